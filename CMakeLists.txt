@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+project(raymill VERSION 0.1.0 LANGUAGES C CXX)
+
+option(RAYMILL_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(RAYMILL_AVX2 "Use AVX2 and FMA if this machine has them" ON)
+option(RAYMILL_TESTS "Build the tests" ON)
+option(RAYMILL_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/dependencies.cmake)
+include(cmake/compiler.cmake)
+include(cmake/cuda.cmake)
+
+add_subdirectory(kernels)
+add_subdirectory(src)
+if(RAYMILL_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

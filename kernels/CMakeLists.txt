@@ -1,0 +1,13 @@
+add_library(raymill_kernels INTERFACE)
+target_include_directories(raymill_kernels INTERFACE ${PROJECT_SOURCE_DIR})
+
+if(RAYMILL_HAS_CUDA)
+    file(GLOB launchers CONFIGURE_DEPENDS cuda/*.cu)
+    add_library(raymill_cuda_kernels STATIC ${launchers})
+    target_link_libraries(raymill_cuda_kernels PUBLIC raymill_kernels)
+    # The kernels' error bounds allow for division and square roots that are two units in the last
+    # place off.
+    target_compile_options(raymill_cuda_kernels PRIVATE
+        -lineinfo -prec-div=false -prec-sqrt=false -ftz=true
+        $<$<BOOL:${RAYMILL_WERROR}>:--Werror=all-warnings>)
+endif()

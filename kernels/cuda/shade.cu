@@ -1,0 +1,147 @@
+// The kernels that start, shade and sum paths.
+#include "kernels/cuda/wavefront.h"
+#include "kernels/path.h"
+
+namespace raymill {
+namespace {
+
+#ifndef S_BLOCKS
+#define S_BLOCKS 6
+#endif
+constexpr uint32_t kThreads = 128;
+constexpr uint32_t kWarps = kThreads / 32;
+constexpr uint32_t kShadeBlocksPerMultiprocessor = S_BLOCKS;
+
+uint32_t blocks_for(uint32_t threads) { return (threads + kThreads - 1) / kThreads; }
+
+__device__ uint32_t pixel_of(const Wave& wave, uint32_t slot) {
+    return wave.first_pixel + slot / wave.sample_count;
+}
+
+__device__ Sampler sampler_of(const Shot& shot, const Wave& wave, uint32_t slot) {
+    return {shot.noise_key, pixel_of(wave, slot), wave.first_sample + slot % wave.sample_count};
+}
+
+__device__ void store(const PathQueue& queue, uint32_t index, const Path& path, uint32_t slot) {
+    queue.origins[index] = {path.ray.origin, slot};
+    queue.directions[index] = {path.ray.direction, path.pdf};
+    queue.throughputs[index] = {path.throughput, path.eta_squared};
+}
+
+__device__ Path load(const PathQueue& queue, uint32_t index, uint32_t& slot) {
+    const TaggedVec3 origin = load_constant(queue.origins + index);
+    const Vec4 direction = load_constant(queue.directions + index);
+    const Vec4 throughput = load_constant(queue.throughputs + index);
+    slot = origin.tag;
+    return {{origin.xyz, direction.xyz}, direction.w, throughput.xyz, throughput.w};
+}
+
+__device__ void store(const ShadowQueue& queue, uint32_t index, const ShadowRay& shadow,
+                      uint32_t slot) {
+    queue.origins[index] = {shadow.ray.origin, shadow.t_max};
+    queue.directions[index] = {shadow.ray.direction, 0};
+    queue.radiances[index] = {shadow.radiance, slot};
+}
+
+struct Places {
+    uint32_t path, shadow;
+};
+
+// Finds each thread its places in both queues, with one atomic for the block. Every thread of the
+// block must call it.
+__device__ Places reserve(BounceCounters* counters, bool path, bool shadow) {
+    __shared__ unsigned long long counts[kWarps];
+    __shared__ unsigned long long starts[kWarps];
+    const uint32_t warp = threadIdx.x / 32;
+    const uint32_t lanes_before = (1u << threadIdx.x % 32) - 1;
+    const uint32_t paths = __ballot_sync(0xffffffffu, path);
+    const uint32_t shadows = __ballot_sync(0xffffffffu, shadow);
+    if (lanes_before == 0) counts[warp] = __popc(paths) | uint64_t(__popc(shadows)) << 32;
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        unsigned long long total = 0;
+        for (uint32_t i = 0; i < kWarps; ++i) total += counts[i];
+        unsigned long long start =
+            total == 0 ? 0 : atomicAdd(reinterpret_cast<unsigned long long*>(counters), total);
+        for (uint32_t i = 0; i < kWarps; ++i) {
+            starts[i] = start;
+            start += counts[i];
+        }
+    }
+    __syncthreads();
+    return {uint32_t(starts[warp]) + __popc(paths & lanes_before),
+            uint32_t(starts[warp] >> 32) + __popc(shadows & lanes_before)};
+}
+
+__global__ void start_paths(Shot shot, Wave wave, PathQueue queue, BounceCounters* counters) {
+    const uint32_t slot = blockIdx.x * kThreads + threadIdx.x;
+    const uint32_t count = wave.pixel_count * wave.sample_count;
+    if (slot == 0) counters->paths = count;
+    if (slot >= count) return;
+    store(queue, slot, start_path(shot, sampler_of(shot, wave, slot), pixel_of(wave, slot)), slot);
+}
+
+__global__ void __launch_bounds__(kThreads, kShadeBlocksPerMultiprocessor)
+    shade_paths(SceneView scene, Shot shot, Wave wave, PathQueue arriving, PathQueue leaving,
+                WaveMemory memory, uint32_t bounce) {
+    const uint32_t count = memory.counters[bounce].paths;
+    for (uint32_t first = blockIdx.x * kThreads; first < count; first += gridDim.x * kThreads) {
+        const uint32_t index = first + threadIdx.x;
+        uint32_t slot = 0;
+        Path path{};
+        Shading shading{};
+        if (index < count) {
+            path = load(arriving, index, slot);
+            shading = shade(scene, shot, sampler_of(shot, wave, slot), bounce,
+                            load_constant(memory.hits + index), path);
+            if (bounce == 0) {
+                memory.samples[slot] = {shading.emitted, shading.coverage};
+            } else if (largest(shading.emitted) > 0) {
+                const Vec4 before = memory.samples[slot];
+                memory.samples[slot] = {before.xyz + shading.emitted, before.w};
+            }
+        }
+        const Places places =
+            reserve(memory.counters + bounce + 1, shading.continues, shading.has_shadow);
+        if (shading.continues) store(leaving, places.path, path, slot);
+        if (shading.has_shadow) store(memory.shadows, places.shadow, shading.shadow, slot);
+    }
+}
+
+__global__ void add_to_film(Shot shot, Wave wave, const Vec4* samples, PixelSum* sums,
+                            FilmOutput output) {
+    const uint32_t index = blockIdx.x * kThreads + threadIdx.x;
+    if (index >= wave.pixel_count) return;
+    PixelSum total = wave.first_sample == 0 ? PixelSum{} : sums[index];
+    for (uint32_t sample = 0; sample < wave.sample_count; ++sample) {
+        add_sample(total, load_constant(samples + index * wave.sample_count + sample), shot.clamp);
+    }
+    if (wave.first_sample + wave.sample_count < shot.samples) {
+        sums[index] = total;
+    } else {
+        develop(total, shot.samples, wave.first_pixel + index, output);
+    }
+}
+
+}  // namespace
+
+void launch_camera(const Launch& launch, const Shot& shot, const Wave& wave,
+                   const WaveMemory& memory) {
+    start_paths<<<blocks_for(wave.pixel_count * wave.sample_count), kThreads, 0, launch.stream>>>(
+        shot, wave, memory.paths[0], memory.counters);
+}
+
+void launch_shade(const Launch& launch, const SceneView& scene, const Shot& shot, const Wave& wave,
+                  const WaveMemory& memory, uint32_t bounce) {
+    const uint32_t blocks = launch.multiprocessors * kShadeBlocksPerMultiprocessor;
+    shade_paths<<<blocks, kThreads, 0, launch.stream>>>(
+        scene, shot, wave, memory.paths[bounce % 2], memory.paths[1 - bounce % 2], memory, bounce);
+}
+
+void launch_film(const Launch& launch, const Shot& shot, const Wave& wave, const WaveMemory& memory,
+                 PixelSum* sums, const FilmOutput& output) {
+    add_to_film<<<blocks_for(wave.pixel_count), kThreads, 0, launch.stream>>>(
+        shot, wave, memory.samples, sums, output);
+}
+
+}  // namespace raymill

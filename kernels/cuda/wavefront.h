@@ -1,0 +1,82 @@
+// The GPU's driver of the path stages (Laine, Karras and Aila 2013): one kernel a stage, joined by
+// compacted queues. Queue lengths stay on the device, so the host launches a wave without waiting.
+//
+// The order within a queue varies from run to run. Results do not, because each path adds its
+// light to a slot of its own, and slots are summed in sample order.
+#pragma once
+
+#include "kernels/film.h"
+#include "kernels/scene.h"
+
+struct CUstream_st;
+
+namespace raymill {
+
+// A block of pixels times a block of samples. Slot = pixel * sample_count + sample, both counted
+// within the block, so a warp starts with rays that are nearly the same.
+struct Wave {
+    uint32_t first_pixel, pixel_count;
+    uint32_t first_sample, sample_count;
+};
+
+// A vector with an integer beside it, so that both move in one 16-byte access.
+struct alignas(16) TaggedVec3 {
+    Vec3 xyz;
+    uint32_t tag;
+};
+
+struct PathQueue {
+    TaggedVec3* origins;  // with the slot
+    Vec4* directions;     // with the pdf
+    Vec4* throughputs;    // with eta_squared
+};
+
+struct ShadowQueue {
+    Vec4* origins;  // with t_max
+    Vec4* directions;
+    TaggedVec3* radiances;  // with the slot
+};
+
+// One for each bounce, and one beyond; zero when a wave starts.
+struct alignas(16) BounceCounters {
+    uint32_t paths;    // queued for this bounce
+    uint32_t shadows;  // queued by the bounce before; one 64-bit atomic adds to both
+    uint32_t paths_taken;
+    uint32_t shadows_taken;
+};
+
+struct WaveMemory {
+    PathQueue paths[2];  // bounces read one and fill the other in turn
+    ShadowQueue shadows;
+    Hit* hits;
+    Vec4* samples;  // by slot: radiance and coverage
+    BounceCounters* counters;
+};
+
+// The arrays above that have an entry for each path; every entry is 16 bytes.
+constexpr uint32_t kWaveArrays = 11;
+
+struct Launch {
+    CUstream_st* stream;
+    uint32_t multiprocessors;
+};
+
+void launch_camera(const Launch& launch, const Shot& shot, const Wave& wave,
+                   const WaveMemory& memory);
+
+// Finds the hits of the paths queued for `bounce`.
+void launch_trace(const Launch& launch, const Geometry& geometry, const WaveMemory& memory,
+                  uint32_t bounce);
+
+void launch_shade(const Launch& launch, const SceneView& scene, const Shot& shot, const Wave& wave,
+                  const WaveMemory& memory, uint32_t bounce);
+
+// Traces the shadow rays that `bounce` queued, and credits the clear ones.
+void launch_shadows(const Launch& launch, const Geometry& geometry, const WaveMemory& memory,
+                    uint32_t bounce);
+
+// Adds the wave's samples to `sums`, and develops the pixels that it completes.
+void launch_film(const Launch& launch, const Shot& shot, const Wave& wave, const WaveMemory& memory,
+                 PixelSum* sums, const FilmOutput& output);
+
+}  // namespace raymill

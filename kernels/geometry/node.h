@@ -1,0 +1,141 @@
+// A node of the compressed 8-wide BVH, after Ylitie, Karras and Laine (2017), and its box test.
+//
+// Departures from the paper: a leaf holds at most two items, so one mask replaces the per-child
+// metadata and a hit costs a single OR; and cell sizes are 16-bit floats instead of powers of two.
+#pragma once
+
+#include "kernels/geometry/ray.h"
+
+namespace raymill {
+
+constexpr uint32_t kNodeWidth = 8;
+constexpr uint32_t kMaxLeafItems = 2;
+
+// The builder keeps every tree within these depths, which is what bounds the traversal stack.
+constexpr uint32_t kMaxMeshDepth = 44;
+constexpr uint32_t kMaxTopDepth = 30;
+
+// Bit i of a slot's number is set if the child lies towards the high end of axis i, as far as
+// that could be arranged. The signs of a ray's direction then give a front-to-back order.
+struct alignas(16) Node {
+    Vec3 origin;          // of the grid on which the children's boxes lie
+    uint32_t contents;    // bits 2s and 2s + 1: slot s has a first and second item; 16 + s: a node
+    uint32_t first_node;  // child nodes are consecutive, in slot order
+    uint32_t first_item;  // as are items: triangles in a mesh's tree, instances in the top tree
+    uint16_t cell[4];     // the upper halves of three floats
+    uint8_t low[3][kNodeWidth];
+    uint8_t high[3][kNodeWidth];
+};
+static_assert(sizeof(Node) == 80);
+
+RM_FUNCTION constexpr uint32_t slot_bits(uint32_t slot) {
+    return (3u << (2 * slot)) | (0x10000u << slot);
+}
+
+RM_FUNCTION float cell_size(const Node& node, uint32_t axis) {
+    return reinterpret_bits<float>(static_cast<uint32_t>(node.cell[axis]) << 16);
+}
+
+// Reciprocals of a direction. A zero becomes merely tiny, so no box test meets 0 * infinity.
+RM_FUNCTION Vec3 finite_inverse(Vec3 direction) {
+    const Vec3 size = maximum(absolute(direction), splat(largest(absolute(direction)) * 1e-12f));
+    return {1 / copysignf(size.x, direction.x), 1 / copysignf(size.y, direction.y),
+            1 / copysignf(size.z, direction.z)};
+}
+
+// Grid lines are read as 2^15 + q, a float that the GPU assembles from q's byte in one instruction.
+constexpr float kGridBias = 32768;
+
+// Where a ray enters and leaves the eight children along one axis: t = (2^15 + q) * step + start.
+struct Slabs {
+    uint64_t entry_lines, exit_lines;
+    float step, entry_start, exit_start;
+};
+
+RM_FUNCTION Slabs slabs_along(const Node& node, uint32_t axis, float to_grid, float inverse) {
+    uint64_t low = 0;
+    uint64_t high = 0;
+    memcpy(&low, node.low[axis], sizeof(low));
+    memcpy(&high, node.high[axis], sizeof(high));
+    const float step = cell_size(node, axis) * inverse;
+    const float at_grid = to_grid * inverse;
+    const float start = fmaf(-kGridBias, step, at_grid);
+    // Wider than the rounding errors here and in the triangle test, so no hit is ever culled.
+    const float slack = fmaf(fabsf(at_grid), 16 * kRoundoff, fabsf(step) * 0x1p-7f);
+    return {inverse < 0 ? high : low, inverse < 0 ? low : high, step, start - slack, start + slack};
+}
+
+#ifdef __CUDA_ARCH__
+
+RM_FUNCTION int slab_distance(uint64_t lines, uint32_t slot, float step, float start) {
+    const auto four = static_cast<uint32_t>(slot < 4 ? lines : lines >> 32);
+    const float line = __uint_as_float(__byte_perm(four, 0x47000000u, 0x7404u | (slot % 4) << 4));
+    return __float_as_int(fmaf(line, step, start));
+}
+
+// Distances are compared as integers, for which Hopper has three-way minimum and maximum. That
+// misorders negative ones only among themselves, where it does not matter.
+RM_FUNCTION uint32_t slots_crossed(const Slabs& x, const Slabs& y, const Slabs& z, float t_max) {
+    uint32_t bits = 0;
+#pragma unroll
+    for (uint32_t slot = 0; slot < kNodeWidth; ++slot) {
+        const auto entry = [slot](const Slabs& s) {
+            return slab_distance(s.entry_lines, slot, s.step, s.entry_start);
+        };
+        const auto exit = [slot](const Slabs& s) {
+            return slab_distance(s.exit_lines, slot, s.step, s.exit_start);
+        };
+        const int last_entry = __vimax3_s32_relu(entry(x), entry(y), entry(z));
+        const int first_exit = __vimin3_s32(exit(x), exit(y), exit(z));
+        if (last_entry <= first_exit && last_entry <= __float_as_int(t_max)) {
+            bits |= slot_bits(slot);
+        }
+    }
+    return bits;
+}
+
+#else
+
+// The same test with one child in each lane of the CPU's vectors.
+RM_FUNCTION uint32_t slots_crossed(const Slabs& x, const Slabs& y, const Slabs& z, float t_max) {
+    using Floats [[gnu::vector_size(32)]] = float;
+    using Ints [[gnu::vector_size(32)]] = int;
+    Floats last_entry = {};
+    Floats first_exit = last_entry + t_max;
+    const auto clip = [&](const Slabs& slabs) {
+        const auto distances = [&](uint64_t lines, float start, Floats& result) {
+            const auto low = static_cast<int>(lines);
+            const auto high = static_cast<int>(lines >> 32);
+            const Ints words = {low, low, low, low, high, high, high, high};
+            const Ints bytes = (words >> Ints{0, 8, 16, 24, 0, 8, 16, 24}) & 255;
+            result = (__builtin_convertvector(bytes, Floats) + kGridBias) * slabs.step + start;
+        };
+        Floats entry;
+        Floats exit;
+        distances(slabs.entry_lines, slabs.entry_start, entry);
+        distances(slabs.exit_lines, slabs.exit_start, exit);
+        last_entry = entry > last_entry ? entry : last_entry;
+        first_exit = exit < first_exit ? exit : first_exit;
+    };
+    clip(x);
+    clip(y);
+    clip(z);
+    const Ints crossed =
+        (last_entry <= first_exit) & Ints{slot_bits(0), slot_bits(1), slot_bits(2), slot_bits(3),
+                                          slot_bits(4), slot_bits(5), slot_bits(6), slot_bits(7)};
+    int bits = 0;
+    for (uint32_t slot = 0; slot < kNodeWidth; ++slot) bits |= crossed[slot];
+    return static_cast<uint32_t>(bits);
+}
+
+#endif
+
+// The bits of `node.contents` whose boxes the ray crosses before `t_max`.
+RM_FUNCTION uint32_t cross_children(const Node& node, Vec3 origin, Vec3 inverse, float t_max) {
+    const Vec3 to_grid = node.origin - origin;
+    return node.contents & slots_crossed(slabs_along(node, 0, to_grid.x, inverse.x),
+                                         slabs_along(node, 1, to_grid.y, inverse.y),
+                                         slabs_along(node, 2, to_grid.z, inverse.z), t_max);
+}
+
+}  // namespace raymill

@@ -1,0 +1,104 @@
+// From a hit to a point that new rays can leave without meeting the same surface or slipping past
+// its neighbour. There is no epsilon in scene units: every margin bounds a rounding error.
+#pragma once
+
+#include "kernels/geometry/instance.h"
+
+namespace raymill {
+
+struct Surface {
+    Vec3 position;
+    Vec3 normal;          // of the triangle, on the side that the ray came from
+    Vec3 shading_normal;  // on that side too
+    float clearance;      // how far along the normal a new ray must start
+    uint32_t material;
+};
+
+// Bounds, on each axis of the mesh, the error of taking `point` to the world and back.
+RM_FUNCTION Vec3 round_trip_error(const Instance& instance, Vec3 point) {
+    const Vec3 in_world = absolute(instance.mesh_to_world) * absolute(point);
+    return absolute(instance.entry.world_to_mesh) *
+           ((in_world * 8 + absolute(instance.entry.position) * 3) * kRoundoff);
+}
+
+// Bounds, in mesh units, how far off the triangle's plane the triangle test may see a point that
+// is on it. Only errors along the unit `normal` count, so a level floor may have any size.
+RM_FUNCTION float plane_error(const Corners& corners, Vec3 normal, Vec3 point_error) {
+    const Vec3 extent = maximum(absolute(corners.b - corners.a), absolute(corners.c - corners.a));
+    const float never_zero = 0x1p-12f * kRoundoff * largest(extent);
+    return dot(absolute(normal), point_error + extent * (8 * kRoundoff)) + never_zero;
+}
+
+// Tilts a shading normal just enough that the mirror image of `outgoing` clears the triangle.
+// Without this, silhouettes reflect the inside of the mesh and show a black fringe.
+RM_FUNCTION Vec3 keep_reflection_outside(Vec3 shading_normal, Vec3 normal, Vec3 outgoing) {
+    const Vec3 mirrored = reflect(outgoing, shading_normal);
+    const float least = minimum(0.9f * dot(outgoing, normal), 0.01f);
+    const float height = dot(mirrored, normal);
+    if (height >= least && dot(outgoing, shading_normal) > 0) return shading_normal;
+    const Vec3 half = outgoing + normalize(mirrored + normal * maximum(least - height, 0.0f));
+    return dot(half, half) > 1e-12f ? normalize(half) : normal;
+}
+
+RM_FUNCTION Surface surface_at(const Geometry& geometry, const Ray& ray, const Hit& hit) {
+    const Instance instance = load_constant(geometry.instances + hit.instance);
+    const Mat3& world_to_mesh = instance.entry.world_to_mesh;
+    const Triangle triangle = load_constant(instance.entry.triangles + hit.triangle);
+    const Corners corners = corners_of(triangle);
+    const Vec3 ab = corners.b - corners.a;
+    const Vec3 ac = corners.c - corners.a;
+    const Vec3 area_normal = cross(ab, ac);
+    const float inverse_area = inverse_sqrt(dot(area_normal, area_normal));
+    const Vec3 normal = area_normal * inverse_area;
+
+    // The point comes from the ray and is then dropped onto the plane. Barycentric coordinates
+    // would be too coarse for a small subject on a huge triangle.
+    Vec3 point =
+        world_to_mesh * multiply_add(ray.direction, hit.t, ray.origin - instance.entry.position);
+    const float drop = dot(point - corners.a, normal);
+    point = multiply_add(normal, -drop, point);
+    const Vec3 point_error = round_trip_error(instance, point);
+    const float error = plane_error(corners, normal, point_error) + 8 * kRoundoff * fabsf(drop);
+
+    // A point on an edge could round to the far side of the next wall, so it is moved inwards.
+    const Vec3 from_a = point - corners.a;
+    const float b = dot(cross(from_a, ac), normal) * inverse_area;
+    const float c = dot(cross(ab, from_a), normal) * inverse_area;
+    Vec3 weights = {1 - b - c, b, c};
+    const Vec3 edge_lengths = {sum(absolute(ac - ab)), sum(absolute(ac)), sum(absolute(ab))};
+    const Vec3 least =
+        minimum(edge_lengths * ((2 * error + sum(point_error)) * inverse_area), splat(0.25f));
+    if (largest(least - weights) > 0) {
+        weights = maximum(weights, least);
+        weights = weights / sum(weights);
+        point = corners.a + multiply_add(ab, weights.y, ac * weights.z);
+    }
+
+    const Vec3 world_normal = transposed_times(world_to_mesh, normal);
+    const float world_per_mesh_unit = inverse_sqrt(dot(world_normal, world_normal));
+    Surface surface;
+    surface.position = instance.mesh_to_world * point + instance.entry.position;
+    surface.normal = world_normal * (hit.front != 0 ? world_per_mesh_unit : -world_per_mesh_unit);
+    surface.shading_normal = surface.normal;
+    surface.clearance = error * world_per_mesh_unit;
+    surface.material = instance.material;
+    if (instance.normals == nullptr) return surface;
+
+    const Vec3 blend = instance.normals[triangle.rows[0].vertex] * weights.x +
+                       instance.normals[triangle.rows[1].vertex] * weights.y +
+                       instance.normals[triangle.rows[2].vertex] * weights.z;
+    if (dot(blend, blend) > 1e-8f) {
+        const Vec3 smooth = normalize(transposed_times(world_to_mesh, blend));
+        surface.shading_normal = keep_reflection_outside(
+            dot(smooth, surface.normal) < 0 ? -smooth : smooth, surface.normal, -ray.direction);
+    }
+    return surface;
+}
+
+// Where a reflected ray starts, or with `through` a transmitted one.
+RM_FUNCTION Vec3 departure_point(const Surface& surface, bool through) {
+    return multiply_add(surface.normal, through ? -surface.clearance : surface.clearance,
+                        surface.position);
+}
+
+}  // namespace raymill

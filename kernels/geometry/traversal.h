@@ -1,0 +1,157 @@
+// A ray's walk through the two-level BVH, cut into short steps of like cost, so that a GPU thread
+// can take a new ray while its neighbours go on with theirs.
+#pragma once
+
+#include "kernels/geometry/instance.h"
+
+namespace raymill {
+
+// Children of one node that the ray crosses and has yet to visit.
+struct alignas(8) Pending {
+    uint32_t first;
+    uint32_t bits;  // low half: those left to visit; high half: all that the node has
+
+    RM_FUNCTION uint32_t left() const { return bits & 0xffffu; }
+
+    // Marks the child with this bit as visited and returns its index.
+    RM_FUNCTION uint32_t take(uint32_t bit) {
+        bits ^= bit;
+        return first + count_bits((bits >> 16) & (bit - 1));
+    }
+};
+
+// Each level of either tree leaves at most one entry, and entering an instance one more.
+constexpr uint32_t kStackCapacity = kMaxTopDepth + kMaxMeshDepth + 1;
+
+enum class Query { closest, any };
+
+// The stack is the caller's, since an array in here would drag the rest out of GPU registers.
+// For the same reason the world-space ray is not kept: `world_ray()` gives it again on demand.
+template <Query query>
+class Traversal {
+  public:
+    RM_FUNCTION void start(const Geometry& geometry, const Ray& ray, float t_max) {
+        hit_ = {t_max, kNoInstance, 0, 0};
+        instance_ = kNoInstance;
+        depth_ = 0;
+        nodes_ = {0, geometry.instance_count > 1 ? kOnlyChild : 0};
+        items_ = {0, geometry.instance_count == 1 ? kOnlyChild : 0};
+        tree_ = geometry.top_nodes;
+        aim(ray);
+    }
+
+    // Visits at most one node and one item. Returns false when the answer is known.
+    template <class WorldRay>
+    RM_FUNCTION bool step(const Geometry& geometry, Pending* stack, const WorldRay& world_ray) {
+        if (items_.left() == 0 && nodes_.left() != 0) visit_node(stack);
+        if (items_.left() != 0) {
+            const uint32_t item = items_.take(items_.bits & (0 - items_.bits));
+            if (instance_ == kNoInstance) {
+                enter(geometry, item, stack, world_ray());
+            } else if (visit_triangle(item) && query == Query::any) {
+                return false;
+            }
+        }
+        if ((items_.left() | nodes_.left()) != 0) return true;
+        if (depth_ == 0) return false;
+        resume(geometry, stack, world_ray);
+        return true;
+    }
+
+    RM_FUNCTION const Hit& hit() const { return hit_; }
+
+  private:
+    static constexpr uint32_t kOnlyChild = 0x10001;
+    static constexpr uint32_t kInstancesFlag = 0x80000000u;  // in Pending::first, on the stack
+
+    RM_FUNCTION void aim(const Ray& ray) {
+        origin_ = ray.origin;
+        inverse_ = finite_inverse(ray.direction);
+    }
+
+    RM_FUNCTION static uint32_t prefer(uint32_t slots, uint32_t nearer) {
+        return (slots & nearer) != 0 ? slots & nearer : slots;
+    }
+
+    RM_FUNCTION void visit_node(Pending* stack) {
+        uint32_t nearest = prefer(nodes_.left(), inverse_.z < 0 ? 0xf0 : 0x0f);
+        nearest = prefer(nearest, inverse_.y < 0 ? 0xcc : 0x33);
+        nearest = prefer(nearest, inverse_.x < 0 ? 0xaa : 0x55);
+        const Node node = load_constant(tree_ + nodes_.take(nearest));
+        if (nodes_.left() != 0) stack[depth_++] = nodes_;
+
+        const uint32_t crossed = cross_children(node, origin_, inverse_, hit_.t);
+        nodes_ = {node.first_node, (crossed >> 16) | (node.contents & 0xffff0000u)};
+        items_ = {node.first_item, (crossed & 0xffffu) | (node.contents << 16)};
+    }
+
+    RM_FUNCTION void enter(const Geometry& geometry, uint32_t instance, Pending* stack,
+                           const Ray& world_ray) {
+        if (nodes_.left() != 0) stack[depth_++] = nodes_;
+        if (items_.left() != 0) stack[depth_++] = {items_.first | kInstancesFlag, items_.bits};
+        const InstanceEntry entry = load_constant(&geometry.instances[instance].entry);
+        const Ray ray = to_mesh_space(entry, world_ray);
+        aim(ray);
+        shear_ = shear_for(ray.direction);
+        tree_ = entry.nodes;
+        triangles_ = entry.triangles;
+        instance_ = instance;
+        entry_depth_ = depth_;
+        nodes_ = {0, kOnlyChild};
+        items_.bits = 0;
+    }
+
+    // Equal distances go to the lower instance, then the lower triangle, so the winner does not
+    // depend on the order of the visits.
+    RM_FUNCTION bool visit_triangle(uint32_t triangle) {
+        const Crossing crossing = cross_triangle(triangles_ + triangle, origin_, shear_);
+        if (!(crossing.t > 0 && crossing.t <= hit_.t)) return false;
+        if (query == Query::closest && crossing.t == hit_.t &&
+            (instance_ == hit_.instance ? triangle > hit_.triangle : instance_ > hit_.instance)) {
+            return false;
+        }
+        hit_ = {crossing.t, instance_, triangle, crossing.front ? 1u : 0u};
+        return true;
+    }
+
+    template <class WorldRay>
+    RM_FUNCTION void resume(const Geometry& geometry, const Pending* stack,
+                            const WorldRay& world_ray) {
+        if (depth_ == entry_depth_) instance_ = kNoInstance;
+        const Pending next = stack[--depth_];
+        if ((next.first & kInstancesFlag) != 0) {
+            items_ = {next.first ^ kInstancesFlag, next.bits};
+            return;
+        }
+        nodes_ = next;
+        if (instance_ == kNoInstance && tree_ != geometry.top_nodes) {
+            tree_ = geometry.top_nodes;
+            aim(world_ray());
+        }
+    }
+
+    Hit hit_{};
+    Vec3 origin_{};  // in the space of `tree_`
+    Vec3 inverse_{};
+    Shear shear_{};
+    const Node* tree_ = nullptr;
+    const Triangle* triangles_ = nullptr;
+    Pending nodes_{};
+    Pending items_{};
+    uint32_t instance_ = kNoInstance;
+    uint32_t depth_ = 0;
+    uint32_t entry_depth_ = 0;
+};
+
+// One ray from start to end.
+template <Query query>
+RM_FUNCTION Hit trace(const Geometry& geometry, const Ray& ray, float t_max) {
+    Pending stack[kStackCapacity];
+    Traversal<query> traversal;
+    traversal.start(geometry, ray, t_max);
+    while (traversal.step(geometry, stack, [&ray] { return ray; })) {
+    }
+    return traversal.hit();
+}
+
+}  // namespace raymill

@@ -1,0 +1,54 @@
+// How much light a rough surface returns after one scattering, tabulated when raymill is built.
+// Dividing by it restores what would have come back after several (Turquin 2019).
+#pragma once
+
+#include "kernels/math/vector.h"
+
+namespace raymill {
+
+constexpr uint32_t kAlbedoSteps = 32;
+constexpr uint32_t kAlbedoEtaSteps = 33;
+constexpr float kMaxIor = 5;
+
+// Each slice is indexed [roughness][square root of the view's cosine], both from 0 to 1 inclusive.
+struct AlbedoTables {
+    using Slice = float[kAlbedoSteps][kAlbedoSteps];
+    Slice mirror;                  // facets that reflect everything
+    Slice grazing;                 // facets that reflect schlick_weight
+    Slice glass[kAlbedoEtaSteps];  // reflected plus transmitted, by eta_coordinate
+};
+
+// From 0 at eta = 1 / kMaxIor to 1 at kMaxIor, and finest near 1, where albedo changes fastest.
+RM_FUNCTION float eta_coordinate(float eta) {
+    const float contrast = (eta - 1) / (eta + 1) * ((kMaxIor + 1) / (kMaxIor - 1));
+    return 0.5f + 0.5f * copysignf(sqrtf(fabsf(contrast)), contrast);
+}
+
+struct TablePosition {
+    uint32_t index;
+    float fraction;
+};
+
+RM_FUNCTION TablePosition table_position(float coordinate, uint32_t steps) {
+    const float position = clamp(coordinate, 0, 0.99999f) * static_cast<float>(steps - 1);
+    const auto index = static_cast<uint32_t>(position);
+    return {index, position - static_cast<float>(index)};
+}
+
+RM_FUNCTION float look_up(const AlbedoTables::Slice& slice, float roughness, float cosine) {
+    const TablePosition r = table_position(roughness, kAlbedoSteps);
+    const TablePosition c = table_position(sqrtf(cosine), kAlbedoSteps);
+    const float* below = slice[r.index] + c.index;
+    const float* above = slice[r.index + 1] + c.index;
+    return mix(mix(below[0], below[1], c.fraction), mix(above[0], above[1], c.fraction),
+               r.fraction);
+}
+
+RM_FUNCTION float glass_albedo(const AlbedoTables& tables, float roughness, float cosine,
+                               float eta) {
+    const TablePosition e = table_position(eta_coordinate(eta), kAlbedoEtaSteps);
+    return mix(look_up(tables.glass[e.index], roughness, cosine),
+               look_up(tables.glass[e.index + 1], roughness, cosine), e.fraction);
+}
+
+}  // namespace raymill

@@ -1,0 +1,62 @@
+// The GGX distribution with height-correlated Smith masking, and Fresnel's equations.
+// Directions are unit vectors that point away from a surface whose normal is +Z.
+#pragma once
+
+#include "kernels/sampling/warp.h"
+
+namespace raymill {
+
+// The share of light that a dielectric reflects. `eta` is the index of the far side over the near.
+RM_FUNCTION float fresnel_dielectric(float cosine, float eta) {
+    const float g_squared = eta * eta - 1 + cosine * cosine;
+    if (g_squared <= 0) return 1;
+    const float g = sqrtf(g_squared);
+    const float s = (cosine - g) / (cosine + g);
+    const float p = (eta * eta * cosine - g) / (eta * eta * cosine + g);
+    return 0.5f * (s * s + p * p);
+}
+
+// How far Schlick's approximation has gone from the head-on reflectance to the grazing one.
+RM_FUNCTION float schlick_weight(float cosine) {
+    const float m = clamp(1 - cosine, 0, 1);
+    return square(m * m) * m;
+}
+
+// Snell's law about `normal`; the caller has ruled out total internal reflection.
+RM_FUNCTION Vec3 refract(Vec3 v, Vec3 normal, float eta) {
+    const float cosine = dot(v, normal);
+    return (normal * (cosine - safe_sqrt(eta * eta - 1 + cosine * cosine)) - v) / eta;
+}
+
+struct Ggx {
+    float alpha;  // roughness squared
+
+    // A normal among those that `view` sees, by Dupuy and Benyoub's spherical caps (2023).
+    RM_FUNCTION Vec3 sample_visible_normal(Vec3 view, Vec2 u) const {
+        const Vec3 stretched = normalize(Vec3{alpha * view.x, alpha * view.y, view.z});
+        const float height = (1 - u.x) * (1 + stretched.z);
+        const float radius = safe_sqrt(1 - square(height - stretched.z));
+        const Vec2 p = on_circle(u.y);
+        return normalize(Vec3{alpha * (radius * p.x + stretched.x),
+                              alpha * (radius * p.y + stretched.y), height});
+    }
+
+    // The solid-angle density of sample_visible_normal, divided by dot(view, normal).
+    RM_FUNCTION float visible_density(Vec3 view, Vec3 normal) const {
+        const float spread = square(normal.x) + square(normal.y) + square(alpha * normal.z);
+        return square(alpha / spread) * (2 / kPi) / (view.z + stretched_length(view));
+    }
+
+    // Of the facets that `view` sees, the share that `light` sees too: G2 / G1.
+    RM_FUNCTION float unshadowed(Vec3 view, Vec3 light) const {
+        const float view_length = stretched_length(view);
+        return fabsf(light.z) * (view.z + view_length) /
+               (fabsf(light.z) * view_length + view.z * stretched_length(light));
+    }
+
+    RM_FUNCTION float stretched_length(Vec3 v) const {
+        return sqrtf(square(alpha) * (v.x * v.x + v.y * v.y) + v.z * v.z);
+    }
+};
+
+}  // namespace raymill

@@ -1,0 +1,86 @@
+// The few operations that are spelled differently on the GPU and the CPU.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+#ifdef __CUDACC__
+#define RM_FUNCTION __host__ __device__ __forceinline__
+#else
+#define RM_FUNCTION [[gnu::always_inline]] inline
+#endif
+
+namespace raymill {
+
+using std::uint16_t;
+using std::uint32_t;
+using std::uint64_t;
+using std::uint8_t;
+
+template <class To, class From>
+RM_FUNCTION To reinterpret_bits(From from) {
+    static_assert(sizeof(To) == sizeof(From));
+    To to;
+    memcpy(&to, &from, sizeof(To));
+    return to;
+}
+
+#ifdef __CUDA_ARCH__
+
+RM_FUNCTION float minimum(float a, float b) { return fminf(a, b); }
+RM_FUNCTION float maximum(float a, float b) { return fmaxf(a, b); }
+RM_FUNCTION float unfused_product(float a, float b) { return __fmul_rn(a, b); }
+RM_FUNCTION float inverse_sqrt(float x) { return rsqrtf(x); }
+RM_FUNCTION void sin_cos_pi(float x, float& sine, float& cosine) { sincospif(x, &sine, &cosine); }
+RM_FUNCTION uint32_t count_bits(uint32_t x) { return __popc(x); }
+RM_FUNCTION uint32_t reverse_bits(uint32_t x) { return __brev(x); }
+
+template <class T>
+RM_FUNCTION T load_constant(const T* source) {
+    static_assert(alignof(T) == 16);
+    uint4 words[sizeof(T) / 16];
+#pragma unroll
+    for (unsigned i = 0; i < sizeof(T) / 16; ++i) {
+        words[i] = __ldg(reinterpret_cast<const uint4*>(source) + i);
+    }
+    T value;
+    memcpy(&value, words, sizeof(T));
+    return value;
+}
+
+#else
+
+// On both back ends, a NaN in `a` gives `b`.
+RM_FUNCTION float minimum(float a, float b) { return a < b ? a : b; }
+RM_FUNCTION float maximum(float a, float b) { return a > b ? a : b; }
+
+// A product that is rounded on its own. Host code is compiled with -ffp-contract=off.
+RM_FUNCTION float unfused_product(float a, float b) { return a * b; }
+
+RM_FUNCTION float inverse_sqrt(float x) { return 1 / sqrtf(x); }
+
+RM_FUNCTION void sin_cos_pi(float x, float& sine, float& cosine) {
+    sine = sinf(x * 3.14159265f);
+    cosine = cosf(x * 3.14159265f);
+}
+
+RM_FUNCTION uint32_t count_bits(uint32_t x) { return static_cast<uint32_t>(std::popcount(x)); }
+
+RM_FUNCTION uint32_t reverse_bits(uint32_t x) {
+    x = ((x >> 1) & 0x55555555u) | ((x & 0x55555555u) << 1);
+    x = ((x >> 2) & 0x33333333u) | ((x & 0x33333333u) << 2);
+    x = ((x >> 4) & 0x0f0f0f0fu) | ((x & 0x0f0f0f0fu) << 4);
+    return __builtin_bswap32(x);
+}
+
+// Reads a record that no running kernel writes; the GPU does so in 16-byte cached loads.
+template <class T>
+RM_FUNCTION T load_constant(const T* source) {
+    return *source;
+}
+
+#endif
+
+}  // namespace raymill

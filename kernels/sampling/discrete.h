@@ -1,0 +1,38 @@
+// Picks one of several things by inverting a table of cumulative probabilities.
+//
+// The table is in 32-bit fixed point, so a tiny entry among millions keeps an exact, non-zero
+// probability. Unlike an alias table, inversion keeps the samples stratified.
+#pragma once
+
+#include "kernels/math/vector.h"
+
+namespace raymill {
+
+struct Pick {
+    uint32_t index;
+    float probability;
+    uint32_t remainder;  // where in its entry the number fell: uniform again, in fixed point
+};
+
+// Entry i takes the numbers from starts[i] up to the next entry's start, or to 2^32. Starts begin
+// at 0 and rise strictly.
+RM_FUNCTION float entry_probability(const uint32_t* starts, uint32_t count, uint32_t index) {
+    if (count == 1) return 1;
+    const uint32_t end = index + 1 < count ? starts[index + 1] : 0;  // 2^32 wraps to 0
+    return static_cast<float>(end - starts[index]) * 0x1p-32f;
+}
+
+RM_FUNCTION Pick pick(const uint32_t* starts, uint32_t count, uint32_t number) {
+    if (count == 1) return {0, 1, number};
+    uint32_t index = 0;
+    for (uint32_t span = count; span > 1;) {
+        const uint32_t half = span / 2;
+        if (starts[index + half] <= number) index += half;
+        span -= half;
+    }
+    const float probability = entry_probability(starts, count, index);
+    const float remainder = (static_cast<float>(number - starts[index]) + 0.5f) / probability;
+    return {index, probability, static_cast<uint32_t>(minimum(remainder, 0x1p32f * kBelowOne))};
+}
+
+}  // namespace raymill

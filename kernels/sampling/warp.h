@@ -1,0 +1,33 @@
+// Maps from the unit square to other domains.
+#pragma once
+
+#include "kernels/math/vector.h"
+
+namespace raymill {
+
+// A point of the unit circle, `turns` of the way round from +X.
+RM_FUNCTION Vec2 on_circle(float turns) {
+    Vec2 p;
+    sin_cos_pi(2 * turns, p.y, p.x);
+    return p;
+}
+
+// A direction about +Z with density z / pi in solid angle.
+RM_FUNCTION Vec3 sample_cosine_hemisphere(Vec2 u) {
+    const Vec2 p = on_circle(u.y);
+    const float radius = sqrtf(u.x);
+    return {radius * p.x, radius * p.y, sqrtf(1 - u.x)};
+}
+
+// The weights of a triangle's second and third corners, for a point uniform in its area.
+RM_FUNCTION Vec2 sample_triangle(Vec2 u) {
+    const float root = sqrtf(u.x);
+    return {root * (1 - u.y), root * u.y};
+}
+
+// Veach's power heuristic, in a form that an infinite `other` or `own` does not turn into NaN.
+RM_FUNCTION float mis_weight(float own_pdf, float other_pdf) {
+    return 1 / (1 + square(other_pdf / own_pdf));
+}
+
+}  // namespace raymill

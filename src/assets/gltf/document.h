@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "assets/file_set.h"
+#include "assets/gltf/value.h"
+
+namespace raymill::gltf {
+
+// A glTF file's JSON and the bytes behind it. Buffers are read when first needed.
+class Document {
+  public:
+    // `bytes` and `files` must outlive the document.
+    Document(std::string_view bytes, FileSet& files);
+
+    Value operator[](const char* key) const { return Value(json_.get())[key]; }
+
+    // The entry of the top-level `array` whose index `reference` holds.
+    Value follow(const Value& reference, const char* array) const;
+
+    // The bytes of the buffer view whose index `reference` holds.
+    std::string_view view(const Value& reference);
+
+    // The content of a data URI or of a relative, percent-encoded one.
+    std::string read_uri(const Value& uri);
+
+  private:
+    std::string_view buffer(const Value& reference);
+    std::string_view slice(const Value& range);
+
+    std::shared_ptr<const nlohmann::json> json_;
+    std::optional<std::string_view> binary_chunk_;
+    FileSet& files_;
+    std::map<std::uint32_t, std::string> buffers_;
+};
+
+}  // namespace raymill::gltf

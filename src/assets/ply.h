@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "assets/asset.h"
+
+namespace raymill {
+
+// ASCII or binary in either byte order, with any property types and any order of elements.
+Asset load_ply(std::string_view bytes);
+
+}  // namespace raymill

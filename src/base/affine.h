@@ -1,0 +1,90 @@
+// Double-precision geometry for the host. Floats begin where a scene is flattened for a device.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+namespace raymill {
+
+struct Double3 {
+    double x = 0, y = 0, z = 0;
+
+    double operator[](std::size_t axis) const { return axis == 0 ? x : (axis == 1 ? y : z); }
+    bool operator==(const Double3&) const = default;
+};
+
+inline Double3 operator-(Double3 a) { return {-a.x, -a.y, -a.z}; }
+inline Double3 operator+(Double3 a, Double3 b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+inline Double3 operator-(Double3 a, Double3 b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
+inline Double3 operator*(Double3 a, double s) { return {a.x * s, a.y * s, a.z * s}; }
+inline double dot(Double3 a, Double3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+inline double length(Double3 a) { return std::sqrt(dot(a, a)); }
+inline double largest(Double3 a) { return std::max({a.x, a.y, a.z}); }
+inline bool is_finite(Double3 a) { return std::isfinite(a.x + a.y + a.z); }
+inline Double3 cross(Double3 a, Double3 b) {
+    return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+// Zero if `a` has no direction.
+inline Double3 normalize(Double3 a) {
+    const double size = length(a);
+    return size > 0 && std::isfinite(size) ? Double3{a.x / size, a.y / size, a.z / size}
+                                           : Double3{};
+}
+
+struct Box {
+    static constexpr double kInfinity = std::numeric_limits<double>::infinity();
+    Double3 low{kInfinity, kInfinity, kInfinity};
+    Double3 high{-kInfinity, -kInfinity, -kInfinity};
+
+    void add(Double3 p) {
+        low = {std::min(low.x, p.x), std::min(low.y, p.y), std::min(low.z, p.z)};
+        high = {std::max(high.x, p.x), std::max(high.y, p.y), std::max(high.z, p.z)};
+    }
+    bool empty() const { return low.x > high.x; }
+    Double3 size() const { return high - low; }
+    Double3 center() const { return (low + high) * 0.5; }
+
+    // Measured from here, no point of the box has a larger coordinate than it had, and none is
+    // larger than the box.
+    Double3 nearest_to_origin() const {
+        return {std::clamp(0.0, low.x, high.x), std::clamp(0.0, low.y, high.y),
+                std::clamp(0.0, low.z, high.z)};
+    }
+};
+
+using Matrix4 = std::array<std::array<double, 4>, 4>;  // rows
+
+struct Affine {
+    Double3 x{1, 0, 0}, y{0, 1, 0}, z{0, 0, 1};  // where the axes go
+    Double3 position;
+
+    Double3 vector(Double3 v) const { return x * v.x + y * v.y + z * v.z; }
+    Double3 point(Double3 p) const { return vector(p) + position; }
+    double determinant() const { return dot(x, cross(y, z)); }
+
+    // Of unit length, and on the same side of the surface as before, even under a mirroring.
+    Double3 normal(Double3 n) const;
+
+    // False if it flattens space, so that inverse() would be meaningless in floats.
+    bool is_invertible() const;
+    Affine inverse() const;
+
+    // The smallest box around the image of `box`.
+    Box around(const Box& box) const;
+
+    Matrix4 rows() const;
+    static Affine from_rows(const Matrix4& rows);
+};
+
+Affine operator*(const Affine& second, const Affine& first);
+
+Affine translation(Double3 offset);
+Affine scaling(Double3 factors);
+
+// Rz * Ry * Rx. Multiples of 90 degrees are exact, so walls that should meet do.
+Affine euler_rotation(Double3 degrees);
+
+}  // namespace raymill

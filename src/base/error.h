@@ -1,0 +1,28 @@
+// The two kinds of failure. They become exit codes in one place, pipeline/outcome.h.
+#pragma once
+
+#include <stdexcept>
+
+namespace raymill {
+
+// The user's files or arguments are at fault. The message names the file and the cause.
+struct InputError : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+// The machine is at fault: a device, a disk or a limit.
+struct RunError : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+// Runs `work`, and puts `context` before the message of any InputError that it throws.
+template <class Work>
+auto in_context(const std::string& context, const Work& work) {
+    try {
+        return work();
+    } catch (const InputError& error) {
+        throw InputError(context + ": " + error.what());
+    }
+}
+
+}  // namespace raymill

@@ -1,0 +1,106 @@
+#include "base/json.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "base/error.h"
+
+namespace raymill {
+namespace {
+
+// Values are copied and compared by recursion, so their depth must be bounded.
+constexpr std::size_t kMaxNesting = 64;
+
+// Reads a text without keeping it, to find what the library's parser would let pass.
+class Checker : public nlohmann::json_sax<Json> {
+  public:
+    Checker(std::string_view text, DuplicateKeys duplicates)
+        : text_(text), stream_(std::string(text)), duplicates_(duplicates) {}
+
+    void check() { Json::sax_parse(stream_, this, Json::input_format_t::json, true, true); }
+
+    bool null() override { return true; }
+    bool boolean(bool /*value*/) override { return true; }
+    bool number_integer(std::int64_t /*value*/) override { return true; }
+    bool number_unsigned(std::uint64_t /*value*/) override { return true; }
+    bool number_float(double /*value*/, const std::string& /*text*/) override { return true; }
+    bool string(std::string& /*value*/) override { return true; }
+    bool binary(Json::binary_t& /*value*/) override { return true; }
+    bool start_object(std::size_t /*size*/) override { return open(); }
+    bool start_array(std::size_t /*size*/) override { return open(); }
+    bool end_object() override { return close(); }
+    bool end_array() override { return close(); }
+
+    bool key(std::string& name) override {
+        if (duplicates_ == DuplicateKeys::refuse && !keys_.back().insert(name).second) {
+            fail(position(), fmt::format("the key {} is given twice", brief(name)));
+        }
+        return true;
+    }
+
+    bool parse_error(std::size_t read, const std::string& /*token*/,
+                     const Json::exception& error) override {
+        const std::string_view seen = text_.substr(0, read);
+        if (seen.ends_with('}') || seen.ends_with(']')) {
+            const std::size_t before = seen.find_last_not_of(" \t\r\n", seen.size() - 2);
+            if (before != std::string_view::npos && seen[before] == ',') {
+                fail(before + 1, "a comma must not follow the last entry");
+            }
+        }
+        // The library's messages read "[json.exception...] ... at line 1, column 2: ... - cause".
+        std::string_view cause = error.what();
+        const std::size_t dash = cause.find(" - ");
+        cause.remove_prefix(dash != std::string_view::npos ? dash + 3 : cause.find("] ") + 2);
+        fail(read, fmt::format("not valid JSON: {}", cause.substr(0, 200)));
+    }
+
+  private:
+    bool open() {
+        keys_.emplace_back();
+        if (keys_.size() > kMaxNesting) {
+            fail(position(), fmt::format("nested more than {} deep", kMaxNesting));
+        }
+        return true;
+    }
+
+    bool close() {
+        keys_.pop_back();
+        return true;
+    }
+
+    std::size_t position() { return static_cast<std::size_t>(stream_.tellg()); }
+
+    [[noreturn]] void fail(std::size_t read, const std::string& cause) const {
+        const std::string_view before = text_.substr(0, std::max<std::size_t>(read, 1) - 1);
+        const std::size_t line_start = before.rfind('\n') + 1;  // npos + 1 is 0
+        throw InputError(fmt::format("line {}, column {}: {}",
+                                     std::count(before.begin(), before.end(), '\n') + 1,
+                                     before.size() - line_start + 1, cause));
+    }
+
+    std::string_view text_;
+    std::istringstream stream_;
+    DuplicateKeys duplicates_;
+    std::vector<std::set<std::string>> keys_;
+};
+
+}  // namespace
+
+Json parse_json(std::string_view text, DuplicateKeys duplicates) {
+    Checker(text, duplicates).check();
+    return Json::parse(text, nullptr, true, true);
+}
+
+std::string brief(const Json& value) {
+    constexpr std::size_t kLongest = 60;
+    const std::string text = value.dump(-1, ' ', false, Json::error_handler_t::replace);
+    if (text.size() <= kLongest) return text;
+    std::size_t end = kLongest;
+    while ((text[end] & 0xc0) == 0x80) --end;  // not within a UTF-8 character
+    return text.substr(0, end) + "...";
+}
+
+}  // namespace raymill

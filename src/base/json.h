@@ -1,0 +1,20 @@
+// Parsing JSON text, with errors that give the line.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+namespace raymill {
+
+using Json = nlohmann::json;
+
+enum class DuplicateKeys { refuse, keep_last };
+
+// Allows comments and a byte-order mark. Throws an InputError with the position and the cause.
+Json parse_json(std::string_view text, DuplicateKeys duplicates = DuplicateKeys::refuse);
+
+// A value cut short, for messages.
+std::string brief(const Json& value);
+
+}  // namespace raymill

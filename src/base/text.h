@@ -1,0 +1,43 @@
+// Small text routines that do not depend on the locale.
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace raymill {
+
+std::string lowercase(std::string_view text);
+
+std::string_view trim(std::string_view text);
+
+std::string_view without_byte_order_mark(std::string_view text);
+
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+// Removes the first line from `text` and returns it without its LF, CRLF or CR.
+std::string_view take_line(std::string_view& text);
+
+// Removes the first run of non-blank characters from `text` and returns it; empty at the end.
+std::string_view take_word(std::string_view& text);
+
+// A short, printable form of text from a file, in quotes, for messages.
+std::string excerpt(std::string_view text);
+
+// "1 frame", "2 frames".
+std::string count_of(std::uint64_t count, std::string_view noun);
+
+// The number that is the whole of `text`, if it is one.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+    if (text.starts_with('+')) text.remove_prefix(1);
+    Number value{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+    return value;
+}
+
+}  // namespace raymill

@@ -1,0 +1,45 @@
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.h"
+#include "pipeline/render_run.h"
+
+namespace raymill {
+
+Command add_render_command(CLI::App& app) {
+    const auto options = std::make_shared<RenderOptions>();
+    CLI::App* parser =
+        app.add_subcommand("render", "Render what DIR lacks; the same command resumes");
+    parser->add_option("JOB", options->job, "A job file or a scene file")
+        ->required()
+        ->type_name("");
+    parser->add_option("-o,--output", options->output, "The dataset's folder")
+        ->required()
+        ->type_name("DIR");
+    parser
+        ->add_option("--device", options->device,
+                     "auto (the default), cpu, cuda, cuda:2 or cuda:1,3")
+        ->type_name("DEVICE");
+    parser
+        ->add_option_function<std::string>(
+            "--frames", [options](const std::string& ids) { options->frames = ids; },
+            "Only these frames, as in 0-9,40")
+        ->type_name("IDS");
+    // Bound to a vector, CLI11 would split a JSON list at its commas.
+    const CLI::Option* overrides = parser->add_option("--set")
+                                       ->description("Override a key of the job; may be repeated")
+                                       ->take_all()
+                                       ->type_name("PATH=VALUE");
+    parser->footer(
+        "Examples:\n"
+        "  raymill render configs/cornell.json -o out\n"
+        "  raymill render job.json -o preview --frames 0-9 --set render.spp=16\n"
+        "  mpirun -n 8 --bind-to none raymill render job.json -o out\n"
+        "\n"
+        "Exit codes: 0 done, 1 the run failed, 2 bad input, 75 stopped on request.");
+    return {parser, [options, overrides](Team& team) {
+                options->overrides = overrides->results();
+                return run_render(*options, team);
+            }};
+}
+
+}  // namespace raymill

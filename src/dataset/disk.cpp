@@ -1,0 +1,116 @@
+#include "dataset/disk.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+#include "base/error.h"
+#include "base/file.h"
+
+namespace raymill {
+namespace fs = std::filesystem;
+namespace {
+
+[[noreturn]] void fail_on(const fs::path& path, const char* action, int number) {
+    throw RunError(fmt::format("{}: cannot {}: {}", path.string(), action, describe_errno(number)));
+}
+
+// Returns errno, or 0. Some file systems have no sync, at least for folders.
+int sync_descriptor(int descriptor) {
+    return fsync(descriptor) == 0 || errno == EINVAL || errno == ENOTSUP ? 0 : errno;
+}
+
+int sync_path(const fs::path& path) {
+    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return errno;
+    const int error = sync_descriptor(descriptor);
+    close(descriptor);
+    return error;
+}
+
+}  // namespace
+
+DiskFile::DiskFile(fs::path path, Mode mode)
+    : path_(std::move(path)),
+      descriptor_(open(path_.c_str(),
+                       O_CLOEXEC | (mode == Mode::read ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC),
+                       0666)) {
+    if (descriptor_ < 0) fail(mode == Mode::read ? "open" : "create");
+}
+
+DiskFile::~DiskFile() {
+    if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the file
+void DiskFile::write(std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+        if (written < 0 && errno != EINTR) fail("write");
+        if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+    }
+}
+
+std::string DiskFile::read_at(std::uint64_t offset, std::size_t size) const {
+    std::string bytes(size, '\0');
+    std::size_t done = 0;
+    while (done < size) {
+        const ssize_t count =
+            pread(descriptor_, &bytes[done], size - done, static_cast<off_t>(offset + done));
+        if (count == 0) break;
+        if (count < 0 && errno != EINTR) fail("read");
+        if (count > 0) done += static_cast<std::size_t>(count);
+    }
+    bytes.resize(done);
+    return bytes;
+}
+
+void DiskFile::start_sync() const { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
+
+void DiskFile::sync() const {
+    if (sync_descriptor(descriptor_) != 0) fail("sync");
+}
+
+void DiskFile::close() {
+    if (::close(std::exchange(descriptor_, -1)) != 0) fail("write");
+}
+
+void DiskFile::fail(const char* action) const { fail_on(path_, action, errno); }
+
+void make_folders(const fs::path& folder) {
+    std::error_code error;
+    fs::create_directories(folder, error);
+    if (error) fail_on(folder, "create the folder", error.value());
+}
+
+void sync_folder(const fs::path& folder) {
+    if (const int error = sync_path(folder); error != 0) fail_on(folder, "sync", error);
+}
+
+std::vector<std::string> list_folder(const fs::path& folder) {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+        names.push_back(entry->path().filename().string());
+    }
+    if (error && error.value() != ENOENT && error.value() != ENOTDIR) {
+        fail_on(folder, "list", error.value());
+    }
+    std::sort(names.begin(), names.end());
+    return names;
+}
+
+bool publish(const fs::path& temporary, const fs::path& final) {
+    int error = sync_path(temporary);
+    if (error == 0 && rename(temporary.c_str(), final.c_str()) != 0) error = errno;
+    if (error != 0 && error != ENOENT) fail_on(final, "write", error);
+    return error == 0;
+}
+
+void discard(const fs::path& file) { unlink(file.c_str()); }
+
+}  // namespace raymill

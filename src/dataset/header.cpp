@@ -1,0 +1,118 @@
+#include "dataset/header.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/json.h"
+#include "base/version.h"
+#include "dataset/disk.h"
+#include "dataset/layout.h"
+#include "job/identity.h"
+
+namespace raymill {
+namespace fs = std::filesystem;
+namespace {
+
+Json conventions() {
+    return {{"world", "right-handed, +Z up"},
+            {"angles", "degrees"},
+            {"matrices", "lists of rows; they multiply column vectors"},
+            {"pixels", "(0, 0) is top left, and its centre is (0.5, 0.5)"},
+            {"world_to_camera", "OpenCV axes: x right, y down, z forward"},
+            {"camera_to_world_opengl", "x right, y up, looking down -z"},
+            {"color.exr", "linear Rec.709, premultiplied alpha"},
+            {"color.png", "sRGB, straight alpha"}};
+}
+
+Json make_header(const Job& job, const InputHashes& inputs) {
+    Json header = {
+        {"version", kDatasetVersion},       {"raymill", kVersion},
+        {"job", Json::parse(job.resolved)}, {"inputs", Json::object()},
+        {"categories", Json::array()},      {"conventions", conventions()},
+        {"frames", job.frame_count()},      {"manifests", manifest_names(job.frame_count())}};
+    for (const auto& [key, hash] : inputs) header["inputs"][key] = checksum_text(hash);
+    for (const std::string& name : job.categories) {
+        header["categories"].push_back({{"id", header["categories"].size() + 1}, {"name", name}});
+    }
+    return header;
+}
+
+fs::path write_temporary(const fs::path& path, const Json& header, const std::string& worker) {
+    fs::path temporary = temporary_path(path, worker);
+    try {
+        DiskFile file(temporary, DiskFile::Mode::create);
+        file.write(header.dump(1) + '\n');
+        file.sync();
+        file.close();
+    } catch (const RunError&) {
+        discard(temporary);
+        throw;
+    }
+    return temporary;
+}
+
+void create_header(const fs::path& path, const Json& header, const std::string& worker) {
+    make_folders(path.parent_path());
+    const fs::path temporary = write_temporary(path, header, worker);
+    // Unlike a rename, a link fails if another process was first. Some file systems have no links.
+    if (link(temporary.c_str(), path.c_str()) != 0 && !fs::exists(path)) publish(temporary, path);
+    discard(temporary);
+    sync_folder(path.parent_path());
+}
+
+// Returns the number of draws that the dataset has.
+std::uint64_t check_same_job(const fs::path& path, const Json& header) {
+    const Json stored = parse_json(read_file(path));
+    if (!stored.contains("version") || !stored.contains("job") || !stored.contains("inputs")) {
+        throw InputError("is not the header of a raymill dataset");
+    }
+    if (stored["version"] != kDatasetVersion) {
+        throw InputError(
+            fmt::format("has format version {}, but this raymill reads only version {}",
+                        brief(stored["version"]), kDatasetVersion));
+    }
+    std::optional<std::string> difference = first_difference(stored["job"], header["job"]);
+    for (const auto& input : header["inputs"].items()) {
+        if (difference) break;
+        if (!stored["inputs"].contains(input.key()) ||
+            stored["inputs"][input.key()] != input.value()) {
+            difference = "the file that " + input.key() + " names has other contents";
+        }
+    }
+    if (difference) {
+        throw InputError("the folder holds a different job: " + *difference +
+                         ". Render to another folder");
+    }
+    return stored["job"].value("draws", std::uint64_t{1});
+}
+
+}  // namespace
+
+void open_dataset(const fs::path& folder, const Job& job, const InputHashes& inputs,
+                  const std::string& worker) {
+    const fs::path path = folder / kHeaderFile;
+    const Json header = make_header(job, inputs);
+    if (fs::exists(folder) && !fs::is_directory(folder)) {
+        throw InputError(folder.string() + ": is a file; the output must be a folder");
+    }
+    // Looked at first: a process that starts beside this one writes the header before these.
+    const bool has_frames =
+        fs::exists(folder / kJournalFolder) || fs::exists(folder / manifest_name(0));
+    if (!fs::exists(path)) {
+        if (has_frames) {
+            throw InputError(
+                fmt::format("{}: has journals or a manifest but no {}, so its job is "
+                            "unknown. Render to another folder",
+                            folder.string(), kHeaderFile));
+        }
+        create_header(path, header, worker);
+    }
+    while (job.draws > in_context(path.string(), [&] { return check_same_job(path, header); })) {
+        publish(write_temporary(path, header, worker), path);
+        sync_folder(folder);
+    }
+}
+
+}  // namespace raymill

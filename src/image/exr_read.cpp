@@ -1,0 +1,95 @@
+// Reading goes through OpenEXR's C++ API, since the Core API of version 3.1 cannot decode DWA.
+#include <Iex.h>
+#include <ImfChannelList.h>
+#include <ImfFrameBuffer.h>
+#include <ImfHeader.h>
+#include <ImfIO.h>
+#include <ImfInputFile.h>
+
+#include <array>
+#include <cstring>
+
+#include "base/error.h"
+#include "image/exr.h"
+
+namespace raymill {
+namespace {
+
+class MemoryStream : public Imf::IStream {
+  public:
+    explicit MemoryStream(std::string_view bytes) : Imf::IStream(""), bytes_(bytes) {}
+
+    bool read(char* into, int count) override {
+        const auto size = static_cast<std::size_t>(count);
+        if (position_ > bytes_.size() || size > bytes_.size() - position_) {
+            throw Iex::InputExc("The file is truncated.");
+        }
+        std::memcpy(into, bytes_.data() + position_, size);
+        position_ += size;
+        return position_ < bytes_.size();
+    }
+    std::uint64_t tellg() override { return position_; }
+    void seekg(std::uint64_t position) override { position_ = position; }
+
+  private:
+    std::string_view bytes_;
+    std::size_t position_ = 0;
+};
+
+// Opening a file allocates by its claimed size, so the header is first read on its own.
+void check_claimed_size(std::string_view bytes) {
+    MemoryStream stream(bytes);
+    int version = 0;
+    stream.seekg(4);
+    stream.read(reinterpret_cast<char*>(&version), sizeof(version));
+    Imf::Header header;
+    header.readFrom(stream, version);
+    const Imath::Box2i window = header.dataWindow();
+    check_image_size(std::int64_t{window.max.x} - window.min.x + 1,
+                     std::int64_t{window.max.y} - window.min.y + 1);
+}
+
+FloatImage read_pixels(Imf::InputFile& file) {
+    const auto has = [&](const char* name) {
+        return file.header().channels().findChannel(name) != nullptr;
+    };
+    const bool grey = !(has("R") && has("G") && has("B"));
+    if (grey && (!has("Y") || has("RY"))) {
+        throw InputError("has neither R, G and B channels nor a lone Y channel");
+    }
+    if (!file.isComplete()) throw InputError("is truncated: some of its pixels are missing");
+
+    const Imath::Box2i window = file.header().dataWindow();
+    FloatImage image(static_cast<std::uint32_t>(window.size().x + 1),
+                     static_cast<std::uint32_t>(window.size().y + 1));
+    const std::array names = {grey ? "Y" : "R", "G", "B", "A"};
+    Imf::FrameBuffer buffer;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        buffer.insert(names[i],
+                      Imf::Slice::Make(Imf::FLOAT, &image.values[i], window, 4 * sizeof(float),
+                                       4 * sizeof(float) * image.width, 1, 1, 1.0));
+    }
+    file.setFrameBuffer(buffer);
+    file.readPixels(window.min.y, window.max.y);
+    for (std::size_t i = 0; grey && i < image.values.size(); i += 4) {
+        image.values[i + 1] = image.values[i + 2] = image.values[i];
+    }
+    return image;
+}
+
+}  // namespace
+
+bool is_exr(std::string_view bytes) { return bytes.starts_with("\x76\x2f\x31\x01"); }
+
+FloatImage decode_exr(std::string_view bytes) {
+    try {
+        check_claimed_size(bytes);
+        MemoryStream stream(bytes);
+        Imf::InputFile file(stream, 0);
+        return read_pixels(file);
+    } catch (const Iex::BaseExc& error) {
+        throw InputError(std::string("is not a readable EXR file: ") + error.what());
+    }
+}
+
+}  // namespace raymill

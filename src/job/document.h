@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/json.h"
+#include "job/sources.h"
+
+namespace raymill {
+
+// A job's JSON as its files and the command line give it, before it is checked.
+struct JobDocument {
+    Json json;  // with the scene in place of its path
+    Sources sources;
+};
+
+// `file` is a job or a scene. Each override is PATH=VALUE, and they apply in order.
+JobDocument assemble_job(const std::filesystem::path& file,
+                         const std::vector<std::string>& overrides);
+
+}  // namespace raymill

@@ -1,0 +1,57 @@
+#include "job/identity.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "job/grammar.h"
+
+namespace raymill {
+namespace {
+
+// One view set is the same as a list of it, and one number the same as three.
+Json long_form(const Json& value, const Json& other) {
+    if (!other.is_array() || !(value.is_object() || value.is_number())) return value;
+    Json list(value.is_number() ? other.size() : 1, value);
+    return list;
+}
+
+std::optional<std::string> compare(const Rule& general, const Json& stored, const Json& current,
+                                   const KeyPath& path) {
+    const Json before = long_form(stored, current);
+    const Json now = long_form(current, stored);
+    if (before == now || path == KeyPath{"draws"}) return std::nullopt;
+    const Rule& rule = alternative_for(general, now);
+    if (rule.kind == Rule::Kind::file && before.is_string() && now.is_string()) return std::nullopt;
+
+    if (before.is_array() && now.is_array() && before.size() == now.size()) {
+        for (std::size_t i = 0; i < now.size(); ++i) {
+            auto difference = compare(rule.parts[0], before[i], now[i], path / std::to_string(i));
+            if (difference) return difference;
+        }
+        return std::nullopt;
+    }
+    if (before.is_object() && now.is_object() && &rule == &alternative_for(general, before)) {
+        std::set<std::string> keys;
+        for (const auto& entry : before.items()) keys.insert(entry.key());
+        for (const auto& entry : now.items()) keys.insert(entry.key());
+        for (const std::string& key : keys) {
+            auto difference = compare(*rule_within(rule, key), before.value(key, Json()),
+                                      now.value(key, Json()), path / key);
+            if (difference) return difference;
+        }
+        return std::nullopt;
+    }
+    const auto show = [](const Json& value) { return value.is_null() ? "absent" : brief(value); };
+    return fmt::format("{} is {}, but was {}", to_string(path), show(current), show(stored));
+}
+
+}  // namespace
+
+std::optional<std::string> first_difference(const Json& stored, const Json& current) {
+    Sources sources;
+    sources.add_file({}, "job");
+    return compare(job_rule(), check(job_rule(), stored, {}, sources), current, {});
+}
+
+}  // namespace raymill

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "base/affine.h"
+#include "base/json.h"
+#include "job/description.h"
+#include "job/sources.h"
+
+namespace raymill {
+
+// A value of a job that has passed check(), and where it stands. Its type is known to be right, so
+// what is left to refuse are faults that involve several keys.
+class JobNode {
+  public:
+    JobNode(const Json& json, KeyPath path, const Sources& sources)
+        : json_(&json), path_(std::move(path)), sources_(&sources) {}
+
+    const Json& json() const { return *json_; }
+    const std::string& key() const { return path_.back(); }
+    bool has(const std::string& key) const { return json_->contains(key); }
+    JobNode operator[](const std::string& key) const {
+        return {json_->at(key), path_ / key, *sources_};
+    }
+
+    // The entries of a list, or of an object in the byte order of their keys.
+    std::vector<JobNode> entries() const;
+
+    double number() const { return json_->get<double>(); }
+    std::uint64_t integer() const { return json_->get<std::uint64_t>(); }
+    bool boolean() const { return json_->get<bool>(); }
+    std::string text() const { return json_->get<std::string>(); }
+
+    // One number stands for three equal ones.
+    Double3 vector() const;
+
+    // Fails unless the file can be read.
+    InputFile file() const;
+
+    // Fails if both keys are present.
+    void exclude(const std::string& key, const std::string& other) const;
+
+    std::string where() const { return sources_->locate(path_); }
+    [[noreturn]] void fail(const std::string& cause) const { sources_->fail(path_, cause); }
+
+  private:
+    const Json* json_;
+    KeyPath path_;
+    const Sources* sources_;
+};
+
+}  // namespace raymill

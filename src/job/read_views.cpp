@@ -1,0 +1,145 @@
+#include "job/read_views.h"
+
+#include <numbers>
+#include <set>
+
+#include "job/pose.h"
+
+namespace raymill {
+namespace {
+
+constexpr double kDefaultFovDegrees = 40;
+
+// What a camera takes from its view set and the scene's camera when it does not say otherwise.
+struct CameraDefaults {
+    Lens lens;
+    Double3 look_at;
+    double roll_degrees = 0;
+};
+
+Lens centered_lens(double fov_x_degrees, const RenderSettings& render) {
+    const double focal = 0.5 * render.width / std::tan(fov_x_degrees * std::numbers::pi / 360);
+    return {focal, focal, 0.5 * render.width, 0.5 * render.height, 0};
+}
+
+Lens read_lens(const JobNode& node, const Lens& fallback, const RenderSettings& render) {
+    node.exclude("fov_x", "K");
+    if (node.has("fov_x")) return centered_lens(node["fov_x"].number(), render);
+    if (!node.has("K")) return fallback;
+    const std::vector<JobNode> rows = node["K"].entries();
+    const Double3 x = rows[0].vector();
+    const Double3 y = rows[1].vector();
+    if (x.x < 1e-3 || y.y < 1e-3 || y.x != 0 || rows[2].vector() != Double3{0, 0, 1}) {
+        node["K"].fail("must be [[fx, skew, cx], [0, fy, cy], [0, 0, 1]] with positive fx and fy");
+    }
+    return {x.x, y.y, x.z, y.z, x.y};
+}
+
+Affine read_rigid(const JobNode& node) {
+    const auto rows = node.json().get<Matrix4>();
+    if (rows[3] != std::array<double, 4>{0, 0, 0, 1}) {
+        node.fail("its last row must be [0, 0, 0, 1]; is the matrix transposed?");
+    }
+    const Affine pose = Affine::from_rows(rows);
+    constexpr double kTolerance = 1e-3;  // lets matrices pass that were printed with four digits
+    if (std::abs(length(pose.x) - 1) > kTolerance || std::abs(length(pose.y) - 1) > kTolerance ||
+        std::abs(dot(pose.x, pose.y)) > kTolerance ||
+        length(cross(pose.x, pose.y) - pose.z) > kTolerance) {
+        node.fail("must be a rotation and a translation, without scaling or mirroring");
+    }
+    return pose;
+}
+
+// The key that gives the pose its form, once no key of another form is there. Empty if none does.
+std::string pose_form(const JobNode& camera) {
+    static const std::vector<std::pair<std::string, std::set<std::string>>> forms = {
+        {"world_to_camera", {}},
+        {"camera_to_world_opengl", {}},
+        {"position", {"look_at", "up", "roll"}},
+        {"distance", {"look_at", "elevation", "azimuth", "roll"}}};
+    for (const auto& [form, companions] : forms) {
+        if (!camera.has(form)) continue;
+        for (const char* key : {"camera_to_world_opengl", "position", "distance", "look_at", "up",
+                                "roll", "elevation", "azimuth"}) {
+            if (key != form && !companions.contains(key)) camera.exclude(form, key);
+        }
+        return form;
+    }
+    return "";
+}
+
+Affine read_pose(const JobNode& camera, const CameraDefaults& defaults) {
+    const std::string form = pose_form(camera);
+    if (form == "world_to_camera") return read_rigid(camera[form]).inverse();
+    if (form == "camera_to_world_opengl") return swap_opencv_and_opengl(read_rigid(camera[form]));
+
+    const auto number_or = [&](const char* key, double fallback) {
+        return camera.has(key) ? camera[key].number() : fallback;
+    };
+    const Double3 target = camera.has("look_at") ? camera["look_at"].vector() : defaults.look_at;
+    const double roll = number_or("roll", defaults.roll_degrees);
+    if (form == "distance") {
+        return orbit_pose(target, camera["distance"].number(), number_or("elevation", 0),
+                          number_or("azimuth", 0), roll);
+    }
+    if (form.empty()) {
+        camera.fail(R"(has no pose: give a "position", a "distance" or a matrix)"
+                    R"(, or give the job "views")");
+    }
+    const Double3 position = camera["position"].vector();
+    if (length(position - target) == 0) camera["position"].fail("is the point that it looks at");
+    const Double3 up = camera.has("up") ? camera["up"].vector() : Double3{0, 0, 1};
+    if (length(up) == 0) camera["up"].fail("must not be zero");
+    return look_at_pose(position, target, up, roll);
+}
+
+ViewSet read_set(const JobNode& node, const Lens& scene_lens, const RenderSettings& render) {
+    const CameraDefaults defaults{read_lens(node, scene_lens, render), node["look_at"].vector(),
+                                  node["roll"].number()};
+    ViewSet set;
+    set.split = node["split"].text();
+    set.name = node.has("name") ? node["name"].text() : set.split;
+    if (node["sampler"].text() == "orbit") {
+        set.count = node["count"].integer();
+        set.camera = [defaults, count = static_cast<double>(set.count),
+                      distance = node["distance"].number(),
+                      elevation = node["elevation"].number()](std::uint64_t index) {
+            const double azimuth = 360 * static_cast<double>(index) / count;
+            return CameraDescription{
+                orbit_pose(defaults.look_at, distance, elevation, azimuth, defaults.roll_degrees),
+                defaults.lens};
+        };
+        return set;
+    }
+    std::vector<CameraDescription> cameras;
+    for (const JobNode& camera : node["cameras"].entries()) {
+        cameras.push_back({read_pose(camera, defaults), read_lens(camera, defaults.lens, render)});
+    }
+    set.count = cameras.size();
+    set.camera = [cameras = std::move(cameras)](std::uint64_t index) { return cameras[index]; };
+    return set;
+}
+
+}  // namespace
+
+std::vector<ViewSet> read_views(const JobNode& job, const RenderSettings& render) {
+    const JobNode scene_camera = job["scene"]["camera"];
+    const Lens lens = read_lens(scene_camera, centered_lens(kDefaultFovDegrees, render), render);
+    if (!job.has("views")) {
+        const CameraDescription camera{read_pose(scene_camera, {}), lens};
+        return {{"train", "train", 1, [camera](std::uint64_t /*index*/) { return camera; }}};
+    }
+    const JobNode views = job["views"];
+    std::vector<ViewSet> sets;
+    std::set<std::string> names;
+    for (const JobNode& node : views.json().is_array() ? views.entries() : std::vector{views}) {
+        sets.push_back(read_set(node, lens, render));
+        if (!names.insert(sets.back().name).second) {
+            node.fail("another view set is named " + brief(sets.back().name) +
+                      R"(; give each its own "name" or "split")");
+        }
+    }
+    return sets;
+}
+
+}  // namespace raymill

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+
+#include "dataset/frame_store.h"
+#include "render/device_thread.h"
+
+namespace raymill {
+
+// One process's stages, each on its own threads so that no device waits for the disk:
+//
+//     render (a thread a device) -> encode (a thread a core) -> commit (one thread)
+//
+// It starts when constructed. After a failure in any stage, the devices stop, and the frames that
+// are already rendered are still committed if they can be.
+class AssemblyLine {
+  public:
+    struct Work {
+        const Job& job;
+        const FlatScene& scene;  // which the devices have loaded
+        FrameStore& store;
+        int rank;
+        std::function<std::optional<std::uint64_t>()>
+            next_frame;  // called by every device's thread
+    };
+
+    AssemblyLine(Work work, std::deque<DeviceThread>& devices);
+    AssemblyLine(const AssemblyLine&) = delete;
+    AssemblyLine& operator=(const AssemblyLine&) = delete;
+    ~AssemblyLine() { stop(); }
+
+    // Abandons the frames that are on the devices.
+    void stop() { stop_ = true; }
+
+    // True once every stage has ended.
+    bool wait_for(std::chrono::milliseconds time) const {
+        return ended_.wait_for(time) == std::future_status::ready;
+    }
+
+    std::uint64_t committed() const { return committed_; }
+    bool has_failed() const { return failed_; }
+
+    // Call once the stages have ended.
+    void rethrow_failure() const;
+
+  private:
+    struct RenderedFrame {
+        FrameDescription frame;
+        Picture picture;
+        WorkerRecord worker;
+    };
+
+    void run(std::deque<DeviceThread>& devices);
+    void render_frames(Device& device);
+    void encode_frames();
+    void commit_frames();
+
+    // Runs `step`. Returns false, and keeps the first failure, if it throws.
+    bool guarded(const std::function<void()>& step);
+
+    Work work_;
+    SceneRecord scene_record_;
+    Queue<RenderedFrame> rendered_;
+    Queue<StagedFrame> staged_;
+    std::atomic<bool> stop_ = false;
+    std::atomic<bool> failed_ = false;
+    std::exception_ptr failure_;
+    std::atomic<std::uint64_t> committed_ = 0;
+    std::future<void> ended_;  // last, since its destructor waits for the threads
+};
+
+}  // namespace raymill

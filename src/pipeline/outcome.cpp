@@ -1,0 +1,44 @@
+#include "pipeline/outcome.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace raymill {
+namespace {
+
+Outcome attempt(const std::function<void()>& step) {
+    try {
+        step();
+        return {};
+    } catch (const InputError& error) {
+        return {ExitCode::bad_input, error.what()};
+    } catch (const std::bad_alloc&) {
+        return {ExitCode::run_failed, "out of memory"};
+    } catch (const std::exception& error) {
+        return {ExitCode::run_failed, error.what()};
+    }
+}
+
+}  // namespace
+
+Outcome together(Team& team, const std::function<void()>& step) {
+    Outcome own = attempt(step);
+    std::vector<std::uint64_t> codes(static_cast<std::size_t>(team.size()));
+    codes[static_cast<std::size_t>(team.rank())] = static_cast<std::uint64_t>(own.code);
+    team.sum(codes);
+    const auto first =
+        std::find_if(codes.begin(), codes.end(), [](auto code) { return code != 0; });
+    if (first == codes.end()) return {};
+
+    const auto rank = static_cast<int>(first - codes.begin());
+    if (team.size() > 1 && (rank != 0 || own.code == ExitCode::run_failed)) {
+        own.message = fmt::format("rank {} on {}: {}", rank, host_name(), own.message);
+    }
+    team.broadcast(own.message, rank);
+    return {static_cast<ExitCode>(*first), own.message};
+}
+
+}  // namespace raymill

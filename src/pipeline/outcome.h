@@ -1,0 +1,24 @@
+// Where exceptions become exit codes, and ranks agree on them.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "cluster/team.h"
+
+namespace raymill {
+
+enum class ExitCode { done = 0, run_failed = 1, bad_input = 2, stopped = 75 };
+
+struct Outcome {
+    ExitCode code = ExitCode::done;
+    std::string message;
+
+    bool failed() const { return code != ExitCode::done; }
+};
+
+// Runs `step` on every rank. If it throws on any, all get the failure of the lowest such rank, so
+// that none is left waiting and the fault is reported once.
+Outcome together(Team& team, const std::function<void()>& step);
+
+}  // namespace raymill

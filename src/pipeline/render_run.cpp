@@ -1,0 +1,218 @@
+#include "pipeline/render_run.h"
+
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "cluster/device_choice.h"
+#include "cluster/frame_set.h"
+#include "dataset/header.h"
+#include "dataset/layout.h"
+#include "dataset/manifest.h"
+#include "pipeline/assembly_line.h"
+#include "pipeline/progress.h"
+#include "pipeline/stop_signals.h"
+
+namespace raymill {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds kHeartbeat(100);
+
+FrameSet select_frames(const std::optional<std::string>& text, std::uint64_t frame_count) {
+    if (!text) return FrameSet::all(frame_count);
+    FrameSet frames = FrameSet::parse(*text);
+    if (frames.size() == 0) throw InputError("names no frame");
+    if (const std::uint64_t last = frames[frames.size() - 1]; last >= frame_count) {
+        throw InputError(
+            fmt::format("there is no frame {}: the job's ids are 0 to {}", last, frame_count - 1));
+    }
+    return frames;
+}
+
+FrameSet without_done(const FrameSet& frames, const JournalIndex& index) {
+    std::vector<std::uint64_t> done;
+    for (const JournalIndex::Entry& entry : index.entries) {
+        if (entry.status == FrameStatus::ok) done.push_back(entry.id);
+    }
+    return frames.without(done);
+}
+
+class RenderRun {
+  public:
+    RenderRun(const RenderOptions& options, Team& team) : options_(options), team_(team) {}
+
+    // All that can refuse the job comes before the first write.
+    Outcome run() {
+        for (const auto step :
+             {&RenderRun::read_job, &RenderRun::load_scene, &RenderRun::find_work}) {
+            Outcome outcome = together(team_, [&] { (this->*step)(); });
+            if (outcome.failed()) return outcome;
+        }
+        share_work();
+        const Outcome rendered = together(team_, [&] { render(); });
+        const Outcome merged = together(team_, [&] { merge(); });  // it keeps what was finished
+        if (rendered.failed()) return rendered;
+        return merged.failed() ? merged : conclude();
+    }
+
+  private:
+    void say(const std::string& message) const {
+        if (team_.is_leader()) std::cerr << "raymill: " + message + '\n';
+    }
+
+    void read_job() {
+        request_ = in_context("--device", [&] { return DeviceRequest::parse(options_.device); });
+        if (options_.output.empty()) throw InputError("--output: names no folder");
+        job_ = load_job(options_.job, options_.overrides);
+        wanted_ = in_context("--frames",
+                             [&] { return select_frames(options_.frames, job_.frame_count()); });
+    }
+
+    void open_devices() {
+        const Machine machine{has_nvidia_driver(), in_slurm_job(), count_cuda_devices};
+        const std::vector<int> gpus =
+            choose_gpus(request_, machine, team_.local_rank(), team_.size() == 1);
+        for (const int ordinal : gpus) {
+            devices_.emplace_back([ordinal] { return open_cuda_device({.ordinal = ordinal}); });
+        }
+        if (gpus.empty()) devices_.emplace_back(open_cpu_device);
+        on_cpu_ = gpus.empty();
+    }
+
+    // CUDA takes about as long to start as a scene does to load, so the two overlap.
+    void load_scene() {
+        std::future<void> opening = std::async(std::launch::async, [this] { open_devices(); });
+        AssetCache cache;
+        scene_ = std::make_shared<FlatScene>(flatten_scene(job_.scene, cache));
+        opening.get();
+        for (DeviceThread& thread : devices_) {
+            std::future<void> loading = thread.submit([this](Device& device) {
+                device.load(scene_);
+                device_model_ = device.identity().model;
+            });
+            loading.get();
+        }
+        if (on_cpu_ && request_.kind == DeviceRequest::Kind::automatic) {
+            say("there is no NVIDIA driver here, so this renders on the CPU");
+        }
+        for (const std::string& warning : scene_->warnings) say("warning: " + warning);
+    }
+
+    void find_work() {
+        catch_stop_signals();
+        if (!team_.is_leader()) return;
+        InputHashes inputs;
+        for (const FlatScene::Input& input : scene_->inputs) inputs[input.file.key] = input.hash;
+        open_dataset(options_.output, job_, inputs, worker_);
+        pending_ = without_done(wanted_, index_journals(options_.output));
+    }
+
+    // Rank 0 alone reads the journals, so that all ranks divide the same list.
+    void share_work() {
+        std::string text = pending_.to_string();
+        team_.broadcast(text, 0);
+        pending_ = FrameSet::parse(text);
+        if (pending_.size() == 0) return;
+        const std::uint64_t done = wanted_.size() - pending_.size();
+        const std::string cores = count_of(allowed_cores(), "core");
+        say(fmt::format(
+            "rendering {}{} at {} x {} and {} spp, on {}", count_of(pending_.size(), "frame"),
+            done > 0 ? fmt::format(" ({} done before)", done) : "", job_.render.width,
+            job_.render.height, job_.render.samples,
+            team_.size() > 1
+                ? fmt::format("{} ranks (rank 0: {}, {})", team_.size(), device_model_, cores)
+                : fmt::format("{} with {}", device_model_, cores)));
+        if (team_.size() > 1 && allowed_cores() == 1) {
+            say("warning: a rank has only one core, which may hold it back; try mpirun --bind-to "
+                "none "
+                "or srun -c 8");
+        }
+    }
+
+    // The ranks meet a few times a second to add up their progress, and all stop if one must.
+    void render() {
+        const auto ranks = static_cast<std::uint64_t>(team_.size());
+        std::atomic<std::uint64_t> next = static_cast<std::uint64_t>(team_.rank());
+        const auto next_frame = [&]() -> std::optional<std::uint64_t> {
+            const std::uint64_t index = next.fetch_add(ranks);
+            return index < pending_.size() ? std::optional(pending_[index]) : std::nullopt;
+        };
+        FrameStore store(options_.output, worker_);
+        Progress progress(std::cerr, terminal_columns(), wanted_.size() - pending_.size(),
+                          pending_.size());
+        const Clock::time_point start = Clock::now();
+        AssemblyLine line({job_, *scene_, store, team_.rank(), next_frame}, devices_);
+        for (bool busy = true; busy;) {
+            const bool ended = line.wait_for(kHeartbeat);
+            std::vector<std::uint64_t> totals = {
+                line.committed(), ended ? 0u : 1u,
+                stop_was_signalled() || line.has_failed() ? 1u : 0u};
+            team_.sum(totals);
+            rendered_ = totals[0];
+            busy = totals[1] > 0;
+            if (totals[2] > 0) line.stop();
+            seconds_ = std::chrono::duration<double>(Clock::now() - start).count();
+            if (team_.is_leader()) progress.update(rendered_, seconds_);
+        }
+        if (team_.is_leader()) progress.clear();
+        line.rethrow_failure();
+    }
+
+    void merge() {
+        if (!team_.is_leader()) return;
+        const JournalIndex index = merge_journals(options_.output, job_, worker_);
+        const std::uint64_t missing = without_done(wanted_, index).size();
+        if (missing > pending_.size() - rendered_) {
+            throw RunError(
+                fmt::format("{}: {} that ranks finished cannot be seen from here; every "
+                            "rank must write to the same shared folder",
+                            options_.output.string(),
+                            count_of(missing - (pending_.size() - rendered_), "frame")));
+        }
+    }
+
+    Outcome conclude() const {
+        const std::string manifest = (options_.output / manifest_name(0)).string();
+        if (rendered_ < pending_.size()) {
+            return {ExitCode::stopped,
+                    fmt::format("stopped with {} to go; run the same command to resume",
+                                count_of(pending_.size() - rendered_, "frame"))};
+        }
+        if (rendered_ == 0) {
+            say(fmt::format("nothing to render: {} done before; see {}",
+                            count_of(wanted_.size(), "frame"), manifest));
+        } else {
+            const double rate = static_cast<double>(rendered_) / seconds_;
+            say(fmt::format("rendered {} in {:.2f} s ({:.{}f} frames/s); see {}",
+                            count_of(rendered_, "frame"), seconds_, rate, rate < 1 ? 3 : 1,
+                            manifest));
+        }
+        return {};
+    }
+
+    const RenderOptions& options_;
+    Team& team_;
+    std::string worker_ = new_worker_id();
+    DeviceRequest request_;
+    Job job_;
+    FrameSet wanted_, pending_;
+    std::shared_ptr<const FlatScene> scene_;
+    std::deque<DeviceThread> devices_;
+    bool on_cpu_ = false;
+    std::string device_model_;
+    std::uint64_t rendered_ = 0;  // by all ranks, in this run
+    double seconds_ = 0;
+};
+
+}  // namespace
+
+Outcome run_render(const RenderOptions& options, Team& team) {
+    return RenderRun(options, team).run();
+}
+
+}  // namespace raymill

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <ostream>
+#include <vector>
+
+#include "pipeline/outcome.h"
+
+namespace raymill {
+
+struct RenderOptions {
+    std::filesystem::path job;
+    std::filesystem::path output;
+    std::string device = "auto";
+    std::optional<std::string> frames;
+    std::vector<std::string> overrides;
+};
+
+// Renders what the output folder lacks. Every rank calls it and gets the same outcome. Rank 0
+// writes progress and notices to standard error.
+Outcome run_render(const RenderOptions& options, Team& team);
+
+}  // namespace raymill

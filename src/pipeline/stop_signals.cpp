@@ -1,0 +1,32 @@
+#include "pipeline/stop_signals.h"
+
+#include <atomic>
+#include <csignal>
+
+namespace raymill {
+namespace {
+
+std::atomic<bool> signalled = false;
+
+void note_signal(int number) {
+    if (signalled.exchange(true) && number == SIGINT) {
+        std::signal(SIGINT, SIG_DFL);
+        std::raise(SIGINT);
+    }
+}
+
+}  // namespace
+
+void catch_stop_signals() {
+    struct sigaction action {};
+    action.sa_handler = note_signal;
+    action.sa_flags = SA_RESTART;
+    for (const int number : {SIGINT, SIGTERM, SIGUSR1}) sigaction(number, &action, nullptr);
+    // A file size limit or a closed log then shows as a failed write, and not as a sudden death.
+    std::signal(SIGXFSZ, SIG_IGN);
+    std::signal(SIGPIPE, SIG_IGN);
+}
+
+bool stop_was_signalled() { return signalled; }
+
+}  // namespace raymill

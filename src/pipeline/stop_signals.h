@@ -1,0 +1,11 @@
+#pragma once
+
+namespace raymill {
+
+// From now on SIGINT, SIGTERM and SIGUSR1 are noted instead of ending the process. A second SIGINT
+// does end it.
+void catch_stop_signals();
+
+bool stop_was_signalled();
+
+}  // namespace raymill

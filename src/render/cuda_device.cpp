@@ -1,0 +1,162 @@
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "render/cuda_scene.h"
+#include "render/device.h"
+#include "render/waves.h"
+
+namespace raymill {
+namespace {
+
+constexpr std::size_t kBytesPerPath = kWaveArrays * sizeof(Vec4);
+
+// Launching an empty bounce costs less than asking whether it is empty, but not hundreds of times.
+constexpr uint32_t kBouncesBetweenChecks = 16;
+
+// The host runs this far ahead of the GPU at most, so that it can stop soon when asked.
+constexpr uint32_t kWavesBetweenWaits = 4;
+
+cudaDeviceProp select_device(int ordinal) {
+    check_cuda(cudaSetDevice(ordinal), fmt::format("cannot use GPU {}", ordinal).c_str());
+    cudaDeviceProp properties{};
+    check_cuda(cudaGetDeviceProperties(&properties, ordinal), "cannot query the GPU");
+    return properties;
+}
+
+class CudaDevice : public Device {
+  public:
+    explicit CudaDevice(const CudaOptions& options)
+        : options_(options),
+          properties_(select_device(options.ordinal)),
+          launch_{stream_.get(), static_cast<uint32_t>(properties_.multiProcessorCount)} {}
+
+    DeviceIdentity identity() const override {
+        const auto* uuid = reinterpret_cast<const unsigned char*>(properties_.uuid.bytes);
+        return {fmt::format("GPU-{:02x}", fmt::join(uuid, uuid + 4, "")), properties_.name};
+    }
+
+    void load(std::shared_ptr<const FlatScene> scene) override { scene_.load(*scene, stream_); }
+
+    std::optional<Picture> render(const Shot& shot, const std::atomic<bool>& stop) override {
+        const uint32_t pixels = shot.width * shot.height;
+        const std::size_t values = std::size_t{4} * pixels;
+        const FilmOutput film{linear_.reserve<uint16_t>(values), display_.reserve<uint8_t>(values)};
+        const WavePlan plan = plan_waves(pixels, shot.samples);
+        const WaveMemory memory = reserve_wave(plan.most_paths(), shot.bounces);
+        auto* sums = sums_.reserve<PixelSum>(plan.most_pixels());
+
+        uint32_t launched = 0;
+        for (Wave wave = plan.first(); wave.pixel_count > 0; wave = plan.after(wave)) {
+            if (++launched % kWavesBetweenWaits == 0) stream_.wait();
+            if (stop) return std::nullopt;
+            trace_wave(shot, wave, memory);
+            launch_film(launch_, shot, wave, memory, sums, film);
+        }
+
+        auto* linear = host_linear_.reserve<uint16_t>(values);
+        auto* display = host_display_.reserve<uint8_t>(values);
+        stream_.download(linear, film.linear, values);
+        stream_.download(display, film.display, values);
+        Picture picture(shot.width, shot.height);
+        stream_.wait();
+        std::copy_n(linear, values, picture.linear.values.begin());
+        std::copy_n(display, values, picture.display.values.begin());
+        return picture;
+    }
+
+  private:
+    // On a card that is small or shared, a wave takes no more than half of the free memory.
+    WavePlan plan_waves(uint32_t pixels, uint32_t samples) {
+        if (capacity_ == 0) {
+            std::size_t free = 0;
+            std::size_t total = 0;
+            check_cuda(cudaMemGetInfo(&free, &total), "cannot query the GPU's memory");
+            capacity_ = static_cast<uint32_t>(
+                std::clamp<std::size_t>(free / 2 / kBytesPerPath, 1, options_.wave_paths));
+        }
+        return {pixels, samples, capacity_};
+    }
+
+    WaveMemory reserve_wave(uint32_t paths, uint32_t bounces) {
+        const std::size_t stride = (std::size_t{paths} + 31) / 32 * 32;  // whole cache lines
+        Vec4* next = wave_.reserve<Vec4>(stride * kWaveArrays);
+        const auto take = [&]<class Entry>(Entry*& array) {
+            static_assert(sizeof(Entry) == sizeof(Vec4));
+            array = reinterpret_cast<Entry*>(next);
+            next += stride;
+        };
+        WaveMemory memory{};
+        for (PathQueue& queue : memory.paths) {
+            take(queue.origins);
+            take(queue.directions);
+            take(queue.throughputs);
+        }
+        take(memory.shadows.origins);
+        take(memory.shadows.directions);
+        take(memory.shadows.radiances);
+        take(memory.hits);
+        take(memory.samples);
+        memory.counters = counters_.reserve<BounceCounters>(bounces + 2);
+        return memory;
+    }
+
+    void trace_wave(const Shot& shot, const Wave& wave, const WaveMemory& memory) {
+        const SceneView& scene = scene_.view();
+        check_cuda(cudaMemsetAsync(memory.counters, 0, counters_.bytes(), stream_.get()),
+                   "the GPU failed");
+        launch_camera(launch_, shot, wave, memory);
+        for (uint32_t bounce = 0;; ++bounce) {
+            launch_trace(launch_, scene.geometry, memory, bounce);
+            launch_shade(launch_, scene, shot, wave, memory, bounce);
+            if (bounce == shot.bounces) return;
+            if (scene.lights.count > 0) launch_shadows(launch_, scene.geometry, memory, bounce);
+            if ((bounce + 1) % kBouncesBetweenChecks == 0) {
+                BounceCounters next{};
+                stream_.wait();
+                stream_.download(&next, memory.counters + bounce + 1, 1);
+                stream_.wait();
+                if (next.paths == 0) return;
+            }
+        }
+    }
+
+    CudaOptions options_;
+    cudaDeviceProp properties_;  // initialising it selects the device, so it precedes all resources
+    CudaStream stream_;
+    Launch launch_;
+    uint32_t capacity_ = 0;
+    CudaScene scene_;
+    CudaBuffer wave_, counters_, sums_, linear_, display_;
+    CudaBuffer host_linear_{CudaBuffer::Place::pinned_host};
+    CudaBuffer host_display_{CudaBuffer::Place::pinned_host};
+};
+
+}  // namespace
+
+std::unique_ptr<Device> open_cuda_device(const CudaOptions& options) {
+    return std::make_unique<CudaDevice>(options);
+}
+
+int count_cuda_devices() {
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    if (driver == 0) throw RunError("the NVIDIA driver's library, libcuda.so.1, was not found");
+    int count = 0;
+    const cudaError_t result = cudaGetDeviceCount(&count);
+    if (result == cudaErrorInsufficientDriver) {
+        throw RunError(fmt::format(
+            "the NVIDIA driver supports CUDA {}.{}, but raymill was built with CUDA {}; build it "
+            "with an older toolkit",
+            driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000));
+    }
+    if (result == cudaErrorNoDevice || (result == cudaSuccess && count == 0)) {
+        const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+        throw RunError(visible == nullptr
+                           ? "the NVIDIA driver shows no GPU to this process"
+                           : fmt::format("CUDA_VISIBLE_DEVICES=\"{}\" shows no GPU", visible));
+    }
+    check_cuda(result, "CUDA cannot start");
+    return count;
+}
+
+}  // namespace raymill

@@ -1,0 +1,50 @@
+#include "render/cuda_resources.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+
+namespace raymill {
+
+void check_cuda(cudaError_t result, const char* action) {
+    if (result == cudaSuccess) return;
+    cudaGetLastError();  // or the next call would report it again
+    throw RunError(fmt::format("{}: {} (CUDA error {})", action, cudaGetErrorString(result),
+                               static_cast<int>(result)));
+}
+
+CudaStream::CudaStream() : stream_(nullptr, cudaStreamDestroy), event_(nullptr, cudaEventDestroy) {
+    cudaStream_t stream = nullptr;
+    check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cannot create a stream");
+    stream_.reset(stream);
+    cudaEvent_t event = nullptr;
+    check_cuda(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming),
+               "cannot create an event");
+    event_.reset(event);
+}
+
+void CudaStream::wait() const {
+    check_cuda(cudaGetLastError(), "cannot launch a kernel");
+    check_cuda(cudaEventRecord(event_.get(), get()), "the GPU failed");
+    check_cuda(cudaEventSynchronize(event_.get()), "the GPU failed");
+}
+
+CudaBuffer::CudaBuffer(Place place)
+    : place_(place), memory_(nullptr, place == Place::device ? cudaFree : cudaFreeHost) {}
+
+void* CudaBuffer::reserve_bytes(std::size_t bytes) {
+    if (bytes <= bytes_) return memory_.get();
+    memory_.reset();
+    bytes_ = 0;
+    void* memory = nullptr;
+    const bool on_device = place_ == Place::device;
+    const std::string action = fmt::format("cannot allocate {} MiB of {} memory", (bytes >> 20) + 1,
+                                           on_device ? "GPU" : "pinned host");
+    check_cuda(on_device ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes),
+               action.c_str());
+    memory_.reset(memory);
+    bytes_ = bytes;
+    return memory;
+}
+
+}  // namespace raymill

@@ -1,0 +1,82 @@
+// Owners of CUDA memory and streams. Each belongs to the calling thread's current device.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace raymill {
+
+// Throws a RunError that reads "<action>: <cause>".
+void check_cuda(cudaError_t result, const char* action);
+
+// Waits sleep instead of spinning, so that the core is free to encode.
+class CudaStream {
+  public:
+    CudaStream();
+
+    cudaStream_t get() const { return stream_.get(); }
+
+    // Also reports a kernel that failed to launch.
+    void wait() const;
+
+    template <class T>
+    void download(T* host, const T* device, std::size_t count) const {
+        check_cuda(cudaMemcpyAsync(host, device, count * sizeof(T), cudaMemcpyDeviceToHost, get()),
+                   "cannot read from the GPU");
+    }
+
+  private:
+    std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> stream_;
+    std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)> event_;
+};
+
+// Memory that is reused from frame to frame, and only ever grows.
+class CudaBuffer {
+  public:
+    enum class Place { device, pinned_host };
+
+    explicit CudaBuffer(Place place = Place::device);
+
+    // Room for `count` values. What it held is lost if it has to grow.
+    template <class T>
+    T* reserve(std::size_t count) {
+        return static_cast<T*>(reserve_bytes(count * sizeof(T)));
+    }
+
+    std::size_t bytes() const { return bytes_; }
+
+  private:
+    void* reserve_bytes(std::size_t bytes);
+
+    Place place_;
+    std::unique_ptr<void, cudaError_t (*)(void*)> memory_;
+    std::size_t bytes_ = 0;
+};
+
+// Copies of host arrays, which are freed together.
+class CudaArrays {
+  public:
+    // Null for an empty array. The host's copy is free to change once this returns.
+    template <class T>
+    const T* upload(std::span<const T> values, const CudaStream& stream) {
+        if (values.empty()) return nullptr;
+        T* copy = buffers_.emplace_back().template reserve<T>(values.size());
+        check_cuda(cudaMemcpyAsync(copy, values.data(), values.size_bytes(), cudaMemcpyHostToDevice,
+                                   stream.get()),
+                   "cannot write to the GPU");
+        return copy;
+    }
+
+    template <class T>
+    const T* upload(const std::vector<T>& values, const CudaStream& stream) {
+        return upload(std::span<const T>(values), stream);
+    }
+
+  private:
+    std::vector<CudaBuffer> buffers_;
+};
+
+}  // namespace raymill

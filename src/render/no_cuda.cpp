@@ -1,0 +1,18 @@
+// Takes the place of the CUDA back end in a build without it.
+#include "base/error.h"
+#include "render/device.h"
+
+namespace raymill {
+namespace {
+
+constexpr const char* kCause =
+    "this raymill was built without CUDA (put nvcc 12 or later on the PATH, delete the build "
+    "folder and build again)";
+
+}  // namespace
+
+std::unique_ptr<Device> open_cuda_device(const CudaOptions& /*options*/) { throw RunError(kCause); }
+
+int count_cuda_devices() { throw RunError(kCause); }
+
+}  // namespace raymill

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "image/image.h"
+#include "kernels/math/vector.h"
+
+namespace raymill {
+
+// An equirectangular image with the tables that importance-sample it; see Environment.
+struct EnvironmentMap {
+    uint32_t width = 0;
+    uint32_t height = 0;
+    std::vector<Vec4> texels;
+    std::vector<uint32_t> row_starts;
+    std::vector<uint32_t> texel_starts;
+    bool is_black = true;
+    std::vector<std::string> warnings;
+    std::uint64_t hash = 0;
+};
+
+EnvironmentMap prepare_environment(const FloatImage& image);
+
+// From a Radiance or OpenEXR file. Throws an InputError with the cause.
+EnvironmentMap load_environment(const std::filesystem::path& path);
+
+}  // namespace raymill

@@ -1,0 +1,93 @@
+// A program that the build runs: it integrates the microfacet lobes, and writes the definition of
+// kAlbedoTables to the file named by its argument.
+#include <algorithm>
+#include <fstream>
+#include <vector>
+
+#include "kernels/material/albedo_tables.h"
+#include "kernels/material/microfacet.h"
+#include "kernels/sampling/sobol.h"
+
+namespace raymill {
+namespace {
+
+constexpr uint32_t kSamples = 1024;
+
+// The view and the facets that it sees, for one entry of a slice.
+struct Entry {
+    Ggx ggx;
+    Vec3 view;
+    std::vector<Vec3> facets;
+
+    float escaping(Vec3 direction, bool above) const {
+        return (above ? direction.z : -direction.z) > 0 ? ggx.unshadowed(view, direction) : 0;
+    }
+    float reflected(Vec3 facet) const { return escaping(reflect(view, facet), true); }
+};
+
+std::vector<Entry> make_entries() {
+    std::vector<Entry> entries;
+    for (uint32_t row = 0; row < kAlbedoSteps; ++row) {
+        for (uint32_t column = 0; column < kAlbedoSteps; ++column) {
+            const float roughness = std::max(static_cast<float>(row) / (kAlbedoSteps - 1), 0.01f);
+            const float cosine =
+                std::max(square(static_cast<float>(column) / (kAlbedoSteps - 1)), 1e-5f);
+            Entry entry{{square(roughness)}, {safe_sqrt(1 - square(cosine)), 0, cosine}, {}};
+            for (uint32_t i = 0; i < kSamples; ++i) {  // Hammersley points
+                const Vec2 u = {(static_cast<float>(i) + 0.5f) / kSamples,
+                                to_unit(reverse_bits(i)) + 0.5f / kSamples};
+                entry.facets.push_back(entry.ggx.sample_visible_normal(entry.view, u));
+            }
+            entries.push_back(entry);
+        }
+    }
+    return entries;
+}
+
+template <class Integrand>
+void write_slice(std::ostream& out, const std::vector<Entry>& entries, const Integrand& integrand) {
+    for (const Entry& entry : entries) {
+        float total = 0;
+        for (const Vec3 facet : entry.facets) total += integrand(entry, facet);
+        out << total / kSamples << "f,";
+    }
+    out << '\n';
+}
+
+// The inverse of eta_coordinate.
+float eta_at(uint32_t step) {
+    const float root = 2 * static_cast<float>(step) / (kAlbedoEtaSteps - 1) - 1;
+    const float contrast = root * std::abs(root) * (kMaxIor - 1) / (kMaxIor + 1);
+    return (1 + contrast) / (1 - contrast);
+}
+
+void write_tables(std::ostream& out) {
+    const std::vector<Entry> entries = make_entries();
+    out << std::fixed << "#include \"scene/albedo_tables.h\"\n"
+        << "const raymill::AlbedoTables raymill::kAlbedoTables = {\n";
+    write_slice(out, entries,
+                [](const Entry& entry, Vec3 facet) { return entry.reflected(facet); });
+    write_slice(out, entries, [](const Entry& entry, Vec3 facet) {
+        return entry.reflected(facet) * schlick_weight(dot(entry.view, facet));
+    });
+    for (uint32_t step = 0; step < kAlbedoEtaSteps; ++step) {
+        write_slice(out, entries, [eta = eta_at(step)](const Entry& entry, Vec3 facet) {
+            const float reflectance = fresnel_dielectric(dot(entry.view, facet), eta);
+            if (!(reflectance < 1)) return entry.reflected(facet);
+            return mix(entry.escaping(refract(entry.view, facet, eta), false),
+                       entry.reflected(facet), reflectance);
+        });
+    }
+    out << "};\n";
+}
+
+}  // namespace
+}  // namespace raymill
+
+int main(int argc, char** argv) {
+    if (argc != 2) return 2;
+    std::ofstream out(argv[1]);
+    raymill::write_tables(out);
+    out.close();
+    return out ? 0 : 1;
+}

@@ -1,0 +1,83 @@
+// The program under a real mpirun.
+#include <csignal>
+#include <set>
+
+#include "support/dataset.h"
+
+namespace raymill::test {
+namespace {
+
+TEST_ON_EACH_BACKEND("one rank and three give the same bytes and the same manifest") {
+    const Scratch scratch;
+    REQUIRE(run(render_command(scratch / "alone", backend)).code == 0);
+    for (const int ranks : {1, 3}) {
+        const auto folder = scratch / std::to_string(ranks);
+        const Finished finished = run(mpirun(ranks) + render_command(folder, backend));
+        REQUIRE_MESSAGE(finished.code == 0, finished.err);
+        check_same_dataset(folder, scratch / "alone");
+
+        std::set<int> workers;
+        for (const nlohmann::json& record : read_manifest(folder)) {
+            workers.insert(record["worker"]["rank"].get<int>());
+            CHECK(record["worker"]["device"].get<std::string>() ==
+                  has(backend == Backend::gpu ? "GPU-" : "cpu"));
+        }
+        CHECK(std::ssize(workers) == ranks);
+        std::ptrdiff_t lines = 0;
+        for (const auto& journal : files_below(folder / "journals")) {
+            lines += std::count(journal.second.begin(), journal.second.end(), '\n');
+        }
+        CHECK(lines == 12);  // so no frame was rendered twice
+    }
+}
+
+TEST_CASE("ranks stop on request, and another number of them resumes") {
+    const Scratch scratch;
+    const Words more = {"--set", "draws=10"};
+    REQUIRE(run(render_command(scratch / "whole") + more).code == 0);
+    const Words command = render_command(scratch / "out") + more;
+    Process process(mpirun(2) + command);
+    wait_for_frames(scratch / "out", 3);
+    process.signal(SIGUSR1);
+    CHECK(process.wait().code == 75);
+    REQUIRE(run(mpirun(3) + command).code == 0);
+    check_same_dataset(scratch / "out", scratch / "whole");
+}
+
+TEST_CASE("a bad job is reported once, not once a rank") {
+    const Scratch scratch;
+    for (const Words& fault : {Words{"--set", "render.sp=1"}, Words{"--nonsense"}}) {
+        const Finished finished = run(mpirun(3) + render_command(scratch / "out") + fault);
+        CHECK(finished.code == 2);
+        CHECK(finished.err == has("raymill: error"));
+        CHECK(finished.err.find("raymill: error") == finished.err.rfind("raymill: error"));
+        CHECK_FALSE(exists(scratch / "out"));
+    }
+}
+
+TEST_CASE("a fault on one rank ends them all, with its cause") {
+    const Scratch scratch;
+    const Words command = render_command(scratch / "out");
+    const Finished unwritable = run(mpirun(1) + command + Words{":", "-n", "1"} +
+                                    render_command(scratch.write("file", "") / "out"));
+    CHECK(unwritable.code == 1);
+    CHECK(unwritable.err == has("error: rank 1 on "));
+
+    const Finished apart =
+        run(mpirun(1) + command + Words{":", "-n", "1"} + render_command(scratch / "elsewhere"));
+    CHECK(apart.code == 1);
+    CHECK(apart.err == has("every rank must write to the same shared folder"));
+}
+
+TEST_CASE("without a launcher, MPI is not started") {
+    const Scratch scratch;
+    // MPI_Init fails with this setting, as the second run shows.
+    const Words broken = {"OMPI_MCA_pml=none"};
+    const Words slurm_script = {"SLURM_JOB_ID=1", "SLURM_PROCID=0", "SLURM_NTASKS=4"};
+    CHECK(run(broken + slurm_script + render_command(scratch / "out")).code == 0);
+    CHECK(read_manifest(scratch / "out").size() == 12);
+    CHECK(run(mpirun(1) + Words{"env"} + broken + render_command(scratch / "out")).code != 0);
+}
+
+}  // namespace
+}  // namespace raymill::test

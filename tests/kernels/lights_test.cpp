@@ -1,0 +1,84 @@
+#include "kernels/geometry/surface.h"
+#include "kernels/geometry/traversal.h"
+#include "scene/convert.h"
+#include "support/render.h"
+#include "support/statistics.h"
+
+namespace raymill::test {
+namespace {
+
+FlatScene scene_from(const std::string& json, const std::vector<std::string>& overrides = {}) {
+    const Scratch scratch;
+    scratch.write("sky.exr", make_exr(32, 16, [](uint32_t x, uint32_t y) {
+                      if (x == 0 && y == 5) return grey(300);  // a sun on the seam
+                      return y > 12 ? grey(0) : Double3{0.1 * x, 0.2 * y, 1};
+                  }));
+    std::vector<std::string> all = overrides;
+    all.emplace_back("scene.camera.distance=1");
+    AssetCache cache;
+    return flatten_scene(load_job(scratch.write("scene.json", json), all).scene, cache);
+}
+
+TEST_CASE("chi-square: an environment map is sampled with the density that it reports") {
+    const FlatScene scene = scene_from(R"({"environment": {"file": "sky.exr", "rotation": 45}})");
+    const auto sample = [&](Random& random) {
+        return sample_environment(scene.environment, random.fixed_pair()).direction;
+    };
+    const auto pdf = [&](Vec3 v) { return environment_towards(scene.environment, v).pdf; };
+    CHECK(chi_square_on_sphere(sample, pdf) > kSignificance);
+}
+
+TEST_CASE("a sample of a map carries the radiance of its direction, and a bounded weight") {
+    const FlatScene scene = scene_from(R"({"environment": {"file": "sky.exr", "rotation": -200}})");
+    Random random;
+    double worst_error = 0;
+    double heaviest = 0;
+    double total = 0;
+    for (int i = 0; i < 20'000; ++i) {
+        const EnvironmentLight light = sample_environment(scene.environment, random.fixed_pair());
+        const Vec3 seen = environment_towards(scene.environment, light.direction).radiance;
+        worst_error = std::max<double>(worst_error, length(seen - light.radiance));
+        heaviest = std::max<double>(heaviest, average(light.radiance) / light.pdf);
+        total += average(light.radiance) / light.pdf;
+    }
+    CHECK(worst_error < 0.01);
+    // Bilinear filtering reaches at most 1/4 at a corner whose texel has a share of 1/64.
+    CHECK(heaviest < 16 * total / 20'000);
+}
+
+TEST_CASE("chi-square: emitters are sampled with the density that MIS assumes") {
+    const FlatScene scene = scene_from(R"({
+        "materials": {"dim": {"emission": 1}, "bright": {"emission": [9, 2, 1], "double_sided": true}},
+        "objects": {
+            "above": {"shape": "rectangle", "material": "dim", "rotation": [170, 0, 20], "position": [0.3, 0, 1], "scale": 2},
+            "below": {"shape": "rectangle", "material": "bright", "rotation": [185, 0, 0], "position": [0, 0.2, -1]}}})");
+    const SceneView view = host_view(scene);
+    const Vec3 from = to_float(-scene.origin);
+    const auto sample = [&](Random& random) {
+        return sample_lights(view.lights, from, random.fixed_pair()).direction;
+    };
+    const auto pdf = [&](Vec3 direction) {
+        const Hit hit = trace<Query::closest>(view.geometry, {from, direction}, kFarthest);
+        if (hit.instance == kNoInstance) return 0.0f;
+        const Surface surface = surface_at(view.geometry, {from, direction}, hit);
+        return emitter_density(view.lights, view.materials[surface.material]) * square(hit.t) /
+               std::abs(dot(surface.normal, direction));
+    };
+    CHECK(chi_square_on_sphere(sample, pdf) > kSignificance);
+}
+
+TEST_CASE("lights are chosen by power, and a map takes half of the samples") {
+    const FlatScene scene = scene_from(R"({
+        "environment": {"file": "sky.exr"},
+        "lights": {"a": {"type": "point", "position": [0, 0, 0], "intensity": 1},
+                   "b": {"type": "point", "position": [1, 0, 0], "intensity": 3},
+                   "off": {"type": "point", "position": [2, 0, 0], "intensity": 0}}})");
+    REQUIRE(scene.lights.size() == 3);
+    CHECK(entry_probability(scene.light_starts.data(), 3, 0) == near(0.125, 1e-6));
+    CHECK(entry_probability(scene.light_starts.data(), 3, 1) == near(0.375, 1e-6));
+    CHECK(entry_probability(scene.light_starts.data(), 3, 2) ==
+          near(scene.environment_chance, 1e-6));
+}
+
+}  // namespace
+}  // namespace raymill::test

@@ -1,0 +1,88 @@
+#include "base/error.h"
+#include "render/device_thread.h"
+#include "render/waves.h"
+#include "support/render.h"
+
+namespace raymill::test {
+namespace {
+
+Job small_job(const char* file = "configs/showcase.json") {
+    return load_job(file, {"render.width=37", "render.height=23", "render.spp=50"});
+}
+
+TEST_CASE("waves take every sample of every pixel once, in order, within their capacity") {
+    for (const uint32_t capacity : {1u, 7u, 32u, 100u, 5000u, 1u << 24}) {
+        for (const auto& frame :
+             {std::pair{1u, 1u}, {1u, 1000u}, {851u, 50u}, {64u, 64u}, {300u, 3u}}) {
+            const WavePlan plan(frame.first, frame.second, capacity);
+            std::vector<uint32_t> taken(frame.first);
+            bool sound = plan.most_paths() <= capacity;
+            for (Wave wave = plan.first(); wave.pixel_count > 0; wave = plan.after(wave)) {
+                sound = sound && wave.pixel_count * wave.sample_count <= plan.most_paths();
+                for (uint32_t i = wave.first_pixel; i < wave.first_pixel + wave.pixel_count; ++i) {
+                    sound = sound && taken.at(i) == wave.first_sample;
+                    taken.at(i) += wave.sample_count;
+                }
+            }
+            CHECK(sound);
+            CHECK(taken == std::vector<uint32_t>(frame.first, frame.second));
+        }
+    }
+}
+
+TEST_CASE("the size of a wave changes no byte of an image" * doctest::test_suite("gpu")) {
+    const Picture whole = render_picture(*open_cuda_device({}), small_job());
+    for (const uint32_t paths : {500u, 30'000u}) {
+        const Picture cut = render_picture(*open_cuda_device({.wave_paths = paths}), small_job());
+        CHECK(cut.linear.values == whole.linear.values);
+        CHECK(cut.display.values == whole.display.values);
+    }
+}
+
+TEST_CASE("the GPU and the CPU trace the same paths" * doctest::test_suite("gpu")) {
+    const std::vector<std::string> size = {"render.width=64", "render.height=48", "render.spp=64"};
+    const FloatImage cpu = render_file(Backend::cpu, "configs/showcase.json", size);
+    const FloatImage gpu = render_file(Backend::gpu, "configs/showcase.json", size);
+    std::size_t close = 0;
+    for (std::size_t i = 0; i < cpu.values.size(); ++i) {
+        close += std::abs(cpu.values[i] - gpu.values[i]) <= 0.005f * cpu.values[i] ? 1u : 0u;
+    }
+    CHECK(close > cpu.values.size() * 95 / 100);
+    CHECK(mean_color(gpu) == near(mean_color(cpu), 0.001));
+}
+
+TEST_ON_EACH_BACKEND("a frame does not depend on what its device rendered before") {
+    const Picture fresh = render_picture(*open_device(backend), small_job());
+    const std::unique_ptr<Device> device = open_device(backend);
+    render_picture(*device, small_job("configs/cornell.json"));
+    CHECK(render_picture(*device, small_job(), 1).linear.values != fresh.linear.values);
+    CHECK(render_picture(*device, small_job()).linear.values == fresh.linear.values);
+}
+
+TEST_ON_EACH_BACKEND("a device that is told to stop returns no picture") {
+    const Job job = load_job("configs/cornell.json", {"render.spp=1000000"});
+    AssetCache cache;
+    const auto scene = std::make_shared<FlatScene>(flatten_scene(job.scene, cache));
+    const std::unique_ptr<Device> device = open_device(backend);
+    device->load(scene);
+    CHECK_FALSE(
+        device->render(make_shot(*scene, job.render, describe_frame(job, 0)), true).has_value());
+}
+
+TEST_CASE("a device is opened and used on one thread, which is not the caller's") {
+    std::thread::id opener;
+    std::thread::id user;
+    DeviceThread thread([&] {
+        opener = std::this_thread::get_id();
+        return open_cpu_device();
+    });
+    thread.submit([&](Device&) { user = std::this_thread::get_id(); }).get();
+    CHECK(opener == user);
+    CHECK(user != std::this_thread::get_id());
+
+    DeviceThread broken([]() -> std::unique_ptr<Device> { throw RunError("no such card"); });
+    CHECK(failure([&] { broken.submit([](Device&) {}).get(); }) == "no such card");
+}
+
+}  // namespace
+}  // namespace raymill::test

@@ -1,0 +1,117 @@
+#include <fmt/core.h>
+
+#include "assets/shapes.h"
+#include "scene/convert.h"
+#include "support/render.h"
+
+namespace raymill::test {
+namespace {
+
+std::size_t triangle_count(const PreparedAsset& asset) {
+    std::size_t count = 0;
+    for (const PreparedAsset::Part& part : asset.parts) count += part.mesh->triangles.size();
+    return count;
+}
+
+// Positive if the faces are counter-clockwise from outside.
+double volume(const PreparedAsset::Part& part) {
+    double total = 0;
+    for (const Triangle& triangle : part.mesh->triangles) {
+        const Corners c = corners_of(triangle);
+        total += dot(to_double(c.a), cross(to_double(c.b), to_double(c.c))) / 6;
+    }
+    return total * std::abs(part.mesh_to_file.determinant());
+}
+
+TEST_CASE("the built-in solids have their stated sizes and face outwards") {
+    CHECK(volume(prepare_asset(Asset::of(make_cube()), false).parts.at(0)) == near(8, 1e-9));
+    const PreparedAsset sphere = prepare_asset(Asset::of(make_sphere()), false);
+    CHECK(volume(sphere.parts.at(0)) == near(4 * kPi / 3, 3 * 0.0003 * 4 * kPi / 3));
+    CHECK(sphere.bounds.high == Double3{1, 1, 1});
+    CHECK(sphere.warnings.empty());
+}
+
+TEST_CASE(
+    "parts are merged into one tree unless instancing saves much, and mirrored ones keep their "
+    "outside") {
+    Asset asset = Asset::of(make_cube());
+    asset.placements.push_back({0, translation({5, 0, 0}) * scaling({-1, 1, 1})});
+    asset.meshes.push_back(make_sphere());
+    asset.placements.push_back({1, translation({0, 9, 0}) * euler_rotation({0, 0, 45})});
+    asset.placements.push_back({1, translation({0, -3, 0})});
+    const PreparedAsset prepared = prepare_asset(asset, false);
+    REQUIRE(prepared.parts.size() == 3);
+    CHECK(volume(prepared.parts[0]) == near(16, 1e-9));
+    CHECK(prepared.parts[1].mesh == prepared.parts[2].mesh);
+    // The turned sphere's box would reach to 9 + 1.41; its vertices do not.
+    CHECK(prepared.bounds.low == near({-1, -4, -1}, 1e-6));
+    CHECK(prepared.bounds.high == near({6, 10, 1}, 1e-6));
+}
+
+TEST_CASE("degenerate and non-finite triangles are dropped with a warning") {
+    Mesh mesh = make_rectangle();
+    mesh.positions.insert(mesh.positions.end(), {{NAN, 0, 0}, {0, INFINITY, 0}, {0, 0, 0}});
+    mesh.faces.insert(mesh.faces.end(), {{0, 1, 4}, {0, 1, 5}, {0, 0, 1}, {0, 6, 2}, {3, 3, 3}});
+    const PreparedAsset prepared = prepare_asset(Asset::of(mesh), true);
+    CHECK(triangle_count(prepared) == 2);
+    CHECK(prepared.bounds.size() == Double3{2, 2, 0});
+    CHECK(prepared.warnings ==
+          std::vector<std::string>{"dropped 2 triangles with a vertex that is not finite",
+                                   "dropped 3 degenerate triangles"});
+    mesh.faces.erase(mesh.faces.begin(), mesh.faces.begin() + 2);
+    CHECK(refusal([&] { prepare_asset(Asset::of(mesh), false); }) ==
+          has("has no triangles to render; dropped 2"));
+}
+
+TEST_CASE("an object is placed by up, normalize, scale, rotation and position, in that order") {
+    const Scratch scratch;
+    // In map coordinates, where floats are a quarter of a unit apart. The fourth vertex is unused.
+    scratch.write(
+        "a.ply",
+        "ply\nformat ascii 1.0\nelement vertex 4\nproperty double x\nproperty double y\n"
+        "property double z\nelement face 1\nproperty list uchar int vertex_indices\nend_header\n"
+        "4000000.1 0 0\n4000000.5 0 0\n4000000.1 0.2 0.1\n0 0 0\n3 0 1 2\n");
+    const Job job =
+        load_job(scratch.write("scene.json", R"({"camera": {"distance": 1}, "objects": {"a": {
+        "file": "a.ply", "up": "y", "normalize": true, "scale": [2, 4, 8], "rotation": [90, 0, 90], "position": [10, 20, 30]}}})"));
+    AssetCache cache;
+    // Centred and scaled: (-0.5, 0.25, 0.125). Up: (-0.5, -0.125, 0.25). Scale: (-1, -0.5, 2).
+    // About X: (-1, -2, -0.5). About Z: (2, -1, -0.5).
+    CHECK(flatten_scene(job.scene, cache).object_to_world.at(0).point({4000000.1, 0.2, 0.1}) ==
+          near({12, 19, 29.5}, 1e-6));
+}
+
+TEST_CASE("a second scene of the same assets shares their BVHs") {
+    AssetCache cache;
+    const FlatScene first = flatten_scene(load_job("scenes/cornell.json").scene, cache);
+    const FlatScene second = flatten_scene(
+        load_job("scenes/cornell.json", {"scene.objects.floor.scale=2"}).scene, cache);
+    for (const auto& mesh : second.instance_meshes) {
+        CHECK(std::count(first.instance_meshes.begin(), first.instance_meshes.end(), mesh) > 0);
+    }
+}
+
+TEST_CASE("real files load with their known triangle counts" * doctest::test_suite("data")) {
+    const std::map<std::string, std::size_t> counts = {
+        {"scans/nefertiti.ply", 70'000},
+        {"objects/ToyCar.glb", 108'936},
+        {"objects/Fox.glb", 576},
+        {"conformance/NegativeScaleTest.glb", 7724},
+        {"conformance/BoxInterleaved.glb", 12},
+        {"conformance/MetalRoughSpheresNoTextures.glb", 1'040'409},
+        {"conformance/Unicode❤♻Test/Unicode❤♻Test.gltf", 2},
+        {"conformance/Box With Spaces/Box With Spaces.gltf", 12},
+        {"conformance/SimpleSparseAccessor.gltf", 12},
+        {"conformance/MeshPrimitiveModes.gltf", 16},
+        {"conformance/AnimatedMorphCube-Quantized/AnimatedMorphCube.gltf", 12}};
+    for (const auto& entry : counts) {
+        const Asset asset = load_asset(data_folder() / "data" / entry.first);
+        std::size_t count = 0;
+        for (const Placement& placement : asset.placements)
+            count += asset.meshes[placement.mesh].faces.size();
+        CHECK_MESSAGE(count == entry.second, entry.first);
+    }
+}
+
+}  // namespace
+}  // namespace raymill::test

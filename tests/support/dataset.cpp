@@ -1,0 +1,53 @@
+#include "support/dataset.h"
+
+#include <fstream>
+#include <thread>
+
+#include "dataset/journal.h"
+
+namespace raymill::test {
+namespace fs = std::filesystem;
+
+Words render_command(const fs::path& output, Backend backend) {
+    return {program(),
+            "render",
+            "configs/showcase.json",
+            "-o",
+            output,
+            "--device",
+            backend == Backend::gpu ? "cuda" : "cpu",
+            "--set",
+            "render.width=40",
+            "--set",
+            "render.height=24",
+            "--set",
+            "render.spp=8"};
+}
+
+std::vector<nlohmann::json> read_manifest(const fs::path& dataset) {
+    std::ifstream file(dataset / "manifest.jsonl");
+    std::vector<nlohmann::json> records;
+    for (std::string line; std::getline(file, line);)
+        records.push_back(nlohmann::json::parse(line));
+    return records;
+}
+
+void check_same_dataset(const fs::path& dataset, const fs::path& expected) {
+    const auto frames = [](const fs::path& folder) {
+        std::vector<nlohmann::json> records = read_manifest(folder);
+        for (nlohmann::json& record : records) record.erase("worker");
+        return records;
+    };
+    CHECK_FALSE(frames(expected).empty());
+    CHECK(frames(dataset) == frames(expected));
+    CHECK(files_below(dataset / "color") == files_below(expected / "color"));
+}
+
+void wait_for_frames(const fs::path& dataset, std::size_t count) {
+    for (int tries = 0; index_journals(dataset).entries.size() < count; ++tries) {
+        REQUIRE_MESSAGE(tries < 30'000, "the render is stuck");
+        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+}
+
+}  // namespace raymill::test

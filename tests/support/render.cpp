@@ -1,0 +1,63 @@
+#include "support/render.h"
+
+#include "image/exr.h"
+#include "kernels/film.h"
+#include "support/process.h"
+
+namespace raymill::test {
+
+std::unique_ptr<Device> open_device(Backend backend) {
+    return backend == Backend::gpu ? open_cuda_device({}) : open_cpu_device();
+}
+
+Picture render_picture(Device& device, const Job& job, std::uint64_t frame) {
+    AssetCache cache;
+    const auto scene = std::make_shared<FlatScene>(flatten_scene(job.scene, cache));
+    device.load(scene);
+    return device.render(make_shot(*scene, job.render, describe_frame(job, frame)), false).value();
+}
+
+FloatImage render_file(Backend backend, const std::filesystem::path& job,
+                       const std::vector<std::string>& overrides) {
+    return decode_exr(
+        encode_exr(render_picture(*open_device(backend), load_job(job, overrides)).linear));
+}
+
+FloatImage render(Backend backend, const std::string& json,
+                  const std::vector<std::string>& overrides) {
+    const Scratch scratch;
+    return render_file(backend, scratch.write("job.json", json),
+                       Words{"render.width=16", "render.height=16"} + overrides);
+}
+
+Double3 color_at(const FloatImage& image, std::size_t x, std::size_t y) {
+    const float* pixel = image.at(x, y);
+    return {pixel[0], pixel[1], pixel[2]};
+}
+
+Double3 mean_color(const FloatImage& image) {
+    Double3 total;
+    for (std::size_t i = 0; i < image.pixel_count(); ++i) total = total + color_at(image, i, 0);
+    return total * (1 / static_cast<double>(image.pixel_count()));
+}
+
+Box color_range(const FloatImage& image) {
+    Box range;
+    for (std::size_t i = 0; i < image.pixel_count(); ++i) range.add(color_at(image, i, 0));
+    return range;
+}
+
+std::string make_exr(uint32_t width, uint32_t height,
+                     const std::function<Double3(uint32_t, uint32_t)>& color) {
+    HalfImage image(width, height);
+    for (uint32_t y = 0; y < height; ++y) {
+        for (uint32_t x = 0; x < width; ++x) {
+            for (std::size_t c = 0; c < 4; ++c) {
+                image.at(x, y)[c] = to_half(c < 3 ? static_cast<float>(color(x, y)[c]) : 1);
+            }
+        }
+    }
+    return encode_exr(image);
+}
+
+}  // namespace raymill::test
