@@ -46,13 +46,9 @@ def check(name: Path, sources: list[Path], flags: list[str]) -> bool:
     unit = BUILD / "tidy" / ("-".join(name.relative_to(ROOT).with_suffix("").parts) + ".cpp")
     unit.parent.mkdir(exist_ok=True)
     unit.write_text("".join(f'#include "{source}"  // NOLINT\n' for source in sources))
-    result = subprocess.run(
-        ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", unit, "--", *flags]
-        + ["-Wno-everything"],  # warnings are the real compiler's to give
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    command = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(unit), "--"]
+    command += [*flags, "-Wno-everything"]  # warnings are the real compiler's to give
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout + result.stderr)
     return result.returncode == 0

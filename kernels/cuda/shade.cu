@@ -5,12 +5,9 @@
 namespace raymill {
 namespace {
 
-#ifndef S_BLOCKS
-#define S_BLOCKS 6
-#endif
 constexpr uint32_t kThreads = 128;
 constexpr uint32_t kWarps = kThreads / 32;
-constexpr uint32_t kShadeBlocksPerMultiprocessor = S_BLOCKS;
+constexpr uint32_t kShadeBlocksPerMultiprocessor = 6;
 
 uint32_t blocks_for(uint32_t threads) { return (threads + kThreads - 1) / kThreads; }
 

@@ -5,24 +5,15 @@
 namespace raymill {
 namespace {
 
-#ifndef T_BLOCKS
-#define T_BLOCKS 8
-#endif
-#ifndef T_IDLE
-#define T_IDLE 10
-#endif
-#ifndef T_BATCH
-#define T_BATCH 128
-#endif
 constexpr uint32_t kThreads = 128;
-constexpr uint32_t kBlocksPerMultiprocessor = T_BLOCKS;
+constexpr uint32_t kBlocksPerMultiprocessor = 8;
 constexpr uint32_t kWholeWarp = 0xffffffffu;
 
 // Idle lanes in traversal are the tracer's largest cost, and fetching has a cost of its own.
-constexpr uint32_t kIdleLanesBeforeFetch = T_IDLE;
+constexpr uint32_t kIdleLanesBeforeFetch = 7;
 
 // A warp claims rays in batches, since atomics on one address run one at a time.
-constexpr uint32_t kRaysPerClaim = T_BATCH;
+constexpr uint32_t kRaysPerClaim = 64;
 
 struct PathRays {
     static constexpr Query kQuery = Query::closest;

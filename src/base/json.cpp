@@ -96,7 +96,7 @@ Json parse_json(std::string_view text, DuplicateKeys duplicates) {
 
 std::string brief(const Json& value) {
     constexpr std::size_t kLongest = 60;
-    const std::string text = value.dump(-1, ' ', false, Json::error_handler_t::replace);
+    std::string text = value.dump(-1, ' ', false, Json::error_handler_t::replace);
     if (text.size() <= kLongest) return text;
     std::size_t end = kLongest;
     while ((text[end] & 0xc0) == 0x80) --end;  // not within a UTF-8 character

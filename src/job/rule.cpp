@@ -44,9 +44,10 @@ Rule record(std::vector<Field> fields) {
     return result;
 }
 
-Rule tagged(std::string tag, std::vector<std::pair<std::string, std::vector<Field>>> records) {
+Rule tagged(std::string tag, const std::map<std::string, std::vector<Field>>& records) {
     Rule result = of_kind(Kind::tagged);
-    for (auto& [name, fields] : records) {
+    for (const auto& [name, own_fields] : records) {
+        std::vector<Field> fields = own_fields;
         fields.insert(fields.begin(), required(tag, choice({name})));
         result.names.push_back(name);
         result.parts.push_back(record(std::move(fields)));

@@ -55,7 +55,7 @@ Rule map(Rule entry);
 Rule either(std::vector<Rule> alternatives);
 
 // One of several records, selected by the value of the key `tag`.
-Rule tagged(std::string tag, std::vector<std::pair<std::string, std::vector<Field>>> records);
+Rule tagged(std::string tag, const std::map<std::string, std::vector<Field>>& records);
 
 Field required(std::string name, Rule rule);
 Field optional(std::string name, Rule rule, Json fallback = nullptr);

@@ -54,7 +54,7 @@ class RenderRun {
             if (outcome.failed()) return outcome;
         }
         share_work();
-        const Outcome rendered = together(team_, [&] { render(); });
+        Outcome rendered = together(team_, [&] { render(); });
         const Outcome merged = together(team_, [&] { merge(); });  // it keeps what was finished
         if (rendered.failed()) return rendered;
         return merged.failed() ? merged : conclude();
