@@ -1,43 +1,51 @@
 // The stages of a path. The GPU runs each over millions of paths at a time; the CPU runs them in
-// turn on one path, in trace_path.
+// turn on one path, in trace_path. `rich` is SceneView::is_rich, or true for any scene.
 #pragma once
 
-#include "kernels/geometry/surface.h"
+#include "kernels/appearance.h"
 #include "kernels/geometry/traversal.h"
-#include "kernels/material/bsdf.h"
-#include "kernels/scene.h"
+#include "kernels/material/cutouts.h"
 
 namespace raymill {
 
 // Russian roulette may end a path at this scattering (counted from 0) and later ones.
 constexpr uint32_t kFirstRouletteBounce = 4;
 
-// Which of the sampler's pairs serves what. Pair 0 is the point in the pixel.
-enum class Decision : uint32_t { light = 1, direction, lobe_and_roulette };
+// Which of the sampler's pairs serves what.
+enum class CameraDecision : uint32_t { pixel, lens };
+enum class Decision : uint32_t { light = 2, direction, lobe_and_roulette };
 constexpr uint32_t kPairsPerBounce = 3;
+
+RM_FUNCTION Vec2 decide(const Sampler& sampler, CameraDecision decision) {
+    return to_unit(sampler.pair(static_cast<uint32_t>(decision)));
+}
 
 RM_FUNCTION FixedPair decide(const Sampler& sampler, uint32_t bounce, Decision decision) {
     return sampler.pair(bounce * kPairsPerBounce + static_cast<uint32_t>(decision));
 }
 
+constexpr uint32_t kOpenAir = 0xffffffffu;
+
 struct Path {
     Ray ray;    // of unit direction
     float pdf;  // of that direction in solid angle; 0 if no light sample competes with it
     Vec3 throughput;
-    float eta_squared;  // undoes refraction's part in the throughput, for roulette
+    uint32_t medium;  // the material of the solid glass that the ray is in, or kOpenAir
 };
 
 RM_FUNCTION Path start_path(const Shot& shot, const Sampler& sampler, uint32_t pixel) {
-    const Vec2 u = to_unit(sampler.pair(0));
-    const uint32_t row = pixel / shot.width;
-    const uint32_t column = pixel - row * shot.width;
-    const Vec2 point = {static_cast<float>(column) + u.x, static_cast<float>(row) + u.y};
-    return {camera_ray(shot.camera, point), 0, splat(1), 1};
+    const Vec2 center = pixel_center(shot, pixel);
+    const Vec2 offset = sample_filter(shot.filter, decide(sampler, CameraDecision::pixel));
+    const Vec2 lens =
+        shot.camera.aperture_radius > 0 ? decide(sampler, CameraDecision::lens) : Vec2{};
+    const CameraRay start =
+        camera_ray(shot.camera, {center.x + offset.x, center.y + offset.y}, lens);
+    return {start.ray, 0, splat(start.exists ? 1 : 0), kOpenAir};
 }
 
 struct Shading {
-    Vec3 emitted;    // what the path gains from the surface or sky that it met
-    float coverage;  // the sample's alpha; meaningful at bounce 0
+    Vec3 emitted;    // what the path gains from what its ray met
+    float coverage;  // the sample's fourth value, as add_sample reads it; meaningful at bounce 0
     ShadowRay shadow;
     bool has_shadow;
     bool continues;
@@ -47,87 +55,184 @@ RM_FUNCTION float weight_against_lights(const Path& path, float light_pdf) {
     return path.pdf > 0 ? mis_weight(path.pdf, light_pdf) : 1;
 }
 
-RM_FUNCTION Shading shade_miss(const Lights& lights, const Path& path, uint32_t bounce) {
-    Shading shading{};
-    if (bounce == 0 && !lights.environment.visible) return shading;
-    const EnvironmentLight sky = environment_towards(lights.environment, path.ray.direction);
-    shading.emitted = path.throughput * sky.radiance *
-                      weight_against_lights(path, sky.pdf * lights.environment_chance);
-    shading.coverage = 1;
-    return shading;
+// Beer and Lambert's law.
+RM_FUNCTION Vec3 transmittance(const SceneView& scene, uint32_t medium, float distance) {
+    if (medium == kOpenAir) return splat(1);
+    const Vec3 depth = scene.materials.details[medium].absorption * distance;
+    return {expf(-depth.x), expf(-depth.y), expf(-depth.z)};
 }
 
-RM_FUNCTION Vec3 emission_at(const Lights& lights, const Material& material, const Surface& surface,
-                             const Path& path, const Hit& hit) {
+// What the path gains from the area lights that its ray crosses before `t_max`, and from the suns
+// and the sky if that is kFarthest.
+template <bool rich>
+RM_FUNCTION Vec3 light_along(const SceneView& scene, const Path& path, float t_max,
+                             bool from_camera) {
+    const Lights& lights = scene.lights;
+    Vec3 total{};
+    for (uint32_t i = 0; rich && !from_camera && i < lights.sightable_count; ++i) {
+        const LightSighting seen = sight(load_constant(lights.lights + i), path.ray, t_max);
+        if (largest(seen.radiance) == 0) continue;
+        total += seen.radiance * transmittance(scene, path.medium, seen.t) *
+                 weight_against_lights(path, seen.pdf);
+    }
+    if (t_max == kFarthest && (!from_camera || lights.environment.visible)) {
+        const EnvironmentLight sky = environment_towards(lights.environment, path.ray.direction);
+        total += sky.radiance * weight_against_lights(path, sky.pdf * lights.environment_chance);
+    }
+    return path.throughput * total;
+}
+
+RM_FUNCTION Vec3 emission_at(const SceneView& scene, const Material& material,
+                             const Surface& surface, const Path& path, const Hit& hit) {
     if (largest(material.emission) == 0 || (hit.front == 0 && !material.double_sided)) return {};
     const float cosine = maximum(fabsf(dot(surface.normal, path.ray.direction)), 1e-12f);
-    const float light_pdf = emitter_density(lights, material) * square(hit.t) / cosine;
+    const float light_pdf =
+        emitter_density(scene.lights, scene.geometry, hit) * square(hit.t) / cosine;
     return path.throughput * material.emission * weight_against_lights(path, light_pdf);
 }
 
-// Takes in the light at the end of the path's ray, aims a shadow ray, and scatters the path.
-RM_FUNCTION Shading shade(const SceneView& scene, const Shot& shot, const Sampler& sampler,
-                          uint32_t bounce, const Hit& hit, Path& path) {
-    if (hit.instance == kNoInstance) return shade_miss(scene.lights, path, bounce);
+// One scattering event: the two ways in which a path goes on from a surface.
+template <bool rich, class AnyBsdf>
+struct Scattering {
+    const SceneView& scene;
+    const Surface& surface;
+    const Appearance& look;
+    const Mat3& world_to_local;
+    const AnyBsdf& bsdf;
+    bool front;
 
-    const Surface surface = surface_at(scene.geometry, path.ray, hit);
-    const Material material = load_constant(scene.materials + surface.material);
-    Shading shading{};
-    shading.coverage = 1;
-    shading.emitted = emission_at(scene.lights, material, surface, path, hit);
-    if (bounce == shot.bounces) return shading;
-
-    const Mat3 world_to_local = basis_around(surface.shading_normal);
-    const Bsdf bsdf(material, scene.albedo_tables, world_to_local * -path.ray.direction,
-                    hit.front != 0);
-
-    if (scene.lights.count != 0 && bsdf.has_spread()) {
+    // Aims a shadow ray at a light. Returns true if that light is not an object of the scene.
+    RM_FUNCTION bool aim_at_light(const Path& path, FixedPair u, Shading& shading) const {
         const LightSample light =
-            sample_lights(scene.lights, surface.position, decide(sampler, bounce, Decision::light));
+            sample_lights<rich>(scene.lights, scene.materials, scene.geometry, surface.position, u);
         const Vec3 local = world_to_local * light.direction;
+        const bool through = local.z < 0;
         const BsdfValue scattered = bsdf.evaluate(local);
         const float weight = light.pdf > 0 ? mis_weight(light.pdf, scattered.pdf) : 1;
-        const Vec3 radiance = path.throughput * scattered.value * light.weight * weight;
-        shading.shadow = shadow_ray_to(light, departure_point(surface, local.z < 0), radiance);
+        Vec3 radiance = path.throughput * scattered.value * light.weight * weight;
+        if (rich && look.bumped && !through) {
+            radiance =
+                radiance * bump_visibility(look.normal, surface.smooth_normal, light.direction);
+        }
+        if (rich && !light.distant) {
+            radiance = radiance * transmittance(scene, medium_after(path, through),
+                                                length(light.target - surface.position));
+        }
+        shading.shadow =
+            shadow_ray_to(light, departure_point(surface, light.direction, through), radiance);
         shading.has_shadow = largest(radiance) > 0;
+        return !light.from_object;
     }
 
-    const bool roulette = bounce >= kFirstRouletteBounce;
-    const Vec2 choices = roulette || bsdf.has_choice()
-                             ? to_unit(decide(sampler, bounce, Decision::lobe_and_roulette))
-                             : Vec2{};
-    const BsdfSample next =
-        bsdf.sample(choices.x, to_unit(decide(sampler, bounce, Decision::direction)));
-    path.throughput = path.throughput * next.weight;
-    path.eta_squared *= square(next.eta);
-    const float strength = largest(path.throughput) * path.eta_squared;
-    const float survival = roulette ? minimum(strength, 1.0f) : 1;
-    if (!(strength > 0 && choices.y < survival)) return shading;
+    // Turns the path in a direction that the BSDF picks. Returns false if the path ends.
+    RM_FUNCTION bool continue_path(Path& path, const Sampler& sampler, uint32_t bounce) const {
+        const bool roulette = bounce >= kFirstRouletteBounce;
+        const Vec2 choices = roulette || bsdf.has_choice()
+                                 ? to_unit(decide(sampler, bounce, Decision::lobe_and_roulette))
+                                 : Vec2{};
+        const FixedPair u = decide(sampler, bounce, Decision::direction);
+        const BsdfSample next = bsdf.sample(choices.x, to_unit(u));
+        path.throughput = path.throughput * next.weight;
+        path.medium = medium_after(path, next.through);
+        const float survival = roulette ? minimum(strength(path), 1.0f) : 1;
+        if (!(largest(path.throughput) > 0 && choices.y < survival)) return false;
+        path.throughput = path.throughput / survival;
+        path.pdf = next.pdf;
 
-    // The side is the BSDF's, not the triangle's. Where a shading normal makes them disagree, the
-    // ray meets this surface again instead of leaking through it or being lost.
-    path.ray = {departure_point(surface, next.direction.z < 0),
-                normalize(transposed_times(world_to_local, next.direction))};
-    path.throughput = path.throughput / survival;
-    path.pdf = next.pdf;
-    shading.continues = true;
+        // The side is the BSDF's, not the triangle's. Where a shading normal makes them disagree,
+        // the ray meets this surface again instead of leaking through it or being lost.
+        const Vec3 direction = normalize(transposed_times(world_to_local, next.direction));
+        path.ray = {departure_point(surface, direction, next.through), direction};
+
+        // So does a ray that a bump is in the way of. to_unit left the low bytes unused.
+        const float spare = to_unit((u.x << 24) | ((u.y & 0xff) << 16));
+        if (rich && look.bumped && !next.through && next.pdf > 0 &&
+            spare >= bump_visibility(look.normal, surface.smooth_normal, direction)) {
+            const float rise = maximum(dot(direction, surface.normal), 0.0f);
+            path.ray = {departure_point(surface, surface.normal, false),
+                        direction - surface.normal * (2 * rise)};
+            path.pdf = 0;
+        }
+        return true;
+    }
+
+    RM_FUNCTION uint32_t medium_after(const Path& path, bool through) const {
+        if (!through || look.material.thin) return path.medium;
+        return front ? surface.material : kOpenAir;
+    }
+
+    // Within glass, the throughput is down by a factor that it gets back on the way out.
+    RM_FUNCTION float strength(const Path& path) const {
+        const float ior =
+            path.medium == kOpenAir ? 1 : maximum(scene.materials.bases[path.medium].ior, 1.0f);
+        return largest(path.throughput) * square(ior);
+    }
+};
+
+// Takes in the light at the end of the path's ray, aims a shadow ray, and scatters the path.
+template <bool rich>
+RM_FUNCTION Shading shade(const SceneView& scene, const Shot& shot, const Sampler& sampler,
+                          uint32_t bounce, const Hit& hit, Path& path) {
+    Shading shading{};
+    const bool from_camera = bounce == 0;
+    if (from_camera && path.throughput.x == 0) return shading;  // the lens has no ray here
+    const bool missed = hit.instance == kNoInstance;
+    shading.emitted = light_along<rich>(scene, path, missed ? kFarthest : hit.t, from_camera);
+    shading.coverage = !missed || scene.lights.environment.visible ? 1 : 0;
+    if (missed) return shading;
+
+    if (rich) path.throughput = path.throughput * transmittance(scene, path.medium, hit.t);
+    const bool front = hit.front != 0;
+    const Vec3 outgoing = -path.ray.direction;
+    const Surface surface = surface_at(scene.geometry, path.ray, hit);
+    const Appearance look = appearance_at<rich>(scene, surface, outgoing, front, from_camera);
+    shading.emitted += emission_at(scene, look.material, surface, path, hit);
+    if (look.catches) shading.coverage = -1e-30f;
+    if (bounce == shot.bounces || look.absorbs) return shading;
+
+    const Mat3 world_to_local = basis_around(look.normal);
+    const auto bsdf = make_bsdf<rich>(look, scene.materials, world_to_local, outgoing, front);
+    const Scattering<rich, decltype(bsdf)> scattering{scene,          surface, look,
+                                                      world_to_local, bsdf,    front};
+    const bool aimed_outside =
+        scene.lights.count != 0 && bsdf.has_spread() &&
+        scattering.aim_at_light(path, decide(sampler, bounce, Decision::light), shading);
+    shading.continues = scattering.continue_path(path, sampler, bounce);
+
+    // What the same two rays would bring to a shadow catcher if there were no objects.
+    if (look.catches) {
+        if (aimed_outside && shading.has_shadow)
+            shading.coverage -= average(shading.shadow.radiance);
+        if (shading.continues)
+            shading.coverage -= average(light_along<rich>(scene, path, kFarthest, false));
+    }
     return shading;
 }
 
-// One sample of one pixel: its radiance and coverage.
+// One sample of one pixel, as add_sample reads it.
 RM_FUNCTION Vec4 trace_path(const SceneView& scene, const Shot& shot, uint32_t pixel,
                             uint32_t sample) {
     const Sampler sampler(shot.noise_key, pixel, sample);
+    const auto get_sampler = [&sampler] { return sampler; };
+    const auto stops = [&](uint32_t number) {
+        return [&, number](const Geometry& geometry, const MeshPoint& point, bool front) {
+            return !scene.has_cutouts ||
+                   Cutouts<decltype(get_sampler)>{scene.materials, number, get_sampler}(
+                       geometry, point, front);
+        };
+    };
     Path path = start_path(shot, sampler, pixel);
     Vec4 total{};
     for (uint32_t bounce = 0;; ++bounce) {
-        const Hit hit = trace<Query::closest>(scene.geometry, path.ray, kFarthest);
-        const Shading shading = shade(scene, shot, sampler, bounce, hit, path);
+        const Hit hit = trace<Query::closest>(scene.geometry, path.ray, kFarthest,
+                                              stops(ray_number(bounce, false)));
+        const Shading shading = shade<true>(scene, shot, sampler, bounce, hit, path);
         if (bounce == 0) total.w = shading.coverage;
         total.xyz += shading.emitted;
         const ShadowRay& shadow = shading.shadow;
-        if (shading.has_shadow &&
-            trace<Query::any>(scene.geometry, shadow.ray, shadow.t_max).instance == kNoInstance) {
+        if (shading.has_shadow && trace<Query::any>(scene.geometry, shadow.ray, shadow.t_max,
+                                                    stops(ray_number(bounce, true)))
+                                          .instance == kNoInstance) {
             total.xyz += shadow.radiance;
         }
         if (!shading.continues) return total;

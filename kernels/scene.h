@@ -2,18 +2,20 @@
 #pragma once
 
 #include "kernels/camera.h"
-#include "kernels/geometry/instance.h"
 #include "kernels/lights/lights.h"
-#include "kernels/material/albedo_tables.h"
-#include "kernels/material/material.h"
+#include "kernels/sampling/pixel_filter.h"
+#include "kernels/tone.h"
 
 namespace raymill {
 
 struct SceneView {
     Geometry geometry;
     Lights lights;
-    const Material* materials;
-    const AlbedoTables* albedo_tables;
+    Materials materials;
+
+    // What the scene needs, so that the GPU can run leaner kernels for one that needs less.
+    bool has_cutouts;  // rays can pass through some surface
+    bool is_rich;      // something uses MaterialDetail, an area light or a sun
 };
 
 // What differs from one frame of a scene to the next.
@@ -24,6 +26,13 @@ struct Shot {
     uint32_t samples;
     uint32_t bounces;
     float clamp;  // kFarthest for none
+    PixelFilter filter;
+    Tone tone;
 };
+
+RM_FUNCTION Vec2 pixel_center(const Shot& shot, uint32_t pixel) {
+    const uint32_t row = pixel / shot.width;
+    return {static_cast<float>(pixel - row * shot.width) + 0.5f, static_cast<float>(row) + 0.5f};
+}
 
 }  // namespace raymill

@@ -7,30 +7,25 @@ namespace {
 
 constexpr uint32_t kThreads = 128;
 constexpr uint32_t kWarps = kThreads / 32;
-constexpr uint32_t kShadeBlocksPerMultiprocessor = 6;
+
+// Blocks on each multiprocessor, which sets how many registers a thread may have.
+template <bool rich>
+constexpr uint32_t kShadeBlocks = rich ? 4 : 6;
 
 uint32_t blocks_for(uint32_t threads) { return (threads + kThreads - 1) / kThreads; }
-
-__device__ uint32_t pixel_of(const Wave& wave, uint32_t slot) {
-    return wave.first_pixel + slot / wave.sample_count;
-}
-
-__device__ Sampler sampler_of(const Shot& shot, const Wave& wave, uint32_t slot) {
-    return {shot.noise_key, pixel_of(wave, slot), wave.first_sample + slot % wave.sample_count};
-}
 
 __device__ void store(const PathQueue& queue, uint32_t index, const Path& path, uint32_t slot) {
     queue.origins[index] = {path.ray.origin, slot};
     queue.directions[index] = {path.ray.direction, path.pdf};
-    queue.throughputs[index] = {path.throughput, path.eta_squared};
+    queue.throughputs[index] = {path.throughput, path.medium};
 }
 
 __device__ Path load(const PathQueue& queue, uint32_t index, uint32_t& slot) {
     const TaggedVec3 origin = load_constant(queue.origins + index);
     const Vec4 direction = load_constant(queue.directions + index);
-    const Vec4 throughput = load_constant(queue.throughputs + index);
+    const TaggedVec3 throughput = load_constant(queue.throughputs + index);
     slot = origin.tag;
-    return {{origin.xyz, direction.xyz}, direction.w, throughput.xyz, throughput.w};
+    return {{origin.xyz, direction.xyz}, direction.w, throughput.xyz, throughput.tag};
 }
 
 __device__ void store(const ShadowQueue& queue, uint32_t index, const ShadowRay& shadow,
@@ -75,10 +70,12 @@ __global__ void start_paths(Shot shot, Wave wave, PathQueue queue, BounceCounter
     const uint32_t count = wave.pixel_count * wave.sample_count;
     if (slot == 0) counters->paths = count;
     if (slot >= count) return;
-    store(queue, slot, start_path(shot, sampler_of(shot, wave, slot), pixel_of(wave, slot)), slot);
+    store(queue, slot, start_path(shot, wave.sampler_of(shot.noise_key, slot), wave.pixel_of(slot)),
+          slot);
 }
 
-__global__ void __launch_bounds__(kThreads, kShadeBlocksPerMultiprocessor)
+template <bool rich>
+__global__ void __launch_bounds__(kThreads, kShadeBlocks<rich>)
     shade_paths(SceneView scene, Shot shot, Wave wave, PathQueue arriving, PathQueue leaving,
                 WaveMemory memory, uint32_t bounce) {
     const uint32_t count = memory.counters[bounce].paths;
@@ -89,8 +86,8 @@ __global__ void __launch_bounds__(kThreads, kShadeBlocksPerMultiprocessor)
         Shading shading{};
         if (index < count) {
             path = load(arriving, index, slot);
-            shading = shade(scene, shot, sampler_of(shot, wave, slot), bounce,
-                            load_constant(memory.hits + index), path);
+            shading = shade<rich>(scene, shot, wave.sampler_of(shot.noise_key, slot), bounce,
+                                  load_constant(memory.hits + index), path);
             if (bounce == 0) {
                 memory.samples[slot] = {shading.emitted, shading.coverage};
             } else if (largest(shading.emitted) > 0) {
@@ -105,8 +102,8 @@ __global__ void __launch_bounds__(kThreads, kShadeBlocksPerMultiprocessor)
     }
 }
 
-__global__ void add_to_film(Shot shot, Wave wave, const Vec4* samples, PixelSum* sums,
-                            FilmOutput output) {
+__global__ void add_to_film(Shot shot, Environment environment, Wave wave, const Vec4* samples,
+                            PixelSum* sums, FilmOutput output) {
     const uint32_t index = blockIdx.x * kThreads + threadIdx.x;
     if (index >= wave.pixel_count) return;
     PixelSum total = wave.first_sample == 0 ? PixelSum{} : sums[index];
@@ -116,29 +113,34 @@ __global__ void add_to_film(Shot shot, Wave wave, const Vec4* samples, PixelSum*
     if (wave.first_sample + wave.sample_count < shot.samples) {
         sums[index] = total;
     } else {
-        develop(total, shot.samples, wave.first_pixel + index, output);
+        const uint32_t pixel = wave.first_pixel + index;
+        develop(resolve(total, shot, environment, pixel), shot.tone, pixel, output);
     }
 }
 
 }  // namespace
 
-void launch_camera(const Launch& launch, const Shot& shot, const Wave& wave,
-                   const WaveMemory& memory) {
+void launch_camera(const Launch& launch) {
+    const Wave& wave = launch.wave;
     start_paths<<<blocks_for(wave.pixel_count * wave.sample_count), kThreads, 0, launch.stream>>>(
-        shot, wave, memory.paths[0], memory.counters);
+        launch.shot, wave, launch.memory.paths[0], launch.memory.counters);
 }
 
-void launch_shade(const Launch& launch, const SceneView& scene, const Shot& shot, const Wave& wave,
-                  const WaveMemory& memory, uint32_t bounce) {
-    const uint32_t blocks = launch.multiprocessors * kShadeBlocksPerMultiprocessor;
-    shade_paths<<<blocks, kThreads, 0, launch.stream>>>(
-        scene, shot, wave, memory.paths[bounce % 2], memory.paths[1 - bounce % 2], memory, bounce);
+void launch_shade(const Launch& launch, uint32_t bounce) {
+    const bool rich = launch.scene.is_rich;
+    const auto kernel = rich ? shade_paths<true> : shade_paths<false>;
+    const uint32_t blocks =
+        launch.multiprocessors * (rich ? kShadeBlocks<true> : kShadeBlocks<false>);
+    const WaveMemory& memory = launch.memory;
+    kernel<<<blocks, kThreads, 0, launch.stream>>>(launch.scene, launch.shot, launch.wave,
+                                                   memory.paths[bounce % 2],
+                                                   memory.paths[1 - bounce % 2], memory, bounce);
 }
 
-void launch_film(const Launch& launch, const Shot& shot, const Wave& wave, const WaveMemory& memory,
-                 PixelSum* sums, const FilmOutput& output) {
-    add_to_film<<<blocks_for(wave.pixel_count), kThreads, 0, launch.stream>>>(
-        shot, wave, memory.samples, sums, output);
+void launch_film(const Launch& launch, PixelSum* sums, const FilmOutput& output) {
+    add_to_film<<<blocks_for(launch.wave.pixel_count), kThreads, 0, launch.stream>>>(
+        launch.shot, launch.scene.lights.environment, launch.wave, launch.memory.samples, sums,
+        output);
 }
 
 }  // namespace raymill

@@ -1,6 +1,7 @@
 // Persistent traversal kernels with dynamic ray fetch (Aila and Laine 2009).
 #include "kernels/cuda/wavefront.h"
 #include "kernels/geometry/traversal.h"
+#include "kernels/material/cutouts.h"
 
 namespace raymill {
 namespace {
@@ -24,6 +25,7 @@ struct PathRays {
         return {load_constant(queue.origins + i).xyz, load_constant(queue.directions + i).xyz};
     }
     __device__ float t_max(uint32_t) const { return kFarthest; }
+    __device__ uint32_t slot(uint32_t i) const { return queue.origins[i].tag; }
     __device__ void finish(uint32_t i, const Hit& hit) const { hits[i] = hit; }
 };
 
@@ -36,6 +38,7 @@ struct ShadowRays {
         return {load_constant(queue.origins + i).xyz, load_constant(queue.directions + i).xyz};
     }
     __device__ float t_max(uint32_t i) const { return load_constant(queue.origins + i).w; }
+    __device__ uint32_t slot(uint32_t i) const { return queue.radiances[i].tag; }
     __device__ void finish(uint32_t i, const Hit& hit) const {
         if (hit.instance != kNoInstance) return;
         const TaggedVec3 light = load_constant(queue.radiances + i);
@@ -44,9 +47,18 @@ struct ShadowRays {
     }
 };
 
-template <class Rays>
+// What the test for cut-outs needs.
+struct CutoutInputs {
+    Materials materials;
+    Wave wave;
+    uint64_t noise_key;
+    uint32_t ray_number;
+};
+
+template <bool cutouts, class Rays>
 __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
-    trace_rays(Geometry geometry, Rays rays, const uint32_t* queued, uint32_t* taken) {
+    trace_rays(Geometry geometry, Rays rays, CutoutInputs inputs, const uint32_t* queued,
+               uint32_t* taken) {
     constexpr uint32_t kNoRay = 0xffffffffu;
     const uint32_t count = *queued;
     const uint32_t lane = threadIdx.x % 32;
@@ -80,31 +92,45 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
 
         const uint32_t fewest_busy = next == count ? 0 : 32 - kIdleLanesBeforeFetch;
         while (__popc(__ballot_sync(kWholeWarp, busy)) > fewest_busy) {
-            if (busy) busy = traversal.step(geometry, stack, [&] { return rays.ray(index); });
+            if (!busy) continue;
+            const auto world_ray = [&] { return rays.ray(index); };
+            if constexpr (cutouts) {
+                const auto sampler = [&] {
+                    return inputs.wave.sampler_of(inputs.noise_key, rays.slot(index));
+                };
+                busy = traversal.step(
+                    geometry, stack, world_ray,
+                    Cutouts<decltype(sampler)>{inputs.materials, inputs.ray_number, sampler});
+            } else {
+                busy = traversal.step(geometry, stack, world_ray);
+            }
         }
     }
 }
 
 template <class Rays>
-void launch_rays(const Launch& launch, const Geometry& geometry, const Rays& rays,
-                 const uint32_t* queued, uint32_t* taken) {
-    trace_rays<<<launch.multiprocessors * kBlocksPerMultiprocessor, kThreads, 0, launch.stream>>>(
-        geometry, rays, queued, taken);
+void launch_rays(const Launch& launch, const Rays& rays, uint32_t bounce, const uint32_t* queued,
+                 uint32_t* taken) {
+    const CutoutInputs inputs{launch.scene.materials, launch.wave, launch.shot.noise_key,
+                              ray_number(bounce, Rays::kQuery == Query::any)};
+    const auto kernel = launch.scene.has_cutouts ? trace_rays<true, Rays> : trace_rays<false, Rays>;
+    kernel<<<launch.multiprocessors * kBlocksPerMultiprocessor, kThreads, 0, launch.stream>>>(
+        launch.scene.geometry, rays, inputs, queued, taken);
 }
 
 }  // namespace
 
-void launch_trace(const Launch& launch, const Geometry& geometry, const WaveMemory& memory,
-                  uint32_t bounce) {
+void launch_trace(const Launch& launch, uint32_t bounce) {
+    const WaveMemory& memory = launch.memory;
     BounceCounters* counters = memory.counters + bounce;
-    launch_rays(launch, geometry, PathRays{memory.paths[bounce % 2], memory.hits}, &counters->paths,
+    launch_rays(launch, PathRays{memory.paths[bounce % 2], memory.hits}, bounce, &counters->paths,
                 &counters->paths_taken);
 }
 
-void launch_shadows(const Launch& launch, const Geometry& geometry, const WaveMemory& memory,
-                    uint32_t bounce) {
+void launch_shadows(const Launch& launch, uint32_t bounce) {
+    const WaveMemory& memory = launch.memory;
     BounceCounters* counters = memory.counters + bounce + 1;
-    launch_rays(launch, geometry, ShadowRays{memory.shadows, memory.samples}, &counters->shadows,
+    launch_rays(launch, ShadowRays{memory.shadows, memory.samples}, bounce, &counters->shadows,
                 &counters->shadows_taken);
 }
 

@@ -17,6 +17,12 @@ namespace raymill {
 struct Wave {
     uint32_t first_pixel, pixel_count;
     uint32_t first_sample, sample_count;
+
+    RM_FUNCTION uint32_t pixel_of(uint32_t slot) const { return first_pixel + slot / sample_count; }
+
+    RM_FUNCTION Sampler sampler_of(uint64_t noise_key, uint32_t slot) const {
+        return {noise_key, pixel_of(slot), first_sample + slot % sample_count};
+    }
 };
 
 // A vector with an integer beside it, so that both move in one 16-byte access.
@@ -26,9 +32,9 @@ struct alignas(16) TaggedVec3 {
 };
 
 struct PathQueue {
-    TaggedVec3* origins;  // with the slot
-    Vec4* directions;     // with the pdf
-    Vec4* throughputs;    // with eta_squared
+    TaggedVec3* origins;      // with the slot
+    Vec4* directions;         // with the pdf
+    TaggedVec3* throughputs;  // with the medium
 };
 
 struct ShadowQueue {
@@ -56,27 +62,27 @@ struct WaveMemory {
 // The arrays above that have an entry for each path; every entry is 16 bytes.
 constexpr uint32_t kWaveArrays = 11;
 
+// What the kernels of one wave share.
 struct Launch {
     CUstream_st* stream;
     uint32_t multiprocessors;
+    const SceneView& scene;
+    const Shot& shot;
+    const WaveMemory& memory;
+    Wave wave;
 };
 
-void launch_camera(const Launch& launch, const Shot& shot, const Wave& wave,
-                   const WaveMemory& memory);
+void launch_camera(const Launch& launch);
 
 // Finds the hits of the paths queued for `bounce`.
-void launch_trace(const Launch& launch, const Geometry& geometry, const WaveMemory& memory,
-                  uint32_t bounce);
+void launch_trace(const Launch& launch, uint32_t bounce);
 
-void launch_shade(const Launch& launch, const SceneView& scene, const Shot& shot, const Wave& wave,
-                  const WaveMemory& memory, uint32_t bounce);
+void launch_shade(const Launch& launch, uint32_t bounce);
 
 // Traces the shadow rays that `bounce` queued, and credits the clear ones.
-void launch_shadows(const Launch& launch, const Geometry& geometry, const WaveMemory& memory,
-                    uint32_t bounce);
+void launch_shadows(const Launch& launch, uint32_t bounce);
 
 // Adds the wave's samples to `sums`, and develops the pixels that it completes.
-void launch_film(const Launch& launch, const Shot& shot, const Wave& wave, const WaveMemory& memory,
-                 PixelSum* sums, const FilmOutput& output);
+void launch_film(const Launch& launch, PixelSum* sums, const FilmOutput& output);
 
 }  // namespace raymill

@@ -16,11 +16,19 @@ struct alignas(16) InstanceEntry {
     const Triangle* triangles;
 };
 
+constexpr uint32_t kNoEmitters = 0xffffffffu;
+
+// Any of the arrays may be null.
 struct alignas(16) Instance {
     InstanceEntry entry;
     Mat3 mesh_to_world;
-    uint32_t material;
-    const Vec3* normals;  // null, or zero at a vertex, for flat shading
+    uint32_t first_material;
+    const Vec3* normals;        // zero at a vertex for flat shading
+    const uint32_t* materials;  // by triangle, counted from first_material
+    const Vec4* uvs;            // two sets
+    const Vec4* colors;
+    const Vec4* tangents;    // w is the sign of the bitangent, as in glTF
+    uint32_t first_emitter;  // of its triangles in Lights::emitter_densities, or kNoEmitters
 };
 
 struct Geometry {
@@ -28,6 +36,25 @@ struct Geometry {
     const Instance* instances;
     uint32_t instance_count;
 };
+
+struct MeshPoint {
+    uint32_t instance, triangle;
+    Vec3 weights;  // of the corners
+};
+
+RM_FUNCTION uint32_t material_of(const Instance& instance, uint32_t triangle) {
+    return instance.first_material +
+           (instance.materials != nullptr ? instance.materials[triangle] : 0);
+}
+
+// One of the instance's arrays of vertex values, at a point.
+RM_FUNCTION Vec4 interpolate(const Vec4* values, const Instance& instance, const MeshPoint& point) {
+    const Triangle::Row* rows = instance.entry.triangles[point.triangle].rows;
+    // From differences, so that a value which is the same at all corners comes out exactly.
+    const Vec4 first = load_constant(values + rows[0].vertex);
+    return first + (load_constant(values + rows[1].vertex) - first) * point.weights.y +
+           (load_constant(values + rows[2].vertex) - first) * point.weights.z;
+}
 
 RM_FUNCTION Ray to_mesh_space(const InstanceEntry& entry, const Ray& ray) {
     return {entry.world_to_mesh * (ray.origin - entry.position),

@@ -7,10 +7,13 @@
 namespace raymill {
 
 struct Surface {
+    MeshPoint point;
     Vec3 position;
-    Vec3 normal;          // of the triangle, on the side that the ray came from
-    Vec3 shading_normal;  // on that side too
-    float clearance;      // how far along the normal a new ray must start
+    Vec3 normal;         // of the triangle, on the side that the ray came from
+    Vec3 smooth_normal;  // from the vertices' normals, on that side too
+    bool flat;           // the two are the same
+    float clearance;     // how far along the normal a new ray must start
+    float bulge;         // how far the curved surface that the normals describe lies above
     uint32_t material;
 };
 
@@ -27,17 +30,6 @@ RM_FUNCTION float plane_error(const Corners& corners, Vec3 normal, Vec3 point_er
     const Vec3 extent = maximum(absolute(corners.b - corners.a), absolute(corners.c - corners.a));
     const float never_zero = 0x1p-12f * kRoundoff * largest(extent);
     return dot(absolute(normal), point_error + extent * (8 * kRoundoff)) + never_zero;
-}
-
-// Tilts a shading normal just enough that the mirror image of `outgoing` clears the triangle.
-// Without this, silhouettes reflect the inside of the mesh and show a black fringe.
-RM_FUNCTION Vec3 keep_reflection_outside(Vec3 shading_normal, Vec3 normal, Vec3 outgoing) {
-    const Vec3 mirrored = reflect(outgoing, shading_normal);
-    const float least = minimum(0.9f * dot(outgoing, normal), 0.01f);
-    const float height = dot(mirrored, normal);
-    if (height >= least && dot(outgoing, shading_normal) > 0) return shading_normal;
-    const Vec3 half = outgoing + normalize(mirrored + normal * maximum(least - height, 0.0f));
-    return dot(half, half) > 1e-12f ? normalize(half) : normal;
 }
 
 RM_FUNCTION Surface surface_at(const Geometry& geometry, const Ray& ray, const Hit& hit) {
@@ -79,26 +71,32 @@ RM_FUNCTION Surface surface_at(const Geometry& geometry, const Ray& ray, const H
     Surface surface;
     surface.position = instance.mesh_to_world * point + instance.entry.position;
     surface.normal = world_normal * (hit.front != 0 ? world_per_mesh_unit : -world_per_mesh_unit);
-    surface.shading_normal = surface.normal;
+    surface.smooth_normal = surface.normal;
+    surface.flat = true;
     surface.clearance = error * world_per_mesh_unit;
-    surface.material = instance.material;
+    surface.bulge = 0;
+    surface.point = {hit.instance, hit.triangle, weights};
+    surface.material = material_of(instance, hit.triangle);
     if (instance.normals == nullptr) return surface;
 
-    const Vec3 blend = instance.normals[triangle.rows[0].vertex] * weights.x +
-                       instance.normals[triangle.rows[1].vertex] * weights.y +
-                       instance.normals[triangle.rows[2].vertex] * weights.z;
-    if (dot(blend, blend) > 1e-8f) {
-        const Vec3 smooth = normalize(transposed_times(world_to_mesh, blend));
-        surface.shading_normal = keep_reflection_outside(
-            dot(smooth, surface.normal) < 0 ? -smooth : smooth, surface.normal, -ray.direction);
-    }
-    return surface;
-}
+    const Corners normals = {instance.normals[triangle.rows[0].vertex],
+                             instance.normals[triangle.rows[1].vertex],
+                             instance.normals[triangle.rows[2].vertex]};
+    const Vec3 blend = normals.a * weights.x + normals.b * weights.y + normals.c * weights.z;
+    if (!(dot(blend, blend) > 1e-8f)) return surface;
+    const Vec3 smooth = normalize(transposed_times(world_to_mesh, blend));
+    surface.smooth_normal = dot(smooth, surface.normal) < 0 ? -smooth : smooth;
+    surface.flat = false;
 
-// Where a reflected ray starts, or with `through` a transmitted one.
-RM_FUNCTION Vec3 departure_point(const Surface& surface, bool through) {
-    return multiply_add(surface.normal, through ? -surface.clearance : surface.clearance,
-                        surface.position);
+    // How far the point lies below each corner's tangent plane.
+    const Vec3 up = hit.front != 0 ? normal : -normal;
+    const auto depth = [&](Vec3 corner, Vec3 n) {
+        return maximum(dot(corner - point, n) * dot(n, up), 0.0f);
+    };
+    surface.bulge = world_per_mesh_unit *
+                    dot(weights, Vec3{depth(corners.a, normals.a), depth(corners.b, normals.b),
+                                      depth(corners.c, normals.c)});
+    return surface;
 }
 
 }  // namespace raymill

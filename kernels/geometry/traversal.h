@@ -25,6 +25,14 @@ constexpr uint32_t kStackCapacity = kMaxTopDepth + kMaxMeshDepth + 1;
 
 enum class Query { closest, any };
 
+// A test of whether a crossing stops the ray, for scenes in which every one does.
+struct AllOpaque {
+    RM_FUNCTION bool operator()(const Geometry& /*geometry*/, const MeshPoint& /*point*/,
+                                bool /*front*/) const {
+        return true;
+    }
+};
+
 // The stack is the caller's, since an array in here would drag the rest out of GPU registers.
 // For the same reason the world-space ray is not kept: `world_ray()` gives it again on demand.
 template <Query query>
@@ -41,14 +49,15 @@ class Traversal {
     }
 
     // Visits at most one node and one item. Returns false when the answer is known.
-    template <class WorldRay>
-    RM_FUNCTION bool step(const Geometry& geometry, Pending* stack, const WorldRay& world_ray) {
+    template <class WorldRay, class Stops = AllOpaque>
+    RM_FUNCTION bool step(const Geometry& geometry, Pending* stack, const WorldRay& world_ray,
+                          const Stops& stops = {}) {
         if (items_.left() == 0 && nodes_.left() != 0) visit_node(stack);
         if (items_.left() != 0) {
             const uint32_t item = items_.take(items_.bits & (0 - items_.bits));
             if (instance_ == kNoInstance) {
                 enter(geometry, item, stack, world_ray());
-            } else if (visit_triangle(item) && query == Query::any) {
+            } else if (visit_triangle(geometry, item, stops) && query == Query::any) {
                 return false;
             }
         }
@@ -103,13 +112,18 @@ class Traversal {
 
     // Equal distances go to the lower instance, then the lower triangle, so the winner does not
     // depend on the order of the visits.
-    RM_FUNCTION bool visit_triangle(uint32_t triangle) {
+    template <class Stops>
+    RM_FUNCTION bool visit_triangle(const Geometry& geometry, uint32_t triangle,
+                                    const Stops& stops) {
         const Crossing crossing = cross_triangle(triangles_ + triangle, origin_, shear_);
         if (!(crossing.t > 0 && crossing.t <= hit_.t)) return false;
         if (query == Query::closest && crossing.t == hit_.t &&
             (instance_ == hit_.instance ? triangle > hit_.triangle : instance_ > hit_.instance)) {
             return false;
         }
+        if (!stops(geometry, {instance_, triangle, crossing.edges / sum(crossing.edges)},
+                   crossing.front))
+            return false;
         hit_ = {crossing.t, instance_, triangle, crossing.front ? 1u : 0u};
         return true;
     }
@@ -144,12 +158,14 @@ class Traversal {
 };
 
 // One ray from start to end.
-template <Query query>
-RM_FUNCTION Hit trace(const Geometry& geometry, const Ray& ray, float t_max) {
+template <Query query, class Stops = AllOpaque>
+RM_FUNCTION Hit trace(const Geometry& geometry, const Ray& ray, float t_max,
+                      const Stops& stops = {}) {
     Pending stack[kStackCapacity];
     Traversal<query> traversal;
     traversal.start(geometry, ray, t_max);
-    while (traversal.step(geometry, stack, [&ray] { return ray; })) {
+    while (traversal.step(
+        geometry, stack, [&ray] { return ray; }, stops)) {
     }
     return traversal.hit();
 }

@@ -56,6 +56,7 @@ RM_FUNCTION float edge_function(float a, float b, float c, float d) {
 struct Crossing {
     float t;  // not positive if the ray misses
     bool front;
+    Vec3 edges;  // in proportion to the weights of the corners
 };
 
 RM_FUNCTION Crossing cross_triangle(const Triangle* triangle, Vec3 origin, const Shear& shear) {
@@ -87,7 +88,7 @@ RM_FUNCTION Crossing cross_triangle(const Triangle* triangle, Vec3 origin, const
     // the one that looks at the ray therefore wins, however each was cut into triangles.
     const bool front = scale < 0;
     const float error = 16 * kRoundoff * dot(absolute(normal), absolute(to_corner)) * scale;
-    return {front ? t : t + error, front};
+    return {front ? t : t + error, front, edges};
 }
 
 }  // namespace raymill

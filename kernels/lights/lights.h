@@ -3,83 +3,59 @@
 // A sky of one colour is not among the choices: the BSDF's own samples already follow it exactly.
 #pragma once
 
-#include "kernels/geometry/ray.h"
 #include "kernels/lights/environment.h"
-#include "kernels/material/material.h"
+#include "kernels/lights/light.h"
+#include "kernels/material/lookup.h"
 
 namespace raymill {
-
-enum class LightKind : uint32_t { point, triangle, environment };
-
-struct alignas(16) Light {
-    Vec3 position;  // of a point light, or of a triangle's first corner
-    LightKind kind;
-    Vec3 ab;
-    float area;
-    Vec3 ac;
-    float clearance;  // as in Surface, for the whole triangle
-    Vec3 normal;
-    float density;  // emitter_density of its material
-    Vec3 emission;  // radiance, or a point light's intensity
-    bool double_sided;
-};
 
 struct Lights {
     const Light* lights;
     const uint32_t* starts;  // for pick()
     uint32_t count;
-    float chance_per_power;
+    uint32_t sightable_count;        // the area lights and suns, which come first
+    const float* emitter_densities;  // Light::density by triangle; see Instance::first_emitter
     float environment_chance;
     Environment environment;
 };
 
-// The probability per unit area that a point on an emitter with this material is sampled.
-RM_FUNCTION float emitter_density(const Lights& lights, const Material& material) {
-    return emitted_power(material) * lights.chance_per_power;
+// The probability per unit area that a point of this triangle is sampled; 0 if it is not listed.
+RM_FUNCTION float emitter_density(const Lights& lights, const Geometry& geometry, const Hit& hit) {
+    const uint32_t first = geometry.instances[hit.instance].first_emitter;
+    return first == kNoEmitters ? 0 : lights.emitter_densities[first + hit.triangle];
 }
 
-struct LightSample {
-    Vec3 direction;  // unit length
-    Vec3 weight;     // arriving light over the probability of this sample; zero if there is none
-    float pdf;       // in solid angle, for MIS; 0 if no BSDF sample can find the light
-    Vec3 target;     // where the shadow ray ends, unless the light is distant
-    bool distant;
-};
-
-RM_FUNCTION LightSample sample_emitter(const Light& light, Vec3 from, Vec2 u) {
-    const Vec2 weights = sample_triangle(u);
-    const Vec3 point = light.position + multiply_add(light.ab, weights.x, light.ac * weights.y);
-    const Vec3 span = point - from;
-    const float distance_squared = dot(span, span);
-    const Vec3 direction = span * inverse_sqrt(distance_squared);
-    const float facing = -dot(direction, light.normal);
-    const float cosine = light.double_sided ? fabsf(facing) : facing;
-    if (!(cosine > 0)) return {};
-
-    const float clearance =
-        light.clearance + 8 * kRoundoff * dot(absolute(light.normal), absolute(span));
-    return {direction, light.emission * (light.area * cosine / distance_squared),
-            light.density * distance_squared / cosine,
-            multiply_add(light.normal, copysignf(clearance, facing), point), false};
+// What a triangle emits at a point, given that a ray meets it there only as often as it is opaque.
+RM_FUNCTION Vec3 textured_emission(const Materials& materials, const Geometry& geometry,
+                                   const Light& light, Vec2 ab_and_ac) {
+    const Vec3 weights = {1 - ab_and_ac.x - ab_and_ac.y, ab_and_ac.x, ab_and_ac.y};
+    const MaterialLookup lookup(materials, geometry, {light.instance, light.triangle, weights});
+    return lookup.emission() * lookup.opacity();
 }
 
-RM_FUNCTION LightSample sample_lights(const Lights& lights, Vec3 from, FixedPair u) {
+template <bool rich>
+RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& materials,
+                                      const Geometry& geometry, Vec3 from, FixedPair u) {
     const Pick chosen = pick(lights.starts, lights.count, u.x);
-    const Light light = load_constant(lights.lights + chosen.index);
+    Light light = load_constant(lights.lights + chosen.index);
     u.x = chosen.remainder;
 
     LightSample sample{};
-    if (light.kind == LightKind::triangle) {
-        sample = sample_emitter(light, from, to_unit(u));
+    if (light.kind == LightKind::triangle || (rich && light.kind == LightKind::area)) {
+        const Vec2 point =
+            rich && light.kind == LightKind::area ? to_unit(u) : sample_triangle(to_unit(u));
+        if (rich && light.textured)
+            light.emission = textured_emission(materials, geometry, light, point);
+        sample = sample_flat(light, from, point);
     } else if (light.kind == LightKind::point) {
-        const Vec3 span = light.position - from;
-        const float distance_squared = dot(span, span);
-        if (!(distance_squared > 0)) return {};
-        sample = {normalize(span), light.emission / distance_squared, 0, light.position, false};
+        sample = sample_point(light, from);
+    } else if (rich && light.kind == LightKind::sun) {
+        sample = sample_sun(light, to_unit(u));
     } else {
         const EnvironmentLight sky = sample_environment(lights.environment, u);
         sample = {
-            sky.direction, sky.radiance / sky.pdf, sky.pdf * lights.environment_chance, {}, true};
+            sky.direction, sky.radiance / sky.pdf, sky.pdf * lights.environment_chance, {}, true,
+            false};
     }
     sample.weight = sample.weight / chosen.probability;
     return sample;

@@ -15,6 +15,7 @@ struct AlbedoTables {
     using Slice = float[kAlbedoSteps][kAlbedoSteps];
     Slice mirror;                  // facets that reflect everything
     Slice grazing;                 // facets that reflect schlick_weight
+    Slice sheen;                   // the white sheen lobe
     Slice glass[kAlbedoEtaSteps];  // reflected plus transmitted, by eta_coordinate
 };
 

@@ -1,5 +1,5 @@
-// How a material scatters light towards one view direction, in a frame whose +Z is the shading
-// normal on the viewer's side.
+// How a material's base scatters light towards one view direction, in a frame whose +Z is the
+// shading normal on the viewer's side.
 //
 // There are four lobes. "Gloss" is the metal and the dielectric's surface reflection together. What
 // that reflection leaves goes to "diffuse" and to "sheet", which is thin transmission. Solid
@@ -22,10 +22,24 @@ struct BsdfValue {
 
 struct BsdfSample {
     Vec3 direction;
-    Vec3 weight;  // value / pdf; zero if the path ends
-    float pdf;    // 0 for a perfect mirror or refraction, which no light sample can find
-    float eta;    // the relative index of the medium entered, or 1
+    Vec3 weight;   // value / pdf; zero if the path ends
+    float pdf;     // 0 for a perfect mirror or refraction, which no light sample can find
+    bool through;  // it is transmitted
 };
+
+// What a GGX reflection with Schlick's Fresnel term returns after one scattering.
+struct GlossAlbedo {
+    float mirror, grazing;
+
+    RM_FUNCTION float of(float head_on, float at_grazing) const {
+        return head_on * (mirror - grazing) + at_grazing * grazing;
+    }
+};
+
+RM_FUNCTION GlossAlbedo gloss_albedo(const AlbedoTables& tables, float roughness, float cosine) {
+    if (roughness < kSmoothRoughness) return {1, schlick_weight(cosine)};
+    return {look_up(tables.mirror, roughness, cosine), look_up(tables.grazing, roughness, cosine)};
+}
 
 class Bsdf {
   public:
@@ -76,55 +90,54 @@ class Bsdf {
     RM_FUNCTION BsdfSample sample(float choice, Vec2 u) const {
         if (lambertian_) {
             const Vec3 direction = sample_cosine_hemisphere(u);
-            return {direction, color_, direction.z * (1 / kPi), 1};
+            return {direction, color_, direction.z * (1 / kPi), false};
         }
-        if (choice < diffuse_chance_) return spread_sample(sample_cosine_hemisphere(u), 1);
+        if (choice < diffuse_chance_) return spread_sample(sample_cosine_hemisphere(u));
         choice -= diffuse_chance_;
 
         const Vec3 facet = smooth_ ? Vec3{0, 0, 1} : ggx_.sample_visible_normal(view_, u);
         const float cosine = dot(view_, facet);
         const Vec3 mirrored = reflect(view_, facet);
         if (choice < gloss_chance_) {
-            return facet_sample(mirrored, mirrored.z > 0, gloss(cosine) / gloss_chance_, 1);
+            return facet_sample(mirrored, mirrored.z > 0, gloss(cosine) / gloss_chance_);
         }
         choice -= gloss_chance_;
         if (choice < sheet_chance_) {
             return facet_sample({mirrored.x, mirrored.y, -mirrored.z}, mirrored.z > 0,
-                                color_ * (sheet_ / sheet_chance_), 1);
+                                color_ * (sheet_ / sheet_chance_));
         }
         choice -= sheet_chance_;
         if (!(choice < glass_chance_)) return {};
 
         const float weight = glass_ / glass_chance_;
         if (choice < glass_chance_ * glass_reflectance(cosine)) {
-            return facet_sample(mirrored, mirrored.z > 0, splat(weight), 1);
+            return facet_sample(mirrored, mirrored.z > 0, splat(weight));
         }
         // Radiance is concentrated by eta squared on its way into a denser medium.
         const Vec3 refracted = refract(view_, facet, eta_);
-        return facet_sample(refracted, refracted.z < 0, color_ * (weight / square(eta_)), eta_);
+        return facet_sample(refracted, refracted.z < 0, color_ * (weight / square(eta_)));
     }
 
   private:
     RM_FUNCTION void weigh_lobes(const Material& material, const AlbedoTables& tables,
                                  bool outside) {
         const float roughness = material.roughness;
-        const float mirror = smooth_ ? 1 : look_up(tables.mirror, roughness, view_.z);
-        const float grazing =
-            smooth_ ? schlick_weight(view_.z) : look_up(tables.grazing, roughness, view_.z);
-        const float lost = 1 / mirror - 1;
+        const GlossAlbedo albedo = gloss_albedo(tables, roughness, view_.z);
+        const float lost = 1 / albedo.mirror - 1;
 
         const float solid = material.thin ? 0 : material.transmission;
         const float coated = (1 - material.metallic) * (1 - solid);
-        const float f0 = square((material.ior - 1) / (material.ior + 1));
-        const float coat = material.specular * (1 + f0 * lost);
+        const Vec3 f0 = minimum(
+            material.specular_color * square((material.ior - 1) / (material.ior + 1)), splat(1));
+        const Vec3 coat = (splat(1) + f0 * lost) * material.specular;
         const Vec3 metal = (splat(1) + color_ * lost) * material.metallic;
-        gloss_head_on_ = metal * color_ + splat(coated * coat * f0);
-        gloss_grazing_ = metal + splat(coated * coat);
+        gloss_head_on_ = metal * color_ + coat * f0 * coated;
+        gloss_grazing_ = metal + coat * coated;
 
-        const float below = coated * maximum(1 - coat * (f0 * (mirror - grazing) + grazing), 0.0f);
+        const float below = coated * maximum(1 - largest(coat) * albedo.of(largest(f0), 1), 0.0f);
         const float sheet = material.thin ? below * material.transmission : 0;
         diffuse_ = below - sheet;
-        sheet_ = sheet / mirror;
+        sheet_ = sheet / albedo.mirror;
 
         const float glass = (1 - material.metallic) * solid;
         if (glass > 0) {
@@ -135,8 +148,7 @@ class Bsdf {
         }
 
         const float diffuse_share = diffuse_ * average(color_);
-        const float gloss_share =
-            average(gloss_head_on_) * (mirror - grazing) + average(gloss_grazing_) * grazing;
+        const float gloss_share = albedo.of(average(gloss_head_on_), average(gloss_grazing_));
         const float sheet_share = sheet * average(color_);
         const float scale = 1 / maximum(diffuse_share + gloss_share + sheet_share + glass, 1e-20f);
         diffuse_chance_ = diffuse_share * scale;
@@ -167,17 +179,16 @@ class Bsdf {
                dot(across, across);
     }
 
-    RM_FUNCTION BsdfSample spread_sample(Vec3 direction, float eta) const {
+    RM_FUNCTION BsdfSample spread_sample(Vec3 direction) const {
         const BsdfValue all = evaluate(direction);
         if (!(all.pdf > 0)) return {};
-        return {direction, all.value / all.pdf, all.pdf, eta};
+        return {direction, all.value / all.pdf, all.pdf, direction.z < 0};
     }
 
-    RM_FUNCTION BsdfSample facet_sample(Vec3 direction, bool escapes, Vec3 smooth_weight,
-                                        float eta) const {
+    RM_FUNCTION BsdfSample facet_sample(Vec3 direction, bool escapes, Vec3 smooth_weight) const {
         if (!escapes) return {};
-        return smooth_ ? BsdfSample{direction, smooth_weight, 0, eta}
-                       : spread_sample(direction, eta);
+        return smooth_ ? BsdfSample{direction, smooth_weight, 0, direction.z < 0}
+                       : spread_sample(direction);
     }
 
     Vec3 view_;

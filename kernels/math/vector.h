@@ -36,6 +36,10 @@ RM_FUNCTION Vec3 operator*(Vec3 a, float s) { return {a.x * s, a.y * s, a.z * s}
 RM_FUNCTION Vec3 operator/(Vec3 a, float s) { return a * (1 / s); }
 RM_FUNCTION void operator+=(Vec3& a, Vec3 b) { a = a + b; }
 
+RM_FUNCTION Vec4 operator+(Vec4 a, Vec4 b) { return {a.xyz + b.xyz, a.w + b.w}; }
+RM_FUNCTION Vec4 operator-(Vec4 a, Vec4 b) { return {a.xyz - b.xyz, a.w - b.w}; }
+RM_FUNCTION Vec4 operator*(Vec4 a, float s) { return {a.xyz * s, a.w * s}; }
+
 // a * s + b, with one rounding in each component.
 RM_FUNCTION Vec3 multiply_add(Vec3 a, float s, Vec3 b) {
     return {fmaf(a.x, s, b.x), fmaf(a.y, s, b.y), fmaf(a.z, s, b.z)};

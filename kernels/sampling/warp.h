@@ -19,6 +19,16 @@ RM_FUNCTION Vec3 sample_cosine_hemisphere(Vec2 u) {
     return {radius * p.x, radius * p.y, sqrtf(1 - u.x)};
 }
 
+// A direction uniform in the cone about +Z whose edge has z = 1 - depth.
+RM_FUNCTION Vec3 sample_cone(float depth, Vec2 u) {
+    const float drop = depth * u.x;
+    const float radius = sqrtf(drop * (2 - drop));
+    const Vec2 p = on_circle(u.y);
+    return {radius * p.x, radius * p.y, 1 - drop};
+}
+
+RM_FUNCTION Vec3 sample_uniform_hemisphere(Vec2 u) { return sample_cone(1, u); }
+
 // The weights of a triangle's second and third corners, for a point uniform in its area.
 RM_FUNCTION Vec2 sample_triangle(Vec2 u) {
     const float root = sqrtf(u.x);

@@ -1,38 +1,68 @@
 #include "assets/asset.h"
 
-#include <fmt/core.h>
-
-#include "assets/file_set.h"
 #include "assets/gltf/gltf.h"
+#include "assets/obj.h"
 #include "assets/ply.h"
+#include "assets/stl.h"
 #include "base/error.h"
-#include "base/file.h"
+#include "base/mesh_formats.h"
 
 namespace raymill {
+namespace {
+
+Asset load_as(MeshFormat format, FileSet& files) {
+    const std::string bytes = files.read_main();
+    if (bytes.empty()) throw InputError("is empty");
+    if (bytes.starts_with("version https://git-lfs"))
+        throw InputError("is a Git LFS pointer, not the file itself");
+    if (format == MeshFormat::gltf) return load_gltf(bytes, files);
+    if (format == MeshFormat::obj) return load_obj(bytes, files);
+    return format == MeshFormat::ply ? load_ply(bytes, files) : load_stl(bytes);
+}
+
+}  // namespace
+
+void AssetContents::warn(const std::string& message) {
+    constexpr std::size_t kMostWarnings = 100;  // each is repeated in every frame's record
+    if (warnings.size() > kMostWarnings ||
+        std::count(warnings.begin(), warnings.end(), message) > 0)
+        return;
+    warnings.push_back(warnings.size() < kMostWarnings ? message : "further warnings are left out");
+}
 
 Asset Asset::of(Mesh mesh) {
     Asset asset;
+    asset.materials.push_back(plain_material(!mesh.colors.empty()));
     asset.meshes.push_back(std::move(mesh));
     asset.placements.emplace_back();
     return asset;
 }
 
-void check_count(std::uint64_t count, std::uint64_t limit, const char* things) {
-    if (count > limit) {
-        throw InputError(fmt::format("has {} {}; the limit is {}", count, things, limit));
-    }
+std::uint64_t Asset::triangle_count() const {
+    std::uint64_t count = 0;
+    for (const Placement& placement : placements) count += meshes[placement.mesh].faces.size();
+    return count;
 }
 
-Asset load_asset(const std::filesystem::path& path) {
-    const std::string extension = lowercase_extension(path);
-    const bool gltf = extension == ".gltf" || extension == ".glb";
-    if (!gltf && extension != ".ply") {
-        throw InputError("is not a mesh file that raymill reads: .gltf, .glb or .ply");
-    }
-    FileSet files(path);
-    const std::string bytes = files.read_main();
-    Asset asset = gltf ? load_gltf(bytes, files) : load_ply(bytes);
+MaterialSpec plain_material(bool vertex_colors) {
+    MaterialSpec material;
+    material.name = "default";
+    material.vertex_colors = vertex_colors;
+    if (vertex_colors) material.set(Property::base_color, 1);
+    return material;
+}
+
+Asset load_asset(const std::filesystem::path& path, const LoadOptions& options) {
+    const std::optional<MeshFormat> format = mesh_format(path);
+    if (!format)
+        throw InputError(std::string("is not a mesh file that raymill reads: ") + kMeshExtensions);
+    FileSet files(path, options);
+    Asset asset = load_as(*format, files);
     asset.hash = files.hash();
+    if (!options.materials) {
+        asset.materials = {plain_material(false)};
+        for (Mesh& mesh : asset.meshes) mesh.materials.clear();
+    }
     return asset;
 }
 

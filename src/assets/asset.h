@@ -1,47 +1,59 @@
 // What every loader returns: plain arrays in the file's own axes and units.
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <string>
-#include <vector>
 
-#include "base/affine.h"
+#include "assets/mesh.h"
+#include "base/light_spec.h"
+#include "base/material_spec.h"
+#include "image/image.h"
 
 namespace raymill {
 
-// Loaders refuse a file that claims more, before they allocate for it.
-constexpr std::uint64_t kMaxTriangles = 200'000'000;  // stored; instances do not count again
-constexpr std::uint64_t kMaxVertices = 200'000'000;
 constexpr std::uint64_t kMaxPlacements = 4'000'000;
-
-using Face = std::array<std::uint32_t, 3>;  // counter-clockwise from the front
-
-struct Mesh {
-    std::vector<Double3> positions;
-    std::vector<Double3> normals;  // empty, or one for each position; zero means flat
-    std::vector<Face> faces;
-};
 
 struct Placement {
     std::uint32_t mesh = 0;
     Affine mesh_to_file;
 };
 
-struct Asset {
-    std::vector<Mesh> meshes;
-    std::vector<Placement> placements;
-    std::vector<std::string> warnings;
-    std::uint64_t hash = 0;  // of the file and those that it refers to
+using SharedImage = std::shared_ptr<const ByteImage>;
 
-    static Asset of(Mesh mesh);
+// All of an asset but its geometry.
+struct AssetContents {
+    std::vector<MaterialSpec> materials;  // at least one
+    std::vector<SharedImage> images;
+    std::vector<LightSpec> lights;
+    std::vector<std::string> warnings;
+    std::uint64_t hash = 0;  // of the file and those that were read for it
+
+    // Adds a warning, unless it is there already or there are too many.
+    void warn(const std::string& message);
 };
 
-// Throws an InputError if `count` is above `limit`.
-void check_count(std::uint64_t count, std::uint64_t limit, const char* things);
+struct Asset : AssetContents {
+    std::vector<Mesh> meshes;
+    std::vector<Placement> placements;
+
+    // With the material of a surface that names none.
+    static Asset of(Mesh mesh);
+
+    // As filed, with every instance counted.
+    std::uint64_t triangle_count() const;
+};
+
+// Light grey, or white under vertex colours.
+MaterialSpec plain_material(bool vertex_colors);
+
+struct LoadOptions {
+    bool strict = false;         // a texture or material library that cannot be read is an error
+    std::filesystem::path root;  // references may reach into this tree as well as the file's own
+    bool materials = true;       // without them, the asset has just a plain one
+};
 
 // Chooses the loader by the file's extension. Throws an InputError with the cause.
-Asset load_asset(const std::filesystem::path& path);
+Asset load_asset(const std::filesystem::path& path, const LoadOptions& options = {});
 
 }  // namespace raymill

@@ -2,11 +2,11 @@
 
 #include <string_view>
 
-#include "assets/asset.h"
+#include "assets/file_set.h"
 
 namespace raymill {
 
 // ASCII or binary in either byte order, with any property types and any order of elements.
-Asset load_ply(std::string_view bytes);
+Asset load_ply(std::string_view bytes, FileSet& files);
 
 }  // namespace raymill

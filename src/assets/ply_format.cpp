@@ -91,6 +91,8 @@ void PlyReader::read_header_line(std::string_view line) {
         property.type = scalar_named(property.length_type ? take_word(words) : first);
         property.name = take_word(words);
         elements_.back().properties.push_back(property);
+    } else if (keyword == "comment" && lowercase(first) == "texturefile") {
+        texture_files_.emplace_back(trim(words));
     }  // Anything else is a comment; some exporters omit the word.
 }
 
@@ -105,6 +107,11 @@ void PlyReader::read_row(const PlyElement& element) {
         if (count > static_cast<double>(rest_.size())) throw InputError(kTruncated);
         row_[i].resize(static_cast<std::size_t>(count));
         for (double& value : row_[i]) value = read_value(property.type);
+    }
+    // Otherwise every later row would be read out of step.
+    if (!order_ && !trim(take_line(rest_)).empty()) {
+        throw InputError("has a " + element.name +
+                         " line that does not match the header's properties");
     }
 }
 

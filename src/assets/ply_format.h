@@ -32,6 +32,9 @@ class PlyReader {
 
     const std::vector<PlyElement>& elements() const { return elements_; }
 
+    // From the comments of the header.
+    const std::vector<std::string>& texture_files() const { return texture_files_; }
+
     // Reads the next row, which is one of `element`.
     void read_row(const PlyElement& element);
 
@@ -46,6 +49,7 @@ class PlyReader {
     std::optional<std::endian> order_;  // none for ASCII
     bool has_format_ = false;
     std::vector<PlyElement> elements_;
+    std::vector<std::string> texture_files_;
     std::vector<std::vector<double>> row_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "assets/asset.h"
+#include "assets/mesh.h"
 
 namespace raymill {
 

@@ -7,6 +7,7 @@ void add_square(Mesh& mesh, const Affine& placement) {
     const auto first = static_cast<std::uint32_t>(mesh.positions.size());
     for (const Double3 corner : {Double3{-1, -1, 0}, {1, -1, 0}, {1, 1, 0}, {-1, 1, 0}}) {
         mesh.positions.push_back(placement.point(corner));
+        mesh.uvs.push_back(flipped_uv((corner.x + 1) / 2, (corner.y + 1) / 2));
     }
     mesh.faces.push_back({first, first + 1, first + 2});
     mesh.faces.push_back({first, first + 2, first + 3});
@@ -39,6 +40,7 @@ Mesh make_sphere() {
             // Right angles are exact, so the copies at the seam and the poles coincide.
             mesh.positions.push_back(
                 euler_rotation({0, ring * kStepDegrees, segment * kStepDegrees - 180}).z);
+            mesh.uvs.push_back(flipped_uv(1.0 * segment / kSegments, 1 - 1.0 * ring / kRings));
             if (ring == kRings || segment == kSegments) continue;
             const std::uint32_t here = ring * (kSegments + 1) + segment;
             const std::uint32_t below = here + kSegments + 1;

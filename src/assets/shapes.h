@@ -1,7 +1,7 @@
 // The built-in shapes.
 #pragma once
 
-#include "assets/asset.h"
+#include "assets/mesh.h"
 
 namespace raymill {
 

@@ -43,6 +43,10 @@ struct Box {
         low = {std::min(low.x, p.x), std::min(low.y, p.y), std::min(low.z, p.z)};
         high = {std::max(high.x, p.x), std::max(high.y, p.y), std::max(high.z, p.z)};
     }
+    void add(const Box& other) {
+        add(other.low);
+        add(other.high);
+    }
     bool empty() const { return low.x > high.x; }
     Double3 size() const { return high - low; }
     Double3 center() const { return (low + high) * 0.5; }

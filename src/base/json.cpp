@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace raymill {
 namespace {
@@ -90,6 +91,8 @@ class Checker : public nlohmann::json_sax<Json> {
 }  // namespace
 
 Json parse_json(std::string_view text, DuplicateKeys duplicates) {
+    const std::string utf8 = from_utf16(text);
+    if (!utf8.empty()) text = utf8;
     Checker(text, duplicates).check();
     return Json::parse(text, nullptr, true, true);
 }

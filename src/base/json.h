@@ -11,7 +11,8 @@ using Json = nlohmann::json;
 
 enum class DuplicateKeys { refuse, keep_last };
 
-// Allows comments and a byte-order mark. Throws an InputError with the position and the cause.
+// Allows comments, a byte-order mark and UTF-16. Throws an InputError with the position and the
+// cause.
 Json parse_json(std::string_view text, DuplicateKeys duplicates = DuplicateKeys::refuse);
 
 // A value cut short, for messages.

@@ -27,6 +27,25 @@ std::string_view without_byte_order_mark(std::string_view text) {
     return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
 }
 
+std::string from_utf16(std::string_view bytes) {
+    std::string text;
+    if (!bytes.starts_with("\xff\xfe") && !bytes.starts_with("\xfe\xff")) return text;
+    const std::size_t high = bytes[0] == '\xff' ? 1 : 0;
+    const auto unit = [&](std::size_t i) -> std::uint32_t {
+        return static_cast<std::uint8_t>(bytes[i + high]) * 256u +
+               static_cast<std::uint8_t>(bytes[i + 1 - high]);
+    };
+    for (std::size_t i = 2; i + 1 < bytes.size(); i += 2) {
+        std::uint32_t point = unit(i);
+        if (point >> 10 == 0x36 && i + 3 < bytes.size())
+            point = 0x10000 + ((point & 0x3ff) << 10) + (unit(i += 2) & 0x3ff);
+        int more = point < 0x80 ? 0 : (point < 0x800 ? 1 : (point < 0x10000 ? 2 : 3));
+        text.push_back(static_cast<char>(more == 0 ? point : 0xff80u >> more | point >> 6 * more));
+        while (more-- > 0) text.push_back(static_cast<char>(0x80 | (point >> 6 * more & 0x3f)));
+    }
+    return text;
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
     std::vector<std::string_view> parts;
     for (;;) {

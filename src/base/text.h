@@ -16,6 +16,9 @@ std::string_view trim(std::string_view text);
 
 std::string_view without_byte_order_mark(std::string_view text);
 
+// Text that starts with a UTF-16 byte-order mark, as UTF-8; empty for any other.
+std::string from_utf16(std::string_view bytes);
+
 std::vector<std::string_view> split(std::string_view text, char separator);
 
 // Removes the first line from `text` and returns it without its LF, CRLF or CR.

@@ -9,7 +9,7 @@ Command add_render_command(CLI::App& app) {
     const auto options = std::make_shared<RenderOptions>();
     CLI::App* parser =
         app.add_subcommand("render", "Render what DIR lacks; the same command resumes");
-    parser->add_option("JOB", options->job, "A job file or a scene file")
+    parser->add_option("JOB", options->job, "A job, a scene, a mesh file or a folder of meshes")
         ->required()
         ->type_name("");
     parser->add_option("-o,--output", options->output, "The dataset's folder")
@@ -29,13 +29,17 @@ Command add_render_command(CLI::App& app) {
                                        ->description("Override a key of the job; may be repeated")
                                        ->take_all()
                                        ->type_name("PATH=VALUE");
+    add_load_options(*parser, options->loading);
+    parser->add_flag("--retry-failed", options->retry_failed, "Try the frames that failed again");
     parser->footer(
         "Examples:\n"
         "  raymill render configs/cornell.json -o out\n"
+        "  raymill render chair.glb -o out\n"
         "  raymill render job.json -o preview --frames 0-9 --set render.spp=16\n"
         "  mpirun -n 8 --bind-to none raymill render job.json -o out\n"
         "\n"
-        "Exit codes: 0 done, 1 the run failed, 2 bad input, 75 stopped on request.");
+        "Exit codes: 0 done, 1 the run failed, 2 bad input, 3 some frames failed, 75 stopped on "
+        "request.");
     return {parser, [options, overrides](Team& team) {
                 options->overrides = overrides->results();
                 return run_render(*options, team);

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "dataset/journal.h"
+
 #include "dataset/layout.h"
 
 namespace raymill {
@@ -39,7 +39,7 @@ void FrameStore::commit(const std::vector<StagedFrame>& frames) {
             }
             folders.insert(final.parent_path());
         }
-        lines += journal_line(frame.id, FrameStatus::ok, frame.record);
+        lines += journal_line(frame.id, frame.status, frame.record);
     }
     for (const fs::path& folder : folders) sync_folder(folder);
     if (!journal_) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "dataset/disk.h"
+#include "dataset/journal.h"
 #include "dataset/record.h"
 
 namespace raymill {
@@ -14,6 +15,7 @@ struct StagedFrame {
     std::uint64_t id = 0;
     std::vector<FileRecord> files;
     std::string record;
+    FrameStatus status = FrameStatus::ok;
 };
 
 // One process's way of adding frames to a dataset. It is safe against death at any instant: a file

@@ -10,6 +10,7 @@
 #include "dataset/disk.h"
 #include "dataset/layout.h"
 #include "job/identity.h"
+#include "job/key_path.h"
 
 namespace raymill {
 namespace fs = std::filesystem;
@@ -33,6 +34,12 @@ Json make_header(const Job& job, const InputHashes& inputs) {
         {"categories", Json::array()},      {"conventions", conventions()},
         {"frames", job.frame_count()},      {"manifests", manifest_names(job.frame_count())}};
     for (const auto& [key, hash] : inputs) header["inputs"][key] = checksum_text(hash);
+    if (job.axis) {  // ids follow from the list, so it must not change
+        std::uint64_t hash = 0;
+        for (const std::string& file : job.axis->files) hash = hash_bytes(file, hash);
+        header["inputs"][to_string(KeyPath{"parameters", job.axis->parameter})] =
+            checksum_text(hash);
+    }
     for (const std::string& name : job.categories) {
         header["categories"].push_back({{"id", header["categories"].size() + 1}, {"name", name}});
     }
@@ -78,7 +85,9 @@ std::uint64_t check_same_job(const fs::path& path, const Json& header) {
         if (difference) break;
         if (!stored["inputs"].contains(input.key()) ||
             stored["inputs"][input.key()] != input.value()) {
-            difference = "the file that " + input.key() + " names has other contents";
+            difference = input.key().starts_with("parameters")
+                             ? input.key() + " matches other files"
+                             : "the file that " + input.key() + " names has other contents";
         }
     }
     if (difference) {

@@ -13,8 +13,8 @@ constexpr std::string_view kTemporarySuffix = ".tmp";
 }  // namespace
 
 std::string frame_path(std::uint64_t id, const Output& output) {
-    return fmt::format("{}/{:03}/{:03}/{:09}.{}", output.pass, id / 1'000'000, id / 1000 % 1000, id,
-                       output.extension());
+    return fmt::format("{}/{:03}/{:03}/{:09}.{}", output.pass, id / 1'000'000,
+                       id / kFramesPerFolder % 1000, id, output.extension());
 }
 
 std::string manifest_name(std::uint64_t part) {

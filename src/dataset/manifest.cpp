@@ -2,12 +2,12 @@
 
 #include <map>
 #include <span>
-#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "dataset/disk.h"
 #include "dataset/layout.h"
+#include "dataset/survey.h"
 
 namespace raymill {
 namespace fs = std::filesystem;
@@ -83,21 +83,13 @@ void remove_stale_temporaries(const fs::path& dataset, const Job& job, const Jou
             discard(dataset / name);
         }
     }
-    std::string last_pass;
-    for (const Output& output : job.outputs) {
-        if (std::exchange(last_pass, output.pass) == output.pass) continue;
-        fs::path last_folder;
-        for (const Entry& entry : index.entries) {
-            const std::string path = frame_path(entry.id, output);
-            const fs::path folder = path.substr(0, path.rfind('/'));
-            if (std::exchange(last_folder, folder) == folder) continue;
-            for (const std::string& name : list_folder(dataset / folder)) {
-                const std::string final = final_name_of(name);
-                const auto id = parse_number<std::uint64_t>(final.substr(0, final.find('.')));
-                if (id && index.is_done(*id)) discard(dataset / folder / name);
-            }
+    survey_folders(dataset, job, index, [&](const ImageFolder& folder) {
+        for (const std::string& name : folder.names) {
+            const std::string final = final_name_of(name);
+            const auto id = parse_number<std::uint64_t>(final.substr(0, final.find('.')));
+            if (id && index.is_done(*id)) discard(folder.path / name);
         }
-    }
+    });
 }
 
 }  // namespace

@@ -31,4 +31,7 @@ struct SceneRecord {
 std::string frame_record(const Job& job, const FrameDescription& frame, const SceneRecord& scene,
                          const std::vector<FileRecord>& files, const WorkerRecord& worker);
 
+std::string failure_record(const Job& job, const FrameDescription& frame, const std::string& error,
+                           const WorkerRecord& worker);
+
 }  // namespace raymill

@@ -17,7 +17,7 @@ namespace {
 
 class MemoryStream : public Imf::IStream {
   public:
-    explicit MemoryStream(std::string_view bytes) : Imf::IStream(""), bytes_(bytes) {}
+    explicit MemoryStream(std::string_view bytes) : Imf::IStream("EXR"), bytes_(bytes) {}
 
     bool read(char* into, int count) override {
         const auto size = static_cast<std::size_t>(count);

@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/affine.h"
+#include "base/light_spec.h"
+#include "base/material_spec.h"
 
 namespace raymill {
 
@@ -18,17 +20,7 @@ struct InputFile {
     std::string where;           // to start an error message with
 };
 
-struct MaterialDescription {
-    Double3 base_color;
-    Double3 emission;
-    double metallic = 0;
-    double roughness = 0;
-    double specular = 0;
-    double ior = 1;
-    double transmission = 0;
-    bool thin = false;
-    bool double_sided = false;
-};
+using MaterialEdit = std::function<void(MaterialSpec&)>;
 
 enum class Shape { rectangle, cube, sphere };
 
@@ -37,17 +29,17 @@ struct ObjectDescription {
     std::string where;
     std::optional<std::string> category;
     std::optional<InputFile> file;
-    Shape shape = Shape::rectangle;  // if there is no file
-    MaterialDescription material;
+    Shape shape = Shape::rectangle;        // if there is no file
+    std::optional<MaterialSpec> material;  // replaces those of the file
+    std::vector<MaterialEdit> material_overrides;
+    bool file_lights = true;
+    bool file_emission = true;
+    bool shadow_catcher = false;
+    bool cull_back_faces = false;
     std::optional<bool> smooth;
-    bool y_up = false;
+    std::optional<bool> y_up;  // by default, as the file's format has it
     bool normalize = false;
     Affine placement;  // scale, rotation and position
-};
-
-struct LightDescription {
-    Double3 position;
-    Double3 intensity;  // per steradian, colour included
 };
 
 struct EnvironmentDescription {
@@ -59,13 +51,19 @@ struct EnvironmentDescription {
 
 struct SceneDescription {
     std::vector<ObjectDescription> objects;  // in the byte order of their names
-    std::vector<LightDescription> lights;
+    std::vector<LightSpec> lights;
+    std::vector<InputFile> textures;  // the images of its own materials
     EnvironmentDescription environment;
 };
 
-// The entries of K, in pixels.
 struct Lens {
-    double fx = 1, fy = 1, cx = 0, cy = 0, skew = 0;
+    enum class Model { pinhole, orthographic, equirectangular };  // as the kernels' Projection
+
+    Model model = Model::pinhole;
+    double fx = 1, fy = 1, cx = 0, cy = 0, skew = 0;  // the entries of K; see the kernels' Camera
+    std::vector<double> distortion;                   // OpenCV's coefficients, or none
+    double aperture_radius = 0;
+    double focus_distance = 0;
 };
 
 struct CameraDescription {
@@ -74,11 +72,18 @@ struct CameraDescription {
 };
 
 struct RenderSettings {
+    // In the order of the kernels' PixelFilter and ToneCurve.
+    enum class Filter { box, gaussian, blackman_harris };
+    enum class Curve { srgb, reinhard, aces, pbr_neutral };
+
     std::uint32_t width = 0;
     std::uint32_t height = 0;
     std::uint32_t samples = 0;
     std::uint32_t bounces = 0;
     std::optional<double> clamp;
+    Filter filter = Filter::box;
+    Curve tone_curve = Curve::srgb;
+    double exposure = 0;  // in stops
 };
 
 }  // namespace raymill

@@ -4,7 +4,9 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/mesh_formats.h"
 #include "base/text.h"
+#include "job/built_in_job.h"
 #include "job/grammar.h"
 #include "job/node.h"
 
@@ -15,7 +17,12 @@ constexpr std::uint64_t kMaxJsonBytes = std::uint64_t{256} << 20;
 
 Json read_json_object(const std::filesystem::path& file) {
     return in_context(file.string(), [&] {
-        Json json = parse_json(read_file(file, kMaxJsonBytes));
+        const std::string text = read_file(file, kMaxJsonBytes);
+        if (lowercase_extension(file) != ".json" &&
+            text.substr(0, 4096).find('{') == std::string::npos) {
+            throw InputError(std::string("is neither JSON nor a mesh file: ") + kMeshExtensions);
+        }
+        Json json = parse_json(text);
         if (!json.is_object()) throw InputError("must be an object in braces, not " + brief(json));
         // Said first, since a newer file would otherwise fail on some key that it alone knows.
         if (json.contains("version") && json["version"].is_number() &&
@@ -55,8 +62,9 @@ Json parse_value(const std::string& text) {
     return is_json ? parse_json(text) : Json(text);
 }
 
-// The value at `path`, made on the way from the defaults where the job leaves it out.
-Json& reach(Json& root, KeyPath& path) {
+// The value at `path`, made on the way from the defaults where the job leaves it out. `made`
+// becomes the path to the first key on the way that the format does not know, or else to the value.
+Json& reach(Json& root, KeyPath& path, KeyPath& made) {
     Json* value = &root;
     const Rule* rule = &job_rule();
     for (std::size_t depth = 0; depth < path.size(); ++depth) {
@@ -88,7 +96,9 @@ Json& reach(Json& root, KeyPath& path) {
         } else {
             throw InputError(fmt::format("{} is {}, which has no parts", parent, brief(*value)));
         }
-        if (rule != nullptr) rule = rule_within(*rule, path[depth]);
+        if (rule == nullptr) continue;
+        rule = rule_within(*rule, path[depth]);
+        made.push_back(path[depth]);
     }
     return *value;
 }
@@ -110,17 +120,30 @@ void apply_override(JobDocument& job, const std::string& text) {
         require_utf8(text);
         return parse_key_path(text.substr(0, equals));
     });
+    if (find_field(job_rule(), path[0]) == nullptr &&
+        find_field(scene_rule(), path[0]) != nullptr) {
+        throw InputError(context + ": that is a key of the scene; write --set scene." + text);
+    }
     if (path.size() > 1 && path[0] == "scene") inline_scene(job);
-    in_context(context, [&] { reach(job.json, path) = parse_value(text.substr(equals + 1)); });
-    job.sources.add_override(path);
+    KeyPath made;
+    in_context(context,
+               [&] { reach(job.json, path, made) = parse_value(text.substr(equals + 1)); });
+    job.sources.add_override(std::move(made));
 }
 
 }  // namespace
 
 JobDocument assemble_job(const std::filesystem::path& file,
                          const std::vector<std::string>& overrides) {
-    JobDocument job{read_json_object(file), {}};
-    job.sources.add_file({}, file);
+    JobDocument job;
+    std::error_code ignored;
+    const bool is_folder = std::filesystem::is_directory(file, ignored);
+    job.sources.add_file({}, is_folder ? file / "" : file);
+    if (is_folder) {
+        job.json = job_for_folder();
+    } else {
+        job.json = mesh_format(file) ? job_for_mesh(file.filename()) : read_json_object(file);
+    }
     if (is_scene(job.json)) {
         job.json = Json::object({{"scene", job.json}});
         job.sources.add_file({"scene"}, file);

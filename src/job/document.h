@@ -11,7 +11,8 @@ struct JobDocument {
     Sources sources;
 };
 
-// `file` is a job or a scene. Each override is PATH=VALUE, and they apply in order.
+// `file` is a job, a scene, a mesh or a folder of meshes. Each override is PATH=VALUE, and they
+// apply in order.
 JobDocument assemble_job(const std::filesystem::path& file,
                          const std::vector<std::string>& overrides);
 

@@ -8,7 +8,6 @@ namespace raymill {
 constexpr int kJobVersion = 1;
 
 const Rule& scene_rule();
-const Rule& material_rule();
 
 // Of a job whose "scene" is the scene itself, and no longer a path to it.
 const Rule& job_rule();

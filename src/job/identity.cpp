@@ -9,11 +9,20 @@
 namespace raymill {
 namespace {
 
-// One view set is the same as a list of it, and one number the same as three.
+// One number is the same as a list of it.
 Json long_form(const Json& value, const Json& other) {
-    if (!other.is_array() || !(value.is_object() || value.is_number())) return value;
-    Json list(value.is_number() ? other.size() : 1, value);
+    if (!other.is_array() || !value.is_number()) return value;
+    Json list(other.size(), value);
     return list;
+}
+
+// Takes out of a job what is written in it to no effect.
+Json canonical(Json job) {
+    for (Json& formats : job["outputs"]) std::sort(formats.begin(), formats.end());
+    if (!job.contains("views")) return job;
+    if (job["views"].is_object()) job["views"] = Json::array({job["views"]});
+    for (Json& set : job["views"]) set.emplace("name", set["split"]);
+    return job;
 }
 
 std::optional<std::string> compare(const Rule& general, const Json& stored, const Json& current,
@@ -51,7 +60,8 @@ std::optional<std::string> compare(const Rule& general, const Json& stored, cons
 std::optional<std::string> first_difference(const Json& stored, const Json& current) {
     Sources sources;
     sources.add_file({}, "job");
-    return compare(job_rule(), check(job_rule(), stored, {}, sources), current, {});
+    return compare(job_rule(), canonical(check(job_rule(), stored, {}, sources)),
+                   canonical(current), {});
 }
 
 }  // namespace raymill

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "job/document.h"
 #include "job/grammar.h"
+#include "job/read_axis.h"
 #include "job/read_scene.h"
 #include "job/read_views.h"
 
@@ -21,6 +22,11 @@ RenderSettings read_render(const JobNode& node) {
     };
     RenderSettings render{count("width"), count("height"), count("spp"), count("bounces"), {}};
     if (node.has("clamp")) render.clamp = node["clamp"].number();
+    render.filter =
+        node["filter"].choice<RenderSettings::Filter>({"box", "gaussian", "blackman_harris"});
+    render.tone_curve = node["tone_curve"].choice<RenderSettings::Curve>(
+        {"srgb", "reinhard", "aces", "pbr_neutral"});
+    render.exposure = node["exposure"].number();
     return render;
 }
 
@@ -74,15 +80,16 @@ Job load_job(const std::filesystem::path& file, const std::vector<std::string>& 
     const JobNode root(checked, {}, document.sources);
 
     Job job;
-    job.resolved = checked.dump();
-    job.scene = read_scene(root["scene"]);
+    job.resolved = checked.dump(-1, ' ', false, Json::error_handler_t::replace);
+    job.axis = read_axis(root);
+    job.scene = read_scene(root["scene"], job.axis);
     job.render = read_render(root["render"]);
     job.view_sets = read_views(root, job.render);
     job.outputs = read_outputs(root["outputs"]);
     job.categories = read_categories(root);
     job.seed = root["seed"].integer();
     job.draws = root["draws"].integer();
-    if (job.view_count() > kMaxFrames / job.draws) {
+    if (job.view_count() > kMaxFrames / job.draws / job.variants_per_draw()) {
         root["draws"].fail(
             fmt::format("with {} views, the job has more than the limit of {} frames",
                         job.view_count(), kMaxFrames));
@@ -94,7 +101,8 @@ FrameDescription describe_frame(const Job& job, std::uint64_t id) {
     FrameDescription frame;
     frame.id = id;
     frame.variant = id / job.view_count();
-    frame.draw = frame.variant;
+    frame.draw = frame.variant / job.variants_per_draw();
+    if (job.axis) frame.file = job.axis->files[frame.variant % job.variants_per_draw()];
     frame.view = id % job.view_count();
 
     std::uint64_t index = frame.view;
@@ -106,7 +114,22 @@ FrameDescription describe_frame(const Job& job, std::uint64_t id) {
     // Keyed on names and not on the id, so that a frame keeps its noise when the job grows.
     frame.noise_key =
         hash_bytes(fmt::format("noise {} {} {}", frame.draw, index, set->name), job.seed);
+    if (job.axis) frame.noise_key = hash_bytes(frame.file, frame.noise_key);
     return frame;
+}
+
+SceneDescription scene_with(const Job& job, const std::string& file) {
+    SceneDescription scene = job.scene;
+    if (!job.axis) return scene;
+    const auto object =
+        std::find_if(scene.objects.begin(), scene.objects.end(),
+                     [&](const auto& each) { return each.name == job.axis->object; });
+    if (file.empty()) {
+        scene.objects.erase(object);
+    } else {
+        object->file = InputFile{job.axis->folder / file, file, job.axis->parameter, file};
+    }
+    return scene;
 }
 
 }  // namespace raymill

@@ -23,9 +23,18 @@ struct ViewSet {
     std::function<CameraDescription(std::uint64_t index)> camera;
 };
 
+// A parameter that runs one object through a list of mesh files.
+struct FileAxis {
+    std::string parameter;
+    std::string object;
+    std::filesystem::path folder;
+    std::vector<std::string> files;  // below the folder; sorted
+};
+
 struct Job {
     std::string resolved;  // JSON, with the scene inside it and every default filled in
     SceneDescription scene;
+    std::optional<FileAxis> axis;
     std::vector<ViewSet> view_sets;
     RenderSettings render;
     std::vector<Output> outputs;
@@ -34,11 +43,12 @@ struct Job {
     std::uint64_t draws = 1;
 
     std::uint64_t view_count() const;
-    std::uint64_t frame_count() const { return draws * view_count(); }
+    std::uint64_t variants_per_draw() const { return axis ? axis->files.size() : 1; }
+    std::uint64_t frame_count() const { return draws * variants_per_draw() * view_count(); }
 };
 
-// `file` is a job or a scene, and each override is PATH=VALUE. Throws an InputError that names the
-// file and the key.
+// `file` is a job, a scene, a mesh or a folder of meshes, and each override is PATH=VALUE. Throws
+// an InputError that names the file and the key.
 Job load_job(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
 
 struct FrameDescription {
@@ -49,9 +59,13 @@ struct FrameDescription {
     std::string view_set;
     std::string split;
     CameraDescription camera;
+    std::string file;  // of the job's axis, if it has one
     std::uint64_t noise_key = 0;
 };
 
 FrameDescription describe_frame(const Job& job, std::uint64_t id);
+
+// The scene with this file of its axis, or for "" without the object that the axis varies.
+SceneDescription scene_with(const Job& job, const std::string& file);
 
 }  // namespace raymill

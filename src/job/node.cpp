@@ -15,14 +15,28 @@ std::vector<JobNode> JobNode::entries() const {
     return all;
 }
 
+std::vector<std::string> JobNode::keys() const {
+    std::vector<std::string> names;
+    for (const auto& entry : json_->items()) names.push_back(entry.key());
+    return names;
+}
+
+std::array<double, 2> JobNode::pair() const {
+    return json_->is_number() ? std::array{number(), number()}
+                              : json_->get<std::array<double, 2>>();
+}
+
 Double3 JobNode::vector() const {
     if (json_->is_number()) return {number(), number(), number()};
     return {json_->at(0).get<double>(), json_->at(1).get<double>(), json_->at(2).get<double>()};
 }
 
 InputFile JobNode::file() const {
-    const std::filesystem::path path = sources_->folder_for(path_) / text();
-    InputFile input{path, text(), to_string(path_), where() + ": " + path.string()};
+    const std::filesystem::path path = folder() / text();
+    // A mesh that is itself the job needs naming only once.
+    const bool is_job = where().starts_with(path.string() + ": ");
+    InputFile input{path, text(), to_string(path_),
+                    is_job ? path.string() : where() + ": " + path.string()};
     in_context(input.where, [&] { require_readable(path); });
     return input;
 }

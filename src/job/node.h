@@ -24,13 +24,25 @@ class JobNode {
     // The entries of a list, or of an object in the byte order of their keys.
     std::vector<JobNode> entries() const;
 
+    std::vector<std::string> keys() const;
+
     double number() const { return json_->get<double>(); }
+    double number_or(const char* key, double fallback) const {
+        return has(key) ? (*this)[key].number() : fallback;
+    }
     std::uint64_t integer() const { return json_->get<std::uint64_t>(); }
     bool boolean() const { return json_->get<bool>(); }
     std::string text() const { return json_->get<std::string>(); }
 
-    // One number stands for three equal ones.
+    // One number stands for three or two equal ones.
     Double3 vector() const;
+    std::array<double, 2> pair() const;
+
+    // The text's place among `names`, as an enumerator.
+    template <class Enum>
+    Enum choice(std::initializer_list<std::string_view> names) const {
+        return static_cast<Enum>(std::find(names.begin(), names.end(), text()) - names.begin());
+    }
 
     // Fails unless the file can be read.
     InputFile file() const;
@@ -38,6 +50,8 @@ class JobNode {
     // Fails if both keys are present.
     void exclude(const std::string& key, const std::string& other) const;
 
+    std::filesystem::path folder() const { return sources_->folder_for(path_); }
+    bool is_from_override() const { return sources_->is_override(path_); }
     std::string where() const { return sources_->locate(path_); }
     [[noreturn]] void fail(const std::string& cause) const { sources_->fail(path_, cause); }
 

@@ -1,64 +1,36 @@
 #include "job/read_scene.h"
 
-#include "base/file.h"
-#include "job/grammar.h"
+#include <map>
+
+#include "job/read_light.h"
+#include "job/read_material.h"
 
 namespace raymill {
 namespace {
 
-MaterialDescription read_material(const JobNode& node) {
-    return {.base_color = node["base_color"].vector(),
-            .emission = node["emission"].vector(),
-            .metallic = node["metallic"].number(),
-            .roughness = node["roughness"].number(),
-            .specular = node["specular"].number(),
-            .ior = node["ior"].number(),
-            .transmission = node["transmission"].number(),
-            .thin = node["thin"].boolean(),
-            .double_sided = node["double_sided"].boolean()};
-}
-
-MaterialDescription material_of(const JobNode& object, const JobNode& materials) {
-    if (!object.has("material")) {
-        const Sources none;
-        const Json defaults = check(material_rule(), Json::object(), {}, none);
-        return read_material({defaults, {}, none});
-    }
-    const std::string name = object["material"].text();
-    if (!materials.has(name)) {
-        std::vector<std::string> known;
-        for (const JobNode& material : materials.entries()) known.push_back(material.key());
-        object["material"].fail("no material is named " + brief(name) + suggestion(name, known));
-    }
-    return read_material(materials[name]);
-}
-
-bool is_y_up_by_default(const std::filesystem::path& file) {
-    const std::string extension = lowercase_extension(file);
-    return extension == ".gltf" || extension == ".glb" || extension == ".obj";
-}
-
-ObjectDescription read_object(const JobNode& node, const JobNode& materials) {
-    ObjectDescription object;
-    object.name = node.key();
-    object.where = node.where();
+void read_source(const JobNode& node, ObjectDescription& object) {
     node.exclude("shape", "file");
     if (node.has("file")) {
         object.file = node["file"].file();
-        object.y_up = is_y_up_by_default(object.file->path);
     } else if (node.has("shape")) {
-        const std::string shape = node["shape"].text();
-        object.shape = shape == "cube"     ? Shape::cube
-                       : shape == "sphere" ? Shape::sphere
-                                           : Shape::rectangle;
+        object.shape = node["shape"].choice<Shape>({"rectangle", "cube", "sphere"});
     } else {
         node.fail(R"(needs a "shape" or a "file")");
     }
+}
+
+ObjectDescription read_object(const JobNode& node) {
+    ObjectDescription object;
+    object.name = node.key();
+    object.where = node.where();
     if (node.has("up")) object.y_up = node["up"].text() == "y";
     if (node.has("smooth")) object.smooth = node["smooth"].boolean();
     if (node.has("category")) object.category = node["category"].text();
-    object.material = material_of(node, materials);
     object.normalize = node["normalize"].boolean();
+    object.file_lights = node["lights"].boolean();
+    object.file_emission = node["emission"].boolean();
+    object.shadow_catcher = node["shadow_catcher"].boolean();
+    object.cull_back_faces = node["cull_back_faces"].boolean();
 
     const Affine scale = scaling(node["scale"].vector());
     if (!scale.is_invertible()) {
@@ -85,15 +57,28 @@ EnvironmentDescription read_environment(const JobNode& node) {
 
 }  // namespace
 
-SceneDescription read_scene(const JobNode& scene) {
+SceneDescription read_scene(const JobNode& scene, const std::optional<FileAxis>& axis) {
     SceneDescription result;
-    for (const JobNode& object : scene["objects"].entries()) {
-        result.objects.push_back(read_object(object, scene["materials"]));
+    std::map<std::string, MaterialSpec> materials;
+    for (const JobNode& node : scene["materials"].entries()) {
+        MaterialSpec& material = materials[node.key()];
+        for (const MaterialEdit& edit : read_material(node, result.textures)) edit(material);
     }
-    for (const JobNode& light : scene["lights"].entries()) {
-        result.lights.push_back(
-            {light["position"].vector(), light["color"].vector() * light["intensity"].number()});
+    for (const JobNode& node : scene["objects"].entries()) {
+        ObjectDescription& object = result.objects.emplace_back(read_object(node));
+        if (!axis || axis->object != object.name) read_source(node, object);
+        if (node.has("material_overrides"))
+            object.material_overrides = read_material(node["material_overrides"], result.textures);
+        if (!node.has("material")) continue;
+        const std::string name = node["material"].text();
+        if (!materials.contains(name)) {
+            node["material"].fail("no material is named " + brief(name) +
+                                  suggestion(name, scene["materials"].keys()));
+        }
+        object.material = materials[name];
     }
+    for (const JobNode& light : scene["lights"].entries())
+        result.lights.push_back(read_light(light));
     result.environment = read_environment(scene["environment"]);
     return result;
 }

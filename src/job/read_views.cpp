@@ -1,39 +1,18 @@
 #include "job/read_views.h"
 
-#include <numbers>
 #include <set>
 
 #include "job/pose.h"
+#include "job/read_lens.h"
 
 namespace raymill {
 namespace {
 
-constexpr double kDefaultFovDegrees = 40;
-
-// What a camera takes from its view set and the scene's camera when it does not say otherwise.
+// What a camera takes from its view set when it does not say otherwise.
 struct CameraDefaults {
-    Lens lens;
     Double3 look_at;
     double roll_degrees = 0;
 };
-
-Lens centered_lens(double fov_x_degrees, const RenderSettings& render) {
-    const double focal = 0.5 * render.width / std::tan(fov_x_degrees * std::numbers::pi / 360);
-    return {focal, focal, 0.5 * render.width, 0.5 * render.height, 0};
-}
-
-Lens read_lens(const JobNode& node, const Lens& fallback, const RenderSettings& render) {
-    node.exclude("fov_x", "K");
-    if (node.has("fov_x")) return centered_lens(node["fov_x"].number(), render);
-    if (!node.has("K")) return fallback;
-    const std::vector<JobNode> rows = node["K"].entries();
-    const Double3 x = rows[0].vector();
-    const Double3 y = rows[1].vector();
-    if (x.x < 1e-3 || y.y < 1e-3 || y.x != 0 || rows[2].vector() != Double3{0, 0, 1}) {
-        node["K"].fail("must be [[fx, skew, cx], [0, fy, cy], [0, 0, 1]] with positive fx and fy");
-    }
-    return {x.x, y.y, x.z, y.z, x.y};
-}
 
 Affine read_rigid(const JobNode& node) {
     const auto rows = node.json().get<Matrix4>();
@@ -73,18 +52,15 @@ Affine read_pose(const JobNode& camera, const CameraDefaults& defaults) {
     if (form == "world_to_camera") return read_rigid(camera[form]).inverse();
     if (form == "camera_to_world_opengl") return swap_opencv_and_opengl(read_rigid(camera[form]));
 
-    const auto number_or = [&](const char* key, double fallback) {
-        return camera.has(key) ? camera[key].number() : fallback;
-    };
     const Double3 target = camera.has("look_at") ? camera["look_at"].vector() : defaults.look_at;
-    const double roll = number_or("roll", defaults.roll_degrees);
+    const double roll = camera.number_or("roll", defaults.roll_degrees);
     if (form == "distance") {
-        return orbit_pose(target, camera["distance"].number(), number_or("elevation", 0),
-                          number_or("azimuth", 0), roll);
+        return orbit_pose(target, camera["distance"].number(), camera.number_or("elevation", 0),
+                          camera.number_or("azimuth", 0), roll);
     }
     if (form.empty()) {
-        camera.fail(R"(has no pose: give a "position", a "distance" or a matrix)"
-                    R"(, or give the job "views")");
+        camera.fail(std::string(R"(has no pose: give a "position", a "distance" or a matrix)") +
+                    (camera.key() == "camera" ? R"(, or give the job "views")" : ""));
     }
     const Double3 position = camera["position"].vector();
     if (length(position - target) == 0) camera["position"].fail("is the point that it looks at");
@@ -93,27 +69,43 @@ Affine read_pose(const JobNode& camera, const CameraDefaults& defaults) {
     return look_at_pose(position, target, up, roll);
 }
 
-ViewSet read_set(const JobNode& node, const Lens& scene_lens, const RenderSettings& render) {
-    const CameraDefaults defaults{read_lens(node, scene_lens, render), node["look_at"].vector(),
-                                  node["roll"].number()};
+// `layers` end with the camera. Unless one says otherwise, it focuses on what it looks at.
+CameraDescription read_camera(const std::vector<JobNode>& layers, const CameraDefaults& defaults,
+                              const RenderSettings& render) {
+    const JobNode& node = layers.back();
+    CameraDescription camera{read_pose(node, defaults), read_lens(layers, render)};
+    if (camera.lens.aperture_radius > 0 && camera.lens.focus_distance == 0) {
+        const Double3 target = node.has("look_at") ? node["look_at"].vector() : defaults.look_at;
+        camera.lens.focus_distance =
+            dot(target - camera.camera_to_world.position, camera.camera_to_world.z);
+        if (camera.lens.focus_distance <= 0)
+            node.fail(R"(has an aperture, and so needs a "focus_distance")");
+    }
+    return camera;
+}
+
+ViewSet read_set(const JobNode& node, const JobNode& scene_camera, const RenderSettings& render) {
+    const CameraDefaults defaults{node["look_at"].vector(), node["roll"].number()};
     ViewSet set;
     set.split = node["split"].text();
     set.name = node.has("name") ? node["name"].text() : set.split;
     if (node["sampler"].text() == "orbit") {
         set.count = node["count"].integer();
-        set.camera = [defaults, count = static_cast<double>(set.count),
+        Lens lens = read_lens({scene_camera, node}, render);
+        if (lens.focus_distance == 0) lens.focus_distance = node["distance"].number();
+        set.camera = [defaults, lens, count = static_cast<double>(set.count),
                       distance = node["distance"].number(),
                       elevation = node["elevation"].number()](std::uint64_t index) {
             const double azimuth = 360 * static_cast<double>(index) / count;
             return CameraDescription{
                 orbit_pose(defaults.look_at, distance, elevation, azimuth, defaults.roll_degrees),
-                defaults.lens};
+                lens};
         };
         return set;
     }
     std::vector<CameraDescription> cameras;
     for (const JobNode& camera : node["cameras"].entries()) {
-        cameras.push_back({read_pose(camera, defaults), read_lens(camera, defaults.lens, render)});
+        cameras.push_back(read_camera({scene_camera, node, camera}, defaults, render));
     }
     set.count = cameras.size();
     set.camera = [cameras = std::move(cameras)](std::uint64_t index) { return cameras[index]; };
@@ -124,16 +116,16 @@ ViewSet read_set(const JobNode& node, const Lens& scene_lens, const RenderSettin
 
 std::vector<ViewSet> read_views(const JobNode& job, const RenderSettings& render) {
     const JobNode scene_camera = job["scene"]["camera"];
-    const Lens lens = read_lens(scene_camera, centered_lens(kDefaultFovDegrees, render), render);
+
     if (!job.has("views")) {
-        const CameraDescription camera{read_pose(scene_camera, {}), lens};
+        const CameraDescription camera = read_camera({scene_camera}, {}, render);
         return {{"train", "train", 1, [camera](std::uint64_t /*index*/) { return camera; }}};
     }
     const JobNode views = job["views"];
     std::vector<ViewSet> sets;
     std::set<std::string> names;
     for (const JobNode& node : views.json().is_array() ? views.entries() : std::vector{views}) {
-        sets.push_back(read_set(node, lens, render));
+        sets.push_back(read_set(node, scene_camera, render));
         if (!names.insert(sets.back().name).second) {
             node.fail("another view set is named " + brief(sets.back().name) +
                       R"(; give each its own "name" or "split")");

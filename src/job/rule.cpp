@@ -94,6 +94,7 @@ std::string describe(const Rule& rule) {
         case Kind::boolean:
             return "true or false";
         case Kind::integer:
+            if (rule.low == rule.high) return fmt::format("{:.0f}", rule.low);
             return fmt::format("a whole number from {:.0f} to {:.0f}", rule.low, rule.high);
         case Kind::number:
             return fmt::format("a number from {:g} to {:g}", rule.low, rule.high);
@@ -192,6 +193,7 @@ class Checker {
     Json map() const {
         Json checked = Json::object();
         for (const auto& entry : value_.items()) {
+            if (entry.value().is_null()) continue;
             checked[entry.key()] = child(rule_.parts[0], entry.value(), entry.key());
         }
         return checked;

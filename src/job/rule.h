@@ -63,7 +63,7 @@ Field optional(std::string name, Rule rule, Json fallback = nullptr);
 }  // namespace rule
 
 // `value`, which stands at `path`, with every default filled in. Throws an InputError that names
-// the first fault. A null counts as absent where a key has no default.
+// the first fault. A null counts as absent in a map, and where a key has no default.
 Json check(const Rule& rule, const Json& value, const KeyPath& path, const Sources& sources);
 
 // The alternative of `rule` that `value` is meant as, or `rule` itself.

@@ -20,6 +20,7 @@ class Sources {
     std::string locate(const KeyPath& path) const;
 
     std::filesystem::path folder_for(const KeyPath& path) const;
+    bool is_override(const KeyPath& path) const { return source_of(path).file.empty(); }
 
     [[noreturn]] void fail(const KeyPath& path, const std::string& cause) const;
 

@@ -4,9 +4,14 @@
 #include "cluster/team.h"
 #include "image/exr.h"
 #include "image/png.h"
+#include "scene/shot.h"
 
 namespace raymill {
 namespace {
+
+// Loading runs ahead by a few scenes, or by this many frames of one.
+constexpr std::size_t kLoadedFrames = 512;
+constexpr std::size_t kSceneWeight = kLoadedFrames / 4;
 
 constexpr std::size_t kRenderedBytes = std::size_t{128} << 20;
 
@@ -15,12 +20,6 @@ constexpr std::size_t kStagedFrames = 128;
 
 // What a frame takes up besides its pixels; it keeps tiny frames from piling up by the million.
 constexpr std::size_t kFrameOverheadBytes = 256 << 10;
-
-SceneRecord record_of(const FlatScene& scene) {
-    SceneRecord record{scene.object_to_world, {}, scene.warnings};
-    for (const FlatScene::Input& input : scene.inputs) record.inputs[input.file.name] = input.hash;
-    return record;
-}
 
 std::string encode(const Picture& picture, const Output& output) {
     return output.format == FileFormat::exr ? encode_exr(picture.linear)
@@ -31,7 +30,7 @@ std::string encode(const Picture& picture, const Output& output) {
 
 AssemblyLine::AssemblyLine(Work work, std::deque<DeviceThread>& devices)
     : work_(std::move(work)),
-      scene_record_(record_of(work_.scene)),
+      loaded_(kLoadedFrames),
       rendered_(kRenderedBytes),
       staged_(kStagedFrames),
       ended_(std::async(std::launch::async, [this, &devices] { run(devices); })) {}
@@ -49,26 +48,61 @@ void AssemblyLine::run(std::deque<DeviceThread>& devices) {
         for (unsigned i = 0; i < allowed_cores(); ++i)
             encoders.emplace_back([this] { encode_frames(); });
         for (DeviceThread& device : devices) {
-            renderers.push_back(
-                device.submit([this](Device& own) { guarded([&] { render_frames(own); }); }));
+            renderers.push_back(device.submit([this](Device& own) {
+                guarded([&] { render_frames(own); });
+                while (
+                    loaded_
+                        .pop()) {  // after a stop, so that the loader is not left waiting for room
+                }
+            }));
         }
+        load_frames();
     });
+    loaded_.close();
     for (std::future<void>& renderer : renderers) guarded([&] { renderer.get(); });
     rendered_.close();
     encoders.clear();
     staged_.close();
 }
 
+void AssemblyLine::load_frames() {
+    while (!stop_) {
+        std::optional<FrameTask> task = work_.source.next();
+        if (!task) return;
+        if (task->is_new_scene && work_.job.axis) {
+            if (!task->scene->flat) work_.notify("failed: " + task->scene->error);
+            for (const std::string& warning : task->scene->record.warnings) {
+                if (warning.starts_with(task->frame.file)) work_.notify("warning: " + warning);
+            }
+        }
+        const std::size_t weight = task->is_new_scene ? kSceneWeight : 1;
+        loaded_.push(std::move(*task), weight);
+    }
+}
+
 void AssemblyLine::render_frames(Device& device) {
     const DeviceIdentity identity = device.identity();
     const WorkerRecord worker{work_.rank, host_name(), identity.id, identity.model};
-    while (const std::optional<std::uint64_t> id = work_.next_frame()) {
-        FrameDescription frame = describe_frame(work_.job, *id);
-        auto picture = device.render(make_shot(work_.scene, work_.job.render, frame), stop_);
+    std::shared_ptr<const FlatScene> on_device;
+    std::shared_ptr<const SceneRecord> record;  // a copy, so that a waiting frame holds no meshes
+    while (std::optional<FrameTask> task = loaded_.pop()) {
+        const LoadedScene& scene = *task->scene;
+        if (!scene.flat) {
+            staged_.push({task->frame.id,
+                          {},
+                          failure_record(work_.job, task->frame, scene.error, worker),
+                          FrameStatus::failed});
+            continue;
+        }
+        if (scene.flat != on_device) {
+            device.load(on_device = scene.flat);
+            record = std::make_shared<SceneRecord>(scene.record);
+        }
+        auto picture = device.render(make_shot(*scene.flat, work_.job.render, task->frame), stop_);
         if (!picture) return;
         const std::size_t bytes = picture->linear.values.size() * sizeof(uint16_t) +
                                   picture->display.values.size() + kFrameOverheadBytes;
-        rendered_.push({std::move(frame), std::move(*picture), worker}, bytes);
+        rendered_.push({std::move(task->frame), record, std::move(*picture), worker}, bytes);
     }
 }
 
@@ -80,7 +114,7 @@ void AssemblyLine::encode_frames() {
                 staged.files.push_back(
                     work_.store.stage(staged.id, output, encode(rendered->picture, output)));
             }
-            staged.record = frame_record(work_.job, rendered->frame, scene_record_, staged.files,
+            staged.record = frame_record(work_.job, rendered->frame, *rendered->scene, staged.files,
                                          rendered->worker);
         });
         if (written) {

@@ -4,13 +4,15 @@
 #include <deque>
 
 #include "dataset/frame_store.h"
+#include "pipeline/frame_source.h"
 #include "render/device_thread.h"
 
 namespace raymill {
 
 // One process's stages, each on its own threads so that no device waits for the disk:
 //
-//     render (a thread a device) -> encode (a thread a core) -> commit (one thread)
+//     load (one thread) -> render (a thread a device) -> encode (a thread a core) -> commit (one
+//     thread)
 //
 // It starts when constructed. After a failure in any stage, the devices stop, and the frames that
 // are already rendered are still committed if they can be.
@@ -18,11 +20,10 @@ class AssemblyLine {
   public:
     struct Work {
         const Job& job;
-        const FlatScene& scene;  // which the devices have loaded
+        FrameSource& source;
         FrameStore& store;
         int rank;
-        std::function<std::optional<std::uint64_t>()>
-            next_frame;  // called by every device's thread
+        std::function<void(const std::string&)> notify;  // of a warning or a failed asset
     };
 
     AssemblyLine(Work work, std::deque<DeviceThread>& devices);
@@ -38,6 +39,7 @@ class AssemblyLine {
         return ended_.wait_for(time) == std::future_status::ready;
     }
 
+    // Frames recorded, as done or as failed.
     std::uint64_t committed() const { return committed_; }
     bool has_failed() const { return failed_; }
 
@@ -47,11 +49,13 @@ class AssemblyLine {
   private:
     struct RenderedFrame {
         FrameDescription frame;
+        std::shared_ptr<const SceneRecord> scene;
         Picture picture;
         WorkerRecord worker;
     };
 
     void run(std::deque<DeviceThread>& devices);
+    void load_frames();
     void render_frames(Device& device);
     void encode_frames();
     void commit_frames();
@@ -60,7 +64,7 @@ class AssemblyLine {
     bool guarded(const std::function<void()>& step);
 
     Work work_;
-    SceneRecord scene_record_;
+    Queue<FrameTask> loaded_;
     Queue<RenderedFrame> rendered_;
     Queue<StagedFrame> staged_;
     std::atomic<bool> stop_ = false;

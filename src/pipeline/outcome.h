@@ -8,7 +8,7 @@
 
 namespace raymill {
 
-enum class ExitCode { done = 0, run_failed = 1, bad_input = 2, stopped = 75 };
+enum class ExitCode { done = 0, run_failed = 1, bad_input = 2, frames_failed = 3, stopped = 75 };
 
 struct Outcome {
     ExitCode code = ExitCode::done;

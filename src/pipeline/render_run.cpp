@@ -12,6 +12,7 @@
 #include "dataset/header.h"
 #include "dataset/layout.h"
 #include "dataset/manifest.h"
+#include "dataset/survey.h"
 #include "pipeline/assembly_line.h"
 #include "pipeline/progress.h"
 #include "pipeline/stop_signals.h"
@@ -34,17 +35,19 @@ FrameSet select_frames(const std::optional<std::string>& text, std::uint64_t fra
     return frames;
 }
 
-FrameSet without_done(const FrameSet& frames, const JournalIndex& index) {
-    std::vector<std::uint64_t> done;
+// `frames` less those recorded as done and, if `failed_too`, as failed.
+FrameSet without_recorded(const FrameSet& frames, const JournalIndex& index, bool failed_too) {
+    std::vector<std::uint64_t> recorded;
     for (const JournalIndex::Entry& entry : index.entries) {
-        if (entry.status == FrameStatus::ok) done.push_back(entry.id);
+        if (failed_too || entry.status == FrameStatus::ok) recorded.push_back(entry.id);
     }
-    return frames.without(done);
+    return frames.without(recorded);
 }
 
 class RenderRun {
   public:
-    RenderRun(const RenderOptions& options, Team& team) : options_(options), team_(team) {}
+    RenderRun(const RenderOptions& options, Team& team)
+        : options_(options), team_(team), cache_(options.loading) {}
 
     // All that can refuse the job comes before the first write.
     Outcome run() {
@@ -56,6 +59,9 @@ class RenderRun {
         share_work();
         Outcome rendered = together(team_, [&] { render(); });
         const Outcome merged = together(team_, [&] { merge(); });  // it keeps what was finished
+        std::vector<std::uint64_t> failed = {failed_};
+        team_.sum(failed);
+        failed_ = failed[0];
         if (rendered.failed()) return rendered;
         return merged.failed() ? merged : conclude();
     }
@@ -87,8 +93,8 @@ class RenderRun {
     // CUDA takes about as long to start as a scene does to load, so the two overlap.
     void load_scene() {
         std::future<void> opening = std::async(std::launch::async, [this] { open_devices(); });
-        AssetCache cache;
-        scene_ = std::make_shared<FlatScene>(flatten_scene(job_.scene, cache));
+
+        scene_ = std::make_shared<FlatScene>(flatten_scene(scene_with(job_, ""), cache_));
         opening.get();
         for (DeviceThread& thread : devices_) {
             std::future<void> loading = thread.submit([this](Device& device) {
@@ -109,7 +115,9 @@ class RenderRun {
         InputHashes inputs;
         for (const FlatScene::Input& input : scene_->inputs) inputs[input.file.key] = input.hash;
         open_dataset(options_.output, job_, inputs, worker_);
-        pending_ = without_done(wanted_, index_journals(options_.output));
+        JournalIndex index = index_journals(options_.output);
+        forget_missing_frames(options_.output, job_, index);
+        pending_ = without_recorded(wanted_, index, !options_.retry_failed);
     }
 
     // Rank 0 alone reads the journals, so that all ranks divide the same list.
@@ -136,17 +144,17 @@ class RenderRun {
 
     // The ranks meet a few times a second to add up their progress, and all stop if one must.
     void render() {
-        const auto ranks = static_cast<std::uint64_t>(team_.size());
-        std::atomic<std::uint64_t> next = static_cast<std::uint64_t>(team_.rank());
-        const auto next_frame = [&]() -> std::optional<std::uint64_t> {
-            const std::uint64_t index = next.fetch_add(ranks);
-            return index < pending_.size() ? std::optional(pending_[index]) : std::nullopt;
-        };
+        FrameSource source(job_, cache_, scene_, pending_, team_.rank(), team_.size());
         FrameStore store(options_.output, worker_);
         Progress progress(std::cerr, terminal_columns(), wanted_.size() - pending_.size(),
                           pending_.size());
         const Clock::time_point start = Clock::now();
-        AssemblyLine line({job_, *scene_, store, team_.rank(), next_frame}, devices_);
+        // Any rank may speak here, since only it knows its assets. The line first wipes the bar.
+        const auto notify = [wipe = terminal_columns() > 0 ? "\r\x1b[K"
+                                                           : ""](const std::string& message) {
+            std::cerr << wipe + ("raymill: " + message + '\n');
+        };
+        AssemblyLine line({job_, source, store, team_.rank(), notify}, devices_);
         for (bool busy = true; busy;) {
             const bool ended = line.wait_for(kHeartbeat);
             std::vector<std::uint64_t> totals = {
@@ -166,7 +174,8 @@ class RenderRun {
     void merge() {
         if (!team_.is_leader()) return;
         const JournalIndex index = merge_journals(options_.output, job_, worker_);
-        const std::uint64_t missing = without_done(wanted_, index).size();
+        const std::uint64_t missing = without_recorded(wanted_, index, true).size();
+        failed_ = without_recorded(wanted_, index, false).size() - missing;
         if (missing > pending_.size() - rendered_) {
             throw RunError(
                 fmt::format("{}: {} that ranks finished cannot be seen from here; every "
@@ -183,6 +192,13 @@ class RenderRun {
                     fmt::format("stopped with {} to go; run the same command to resume",
                                 count_of(pending_.size() - rendered_, "frame"))};
         }
+        if (failed_ > 0) {
+            return {
+                ExitCode::frames_failed,
+                fmt::format(
+                    "{} of {} failed; {} says why. Once their files are mended, add --retry-failed",
+                    failed_, count_of(wanted_.size(), "frame"), manifest)};
+        }
         if (rendered_ == 0) {
             say(fmt::format("nothing to render: {} done before; see {}",
                             count_of(wanted_.size(), "frame"), manifest));
@@ -197,6 +213,7 @@ class RenderRun {
 
     const RenderOptions& options_;
     Team& team_;
+    AssetCache cache_;
     std::string worker_ = new_worker_id();
     DeviceRequest request_;
     Job job_;
@@ -206,6 +223,7 @@ class RenderRun {
     bool on_cpu_ = false;
     std::string device_model_;
     std::uint64_t rendered_ = 0;  // by all ranks, in this run
+    std::uint64_t failed_ = 0;    // of those wanted, now or earlier
     double seconds_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <ostream>
 #include <vector>
 
+#include "assets/asset.h"
 #include "pipeline/outcome.h"
 
 namespace raymill {
@@ -15,6 +16,8 @@ struct RenderOptions {
     std::string device = "auto";
     std::optional<std::string> frames;
     std::vector<std::string> overrides;
+    LoadOptions loading;
+    bool retry_failed = false;
 };
 
 // Renders what the output folder lacks. Every rank calls it and gets the same outcome. Rank 0

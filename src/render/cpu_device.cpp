@@ -28,7 +28,8 @@ class CpuDevice : public Device {
                     if (stop.load(std::memory_order_relaxed)) return;
                     add_sample(total, trace_path(view, shot, pixel, sample), shot.clamp);
                 }
-                develop(total, shot.samples, pixel, output);
+                develop(resolve(total, shot, view.lights.environment, pixel), shot.tone, pixel,
+                        output);
             }
         });
         if (stop) return std::nullopt;

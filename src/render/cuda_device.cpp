@@ -26,9 +26,7 @@ cudaDeviceProp select_device(int ordinal) {
 class CudaDevice : public Device {
   public:
     explicit CudaDevice(const CudaOptions& options)
-        : options_(options),
-          properties_(select_device(options.ordinal)),
-          launch_{stream_.get(), static_cast<uint32_t>(properties_.multiProcessorCount)} {}
+        : options_(options), properties_(select_device(options.ordinal)) {}
 
     DeviceIdentity identity() const override {
         const auto* uuid = reinterpret_cast<const unsigned char*>(properties_.uuid.bytes);
@@ -49,8 +47,12 @@ class CudaDevice : public Device {
         for (Wave wave = plan.first(); wave.pixel_count > 0; wave = plan.after(wave)) {
             if (++launched % kWavesBetweenWaits == 0) stream_.wait();
             if (stop) return std::nullopt;
-            trace_wave(shot, wave, memory);
-            launch_film(launch_, shot, wave, memory, sums, film);
+            const Launch launch{
+                stream_.get(), static_cast<uint32_t>(properties_.multiProcessorCount),
+                scene_.view(), shot,
+                memory,        wave};
+            trace_wave(launch);
+            launch_film(launch, sums, film);
         }
 
         auto* linear = host_linear_.reserve<uint16_t>(values);
@@ -100,16 +102,16 @@ class CudaDevice : public Device {
         return memory;
     }
 
-    void trace_wave(const Shot& shot, const Wave& wave, const WaveMemory& memory) {
-        const SceneView& scene = scene_.view();
+    void trace_wave(const Launch& launch) {
+        const WaveMemory& memory = launch.memory;
         check_cuda(cudaMemsetAsync(memory.counters, 0, counters_.bytes(), stream_.get()),
                    "the GPU failed");
-        launch_camera(launch_, shot, wave, memory);
+        launch_camera(launch);
         for (uint32_t bounce = 0;; ++bounce) {
-            launch_trace(launch_, scene.geometry, memory, bounce);
-            launch_shade(launch_, scene, shot, wave, memory, bounce);
-            if (bounce == shot.bounces) return;
-            if (scene.lights.count > 0) launch_shadows(launch_, scene.geometry, memory, bounce);
+            launch_trace(launch, bounce);
+            launch_shade(launch, bounce);
+            if (bounce == launch.shot.bounces) return;
+            if (launch.scene.lights.count > 0) launch_shadows(launch, bounce);
             if ((bounce + 1) % kBouncesBetweenChecks == 0) {
                 BounceCounters next{};
                 stream_.wait();
@@ -123,7 +125,7 @@ class CudaDevice : public Device {
     CudaOptions options_;
     cudaDeviceProp properties_;  // initialising it selects the device, so it precedes all resources
     CudaStream stream_;
-    Launch launch_;
+
     uint32_t capacity_ = 0;
     CudaScene scene_;
     CudaBuffer wave_, counters_, sums_, linear_, display_;

@@ -9,10 +9,15 @@ void CudaScene::load(const FlatScene& scene, const CudaStream& stream) {
     load_meshes(scene, stream);
     std::vector<Instance> instances = scene.instances;
     for (std::size_t i = 0; i < instances.size(); ++i) {
-        const MeshCopy& mesh = meshes_.at(scene.instance_meshes[i]);
-        instances[i].entry.nodes = mesh.nodes;
-        instances[i].entry.triangles = mesh.triangles;
-        if (instances[i].normals != nullptr) instances[i].normals = mesh.normals;
+        const Instance& mesh = meshes_.at(scene.instance_meshes[i]).pointers;
+        Instance& instance = instances[i];
+        instance.entry.nodes = mesh.entry.nodes;
+        instance.entry.triangles = mesh.entry.triangles;
+        if (instance.normals != nullptr) instance.normals = mesh.normals;
+        instance.materials = mesh.materials;
+        instance.uvs = mesh.uvs;
+        instance.colors = mesh.colors;
+        instance.tangents = mesh.tangents;
     }
 
     SceneView view = host_view(scene);
@@ -21,8 +26,11 @@ void CudaScene::load(const FlatScene& scene, const CudaStream& stream) {
     view.lights.lights = records_.upload(scene.lights, stream);
     view.lights.starts = records_.upload(scene.light_starts, stream);
     view.lights.environment = load_environment(scene, stream);
-    view.materials = records_.upload(scene.materials, stream);
-    view.albedo_tables = records_.upload(std::span(view.albedo_tables, 1), stream);
+    view.lights.emitter_densities = records_.upload(scene.emitter_densities, stream);
+    view.materials = {records_.upload(scene.materials, stream),
+                      records_.upload(scene.material_details, stream),
+                      records_.upload(textures_.load(scene, stream), stream),
+                      records_.upload(std::span(view.materials.albedo_tables, 1), stream)};
     stream.wait();
     view_ = view;
 }
@@ -33,9 +41,14 @@ void CudaScene::load_meshes(const FlatScene& scene, const CudaStream& stream) {
     for (const auto& mesh : wanted) {
         if (meshes_.contains(mesh)) continue;
         MeshCopy copy;
-        copy.nodes = copy.arrays.upload(mesh->nodes, stream);
-        copy.triangles = copy.arrays.upload(mesh->triangles, stream);
-        copy.normals = copy.arrays.upload(mesh->normals, stream);
+        const auto upload = [&](const auto& values) { return copy.arrays.upload(values, stream); };
+        copy.pointers = {
+            .entry = {.nodes = upload(mesh->nodes), .triangles = upload(mesh->triangles)},
+            .normals = upload(mesh->normals),
+            .materials = upload(mesh->materials),
+            .uvs = upload(mesh->uvs),
+            .colors = upload(mesh->colors),
+            .tangents = upload(mesh->tangents)};
         meshes_.emplace(mesh, std::move(copy));
     }
 }

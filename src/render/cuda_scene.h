@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "render/cuda_resources.h"
+#include "render/cuda_textures.h"
 #include "scene/flat_scene.h"
 
 namespace raymill {
@@ -10,7 +10,7 @@ namespace raymill {
 // A scene's copy on the GPU.
 class CudaScene {
   public:
-    // Keeps the meshes and the map that the last scene had too, and frees the rest.
+    // Keeps the meshes and images that the last scene had too, and frees the rest.
     void load(const FlatScene& scene, const CudaStream& stream);
 
     const SceneView& view() const { return view_; }
@@ -18,9 +18,7 @@ class CudaScene {
   private:
     struct MeshCopy {
         CudaArrays arrays;
-        const Node* nodes = nullptr;
-        const Triangle* triangles = nullptr;
-        const Vec3* normals = nullptr;
+        Instance pointers{};  // just those to the arrays
     };
 
     void load_meshes(const FlatScene& scene, const CudaStream& stream);
@@ -29,6 +27,7 @@ class CudaScene {
     std::map<std::shared_ptr<const PreparedMesh>, MeshCopy> meshes_;
     std::shared_ptr<const EnvironmentMap> map_;
     CudaArrays map_arrays_;
+    CudaTextures textures_;
     CudaArrays records_;
     SceneView view_{};
 };

@@ -51,7 +51,7 @@ void add_sampling_tables(EnvironmentMap& map) {
         map.texel_starts.insert(map.texel_starts.end(), starts.begin(), starts.end());
         rows[y] = std::accumulate(weights.begin(), weights.end(), 0.0) *
                   std::sin(std::numbers::pi * (y + 0.5) / map.height);
-        map.is_black = map.is_black && rows[y] == 0;
+        map.total_light += rows[y] * (2 * kPi * kPi / static_cast<double>(map.texels.size()));
     }
     map.row_starts = cumulative_starts(rows);
     for (uint32_t y = 0; y < map.height; ++y) {

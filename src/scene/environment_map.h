@@ -15,7 +15,7 @@ struct EnvironmentMap {
     std::vector<Vec4> texels;
     std::vector<uint32_t> row_starts;
     std::vector<uint32_t> texel_starts;
-    bool is_black = true;
+    double total_light = 0;  // its radiance, integrated over all directions
     std::vector<std::string> warnings;
     std::uint64_t hash = 0;
 };

@@ -1,10 +1,13 @@
 #include "scene/flat_scene.h"
 
 #include "base/error.h"
+#include "base/mesh_formats.h"
 #include "scene/albedo_tables.h"
 #include "scene/bvh.h"
 #include "scene/convert.h"
 #include "scene/light_table.h"
+#include "scene/material_table.h"
+#include "scene/world_origin.h"
 
 namespace raymill {
 namespace {
@@ -15,24 +18,15 @@ constexpr float kInstanceCost = 4;
 struct PlacedMesh {
     std::shared_ptr<const PreparedMesh> mesh;
     Affine mesh_to_world;
-    uint32_t material = 0;
+    uint32_t first_material = 0;
     bool flat = false;
 };
 
-Material to_material(const MaterialDescription& material) {
-    return {.base_color = to_float(material.base_color),
-            .metallic = static_cast<float>(material.metallic),
-            .emission = to_float(material.emission),
-            .roughness = static_cast<float>(material.roughness),
-            .specular = static_cast<float>(material.specular),
-            .ior = static_cast<float>(material.ior),
-            .transmission = static_cast<float>(material.transmission),
-            .thin = material.thin,
-            .double_sided = material.double_sided};
-}
-
 Affine file_to_world(const ObjectDescription& object, const Box& bounds) {
-    Affine transform = object.y_up ? euler_rotation({90, 0, 0}) : Affine{};
+    const std::optional<MeshFormat> format =
+        object.file ? mesh_format(object.file->path) : std::nullopt;
+    const bool y_up = object.y_up.value_or(format == MeshFormat::gltf || format == MeshFormat::obj);
+    Affine transform = y_up ? euler_rotation({90, 0, 0}) : Affine{};
     if (object.normalize) {
         const double scale = 1 / largest(bounds.size());
         transform = transform * scaling({scale, scale, scale}) * translation(-bounds.center());
@@ -45,7 +39,8 @@ void check_size(const ObjectDescription& object, const Affine& mesh_to_world) {
     const Affine& m = mesh_to_world;
     const auto [least, most] = std::minmax({length(m.x), length(m.y), length(m.z)});
     if (!(least > 1e-15 && most < 1e15 && length(m.position) < 1e15)) {
-        throw InputError(object.where + ": once placed, its size or position is outside 1e-15 to " +
+        throw InputError((object.file ? object.file->where : object.where) +
+                         ": once placed, its size or position is outside 1e-15 to " +
                          "1e15; use \"normalize\" or another \"scale\"");
     }
 }
@@ -60,22 +55,58 @@ void note_input(FlatScene& scene, const InputFile& file, std::uint64_t hash,
         scene.warnings.push_back(file.name + ": " + warning);
 }
 
-std::vector<PlacedMesh> place_objects(const SceneDescription& description, AssetCache& cache,
-                                      FlatScene& scene) {
-    std::vector<PlacedMesh> placed;
+// A file's light keeps the look that it gives the file's own surfaces.
+LightSpec placed_light(LightSpec light, const Affine& transform, double scale) {
+    light.pose = transform * light.pose;
+    light.range *= scale;
+    if (light.type != LightSpec::Type::sun) light.strength = light.strength * (scale * scale);
+    return light;
+}
+
+struct PlacedObjects {
+    std::vector<PlacedMesh> meshes;
+    std::vector<LightSpec> lights;
+    std::vector<Box> boxes;  // of each object
+    Box subject;             // around those that are not floors or walls
+
+    double radius() const { return subject.empty() ? 1 : length(subject.size()) / 2; }
+};
+
+PlacedObjects place_objects(const SceneDescription& description, AssetCache& cache,
+                            FlatScene& scene) {
+    std::vector<SharedImage> images;
+    for (const InputFile& file : description.textures) {
+        const std::shared_ptr<const LoadedTexture> texture = cache.texture(file);
+        note_input(scene, file, texture->hash, {});
+        images.emplace_back(texture, &texture->image);
+    }
+    PlacedObjects placed{{}, description.lights, {}};
     for (const ObjectDescription& object : description.objects) {
         const std::shared_ptr<const PreparedAsset> asset = cache.asset_for(object);
         if (object.file) note_input(scene, *object.file, asset->hash, asset->warnings);
-        scene.object_to_world.push_back(file_to_world(object, asset->bounds));
+        const Affine transform =
+            scene.object_to_world.emplace_back(file_to_world(object, asset->bounds));
         for (const PreparedAsset::Part& part : asset->parts) {
-            placed.push_back({part.mesh, scene.object_to_world.back() * part.mesh_to_file,
-                              static_cast<uint32_t>(scene.materials.size()),
-                              object.smooth == false});
-            check_size(object, placed.back().mesh_to_world);
+            placed.meshes.push_back({part.mesh, transform * part.mesh_to_file,
+                                     static_cast<uint32_t>(scene.materials.size()),
+                                     object.smooth == false});
+            check_size(object, placed.meshes.back().mesh_to_world);
         }
-        scene.materials.push_back(to_material(object.material));
+        const double scale = std::cbrt(std::abs(transform.determinant()));
+        add_materials(object, *asset, images, scale, scene);
+        for (const LightSpec& light : asset->lights) {
+            if (object.file_lights) placed.lights.push_back(placed_light(light, transform, scale));
+        }
+        placed.boxes.push_back(transform.around(asset->bounds));
+        if (object.file || object.shape != Shape::rectangle)
+            placed.subject.add(placed.boxes.back());
     }
     return placed;
+}
+
+template <class Value>
+const Value* data_or_null(const std::vector<Value>& values) {
+    return values.empty() ? nullptr : values.data();
 }
 
 // Padded by more than the rounding of the instance's transform to floats.
@@ -87,14 +118,6 @@ Bounds padded(const Box& box) {
 }
 
 void add_instances(std::vector<PlacedMesh> placed, FlatScene& scene) {
-    Box world;
-    for (const PlacedMesh& each : placed) {
-        const Box box = each.mesh_to_world.around(each.mesh->bounds);
-        world.add(box.low);
-        world.add(box.high);
-    }
-    if (!world.empty()) scene.origin = world.nearest_to_origin();
-
     std::vector<Bounds> boxes;
     for (PlacedMesh& each : placed) {
         each.mesh_to_world.position = each.mesh_to_world.position - scene.origin;
@@ -108,8 +131,26 @@ void add_instances(std::vector<PlacedMesh> placed, FlatScene& scene) {
                                     mesh->nodes.data(), mesh->triangles.data()},
                                    linear_part(transform),
                                    material,
-                                   flat || mesh->normals.empty() ? nullptr : mesh->normals.data()});
+                                   flat ? nullptr : data_or_null(mesh->normals),
+                                   data_or_null(mesh->materials),
+                                   data_or_null(mesh->uvs),
+                                   data_or_null(mesh->colors),
+                                   data_or_null(mesh->tangents),
+                                   kNoEmitters});
         scene.instance_meshes.push_back(mesh);
+    }
+}
+
+void warn_of_remote_object(const SceneDescription& description, const std::vector<Box>& boxes,
+                           FlatScene& scene) {
+    constexpr double kMostSizesAway =
+        3e4;  // where rounding reaches a few thousandths of the object
+    for (std::size_t i = 0; i < boxes.size(); ++i) {
+        if (remoteness(boxes[i], scene.origin) < kMostSizesAway) continue;
+        scene.warnings.push_back(
+            "object \"" + description.objects[i].name +
+            "\" is so far from the others, for its size, that it may render wrongly");
+        return;
     }
 }
 
@@ -135,35 +176,25 @@ void add_environment(const EnvironmentDescription& description, AssetCache& cach
 
 FlatScene flatten_scene(const SceneDescription& description, AssetCache& cache) {
     FlatScene scene;
-    add_instances(place_objects(description, cache, scene), scene);
+    PlacedObjects placed = place_objects(description, cache, scene);
+    scene.origin = choose_origin(placed.boxes);
+    warn_of_remote_object(description, placed.boxes, scene);
+    add_instances(std::move(placed.meshes), scene);
     add_environment(description.environment, cache, scene);
-    add_light_table(description.lights, scene);
+    add_light_table(placed.lights, placed.radius(), scene);
     return scene;
 }
 
 SceneView host_view(const FlatScene& scene) {
-    return {
-        {scene.top_nodes.data(), scene.instances.data(),
-         static_cast<uint32_t>(scene.instances.size())},
-        {scene.lights.data(), scene.light_starts.data(), static_cast<uint32_t>(scene.lights.size()),
-         scene.chance_per_power, scene.environment_chance, scene.environment},
-        scene.materials.data(),
-        &kAlbedoTables};
-}
-
-Shot make_shot(const FlatScene& scene, const RenderSettings& render,
-               const FrameDescription& frame) {
-    const Affine& pose = frame.camera.camera_to_world;
-    const Lens& lens = frame.camera.lens;
-    const auto single = [](double value) { return static_cast<float>(value); };
-    return {{to_float(pose.position - scene.origin), linear_part(pose), single(lens.fx),
-             single(lens.fy), single(lens.cx), single(lens.cy), single(lens.skew)},
-            frame.noise_key,
-            render.width,
-            render.height,
-            render.samples,
-            render.bounces,
-            render.clamp ? single(*render.clamp) : kFarthest};
+    return {{scene.top_nodes.data(), scene.instances.data(),
+             static_cast<uint32_t>(scene.instances.size())},
+            {scene.lights.data(), scene.light_starts.data(),
+             static_cast<uint32_t>(scene.lights.size()), scene.sightable_lights,
+             scene.emitter_densities.data(), scene.environment_chance, scene.environment},
+            {scene.materials.data(), scene.material_details.data(), scene.textures.data(),
+             &kAlbedoTables},
+            scene.has_cutouts,
+            scene.is_rich};
 }
 
 }  // namespace raymill

@@ -2,13 +2,13 @@
 
 #include <memory>
 
-#include "job/job.h"
+#include "job/description.h"
 #include "kernels/scene.h"
 #include "scene/asset_cache.h"
 
 namespace raymill {
 
-// A scene as the arrays that the kernels read, in host memory. Meshes and the map are shared with
+// A scene as the arrays that the kernels read, in host memory. Meshes and images are shared with
 // the cache, so a device can tell by their addresses which ones it already has.
 struct FlatScene {
     // The kernels' world is the scene's with this point as its origin, so that a scene far from
@@ -18,11 +18,18 @@ struct FlatScene {
     std::vector<Node> top_nodes;
     std::vector<Instance> instances;
     std::vector<std::shared_ptr<const PreparedMesh>> instance_meshes;
+
     std::vector<Material> materials;
+    std::vector<MaterialDetail> material_details;
+    std::vector<Texture> textures;
+    std::vector<SharedImage> texture_images;  // for each texture
+    bool has_cutouts = false;
+    bool is_rich = false;
 
     std::vector<Light> lights;
     std::vector<uint32_t> light_starts;
-    float chance_per_power = 0;
+    uint32_t sightable_lights = 0;
+    std::vector<float> emitter_densities;
     float environment_chance = 0;
     Environment environment{};
     std::shared_ptr<const EnvironmentMap> environment_map;
@@ -42,7 +49,5 @@ FlatScene flatten_scene(const SceneDescription& description, AssetCache& cache);
 
 // Valid as long as the scene is.
 SceneView host_view(const FlatScene& scene);
-
-Shot make_shot(const FlatScene& scene, const RenderSettings& render, const FrameDescription& frame);
 
 }  // namespace raymill

@@ -1,82 +1,109 @@
 #include "scene/light_table.h"
 
-#include <numeric>
+#include <numbers>
 
-#include "kernels/geometry/surface.h"
 #include "scene/convert.h"
 #include "scene/distribution.h"
+#include "scene/emitters.h"
 
 namespace raymill {
 namespace {
 
-Light triangle_light(const Instance& instance, const Triangle& triangle, const Material& material) {
-    const Corners corners = corners_of(triangle);
-    const Vec3 normal = normalize(cross(corners.b - corners.a, corners.c - corners.a));
-    const Vec3 world_normal = transposed_times(instance.entry.world_to_mesh, normal);
-    const Vec3 farthest =
-        maximum(maximum(absolute(corners.a), absolute(corners.b)), absolute(corners.c));
-    // Doubled, since the point on the light is itself put together from rounded vectors.
-    const float error = 2 * plane_error(corners, normal, round_trip_error(instance, farthest));
+using std::numbers::pi;
 
+WeighedLight weigh(const LightSpec& spec, Double3 origin) {
     Light light{};
-    light.kind = LightKind::triangle;
-    light.position = instance.mesh_to_world * corners.a + instance.entry.position;
-    light.ab = instance.mesh_to_world * (corners.b - corners.a);
-    light.ac = instance.mesh_to_world * (corners.c - corners.a);
-    light.area = static_cast<float>(length(cross(to_double(light.ab), to_double(light.ac))) / 2);
-    light.normal = normalize(world_normal);
-    light.clearance = error / length(world_normal);
-    light.emission = material.emission;
-    light.double_sided = material.double_sided;
-    light.density = emitted_power(material);
-    return light;
+    light.position = to_float(spec.pose.position - origin);
+    light.normal = to_float(normalize(spec.pose.z));
+    light.emission = to_float(spec.strength);
+    const double strength = average(light.emission);
+
+    if (spec.type == LightSpec::Type::sun) {
+        light.kind = LightKind::sun;
+        const double solid_angle = 4 * pi * std::pow(std::sin(spec.outer_radians / 2), 2);
+        if (solid_angle > 1e-9) {
+            light.area = static_cast<float>(solid_angle);
+            light.emission =
+                to_float(spec.strength * (1 / (pi * std::pow(std::sin(spec.outer_radians), 2))));
+        }
+        return {light, strength};
+    }
+    if (spec.type == LightSpec::Type::area) {
+        light.kind = LightKind::area;
+        light.position = to_float(spec.pose.point({-0.5, -0.5, 0}) - origin);
+        light.ab = to_float(spec.pose.x);
+        light.ac = to_float(spec.pose.y);
+        light.area = length(light.ab) * length(light.ac);
+        return {light, pi * light.area * strength};
+    }
+    light.kind = LightKind::point;
+    light.inverse_range = spec.range > 0 ? static_cast<float>(std::min(1 / spec.range, 1e15)) : 0;
+    light.cone_offset = 1;
+    if (spec.type == LightSpec::Type::point) return {light, 4 * pi * strength};
+    const double inner = std::cos(spec.inner_radians);
+    const double outer = std::cos(spec.outer_radians);
+    const double scale = 1 / std::max(inner - outer, 1e-5);
+    light.cone_scale = static_cast<float>(scale);
+    light.cone_offset = static_cast<float>(-outer * scale);
+    return {light, 2 * pi * strength * (1 - inner + (inner - outer) / 3)};
 }
 
-Light point_light(const LightDescription& description, Double3 origin) {
-    Light light{};
-    light.kind = LightKind::point;
-    light.position = to_float(description.position - origin);
-    light.emission = to_float(description.intensity);
-    return light;
+bool is_distant(const Light& light) {
+    return light.kind == LightKind::sun || light.kind == LightKind::environment;
+}
+bool is_sightable(const Light& light) {
+    return light.kind == LightKind::sun || light.kind == LightKind::area;
+}
+
+// Each light's probability, in proportion to its power. That of distant light is a guess, being
+// what falls on a sphere of the given radius, so neither group gets less than a tenth.
+std::vector<double> chances_of(const std::vector<WeighedLight>& lights, double radius) {
+    double local = 0;
+    double distant = 0;
+    for (const WeighedLight& each : lights)
+        (is_distant(each.light) ? distant : local) += each.power;
+    const double received = distant * pi * radius * radius;
+    const double share =
+        local == 0 ? 1 : (distant == 0 ? 0 : std::clamp(received / (received + local), 0.1, 0.9));
+    std::vector<double> chances(lights.size());
+    for (std::size_t i = 0; i < lights.size(); ++i) {
+        chances[i] =
+            lights[i].power * (is_distant(lights[i].light) ? share / distant : (1 - share) / local);
+    }
+    return chances;
 }
 
 }  // namespace
 
-void add_light_table(const std::vector<LightDescription>& lights, FlatScene& scene) {
-    std::vector<double> powers;
-    const auto add = [&](const Light& light, double power) {
-        if (power <= 0) return;
-        scene.lights.push_back(light);
-        powers.push_back(power);
-    };
-    for (const LightDescription& description : lights) {
-        const Light light = point_light(description, scene.origin);
-        add(light, 4.0 * kPi * average(light.emission));
-    }
-    for (std::size_t i = 0; i < scene.instances.size(); ++i) {
-        const Material& material = scene.materials[scene.instances[i].material];
-        if (emitted_power(material) == 0) continue;
-        for (const Triangle& triangle : scene.instance_meshes[i]->triangles) {
-            const Light light = triangle_light(scene.instances[i], triangle, material);
-            add(light, static_cast<double>(light.area) * light.density);
-        }
-    }
-
-    // A map's power depends on the size of the scene, which one large floor makes meaningless. So
-    // it gets half of the samples, and the lights share the rest by their power.
-    const double local_power = std::accumulate(powers.begin(), powers.end(), 0.0);
-    if (scene.environment_map && !scene.environment_map->is_black &&
-        largest(scene.environment.color) > 0) {
-        scene.environment_chance = powers.empty() ? 1 : 0.5f;
+void add_light_table(const std::vector<LightSpec>& lights, double radius, FlatScene& scene) {
+    std::vector<WeighedLight> all = list_emitters(scene);
+    for (const LightSpec& spec : lights) all.push_back(weigh(spec, scene.origin));
+    if (scene.environment_map) {
         Light sky{};
         sky.kind = LightKind::environment;
-        add(sky, powers.empty() ? 1 : local_power);
+        all.push_back({sky, scene.environment_map->total_light * average(scene.environment.color)});
     }
-    if (local_power > 0) {
-        scene.chance_per_power = static_cast<float>((1 - scene.environment_chance) / local_power);
+    std::erase_if(all, [](const WeighedLight& each) {
+        return !(each.power > 0 && std::isfinite(each.power));
+    });
+    std::stable_partition(all.begin(), all.end(),
+                          [](const WeighedLight& each) { return is_sightable(each.light); });
+
+    const std::vector<double> chances = chances_of(all, radius);
+    scene.light_starts = cumulative_starts(chances);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        Light& light = scene.lights.emplace_back(all[i].light);
+        if (light.area > 0) light.density = static_cast<float>(chances[i] / light.area);
+        if (light.kind == LightKind::environment)
+            scene.environment_chance = static_cast<float>(chances[i]);
+        if (light.kind == LightKind::triangle) {
+            scene
+                .emitter_densities[scene.instances[light.instance].first_emitter + light.triangle] =
+                light.density;
+        }
+        if (is_sightable(light)) ++scene.sightable_lights;
     }
-    for (Light& light : scene.lights) light.density *= scene.chance_per_power;
-    scene.light_starts = cumulative_starts(powers);
+    scene.is_rich = scene.is_rich || scene.sightable_lights > 0;
 }
 
 }  // namespace raymill

@@ -4,8 +4,9 @@
 
 namespace raymill {
 
-// Lists the scene's lights, emissive triangles and environment map for next-event estimation. The
-// instances, materials and environment must be in place.
-void add_light_table(const std::vector<LightDescription>& lights, FlatScene& scene);
+// Lists the lights, which are in world coordinates, the emissive triangles and the environment map
+// for next-event estimation. The instances, materials and environment must be in place. `radius`
+// is that of what the picture is about, and decides how much distant light counts.
+void add_light_table(const std::vector<LightSpec>& lights, double radius, FlatScene& scene);
 
 }  // namespace raymill

@@ -1,6 +1,6 @@
 #include "scene/prepared_asset.h"
 
-#include "assets/normals.h"
+#include "assets/vertex_frames.h"
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -12,29 +12,14 @@ namespace {
 // tree of trees. So a mesh is instanced only where that saves more triangles than this.
 constexpr std::size_t kMostCopiedTriangles = 2048;
 
-bool is_usable(Double3 point) { return length(point) < 1e60; }  // false for NaN too
-
-std::size_t drop_unusable_faces(Mesh& mesh) {
-    return std::erase_if(mesh.faces, [&](const Face& face) {
-        return !std::all_of(face.begin(), face.end(),
-                            [&](uint32_t vertex) { return is_usable(mesh.positions[vertex]); });
-    });
-}
-
-void append(Mesh& merged, const Mesh& mesh, const Affine& transform) {
-    const auto first = static_cast<uint32_t>(merged.positions.size());
-    check_count(first + mesh.positions.size(), kMaxVertices, "vertices");
-    check_count(merged.faces.size() + mesh.faces.size(), kMaxTriangles, "triangles");
-    for (const Double3 position : mesh.positions)
-        merged.positions.push_back(transform.point(position));
-    if (!mesh.normals.empty()) merged.normals.resize(first);
-    for (const Double3 normal : mesh.normals) merged.normals.push_back(transform.normal(normal));
-    if (!merged.normals.empty()) merged.normals.resize(merged.positions.size());
-    // A mirroring reverses the winding, and the outside must stay the front.
-    const std::size_t second = transform.determinant() < 0 ? 2 : 1;
-    for (const Face& face : mesh.faces) {
-        merged.faces.push_back({first + face[0], first + face[second], first + face[3 - second]});
-    }
+void add_vertex_frames(Mesh& mesh, const std::vector<MaterialSpec>& materials,
+                       const PrepareOptions& options) {
+    if (options.smooth && mesh.normals.empty()) mesh.normals = smooth_normals(mesh);
+    if (mesh.uvs.empty() || !mesh.tangents.empty()) return;
+    int uv_set = options.tangent_set;
+    for (std::size_t i = 0; i < mesh.materials.size() && uv_set < 0; ++i)
+        uv_set = tangent_set_of(materials[mesh.materials[i]]);
+    if (uv_set >= 0) add_tangents(mesh, static_cast<std::size_t>(uv_set));
 }
 
 struct Group {
@@ -54,10 +39,10 @@ std::vector<Group> group_meshes(Asset& asset) {
         for (const Affine& placement : placements[i]) {
             const std::size_t copied = (placements[i].size() - 1) * group.mesh.faces.size();
             if (copied > kMostCopiedTriangles && placement.is_invertible() &&
-                is_usable(placement.position)) {
+                length(placement.position) < 1e60) {
                 group.placements.push_back(placement);
             } else {
-                append(groups[0].mesh, group.mesh, placement);
+                groups[0].mesh.append(group.mesh, placement);
             }
         }
         if (!group.placements.empty()) groups.push_back(std::move(group));
@@ -69,8 +54,7 @@ void add_vertices(Box& bounds, const PreparedAsset::Part& part) {
     const Affine& transform = part.mesh_to_file;
     const Box loose = transform.around(part.mesh->bounds);
     Box widened = bounds;
-    widened.add(loose.low);
-    widened.add(loose.high);
+    widened.add(loose);
     if (widened.low == bounds.low && widened.high == bounds.high) return;
     for (const Triangle& triangle : part.mesh->triangles) {
         const Corners corners = corners_of(triangle);
@@ -82,22 +66,30 @@ void add_vertices(Box& bounds, const PreparedAsset::Part& part) {
 
 }  // namespace
 
-PreparedAsset prepare_asset(Asset asset, bool smooth) {
-    PreparedAsset prepared{{}, {}, std::move(asset.warnings), asset.hash};
-    for (Mesh& mesh : asset.meshes) {
-        if (smooth && mesh.normals.empty()) mesh.normals = smooth_normals(mesh);
+int tangent_set_of(const MaterialSpec& material) {
+    for (const Property property : {Property::normal, Property::clearcoat_normal}) {
+        if (material[property].texture) return material[property].texture->uv_set;
     }
-    std::vector<Group> groups = group_meshes(asset);
-    std::size_t not_finite = 0;
-    for (Group& group : groups) not_finite += drop_unusable_faces(group.mesh);
+    return -1;
+}
+
+PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
+    parallel_for(asset.meshes.size(), [&](std::size_t i) {
+        add_vertex_frames(asset.meshes[i], asset.materials, options);
+    });
+    const std::vector<Group> groups = group_meshes(asset);
+    PreparedAsset prepared{std::move(asset), {}, {}};
 
     std::vector<std::shared_ptr<const PreparedMesh>> meshes(groups.size());
     parallel_for(groups.size(), [&](std::size_t i) {
         meshes[i] = std::make_shared<PreparedMesh>(prepare_mesh(groups[i].mesh));
     });
     std::size_t degenerate = 0;
+    std::size_t not_finite = 0;
     for (std::size_t i = 0; i < groups.size(); ++i) {
-        degenerate += groups[i].mesh.faces.size() - meshes[i]->triangles.size();
+        degenerate +=
+            groups[i].mesh.faces.size() - meshes[i]->triangles.size() - meshes[i]->not_finite_faces;
+        not_finite += meshes[i]->not_finite_faces;
         if (meshes[i]->triangles.empty()) continue;
         for (const Affine& placement : groups[i].placements) {
             prepared.parts.push_back({meshes[i], placement * meshes[i]->to_source});

@@ -1,5 +1,7 @@
 #include "scene/prepared_mesh.h"
 
+#include <set>
+
 #include "scene/bvh.h"
 #include "scene/convert.h"
 
@@ -8,14 +10,31 @@ namespace {
 
 constexpr float kTriangleCost = 0.5f;
 
+bool is_usable(const Mesh& mesh, const Face& face) {
+    return std::all_of(face.begin(), face.end(), [&](uint32_t vertex) {
+        return length(mesh.positions[vertex]) < 1e60;
+    });  // false for NaN too
+}
+
 Affine own_coordinates(const Mesh& mesh) {
     Box box;
     for (const Face& face : mesh.faces) {
+        if (!is_usable(mesh, face)) continue;
         for (const uint32_t vertex : face) box.add(mesh.positions[vertex]);
     }
     if (box.empty() || largest(box.size()) < 1e-60) return {};
     const double unit = std::ldexp(1.0, std::ilogb(largest(box.size())));
     return translation(box.nearest_to_origin()) * scaling({unit, unit, unit});
+}
+
+// Whatever a file holds, shading gets numbers from `least` to `most`.
+std::vector<Vec4> within(const std::vector<Float4>& values, float least, float most) {
+    std::vector<Vec4> result(values.size());
+    std::transform(values.begin(), values.end(), result.begin(), [&](Float4 v) {
+        for (float& x : v) x = std::isnan(x) ? 0 : std::clamp(x, least, most);
+        return reinterpret_bits<Vec4>(v);
+    });
+    return result;
 }
 
 }  // namespace
@@ -30,10 +49,14 @@ PreparedMesh prepare_mesh(const Mesh& mesh) {
         return Corners{corner(0), corner(1), corner(2)};
     };
 
-    std::vector<Face> faces;
+    std::vector<uint32_t> faces;
     std::vector<Bounds> boxes;
-    for (const Face& face : mesh.faces) {
-        const auto [a, b, c] = corners_of_face(face);
+    for (uint32_t face = 0; face < mesh.faces.size(); ++face) {
+        if (!is_usable(mesh, mesh.faces[face])) {
+            ++prepared.not_finite_faces;
+            continue;
+        }
+        const auto [a, b, c] = corners_of_face(mesh.faces[face]);
         const Vec3 area_normal = cross(b - a, c - a);
         if (!(dot(area_normal, area_normal) > 1e-36f)) continue;  // shading divides by its root
         faces.push_back(face);
@@ -46,13 +69,20 @@ PreparedMesh prepare_mesh(const Mesh& mesh) {
     prepared.nodes = std::move(bvh.nodes);
     prepared.triangles.reserve(faces.size());
     for (const uint32_t index : bvh.order) {
-        const Face& face = faces[index];
+        const Face& face = mesh.faces[faces[index]];
+        if (!mesh.materials.empty()) prepared.materials.push_back(mesh.materials[faces[index]]);
         const auto [a, b, c] = corners_of_face(face);
         prepared.triangles.push_back(
             {{{{a.x, b.x, c.x}, face[0]}, {{a.y, b.y, c.y}, face[1]}, {{a.z, b.z, c.z}, face[2]}}});
     }
     for (const Double3 normal : mesh.normals)
         prepared.normals.push_back(to_float(normalize(normal)));
+    prepared.uvs = within(mesh.uvs, -1e9f, 1e9f);
+    prepared.colors = within(mesh.colors, 0, 1);
+    prepared.tangents = within(mesh.tangents, -1e9f, 1e9f);
+    const std::set used(prepared.materials.begin(), prepared.materials.end());
+    prepared.used_materials.assign(used.begin(), used.end());
+    if (used.empty()) prepared.used_materials = {0};
     return prepared;
 }
 

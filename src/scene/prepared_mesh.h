@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "assets/asset.h"
+#include "assets/mesh.h"
 #include "kernels/geometry/instance.h"
 
 namespace raymill {
@@ -14,12 +14,19 @@ namespace raymill {
 struct PreparedMesh {
     std::vector<Node> nodes;
     std::vector<Triangle> triangles;
-    std::vector<Vec3> normals;  // empty for a flat mesh
+
+    // As in Instance; each may be empty.
+    std::vector<Vec3> normals;
+    std::vector<Vec4> uvs, colors, tangents;
+    std::vector<uint32_t> materials;
+
+    std::vector<uint32_t> used_materials;
     Box bounds;
     Affine to_source;  // to the coordinates of the Mesh that it was made from
+    std::size_t not_finite_faces = 0;
 };
 
-// Leaves out the faces that have no area. Every position that a face uses must be finite.
+// Leaves out the faces that have no area, or a vertex that is not finite.
 PreparedMesh prepare_mesh(const Mesh& mesh);
 
 }  // namespace raymill

@@ -6,12 +6,18 @@
 
 #include "kernels/material/albedo_tables.h"
 #include "kernels/material/microfacet.h"
+#include "kernels/material/sheen.h"
 #include "kernels/sampling/sobol.h"
 
 namespace raymill {
 namespace {
 
 constexpr uint32_t kSamples = 1024;
+
+Vec2 hammersley(uint32_t index, uint32_t count) {
+    const float step = 1 / static_cast<float>(count);
+    return {(static_cast<float>(index) + 0.5f) * step, to_unit(reverse_bits(index)) + 0.5f * step};
+}
 
 // The view and the facets that it sees, for one entry of a slice.
 struct Entry {
@@ -33,10 +39,9 @@ std::vector<Entry> make_entries() {
             const float cosine =
                 std::max(square(static_cast<float>(column) / (kAlbedoSteps - 1)), 1e-5f);
             Entry entry{{square(roughness)}, {safe_sqrt(1 - square(cosine)), 0, cosine}, {}};
-            for (uint32_t i = 0; i < kSamples; ++i) {  // Hammersley points
-                const Vec2 u = {(static_cast<float>(i) + 0.5f) / kSamples,
-                                to_unit(reverse_bits(i)) + 0.5f / kSamples};
-                entry.facets.push_back(entry.ggx.sample_visible_normal(entry.view, u));
+            for (uint32_t i = 0; i < kSamples; ++i) {
+                entry.facets.push_back(
+                    entry.ggx.sample_visible_normal(entry.view, hammersley(i, kSamples)));
             }
             entries.push_back(entry);
         }
@@ -52,6 +57,16 @@ void write_slice(std::ostream& out, const std::vector<Entry>& entries, const Int
         out << total / kSamples << "f,";
     }
     out << '\n';
+}
+
+float sheen_albedo(const Entry& entry) {
+    constexpr uint32_t kDirections = 8 * kSamples;
+    float total = 0;
+    for (uint32_t i = 0; i < kDirections; ++i) {
+        total += sheen_value(std::sqrt(entry.ggx.alpha), entry.view,
+                             sample_uniform_hemisphere(hammersley(i, kDirections)));
+    }
+    return total * 2 * kPi / kDirections;
 }
 
 // The inverse of eta_coordinate.
@@ -70,6 +85,7 @@ void write_tables(std::ostream& out) {
     write_slice(out, entries, [](const Entry& entry, Vec3 facet) {
         return entry.reflected(facet) * schlick_weight(dot(entry.view, facet));
     });
+    for (const Entry& entry : entries) out << sheen_albedo(entry) << "f,";
     for (uint32_t step = 0; step < kAlbedoEtaSteps; ++step) {
         write_slice(out, entries, [eta = eta_at(step)](const Entry& entry, Vec3 facet) {
             const float reflectance = fresnel_dielectric(dot(entry.view, facet), eta);

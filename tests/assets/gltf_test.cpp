@@ -84,8 +84,7 @@ TEST_CASE("a glTF buffer may be embedded or beside the file, and nowhere else") 
     CHECK(refusal([&] { load("sub/../../outside.bin"); }) == has("lies outside"));
     CHECK(refusal([&] { load(outside); }) == has("lies outside"));
     CHECK(refusal([&] { load("http://localhost/a.bin"); }) == has("is a URL"));
-    CHECK(refusal([&] { load("gone.bin"); }) ==
-          "buffers[0].uri: gone.bin: No such file or directory");
+    CHECK(refusal([&] { load("gone.bin"); }) == "buffers[0].uri: gone.bin is missing");
 }
 
 TEST_CASE("a bad glTF file is refused with the place and the cause") {
@@ -105,7 +104,7 @@ TEST_CASE("a bad glTF file is refused with the place and the cause") {
     CHECK(with(R"({"mesh": 0, )", R"({"children": [0], )") == has("cycle"));
     CHECK(with(R"("2.0")", R"("1.0")") == has("only glTF 2"));
     CHECK(with(R"("scene": 1)", R"("extensionsRequired": ["ACME_voxels"])") ==
-          has("requires the unsupported extension ACME_voxels"));
+          has("requires the unsupported extension \"ACME_voxels\""));
     CHECK(load_with(R"("scene": 1)", R"("extensionsUsed": ["ACME_voxels"])").warnings.at(0) ==
           has("ACME_voxels"));
 }
@@ -114,7 +113,8 @@ TEST_CASE("a GLB file that is cut or scrambled loads or is refused, and does not
     const Scratch scratch;
     const std::string whole = make_glb(kJson, kBinary);
     const auto attempt = [&](const std::string& bytes) {
-        return refusal([&] { prepare_asset(load_asset(scratch.write("a.glb", bytes)), true); });
+        return refusal(
+            [&] { prepare_asset(load_asset(scratch.write("a.glb", bytes)), {.smooth = true}); });
     };
     for (std::size_t size = 0; size < whole.size(); size += 7)
         CHECK(attempt(whole.substr(0, size)) != "accepted");

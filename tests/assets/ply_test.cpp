@@ -1,7 +1,8 @@
-#include "assets/ply.h"
+
 
 #include <fmt/core.h>
 
+#include "assets/asset.h"
 #include "support/check.h"
 #include "support/files.h"
 
@@ -12,6 +13,11 @@ const std::string kAscii =
     "ply\nformat ascii 1.0\ncomment made for a test\nelement vertex 3\nproperty float x\n"
     "property float y\nproperty float z\nelement face 1\nproperty list uchar int vertex_indices\n"
     "end_header\n0 0 0\n1 0 0\n0 2.5 0\n3 0 1 2\n";
+
+Asset load_ply(const std::string& bytes) {
+    const Scratch scratch;
+    return load_asset(scratch.write("a.PLY", bytes));
+}
 
 void check_triangle(const std::string& file) {
     const Mesh mesh = load_ply(file).meshes.at(0);
@@ -92,6 +98,7 @@ TEST_CASE("a bad PLY file is refused with its cause") {
     CHECK(with("3 0 1 2", "3 0 1 -1") == has("uses vertex -1"));
     CHECK(with("3 0 1 2", "-3 0 1 2") == has("a list of length -3"));
     CHECK(with("3 0 1 2", "4000000000 0 1 2") == has("truncated"));
+    CHECK(with("3 0 1 2", "3 0 1 2 0") == has("a face line that does not match the header"));
     CHECK(with("2.5", "2,5") == has("\"2,5\" where a number should be"));
     CHECK(with("vertex 3", "vertex 4000000000000") == has("truncated"));
     CHECK(with("vertex 3", "vertex many") == has("no valid count"));

@@ -78,6 +78,16 @@ TEST_CASE("the same command renders only what is missing, and more draws extend 
     CHECK(files_below(scratch / "out") == before);
 }
 
+TEST_CASE("a frame whose file was deleted is rendered again") {
+    const Scratch scratch;
+    REQUIRE(run(render_command(scratch / "out")).code == 0);
+    const auto before = files_below(scratch / "out/color");
+    std::filesystem::remove(scratch / "out/color/000/000/000000007.png");
+    CHECK(run(render_command(scratch / "out")).err == has("rendered 1 frame "));
+    CHECK(files_below(scratch / "out/color") == before);
+    CHECK(read_manifest(scratch / "out").size() == 12);
+}
+
 TEST_CASE("a run that is stopped or killed resumes to the same dataset") {
     const Scratch scratch;
     const Words more = {"--set", "draws=10"};

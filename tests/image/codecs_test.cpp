@@ -117,7 +117,7 @@ TEST_CASE("real environment maps load, DWA and PIZ included" * doctest::test_sui
         const EnvironmentMap map = load_environment(entry);
         CHECK(map.width == 1024);
         CHECK(map.height == 512);
-        CHECK_FALSE(map.is_black);
+        CHECK(map.total_light > 0);
         CHECK(std::all_of(map.texels.begin(), map.texels.end(),
                           [](Vec4 t) { return largest(-t.xyz) <= 0 && t.w > 0; }));
     }

@@ -89,6 +89,11 @@ TEST_CASE("a byte-order mark, comments, CRLF and 4.0 for 4 change nothing") {
     const std::string typed =
         "\xef\xbb\xbf// a note\r\n" + replaced(kJob, "\"count\": 4", "/* four */ \"count\": 4.0");
     CHECK(load(typed).resolved == load(kJob).resolved);
+
+    std::string utf16 = "\xff\xfe";
+    for (const char c : replaced(kJob, "floor", "@"))
+        utf16 += c == '@' ? bytes_of<char16_t>({0xe9, 0x2764, 0xd83d, 0xde00}) : std::string{c, 0};
+    CHECK(load(utf16).resolved == load(replaced(kJob, "floor", "é❤😀")).resolved);
 }
 
 TEST_CASE(
@@ -122,6 +127,7 @@ TEST_CASE("--set reaches list entries, quoted keys and keys left at their defaul
     CHECK(job.view_sets.at(0).split == "test");
     CHECK(job.scene.objects.at(0).placement.position == Double3{0, 0, 5});
     CHECK(job.categories == std::vector<std::string>{"x=y"});
+    CHECK(load(kJob, {R"(scene.objects."a.b"=null)"}).scene.objects.empty());
     CHECK(job.outputs.size() == 2);
     CHECK(job.scene.environment.color == Double3{2, 3, 2});
 }
@@ -130,6 +136,9 @@ TEST_CASE("a bad --set is refused with the cause") {
     CHECK(fault_of_set("render.sp=1") ==
           has(R"(job.json: --set render.sp: unknown key; did you mean "spp"?)"));
     CHECK(fault_of_set("render.spp=many") == has("--set render.spp: must be a whole number"));
+    CHECK(fault_of_set("rendr.spp=1") ==
+          has(R"(--set rendr: unknown key; did you mean "render"?)"));
+    CHECK(fault_of_set("camera.fov_x=30") == has("write --set scene.camera.fov_x=30"));
     CHECK(fault_of_set("render.spp") == has("must be PATH=VALUE"));
     CHECK(fault_of_set("render..spp=1") == has("empty key"));
     CHECK(fault_of_set("views.3.count=1") == has("views is a list of 1"));
@@ -158,6 +167,7 @@ TEST_CASE("jobs differ by what they render, and not by how they are written") {
               {"render.spp=128.0", "draws=9", R"(scene.objects."a.b".scale=1)",
                R"(views={"elevation": 10.0, "distance": 2, "count": 4, "sampler": "orbit"})"}) ==
           "none");
+    CHECK(difference({"views.0.name=train"}) == "none");
     CHECK(difference({"render.spp=16"}) == "render.spp is 16, but was 128");
     CHECK(difference({"render.clamp=5"}) == "render.clamp is 5, but was absent");
     CHECK(difference({R"(scene.objects."a.b".position.1=2)"}) ==

@@ -54,6 +54,17 @@ TEST_CASE("fov_x gives a centred lens with square pixels") {
     CHECK(lens.cy == 50);
 }
 
+TEST_CASE(
+    "a lens is inherited key by key, starts afresh with another model, and focuses on its target") {
+    const Job job = job_with(
+        {R"(scene.camera={"K": [[7, 0, 1], [0, 7, 1], [0, 0, 1]], "aperture_radius": 0.1})",
+         R"(views={"sampler": "list", "fov_x": 90, "cameras": [{"distance": 3}, {"distance": 3, "model": "orthographic"}]})"});
+    const Lens inherited = describe_frame(job, 0).camera.lens;
+    CHECK(Double3{inherited.fx, inherited.aperture_radius, inherited.focus_distance} ==
+          near({100, 0.1, 3}));
+    CHECK(describe_frame(job, 1).camera.lens.aperture_radius == 0);
+}
+
 TEST_CASE("a camera that makes no sense is refused") {
     const auto fault = [](const char* json) { return refusal([&] { camera(json); }); };
     CHECK(fault("{}") == has("has no pose"));
@@ -61,6 +72,9 @@ TEST_CASE("a camera that makes no sense is refused") {
     CHECK(fault(R"({"position": [1, 0, 0], "azimuth": 5})") ==
           has(R"("position" and "azimuth" cannot be given together)"));
     CHECK(fault(R"({"position": [1, 0, 0], "up": [0, 0, 0]})") == has("up: must not be zero"));
+    CHECK(fault(R"({"distance": 1, "model": "orthographic", "fov_x": 30})") ==
+          has("fov_x: does not go with"));
+    CHECK(fault(R"({"distance": 1, "distortion": [0, 0, 0, 0, 0, 0]})") == has("4, 5 or 8"));
     CHECK(fault(R"({"distance": 1, "fov_x": 180})") == has("fov_x: must be a number from"));
     CHECK(fault(R"({"distance": 1, "K": [[9, 0, 0], [0, 9, 0], [5, 5, 1]]})") ==
           has("K: must be [[fx"));

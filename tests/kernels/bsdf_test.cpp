@@ -1,5 +1,6 @@
-#include "kernels/material/bsdf.h"
 
+
+#include "kernels/material/layered_bsdf.h"
 #include "scene/albedo_tables.h"
 #include "support/check.h"
 #include "support/statistics.h"
@@ -11,6 +12,12 @@ struct Sample {
     const char* name;
     Material material;
     bool outside = true;
+    Layers layers{};
+    Vec3 coat_normal = {0, 0, 1};
+
+    LayeredBsdf bsdf(Vec3 view) const {
+        return {material, layers, coat_normal, &kAlbedoTables, view, outside};
+    }
 };
 
 std::vector<Sample> white_materials(float roughness) {
@@ -35,7 +42,10 @@ std::vector<Sample> white_materials(float roughness) {
                  m.transmission = 1;
                  m.thin = true;
              })},
-            {"a mixture", mixture}};
+            {"a mixture", mixture},
+            {"clearcoat", plastic, true, {.clearcoat = 1, .clearcoat_roughness = roughness}},
+            {"sheen", plastic, true, {splat(1), std::max(roughness, 0.3f)}},
+            {"all layers", mixture, true, {splat(0.5f), 0.6f, 0.7f, roughness * 0.8f}}};
 }
 
 Vec3 view_at(float cosine) {
@@ -43,13 +53,15 @@ Vec3 view_at(float cosine) {
 }
 
 // The share of power that scatters; radiance has a further factor where it refracts.
-double albedo(const Bsdf& bsdf) {
+double albedo(const Sample& each, Vec3 view) {
+    const LayeredBsdf bsdf = each.bsdf(view);
+    const float eta = each.material.thin ? 1 : (each.outside ? 1.5f : 1 / 1.5f);
     constexpr uint32_t kSamples = 16384;
     double total = 0;
     for (uint32_t i = 0; i < kSamples; ++i) {
         const Sampler sampler(0, 0, i);
         const BsdfSample s = bsdf.sample(to_unit(sampler.pair(0).x), to_unit(sampler.pair(1)));
-        total += s.weight.x * square(s.eta);
+        total += s.weight.x * (s.through ? square(eta) : 1);
     }
     return total / kSamples;
 }
@@ -72,9 +84,12 @@ TEST_CASE("chi-square: visible GGX normals") {
 
 TEST_CASE("chi-square: every kind of material samples the density that it reports") {
     for (const float roughness : {0.45f, 0.9f}) {
-        for (const Sample& each : white_materials(roughness)) {
+        std::vector<Sample> samples = white_materials(roughness);
+        samples.push_back(samples.back());
+        samples.back().coat_normal = normalize(Vec3{0.3f, 0, 1});
+        for (const Sample& each : samples) {
             for (const float cosine : {0.9f, 0.3f}) {
-                const Bsdf bsdf(each.material, &kAlbedoTables, view_at(cosine), each.outside);
+                const LayeredBsdf bsdf = each.bsdf(view_at(cosine));
                 const auto sample = [&](Random& random) {
                     const float choice = random.unit();
                     const BsdfSample s = bsdf.sample(choice, random.pair());
@@ -93,9 +108,8 @@ TEST_CASE("a white material returns all light, within 1%, at every roughness and
     for (const float roughness : {0.0f, 0.03f, 0.1f, 0.25f, 0.5f, 0.75f, 1.0f}) {
         for (const Sample& each : white_materials(roughness)) {
             for (const float cosine : {1.0f, 0.75f, 0.4f, 0.1f, 0.02f}) {
-                const Bsdf bsdf(each.material, &kAlbedoTables, view_at(cosine), each.outside);
-                CHECK_MESSAGE(albedo(bsdf) == near(1, 0.01), std::string(each.name), " ", roughness,
-                              " ", cosine);
+                CHECK_MESSAGE(albedo(each, view_at(cosine)) == near(1, 0.01),
+                              std::string(each.name), " ", roughness, " ", cosine);
             }
         }
     }

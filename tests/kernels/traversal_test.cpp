@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "assets/shapes.h"
-#include "kernels/geometry/surface.h"
+#include "kernels/geometry/shading_normal.h"
 #include "scene/bvh.h"
 #include "scene/convert.h"
 #include "support/render.h"
@@ -136,7 +136,7 @@ TEST_CASE("the BVH finds what brute force finds") {
             }
             ++hits;
             const bool right = hit.instance != kNoInstance && std::abs(hit.t - exact.t) < 1e-3 &&
-                               scene.instances[hit.instance].material == exact.object &&
+                               scene.instances[hit.instance].first_material == exact.object &&
                                (hit.front != 0) == exact.front && blocked(exact.t + 1e-3) &&
                                !blocked(exact.t - 1e-3);
             wrong += right ? 0 : 1;
@@ -196,9 +196,9 @@ TEST_CASE("a ray that leaves a corner of a closed mesh is still inside it") {
                              normalize(to_float(placement.point(edge) - scene.origin) - origin)};
             const Surface surface =
                 surface_at(geometry, ray, trace<Query::closest>(geometry, ray, kFarthest));
+            const Vec3 onward = normalize(random.in_cube());
             const Hit next = trace<Query::closest>(
-                geometry, {departure_point(surface, false), normalize(random.in_cube())},
-                kFarthest);
+                geometry, {departure_point(surface, onward, false), onward}, kFarthest);
             leaks += next.instance == kNoInstance || next.front != 0 ? 1 : 0;
         }
         CHECK(leaks == 0);

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "render/device_thread.h"
 #include "render/waves.h"
+#include "scene/shot.h"
 #include "support/render.h"
 
 namespace raymill::test {

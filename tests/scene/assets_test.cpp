@@ -1,7 +1,10 @@
 #include <fmt/core.h>
 
 #include "assets/shapes.h"
+#include "base/file.h"
+#include "base/text.h"
 #include "scene/convert.h"
+#include "support/process.h"
 #include "support/render.h"
 
 namespace raymill::test {
@@ -24,8 +27,8 @@ double volume(const PreparedAsset::Part& part) {
 }
 
 TEST_CASE("the built-in solids have their stated sizes and face outwards") {
-    CHECK(volume(prepare_asset(Asset::of(make_cube()), false).parts.at(0)) == near(8, 1e-9));
-    const PreparedAsset sphere = prepare_asset(Asset::of(make_sphere()), false);
+    CHECK(volume(prepare_asset(Asset::of(make_cube()), {}).parts.at(0)) == near(8, 1e-9));
+    const PreparedAsset sphere = prepare_asset(Asset::of(make_sphere()), {});
     CHECK(volume(sphere.parts.at(0)) == near(4 * kPi / 3, 3 * 0.0003 * 4 * kPi / 3));
     CHECK(sphere.bounds.high == Double3{1, 1, 1});
     CHECK(sphere.warnings.empty());
@@ -39,7 +42,7 @@ TEST_CASE(
     asset.meshes.push_back(make_sphere());
     asset.placements.push_back({1, translation({0, 9, 0}) * euler_rotation({0, 0, 45})});
     asset.placements.push_back({1, translation({0, -3, 0})});
-    const PreparedAsset prepared = prepare_asset(asset, false);
+    const PreparedAsset prepared = prepare_asset(asset, {});
     REQUIRE(prepared.parts.size() == 3);
     CHECK(volume(prepared.parts[0]) == near(16, 1e-9));
     CHECK(prepared.parts[1].mesh == prepared.parts[2].mesh);
@@ -52,14 +55,14 @@ TEST_CASE("degenerate and non-finite triangles are dropped with a warning") {
     Mesh mesh = make_rectangle();
     mesh.positions.insert(mesh.positions.end(), {{NAN, 0, 0}, {0, INFINITY, 0}, {0, 0, 0}});
     mesh.faces.insert(mesh.faces.end(), {{0, 1, 4}, {0, 1, 5}, {0, 0, 1}, {0, 6, 2}, {3, 3, 3}});
-    const PreparedAsset prepared = prepare_asset(Asset::of(mesh), true);
+    const PreparedAsset prepared = prepare_asset(Asset::of(mesh), {.smooth = true});
     CHECK(triangle_count(prepared) == 2);
     CHECK(prepared.bounds.size() == Double3{2, 2, 0});
     CHECK(prepared.warnings ==
           std::vector<std::string>{"dropped 2 triangles with a vertex that is not finite",
                                    "dropped 3 degenerate triangles"});
     mesh.faces.erase(mesh.faces.begin(), mesh.faces.begin() + 2);
-    CHECK(refusal([&] { prepare_asset(Asset::of(mesh), false); }) ==
+    CHECK(refusal([&] { prepare_asset(Asset::of(mesh), {}); }) ==
           has("has no triangles to render; dropped 2"));
 }
 
@@ -81,6 +84,18 @@ TEST_CASE("an object is placed by up, normalize, scale, rotation and position, i
           near({12, 19, 29.5}, 1e-6));
 }
 
+TEST_CASE("a stray object does not cost a far scene its precision, and is warned of") {
+    std::vector<std::string> changes = {R"(scene.objects={"stray": {"shape": "cube"}})"};
+    for (const char* name : {"a", "b"}) {
+        changes.push_back(fmt::format(
+            R"(scene.objects.{}={{"shape": "cube", "position": [5e5, 5e6, 0]}})", name));
+    }
+    AssetCache cache;
+    const FlatScene scene = flatten_scene(load_job("scenes/cornell.json", changes).scene, cache);
+    CHECK(scene.origin == near({5e5, 5e6, 0}, 2));
+    CHECK(scene.warnings.at(0) == has(R"(object "stray" is so far from the others)"));
+}
+
 TEST_CASE("a second scene of the same assets shares their BVHs") {
     AssetCache cache;
     const FlatScene first = flatten_scene(load_job("scenes/cornell.json").scene, cache);
@@ -91,26 +106,26 @@ TEST_CASE("a second scene of the same assets shares their BVHs") {
     }
 }
 
-TEST_CASE("real files load with their known triangle counts" * doctest::test_suite("data")) {
-    const std::map<std::string, std::size_t> counts = {
-        {"scans/nefertiti.ply", 70'000},
-        {"objects/ToyCar.glb", 108'936},
-        {"objects/Fox.glb", 576},
-        {"conformance/NegativeScaleTest.glb", 7724},
-        {"conformance/BoxInterleaved.glb", 12},
-        {"conformance/MetalRoughSpheresNoTextures.glb", 1'040'409},
-        {"conformance/Unicode❤♻Test/Unicode❤♻Test.gltf", 2},
-        {"conformance/Box With Spaces/Box With Spaces.gltf", 12},
-        {"conformance/SimpleSparseAccessor.gltf", 12},
-        {"conformance/MeshPrimitiveModes.gltf", 16},
-        {"conformance/AnimatedMorphCube-Quantized/AnimatedMorphCube.gltf", 12}};
-    for (const auto& entry : counts) {
-        const Asset asset = load_asset(data_folder() / "data" / entry.first);
-        std::size_t count = 0;
-        for (const Placement& placement : asset.placements)
-            count += asset.meshes[placement.mesh].faces.size();
-        CHECK_MESSAGE(count == entry.second, entry.first);
+TEST_CASE("every real file loads with the triangle count that its list gives" *
+          doctest::test_suite("data")) {
+    const std::string list = read_file(data_folder() / "data/SOURCES.md");
+    std::filesystem::path folder;
+    int checked = 0;
+    for (const std::string_view line : split(list, '\n')) {
+        if (line.starts_with("## ")) folder = data_folder() / "data" / line.substr(3);
+        const std::vector<std::string_view> cells = split(line, '|');
+        if (!line.starts_with("| `") || folder.string().ends_with("envmaps/")) continue;
+        std::filesystem::path file = folder / split(cells[1], '`')[1];
+        const Scratch scratch;
+        if (file.extension() == ".xz")
+            file = scratch.write(file.stem(), run({"xz", "-dc", file}).out);
+        std::string count(trim(cells[4]));
+        std::erase(count, ',');
+        CHECK_MESSAGE(std::to_string(load_asset(file, {.strict = true}).triangle_count()) == count,
+                      file);
+        ++checked;
     }
+    CHECK(checked >= 46);
 }
 
 }  // namespace

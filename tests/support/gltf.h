@@ -1,19 +1,51 @@
 #pragma once
 
-#include "support/files.h"
+#include <nlohmann/json.hpp>
+
+#include "support/render.h"
 
 namespace raymill::test {
 
 // A GLB file of these two chunks.
-inline std::string make_glb(std::string json, std::string binary) {
-    json.resize((json.size() + 3) / 4 * 4, ' ');
-    binary.resize((binary.size() + 3) / 4 * 4);
-    const auto size = [](const std::string& bytes, std::size_t more = 0) {
-        return bytes_of({static_cast<std::uint32_t>(bytes.size() + more)});
-    };
-    const std::string chunks =
-        size(json) + "JSON" + json + size(binary) + std::string("BIN\0", 4) + binary;
-    return "glTF" + bytes_of({2u}) + size(chunks, 12) + chunks;
+std::string make_glb(std::string json, std::string binary);
+
+using Rgba = std::array<std::uint8_t, 4>;
+
+// A PNG file of these texels, row by row from the top.
+std::string make_png(std::uint32_t width, const std::vector<Rgba>& texels);
+
+// A glTF file to alter. It starts as the square [-1, 1]^2 facing +Z, with normals and UVs, in a
+// white, unlit material.
+class Model {
+  public:
+    Model();
+
+    // Each of these returns the new entry's index.
+    int add_view(const std::string& bytes);
+    int add_floats(const std::vector<float>& values, const char* type);
+    int add_texture(const std::string& image_file);
+
+    nlohmann::json& primitive() { return json["meshes"][0]["primitives"][0]; }
+    nlohmann::json& material() { return json["materials"][0]; }
+    nlohmann::json& base() { return material()["pbrMetallicRoughness"]; }
+
+    // Turns the material into white Lambert.
+    void make_matt();
+
+    Asset load(const LoadOptions& options = {}) const;
+
+    // The square, filling 16 x 16 pixels of an orthographic view from +Z, before a hidden black
+    // sky. The object is "scene.objects.model".
+    FloatImage render(Backend backend, const std::vector<std::string>& overrides = {}) const;
+
+    nlohmann::json json;
+
+  private:
+    std::string binary_;
+};
+
+inline nlohmann::json operator""_j(const char* text, std::size_t /*size*/) {
+    return nlohmann::json::parse(text);
 }
 
 }  // namespace raymill::test

@@ -2,6 +2,7 @@
 
 #include "image/exr.h"
 #include "kernels/film.h"
+#include "scene/shot.h"
 #include "support/process.h"
 
 namespace raymill::test {

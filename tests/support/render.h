@@ -1,5 +1,6 @@
 #pragma once
 
+#include "job/job.h"
 #include "render/device.h"
 #include "support/check.h"
 #include "support/files.h"

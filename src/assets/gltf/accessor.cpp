@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "assets/asset.h"
+#include "assets/mesh.h"
 #include "assets/scalar.h"
 #include "base/text.h"
 
@@ -82,11 +82,15 @@ Table read_accessor(Document& document, const Value& reference, std::size_t colu
     table.values = accessor["bufferView"] ? unpack(document, accessor, scalar, rows, table.columns)
                                           : std::vector<double>(rows * table.columns);
     if (accessor["sparse"]) apply_sparse(document, accessor["sparse"], scalar, table);
-    if (accessor["normalized"].is_true() && scalar != Scalar::float32) {
-        const double scale = full_scale(scalar);
-        for (double& value : table.values) value = std::max(value / scale, -1.0);
-    }
+    apply_normalization(accessor, table);
     return table;
+}
+
+void apply_normalization(const Value& accessor, Table& table) {
+    const Scalar scalar = scalar_of(accessor["componentType"]);
+    if (!accessor["normalized"].is_true() || scalar == Scalar::float32) return;
+    const double scale = full_scale(scalar);
+    for (double& value : table.values) value = std::max(value / scale, -1.0);
 }
 
 }  // namespace raymill::gltf

@@ -21,4 +21,7 @@ struct Table {
 // interleaved, normalised or sparse. Its elements must have at least `columns` components.
 Table read_accessor(Document& document, const Value& reference, std::size_t columns);
 
+// Turns integers into fractions if the accessor says that they are normalised.
+void apply_normalization(const Value& accessor, Table& table);
+
 }  // namespace raymill::gltf

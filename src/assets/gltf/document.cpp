@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "assets/gltf/compression.h"
 #include "assets/scalar.h"
 #include "base/error.h"
 #include "base/json.h"
@@ -58,7 +59,7 @@ std::string decode_base64(std::string_view text) {
         const int digit = kDigits[static_cast<std::uint8_t>(c)];
         if (digit < 0) {
             if (c == '=' || c == '\n' || c == '\r' || c == ' ') continue;
-            throw InputError("is not valid base64");
+            throw InputError("data URI is not valid base64");
         }
         bits = bits << 6 | static_cast<std::uint32_t>(digit);
         count += 6;
@@ -108,26 +109,30 @@ Value Document::follow(const Value& reference, const char* array) const {
 }
 
 std::string_view Document::view(const Value& reference) {
-    return slice(follow(reference, "bufferViews"));
+    const Value view = follow(reference, "bufferViews");
+    const Value packed = view.extension("EXT_meshopt_compression");
+    if (!packed) return slice(view);
+    if (!decoded_views_.contains(view.path()))
+        decoded_views_.emplace(view.path(), decode_meshopt(packed, slice(packed)));
+    return decoded_views_[view.path()];
 }
 
-std::string Document::read_uri(const Value& uri) {
-    const std::string text = uri.text();
-    return in_context(uri.path(), [&] {
-        if (!text.starts_with("data:")) return files_.read(decode_percent(text));
-        const std::size_t comma = text.find(',');
-        if (comma == std::string::npos) throw InputError("is a data URI without data");
-        const std::string_view data = std::string_view(text).substr(comma + 1);
-        return text.substr(0, comma).ends_with(";base64") ? decode_base64(data)
-                                                          : decode_percent(data);
-    });
+std::string Document::read_uri(const std::string& uri) {
+    if (!uri.starts_with("data:")) return files_.read(decode_percent(uri));
+    const std::size_t comma = uri.find(',');
+    if (comma == std::string::npos) throw InputError("data URI has no data");
+    const std::string_view data = std::string_view(uri).substr(comma + 1);
+    return uri.substr(0, comma).ends_with(";base64") ? decode_base64(data) : decode_percent(data);
 }
 
 std::string_view Document::buffer(const Value& reference) {
     const std::uint32_t index = reference.index_in((*this)["buffers"]);
     const Value uri = follow(reference, "buffers")["uri"];
     if (!uri && index == 0 && binary_chunk_) return *binary_chunk_;
-    if (!buffers_.contains(index)) buffers_.emplace(index, read_uri(uri));
+    if (!buffers_.contains(index)) {
+        const std::string text = uri.text();
+        buffers_.emplace(index, in_context(uri.path(), [&] { return read_uri(text); }));
+    }
     return buffers_[index];
 }
 

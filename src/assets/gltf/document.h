@@ -21,11 +21,11 @@ class Document {
     // The entry of the top-level `array` whose index `reference` holds.
     Value follow(const Value& reference, const char* array) const;
 
-    // The bytes of the buffer view whose index `reference` holds.
+    // The bytes of the buffer view whose index `reference` holds, decompressed.
     std::string_view view(const Value& reference);
 
     // The content of a data URI or of a relative, percent-encoded one.
-    std::string read_uri(const Value& uri);
+    std::string read_uri(const std::string& uri);
 
   private:
     std::string_view buffer(const Value& reference);
@@ -35,6 +35,7 @@ class Document {
     std::optional<std::string_view> binary_chunk_;
     FileSet& files_;
     std::map<std::uint32_t, std::string> buffers_;
+    std::map<std::string, std::string> decoded_views_;  // by path
 };
 
 }  // namespace raymill::gltf

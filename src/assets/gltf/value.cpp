@@ -37,6 +37,14 @@ std::vector<Value> Value::items() const {
     return all;
 }
 
+std::vector<std::string> Value::keys() const {
+    std::vector<std::string> names;
+    if (!*this) return names;
+    expect(json_->is_object(), "an object");
+    for (const auto& entry : json_->items()) names.push_back(entry.key());
+    return names;
+}
+
 std::uint32_t Value::index_in(const Value& array) const {
     const std::uint64_t index = natural();
     if (index >= array.size()) {

@@ -25,6 +25,9 @@ class Value {
     Value at(std::size_t index) const;
     std::vector<Value> items() const;
 
+    // Of an object; an absent one has none.
+    std::vector<std::string> keys() const;
+
     // This value as an index into `array`.
     std::uint32_t index_in(const Value& array) const;
 

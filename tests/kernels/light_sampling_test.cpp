@@ -55,29 +55,55 @@ TEST_CASE("chi-square: emitters are sampled with the density that MIS assumes") 
     const SceneView view = host_view(scene);
     const Vec3 from = to_float(-scene.origin);
     const auto sample = [&](Random& random) {
-        return sample_lights(view.lights, from, random.fixed_pair()).direction;
+        return sample_lights<true>(view.lights, view.materials, view.geometry, from,
+                                   random.fixed_pair())
+            .direction;
     };
     const auto pdf = [&](Vec3 direction) {
         const Hit hit = trace<Query::closest>(view.geometry, {from, direction}, kFarthest);
         if (hit.instance == kNoInstance) return 0.0f;
         const Surface surface = surface_at(view.geometry, {from, direction}, hit);
-        return emitter_density(view.lights, view.materials[surface.material]) * square(hit.t) /
+        return emitter_density(view.lights, view.geometry, hit) * square(hit.t) /
                std::abs(dot(surface.normal, direction));
     };
     CHECK(chi_square_on_sphere(sample, pdf) > kSignificance);
 }
 
-TEST_CASE("lights are chosen by power, and a map takes half of the samples") {
-    const FlatScene scene = scene_from(R"({
-        "environment": {"file": "sky.exr"},
-        "lights": {"a": {"type": "point", "position": [0, 0, 0], "intensity": 1},
-                   "b": {"type": "point", "position": [1, 0, 0], "intensity": 3},
-                   "off": {"type": "point", "position": [2, 0, 0], "intensity": 0}}})");
-    REQUIRE(scene.lights.size() == 3);
-    CHECK(entry_probability(scene.light_starts.data(), 3, 0) == near(0.125, 1e-6));
-    CHECK(entry_probability(scene.light_starts.data(), 3, 1) == near(0.375, 1e-6));
-    CHECK(entry_probability(scene.light_starts.data(), 3, 2) ==
-          near(scene.environment_chance, 1e-6));
+TEST_CASE("chi-square: area lights and suns are sampled with the density that MIS assumes") {
+    const FlatScene scene = scene_from(R"({"lights": {
+        "panel": {"type": "area", "size": [3, 1], "position": [0.5, 0.2, 1], "look_at": [0, 1, 0], "roll": 20},
+        "sun": {"type": "sun", "angle": 50, "elevation": -20, "irradiance": 2}}})");
+    const SceneView view = host_view(scene);
+    const auto sample = [&](Random& random) {
+        return sample_lights<true>(view.lights, view.materials, view.geometry, {},
+                                   random.fixed_pair())
+            .direction;
+    };
+    const auto pdf = [&](Vec3 v) {
+        return sight(scene.lights[0], {{}, v}, kFarthest).pdf +
+               sight(scene.lights[1], {{}, v}, kFarthest).pdf;
+    };
+    CHECK(chi_square_on_sphere(sample, pdf) > kSignificance);
+}
+
+TEST_CASE("lights are chosen by power") {
+    // 4 pi, 12 pi, nothing, pi * 2 * 4, and half a sphere of 16.
+    const FlatScene scene = scene_from(R"({"lights": {
+        "a": {"type": "point", "position": [0, 0, 0], "intensity": 1},
+        "b": {"type": "point", "position": [1, 0, 0], "intensity": 3},
+        "c": {"type": "point", "position": [2, 0, 0], "intensity": 0},
+        "d": {"type": "area", "position": [0, 0, 1], "size": [1, 2], "radiance": 4},
+        "e": {"type": "spot", "position": [0, 0, 1], "angle": 180, "blend": 0, "intensity": 8}}})");
+    REQUIRE(scene.lights.size() == 4);
+    const std::array expected = {0.2, 0.1, 0.3, 0.4};  // area lights come first
+    for (uint32_t i = 0; i < 4; ++i)
+        CHECK(entry_probability(scene.light_starts.data(), 4, i) == near(expected[i], 1e-6));
+
+    const char* json =
+        R"({"environment": {"file": "sky.exr"}, "lights": {"a": {"type": "point", "position": [0, 0, 0]}}})";
+    CHECK(scene_from(json, {"scene.lights.a.intensity=1e-6"}).environment_chance ==
+          near(0.9, 1e-6));
+    CHECK(scene_from(json, {"scene.lights.a.intensity=1e6"}).environment_chance == near(0.1, 1e-6));
 }
 
 }  // namespace

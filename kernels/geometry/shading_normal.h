@@ -1,0 +1,57 @@
+// Shading normals disagree with the triangles, and the usual results are black fringes and steps
+// along the edge of a shadow. These functions prevent both without losing light.
+#pragma once
+
+#include "kernels/geometry/surface.h"
+
+namespace raymill {
+
+// Tilts a shading normal just enough that the mirror image of `outgoing` clears the triangle.
+// Without this, silhouettes reflect the inside of the mesh.
+RM_FUNCTION Vec3 keep_reflection_outside(Vec3 shading_normal, Vec3 normal, Vec3 outgoing) {
+    const Vec3 mirrored = reflect(outgoing, shading_normal);
+    const float least = minimum(0.9f * dot(outgoing, normal), 0.01f);
+    const float height = dot(mirrored, normal);
+    if (height >= least && dot(outgoing, shading_normal) > 0) return shading_normal;
+    const Vec3 half = outgoing + normalize(mirrored + normal * maximum(least - height, 0.0f));
+    return dot(half, half) > 1e-12f ? normalize(half) : normal;
+}
+
+// A normal map's direction in the world, on the side of the surface's other normals.
+RM_FUNCTION Vec3 apply_normal_map(const Instance& instance, const Surface& surface,
+                                  Vec3 tangent_normal, bool front) {
+    if (instance.tangents == nullptr) return surface.smooth_normal;
+    const Vec4 stored = interpolate(instance.tangents, instance, surface.point);
+    const Vec3 normal = front ? surface.smooth_normal : -surface.smooth_normal;
+    const Vec3 along = instance.mesh_to_world * stored.xyz;
+    const Vec3 across = cross(normal, along);
+    if (!(dot(across, across) > 1e-10f * dot(along, along))) return surface.smooth_normal;
+
+    const Mat3& m = instance.mesh_to_world;
+    const bool mirrored = dot(normalize(m.x), cross(normalize(m.y), normalize(m.z))) < 0;
+    const Vec3 bitangent = normalize(across);
+    const float sign = (stored.w < 0) != mirrored ? -1.0f : 1.0f;
+    const Vec3 mapped = normalize(cross(bitangent, normal) * tangent_normal.x +
+                                  bitangent * (sign * tangent_normal.y) +
+                                  normal * maximum(tangent_normal.z, 0.01f));
+    return front ? mapped : -mapped;
+}
+
+// The share of light from `direction` that the bumps of a normal map let through (Chiang, Li and
+// Burley 2019). It falls smoothly to 0 at the horizon, where the mesh would cut the light off.
+RM_FUNCTION float bump_visibility(Vec3 mapped_normal, Vec3 smooth_normal, Vec3 direction) {
+    const float ratio =
+        clamp(dot(smooth_normal, direction) / maximum(dot(mapped_normal, direction), 1e-6f), 0, 1);
+    return ratio + ratio * ratio * (1 - ratio);
+}
+
+// Where a reflected ray starts, or with `through` a transmitted one. A grazing reflection starts
+// from the curved surface that the normals describe, so that a facet does not shadow light which
+// its normals still face (Hanika 2021). Steeper ones do not, which keeps contact shadows.
+RM_FUNCTION Vec3 departure_point(const Surface& surface, Vec3 direction, bool through) {
+    const float grazing = clamp(1 - 10 * dot(direction, surface.normal), 0, 1);
+    const float height = through ? -surface.clearance : surface.clearance + surface.bulge * grazing;
+    return multiply_add(surface.normal, height, surface.position);
+}
+
+}  // namespace raymill

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "kernels/material/lookup.h"
+#include "kernels/sampling/sobol.h"
+
+namespace raymill {
+
+// Traversal's test of whether a crossing counts. A partly opaque surface stops a ray with the
+// probability of its opacity, so passing costs no bounce, and shadow rays follow the same rule.
+//
+// Each triangle has a dimension of the sampler to itself. The answer is thus stratified over a
+// pixel's samples, independent from layer to layer, and the same in any order of visits.
+template <class GetSampler>
+struct Cutouts {
+    const Materials& materials;
+    uint32_t ray_number;  // differs between the rays of one path
+    GetSampler sampler;
+
+    RM_FUNCTION bool operator()(const Geometry& geometry, const MeshPoint& point,
+                                bool front) const {
+        const uint32_t material = material_of(geometry.instances[point.instance], point.triangle);
+        const Coverage coverage = load_constant(&materials.details[material].coverage);
+        if (coverage.cull_back && !front) return false;
+        if (coverage.alpha_cutoff == 0) return true;  // as it is for every opaque material
+        const float opacity = MaterialLookup(materials, geometry, point).opacity();
+        if (opacity <= 0 || opacity >= 1) return opacity > 0;
+        const uint32_t dimension =
+            hash_bits(hash_bits(hash_bits(ray_number + 1) + point.instance) + point.triangle);
+        return to_unit(sampler().pair(dimension).x) < opacity;
+    }
+};
+
+RM_FUNCTION uint32_t ray_number(uint32_t bounce, bool shadow) {
+    return 2 * bounce + (shadow ? 1 : 0);
+}
+
+}  // namespace raymill

@@ -1,0 +1,108 @@
+// A material's values at one point of a triangle, with its textures and vertex colours applied.
+#pragma once
+
+#include "kernels/geometry/instance.h"
+#include "kernels/material/albedo_tables.h"
+#include "kernels/material/material.h"
+#include "kernels/material/texture.h"
+
+namespace raymill {
+
+struct Materials {
+    const Material* bases;
+    const MaterialDetail* details;
+    const Texture* textures;
+    const AlbedoTables* albedo_tables;
+};
+
+class MaterialLookup {
+  public:
+    RM_FUNCTION MaterialLookup(const Materials& materials, const Geometry& geometry,
+                               const MeshPoint& point)
+        : textures_(materials.textures) {
+        const Instance* instance = geometry.instances + point.instance;
+        const uint32_t index = material_of(*instance, point.triangle);
+        material_ = materials.bases + index;
+        detail_ = materials.details + index;
+        coverage_ = load_constant(&detail_->coverage);
+        if (coverage_.textured != 0 && instance->uvs != nullptr)
+            uvs_ = interpolate(instance->uvs, *instance, point);
+        if (coverage_.vertex_colors && instance->colors != nullptr)
+            color_ = interpolate(instance->colors, *instance, point);
+    }
+
+    // The probability that a ray stops here.
+    RM_FUNCTION float opacity() const {
+        const float alpha = number(TextureSlot::opacity, coverage_.opacity) * color_.w;
+        if (coverage_.alpha_cutoff < 0) return alpha;
+        return alpha >= coverage_.alpha_cutoff ? 1 : 0;
+    }
+
+    RM_FUNCTION Vec3 emission() const { return color(TextureSlot::emission, material_->emission); }
+
+    RM_FUNCTION Material base() const {
+        Material m = load_constant(material_);
+        m.base_color = color(TextureSlot::base_color, m.base_color) * color_.xyz;
+        m.emission = color(TextureSlot::emission, m.emission);
+        m.specular_color = color(TextureSlot::specular_color, m.specular_color);
+        m.metallic = number(TextureSlot::metallic, m.metallic);
+        m.roughness = number(TextureSlot::roughness, m.roughness);
+        m.specular = number(TextureSlot::specular, m.specular);
+        m.transmission = number(TextureSlot::transmission, m.transmission);
+        if (detail_->glossiness) m.roughness = 1 - m.roughness;
+        return m;
+    }
+
+    RM_FUNCTION Layers layers() const {
+        const Layers l = load_constant(&detail_->layers);
+        return {color(TextureSlot::sheen_color, l.sheen_color),
+                number(TextureSlot::sheen_roughness, l.sheen_roughness),
+                number(TextureSlot::clearcoat, l.clearcoat),
+                number(TextureSlot::clearcoat_roughness, l.clearcoat_roughness)};
+    }
+
+    RM_FUNCTION const MaterialDetail& detail() const { return *detail_; }
+
+    RM_FUNCTION bool has(TextureSlot slot) const { return (coverage_.textured & bit(slot)) != 0; }
+
+    // A normal map's direction in tangent space. The slot must have a texture.
+    RM_FUNCTION Vec3 tangent_normal(TextureSlot slot, float scale) const {
+        // Flat is 127.5, which eight bits cannot hold; 128 is what every tool writes for it.
+        const Vec3 n = color(slot, splat(2)) - Vec3{256.0f / 255, 256.0f / 255, 1};
+        return {n.x * scale, n.y * scale, n.z};
+    }
+
+  private:
+    RM_FUNCTION static uint32_t bit(TextureSlot slot) { return 1u << static_cast<uint32_t>(slot); }
+
+    RM_FUNCTION Texture texture(TextureSlot slot) const {
+        return load_constant(textures_ + coverage_.first_texture +
+                             count_bits(coverage_.textured & (bit(slot) - 1)));
+    }
+
+    RM_FUNCTION Vec4 texel(const Texture& texture) const {
+        const Vec3 uv =
+            texture.uv_set == 0 ? Vec3{uvs_.xyz.x, uvs_.xyz.y, 1} : Vec3{uvs_.xyz.z, uvs_.w, 1};
+        return fetch(texture, dot(texture.u_row, uv), dot(texture.v_row, uv));
+    }
+
+    RM_FUNCTION Vec3 color(TextureSlot slot, Vec3 factor) const {
+        return has(slot) ? factor * texel(texture(slot)).xyz : factor;
+    }
+
+    RM_FUNCTION float number(TextureSlot slot, float factor) const {
+        if (!has(slot)) return factor;
+        const Texture source = texture(slot);
+        const Vec4 value = texel(source);
+        return factor * (source.channel == 3 ? value.w : component(value.xyz, source.channel));
+    }
+
+    const Texture* textures_;
+    const Material* material_;
+    const MaterialDetail* detail_;
+    Coverage coverage_{};
+    Vec4 uvs_{};
+    Vec4 color_{{1, 1, 1}, 1};
+};
+
+}  // namespace raymill

@@ -1,0 +1,32 @@
+// The "Charlie" lobe for cloth (Estevez and Kulla 2017), as KHR_materials_sheen specifies it.
+#pragma once
+
+#include "kernels/math/vector.h"
+
+namespace raymill {
+
+// Below this the lobe is a line at the horizon.
+constexpr float kLeastSheenRoughness = 0.1f;
+
+// The paper's fit of Smith's Lambda.
+RM_FUNCTION float sheen_masking(float cosine, float alpha) {
+    const float t = square(1 - alpha);
+    const auto fit = [t](float x) {
+        return mix(21.5473f, 25.3245f, t) /
+                   (1 + mix(3.82987f, 3.32435f, t) * powf(x, mix(0.19823f, 0.16801f, t))) +
+               mix(-1.97760f, -1.27393f, t) * x + mix(-4.32054f, -4.85967f, t);
+    };
+    return expf(cosine < 0.5f ? fit(cosine) : 2 * fit(0.5f) - fit(maximum(1 - cosine, 0.0f)));
+}
+
+// The white lobe times the cosine towards `light`. Both directions are above the surface.
+RM_FUNCTION float sheen_value(float roughness, Vec3 view, Vec3 light) {
+    const float alpha = square(maximum(roughness, kLeastSheenRoughness));
+    const Vec3 half = normalize(view + light);
+    const float fibres =
+        (2 + 1 / alpha) * powf(square(half.x) + square(half.y), 0.5f / alpha) / (2 * kPi);
+    return fibres /
+           (4 * view.z * (1 + sheen_masking(view.z, alpha) + sheen_masking(light.z, alpha)));
+}
+
+}  // namespace raymill

@@ -1,0 +1,79 @@
+// An 8-bit RGBA image and the way to look it up. The GPU does so in hardware; the CPU does the same
+// in software. There are no mipmaps: a pixel's many samples do the filtering.
+#pragma once
+
+#include "kernels/math/vector.h"
+
+namespace raymill {
+
+enum class Wrap : uint8_t { repeat, clamp, mirror };
+
+struct alignas(16) Texture {
+    union {
+        const uint8_t* texels;  // on the CPU
+        uint64_t object;        // on the GPU: a cudaTextureObject_t
+    };
+    uint32_t width, height;
+    Vec3 u_row;  // the image's u = u_row . (u, v, 1), with (0, 0) at its top left
+    Wrap wrap_u, wrap_v;
+    bool nearest;
+    bool srgb;
+    Vec3 v_row;
+    uint8_t uv_set;
+    uint8_t channel;  // that a single number is taken from
+};
+
+#ifdef __CUDA_ARCH__
+
+RM_FUNCTION Vec4 fetch(const Texture& texture, float u, float v) {
+    const float4 texel = tex2D<float4>(texture.object, u, v);
+    return {{texel.x, texel.y, texel.z}, texel.w};
+}
+
+#else
+
+inline uint32_t wrapped(float index, uint32_t size, Wrap wrap) {
+    const auto whole = static_cast<int>(clamp(index, -1e9f, 1e9f));
+    const auto count = static_cast<int>(size);
+    if (whole >= 0 && whole < count) return static_cast<uint32_t>(whole);
+    if (wrap == Wrap::clamp) return whole < 0 ? 0 : size - 1;
+    const int period = wrap == Wrap::mirror ? 2 * count : count;
+    const int within = (whole % period + period) % period;
+    return static_cast<uint32_t>(within < count ? within : period - 1 - within);
+}
+
+inline Vec4 texel_at(const Texture& texture, float x, float y) {
+    static const struct Decoding {
+        float values[2][256];
+        Decoding() : values() {
+            for (int i = 0; i < 256; ++i) {
+                const float c = static_cast<float>(i) / 255;
+                values[0][i] = c;
+                values[1][i] = c <= 0.04045f ? c / 12.92f : powf((c + 0.055f) / 1.055f, 2.4f);
+            }
+        }
+    } decoding;
+    const uint64_t row = wrapped(y, texture.height, texture.wrap_v);
+    const uint8_t* texel =
+        texture.texels + 4 * (row * texture.width + wrapped(x, texture.width, texture.wrap_u));
+    const float* color = decoding.values[texture.srgb ? 1 : 0];
+    return {{color[texel[0]], color[texel[1]], color[texel[2]]}, decoding.values[0][texel[3]]};
+}
+
+inline Vec4 fetch(const Texture& texture, float u, float v) {
+    const float shift = texture.nearest ? 0 : 0.5f;
+    const float x = u * static_cast<float>(texture.width) - shift;
+    const float y = v * static_cast<float>(texture.height) - shift;
+    const float left = floorf(x);
+    const float top = floorf(y);
+    if (texture.nearest) return texel_at(texture, left, top);
+    const auto along = [&](float row) {
+        return mix(texel_at(texture, left, row), texel_at(texture, left + 1, row),
+                   clamp(x - left, 0, 1));
+    };
+    return mix(along(top), along(top + 1), clamp(y - top, 0, 1));
+}
+
+#endif
+
+}  // namespace raymill

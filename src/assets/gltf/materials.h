@@ -1,0 +1,39 @@
+#pragma once
+
+#include "assets/gltf/document.h"
+#include "assets/image_set.h"
+
+namespace raymill::gltf {
+
+// Reads the materials that primitives use, and no others, into an asset.
+class MaterialReader {
+  public:
+    MaterialReader(Document& document, FileSet& files, AssetContents& asset)
+        : document_(document), images_(files), asset_(asset) {}
+
+    // Gives the mesh the primitive's material.
+    void assign(const Value& primitive, Mesh& mesh);
+
+    // Decodes the images.
+    void finish() { images_.decode_into(asset_); }
+
+  private:
+    MaterialSpec read(const Value& material);
+    void read_metallic_roughness(const Value& material, MaterialSpec& spec);
+    void read_specular_glossiness(const Value& extension, MaterialSpec& spec);
+    void read_extensions(const Value& material, MaterialSpec& spec);
+    std::optional<TextureUse> read_texture(const Value& info, Property property,
+                                           std::uint8_t channel);
+    std::uint32_t read_image(const Value& reference);
+
+    // Sets a property from `owner`'s keys `stem` + "Factor" and `stem` + "Texture".
+    void read_input(const Value& owner, const std::string& stem, Property property, double fallback,
+                    MaterialSpec& spec, std::uint8_t channel = 0);
+
+    Document& document_;
+    ImageSet images_;
+    AssetContents& asset_;
+    std::map<std::string, std::uint32_t> indices_;  // by the material's path
+};
+
+}  // namespace raymill::gltf

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "assets/file_set.h"
+
+namespace raymill {
+
+// Gathers the images that an asset's materials use, to decode them side by side.
+class ImageSet {
+  public:
+    explicit ImageSet(FileSet& files) : files_(files) {}
+
+    // The index, for a TextureUse, of the image called `name`. `read` is called the first time.
+    std::uint32_t add(const std::string& name, const std::function<std::string()>& read);
+
+    std::uint32_t add_file(const std::string& reference) {
+        return add(reference, [&] { return files_.read(reference); });
+    }
+
+    // Fills in the asset's images. One that cannot be read is reported as a loss, and the
+    // materials go without it.
+    void decode_into(AssetContents& asset);
+
+  private:
+    struct Entry {
+        std::string name;
+        std::string bytes;
+        std::string fault;
+    };
+
+    FileSet& files_;
+    std::map<std::string, std::uint32_t> indices_;
+    std::vector<Entry> entries_;
+};
+
+}  // namespace raymill

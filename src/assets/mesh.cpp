@@ -1,0 +1,74 @@
+#include "assets/mesh.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+
+namespace raymill {
+namespace {
+
+// Where only one of the two has the array, the other's entries are `absent`.
+template <class Value>
+void append_values(std::vector<Value>& values, std::size_t count, const std::vector<Value>& more,
+                   std::size_t more_count, const Value& absent = {}) {
+    if (values.empty() && more.empty()) return;
+    values.resize(count, absent);
+    values.insert(values.end(), more.begin(), more.end());
+    values.resize(count + more_count, absent);
+}
+
+}  // namespace
+
+void check_count(std::uint64_t count, std::uint64_t limit, const char* things) {
+    if (count > limit)
+        throw InputError(fmt::format("has {} {}; the limit is {}", count, things, limit));
+}
+
+std::uint32_t Mesh::duplicate_vertex(std::uint32_t vertex) {
+    const auto repeat = [vertex](auto& values) {
+        if (!values.empty()) values.push_back(values[vertex]);
+    };
+    repeat(positions);
+    repeat(normals);
+    repeat(tangents);
+    repeat(uvs);
+    repeat(colors);
+    return static_cast<std::uint32_t>(positions.size() - 1);
+}
+
+void Mesh::transform_vertex(std::size_t vertex, const Affine& transform) {
+    positions[vertex] = transform.point(positions[vertex]);
+    if (!normals.empty()) normals[vertex] = transform.normal(normals[vertex]);
+    if (tangents.empty()) return;
+    const Float4 t = tangents[vertex];
+    tangents[vertex] = to_float4(normalize(transform.vector({t[0], t[1], t[2]})),
+                                 transform.determinant() < 0 ? -t[3] : t[3]);
+}
+
+void Mesh::append(const Mesh& other, const Affine& transform) {
+    const auto first = static_cast<std::uint32_t>(positions.size());
+    const std::size_t added = other.positions.size();
+    check_count(first + added, kMaxVertices, "vertices");
+    check_count(faces.size() + other.faces.size(), kMaxTriangles, "triangles");
+    append_values(positions, first, other.positions, added);
+    append_values(normals, first, other.normals, added);
+    append_values(tangents, first, other.tangents, added);
+    append_values(uvs, first, other.uvs, added);
+    append_values(colors, first, other.colors, added, {1, 1, 1, 1});
+    for (std::size_t i = first; i < positions.size(); ++i) transform_vertex(i, transform);
+
+    append_values(materials, faces.size(), other.materials, other.faces.size());
+    const std::size_t second = transform.determinant() < 0 ? 2 : 1;
+    for (const Face& face : other.faces) {
+        faces.push_back({first + face[0], first + face[second], first + face[3 - second]});
+    }
+}
+
+Float4 linear_color(Double3 srgb) {
+    const auto linear = [](double c) {
+        return c <= 0.04045 ? c / 12.92 : std::pow((c + 0.055) / 1.055, 2.4);
+    };
+    return to_float4({linear(srgb.x), linear(srgb.y), linear(srgb.z)}, 1);
+}
+
+}  // namespace raymill

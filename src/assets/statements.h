@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/text.h"
+
+namespace raymill {
+
+// The statements of an OBJ or MTL file: a keyword and the rest of its line. A backslash at the end
+// of a line continues it.
+class Statements {
+  public:
+    explicit Statements(std::string_view text)
+        : utf8_(from_utf16(text)),
+          text_(utf8_.empty() ? without_byte_order_mark(text) : utf8_),
+          ends_with_newline_(text_.ends_with('\n') || text_.ends_with('\r')) {}
+    Statements(const Statements&) = delete;
+    Statements& operator=(const Statements&) = delete;
+
+    // Returns false at the end.
+    bool next() {
+        while (!text_.empty()) {
+            line_number_ = ++lines_read_;
+            rest_ = trim(take_line(text_));
+            if (rest_.ends_with('\\') && !rest_.starts_with('#')) join_lines();
+            keyword_ = take_word(rest_);
+            rest_ = trim(rest_);
+            if (!keyword_.empty() && !keyword_.starts_with('#')) return true;
+        }
+        return false;
+    }
+
+    std::string_view keyword() const { return keyword_; }
+
+    // All that follows the keyword, for names, which may hold spaces and '#'.
+    std::string_view rest() const { return rest_; }
+
+    // The same without a comment, for numbers.
+    std::string_view values() const { return rest_.substr(0, rest_.find('#')); }
+
+    std::size_t line_number() const { return line_number_; }
+
+    // The file ends within this line.
+    bool is_unfinished() const { return text_.empty() && !ends_with_newline_; }
+
+  private:
+    void join_lines() {
+        joined_ = rest_;
+        while (joined_.ends_with('\\')) {
+            joined_.back() = ' ';
+            joined_ += trim(take_line(text_));
+            ++lines_read_;
+        }
+        rest_ = joined_;
+    }
+
+    std::string utf8_;
+    std::string_view text_, keyword_, rest_;
+    bool ends_with_newline_;
+    std::string joined_;
+    std::size_t line_number_ = 0;
+    std::size_t lines_read_ = 0;
+};
+
+}  // namespace raymill

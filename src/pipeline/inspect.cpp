@@ -1,0 +1,61 @@
+#include "pipeline/inspect.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "scene/prepared_asset.h"
+
+namespace raymill {
+namespace {
+
+using Report = nlohmann::ordered_json;
+
+Report triple(Double3 v) { return {v.x + 0.0, v.y + 0.0, v.z + 0.0}; }
+
+Report describe(const MaterialSpec& material, const AssetContents& asset) {
+    Report report = {{"name", material.name}};
+    Report textures = Report::object();
+    for (const PropertyInfo& info : kProperties) {
+        const MaterialSpec::Input& input = material[info.property];
+        const char* name =
+            info.property == Property::roughness && material.glossiness ? "glossiness" : info.name;
+        if (info.kind == PropertyInfo::Kind::color) report[name] = triple(input.factor);
+        if (info.kind == PropertyInfo::Kind::number) report[name] = input.factor.x;
+        if (!input.texture) continue;
+        const ByteImage& image = *asset.images[input.texture->image];
+        textures[name] = {{"width", image.width}, {"height", image.height}};
+    }
+    report["ior"] = material.ior;
+    report["alpha_cutoff"] = material.alpha_cutoff ? Report(*material.alpha_cutoff) : Report();
+    report["attenuation_color"] = triple(material.attenuation_color);
+    report["attenuation_distance"] = material.attenuation_distance;
+    report["thin"] = material.thin;
+    report["double_sided"] = material.double_sided;
+    report["unlit"] = material.unlit;
+    report["vertex_colors"] = material.vertex_colors;
+    report["textures"] = textures;
+    return report;
+}
+
+}  // namespace
+
+std::string inspect_asset(const std::filesystem::path& file, const LoadOptions& options) {
+    return in_context(file.string(), [&] {
+        Asset loaded = load_asset(file, options);
+        const std::uint64_t triangles = loaded.triangle_count();
+        const PreparedAsset asset = prepare_asset(std::move(loaded), {});
+        Report report = {{"file", file.string()},
+                         {"checksum", checksum_text(asset.hash)},
+                         {"triangles", triangles},
+                         {"bounds", {triple(asset.bounds.low), triple(asset.bounds.high)}},
+                         {"lights", asset.lights.size()},
+                         {"materials", Report::array()},
+                         {"warnings", asset.warnings}};
+        for (const MaterialSpec& material : asset.materials)
+            report["materials"].push_back(describe(material, asset));
+        return report.dump(-1, ' ', false, Report::error_handler_t::replace);
+    });
+}
+
+}  // namespace raymill

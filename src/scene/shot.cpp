@@ -1,0 +1,43 @@
+#include "scene/shot.h"
+
+#include "scene/convert.h"
+
+namespace raymill {
+namespace {
+
+float single(double value) { return static_cast<float>(value); }
+
+Camera to_camera(const CameraDescription& description, Double3 origin) {
+    const Lens& lens = description.lens;
+    std::array<float, 8> coefficients{};
+    std::transform(lens.distortion.begin(), lens.distortion.end(), coefficients.begin(), single);
+    return {to_float(description.camera_to_world.position - origin),
+            linear_part(description.camera_to_world),
+            static_cast<Projection>(lens.model),
+            single(lens.fx),
+            single(lens.fy),
+            single(lens.cx),
+            single(lens.cy),
+            single(lens.skew),
+            !lens.distortion.empty(),
+            reinterpret_bits<Distortion>(coefficients),
+            single(lens.aperture_radius),
+            single(lens.focus_distance)};
+}
+
+}  // namespace
+
+Shot make_shot(const FlatScene& scene, const RenderSettings& render,
+               const FrameDescription& frame) {
+    return {to_camera(frame.camera, scene.origin),
+            frame.noise_key,
+            render.width,
+            render.height,
+            render.samples,
+            render.bounces,
+            render.clamp ? single(*render.clamp) : kFarthest,
+            static_cast<PixelFilter>(render.filter),
+            {static_cast<ToneCurve>(render.tone_curve), single(std::exp2(render.exposure))}};
+}
+
+}  // namespace raymill
