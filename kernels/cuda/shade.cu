@@ -10,7 +10,7 @@ constexpr uint32_t kWarps = kThreads / 32;
 
 // Blocks on each multiprocessor, which sets how many registers a thread may have.
 template <bool rich>
-constexpr uint32_t kShadeBlocks = rich ? 4 : 6;
+constexpr uint32_t kShadeBlocks = rich ? 3 : 5;
 
 uint32_t blocks_for(uint32_t threads) { return (threads + kThreads - 1) / kThreads; }
 

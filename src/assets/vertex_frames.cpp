@@ -24,10 +24,10 @@ std::vector<std::uint32_t> weld(std::size_t count, const KeyOf& key_of) {
 }
 
 // The two edges that leave one corner of a face.
-struct Corner {
+struct Wedge {
     Double3 a, b;
 
-    Corner(const Mesh& mesh, const Face& face, std::size_t i)
+    Wedge(const Mesh& mesh, const Face& face, std::size_t i)
         : a(mesh.positions[face[(i + 1) % 3]] - mesh.positions[face[i]]),
           b(mesh.positions[face[(i + 2) % 3]] - mesh.positions[face[i]]) {}
 
@@ -48,7 +48,7 @@ std::vector<Double3> smooth_normals(const Mesh& mesh) {
     std::vector<Double3> sums(mesh.positions.size());
     for (const Face& face : mesh.faces) {
         for (std::size_t i = 0; i < 3; ++i) {
-            const Corner corner(mesh, face, i);
+            const Wedge corner(mesh, face, i);
             corner.add_to(sums[leaders[face[i]]], cross(corner.a, corner.b));
         }
     }
@@ -78,7 +78,7 @@ void add_tangents(Mesh& mesh, std::size_t uv_set) {
     for (Face& face : mesh.faces) {
         const Double3 s = uv_at(face[1]) - uv_at(face[0]);
         const Double3 t = uv_at(face[2]) - uv_at(face[0]);
-        const Corner first(mesh, face, 0);
+        const Wedge first(mesh, face, 0);
         // v runs down the image and the bitangent up, so an unmirrored face has a negative UV area.
         const double area = cross(s, t).z;
         const Double3 along_u = (first.a * t.y - first.b * s.y) * area;
@@ -86,7 +86,7 @@ void add_tangents(Mesh& mesh, std::size_t uv_set) {
             const std::uint32_t vertex = face[i];
             const Double3 normal = normal_at(vertex);
             const std::size_t hand = area > 0 ? 1 : 0;
-            Corner(mesh, face, i)
+            Wedge(mesh, face, i)
                 .add_to(sums[leaders[vertex]][hand], along_u - normal * dot(normal, along_u));
             std::uint32_t& version = versions[vertex][hand];
             if (version == kUnused)

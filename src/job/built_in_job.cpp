@@ -18,7 +18,7 @@ Json turntable() {
             "environment": {"color": 0.4, "visible": false}
         },
         "views": {"sampler": "orbit", "count": 24, "distance": 2.9, "elevation": 20, "fov_x": 35},
-        "render": {"bounces": 12, "filter": "blackman_harris"},
+        "render": {"spp": 256, "bounces": 32, "filter": "blackman_harris"},
         "outputs": {"color": ["exr", "png"]}
     })");
 }

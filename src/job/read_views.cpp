@@ -118,7 +118,7 @@ std::vector<ViewSet> read_views(const JobNode& job, const RenderSettings& render
     const JobNode scene_camera = job["scene"]["camera"];
 
     if (!job.has("views")) {
-        const CameraDescription camera = read_camera({scene_camera}, {}, render);
+        CameraDescription camera = read_camera({scene_camera}, {}, render);
         return {{"train", "train", 1, [camera](std::uint64_t /*index*/) { return camera; }}};
     }
     const JobNode views = job["views"];

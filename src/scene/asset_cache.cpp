@@ -36,13 +36,13 @@ std::shared_ptr<const PreparedAsset> AssetCache::asset_for(const ObjectDescripti
     const PrepareOptions needs = needs_of(object);
     LoadOptions options = options_;
     options.materials = object.file && !object.material;
-    return assets_.get(
-        {object.file ? object.file->path : "", object.shape, options.materials, needs},
-        object.file ? object.file->where : object.where, [&] {
-            return prepare_asset(object.file ? load_asset(object.file->path, options)
-                                             : Asset::of(make_shape(object.shape)),
-                                 needs);
-        });
+    return assets_.get({object.file ? object.file->path : "", object.shape, options.materials,
+                        needs.smooth, needs.tangent_set},
+                       object.file ? object.file->where : object.where, [&] {
+                           return prepare_asset(object.file ? load_asset(object.file->path, options)
+                                                            : Asset::of(make_shape(object.shape)),
+                                                needs);
+                       });
 }
 
 std::shared_ptr<const LoadedTexture> AssetCache::texture(const InputFile& file) {

@@ -40,7 +40,7 @@ class AssetCache {
     };
 
     LoadOptions options_;
-    Shelf<std::tuple<std::filesystem::path, Shape, bool, PrepareOptions>, PreparedAsset> assets_;
+    Shelf<std::tuple<std::filesystem::path, Shape, bool, bool, int>, PreparedAsset> assets_;
     Shelf<std::filesystem::path, LoadedTexture> textures_;
     Shelf<std::filesystem::path, EnvironmentMap> maps_;
 };

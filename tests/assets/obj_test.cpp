@@ -69,14 +69,14 @@ TEST_CASE("vertex colours are sRGB, from 0 to 1 or to 255, in OBJ and PLY") {
         "float z\n";
     const std::string colors = "property uchar red\nproperty uchar green\nproperty uchar blue\n";
     const std::string faces = "element face 1\nproperty list uchar int vertex_indices\n";
+    const std::string by_vertex = ply + colors + faces;
+    const std::string by_face = ply + faces + colors;
     for (const Asset& asset :
          {load_text("a.obj", "v 0 0 0 1 0.50196 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"),
           load_text("a.obj", "v 0 0 0 255 128 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"),
           load_text("a.ply",
-                    ply + colors + faces +
-                        "end_header\n0 0 0 255 128 0\n1 0 0 0 0 0\n0 1 0 0 0 0\n3 0 1 2\n"),
-          load_text("a.ply", ply + faces + colors +
-                                 "end_header\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2 255 128 0\n")}) {
+                    by_vertex + "end_header\n0 0 0 255 128 0\n1 0 0 0 0 0\n0 1 0 0 0 0\n3 0 1 2\n"),
+          load_text("a.ply", by_face + "end_header\n0 0 0\n1 0 0\n0 1 0\n3 0 1 2 255 128 0\n")}) {
         const Mesh& mesh = asset.meshes.at(0);
         const Float4 color = mesh.colors.at(mesh.faces.at(0)[0]);
         CHECK(Double3{color[0], color[1], color[2]} == near({1, 0.21586, 0}, 1e-4));
