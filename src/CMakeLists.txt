@@ -22,7 +22,7 @@ add_room(job USES base)
 add_room(image USES base LIBRARIES PkgConfig::openexr PkgConfig::deflate PkgConfig::textures)
 target_include_directories(raymill_image SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 
-add_room(assets USES image LIBRARIES PkgConfig::draco meshoptimizer::meshoptimizer)
+add_room(assets USES image LIBRARIES draco::draco meshoptimizer::meshoptimizer)
 
 add_room(scene EXCEPT tabulate_albedo USES job assets kernels)
 add_executable(tabulate_albedo scene/tabulate_albedo.cpp)
