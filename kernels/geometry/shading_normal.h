@@ -6,15 +6,22 @@
 
 namespace raymill {
 
-// Tilts a shading normal just enough that the mirror image of `outgoing` clears the triangle.
-// Without this, silhouettes reflect the inside of the mesh.
+// Tilts a shading normal towards the triangle's, just enough that the mirror image of `outgoing`
+// clears the triangle. Without this, silhouettes reflect the inside of the mesh.
 RM_FUNCTION Vec3 keep_reflection_outside(Vec3 shading_normal, Vec3 normal, Vec3 outgoing) {
-    const Vec3 mirrored = reflect(outgoing, shading_normal);
-    const float least = minimum(0.9f * dot(outgoing, normal), 0.01f);
-    const float height = dot(mirrored, normal);
-    if (height >= least && dot(outgoing, shading_normal) > 0) return shading_normal;
-    const Vec3 half = outgoing + normalize(mirrored + normal * maximum(least - height, 0.0f));
-    return dot(half, half) > 1e-12f ? normalize(half) : normal;
+    const float up = maximum(dot(outgoing, normal), 1e-6f);
+    const float least = minimum(0.9f * up, 0.01f);
+    if (dot(reflect(outgoing, shading_normal), normal) >= least &&
+        dot(outgoing, shading_normal) > 0)
+        return shading_normal;
+    const Vec3 lean = shading_normal - normal * dot(shading_normal, normal);
+    if (!(dot(lean, lean) > 1e-10f)) return normal;
+    // The mirror image about normal + slope * lean rises by 2 (up + slope * along) / (1 + slope^2)
+    // - up.
+    const float along = dot(outgoing, normalize(lean));
+    const float slope =
+        (along + safe_sqrt(square(along) + square(up) - square(least))) / (up + least);
+    return normalize(normal + normalize(lean) * slope);
 }
 
 // A normal map's direction in the world, on the side of the surface's other normals.

@@ -52,7 +52,8 @@ std::string FileSet::read(const std::string& reference) {
     const fs::path path = fs::path(text).lexically_normal();
 
     bool outside = false;
-    for (const fs::path& candidate : {path, path.filename(), "textures" / path.filename()}) {
+    for (const fs::path& candidate : {path, fs::path(from_latin1(path.string())), path.filename(),
+                                      "textures" / path.filename()}) {
         const bool allowed = is_allowed(folder() / candidate);
         const std::optional<fs::path> found =
             allowed ? find_ignoring_case(folder(), candidate) : std::nullopt;

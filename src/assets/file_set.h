@@ -18,9 +18,9 @@ class FileSet {
 
     std::string read_main();
 
-    // `reference` is relative to the main file, and may have backslashes or the wrong letter case.
-    // A path from the author's own disk is looked for by its file name. Throws an InputError that
-    // reads "<reference> is missing" or the like.
+    // `reference` is relative to the main file, and may have backslashes, Latin-1 or the wrong
+    // case. A path from the author's own disk is looked for by its file name. Throws an InputError
+    // that reads "<reference> is missing" or the like.
     std::string read(const std::string& reference);
 
     // For something that the asset can do without: a warning, or when strict an InputError.

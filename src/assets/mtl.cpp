@@ -49,7 +49,7 @@ TextureStatement parse_texture(std::string_view text, TextureUse use) {
         if (option == "-imfchan" && channel < 4) use.channel = static_cast<std::uint8_t>(channel);
     }
     use.offset = {offset[0], 1 - use.scale[1] - offset[1]};  // OBJ's v runs upwards
-    text = trim(text);
+    text = trim(text.substr(0, text.find(" # ")));
     if (text.size() > 1 && text.starts_with('"') && text.ends_with('"'))
         text = text.substr(1, text.size() - 2);
     return {std::string(text), use, bump_scale};
@@ -58,7 +58,13 @@ TextureStatement parse_texture(std::string_view text, TextureUse use) {
 std::optional<Double3> color_of(const std::map<std::string, std::string>& statements,
                                 const char* keyword) {
     const auto found = statements.find(keyword);
-    std::string_view text = found == statements.end() ? std::string_view() : found->second;
+    if (found == statements.end()) return std::nullopt;
+    std::string value = found->second.substr(0, found->second.find('#'));
+    // Exporters that follow the locale write decimal commas; with points too, commas are
+    // separators.
+    std::replace(value.begin(), value.end(), ',', value.find('.') == std::string::npos ? '.' : ' ');
+    std::string_view text = value;
+    if (text.starts_with("xyz") || text.starts_with("-halo")) take_word(text);
     const std::vector<double> numbers = take_numbers(text);
     if (numbers.empty()) return std::nullopt;
     return numbers.size() == 3 ? Double3{numbers[0], numbers[1], numbers[2]}
@@ -86,7 +92,11 @@ MaterialSpec read_numbers(const std::map<std::string, std::string>& statements) 
                                             {"ps", Property::sheen_color},
                                             {"pc", Property::clearcoat},
                                             {"pcr", Property::clearcoat_roughness}}) {
-        if (const auto value = get(keyword)) material.set(property, *value);
+        const auto value = get(keyword);
+        if (!value) continue;
+        material.set(property, property == Property::base_color && largest(*value) > 10
+                                   ? *value * (1.0 / 255)
+                                   : *value);
     }
     // Models 6 and 7 refract, and their transparency is that of glass, not of a cut-out.
     if (illumination == 6 || illumination == 7) {
@@ -146,6 +156,12 @@ void MaterialLibrary::parse(const std::string& name) {
 
 MaterialSpec MaterialLibrary::convert(const Definition& definition) {
     MaterialSpec material = read_numbers(definition.statements);
+    for (const char* keyword : {"kd", "ke", "ks", "ns", "d"}) {
+        if (!definition.statements.contains(keyword) || color_of(definition.statements, keyword))
+            continue;
+        asset_.warn("ignored " + excerpt(keyword + (' ' + definition.statements.at(keyword))) +
+                    " in a material library");
+    }
     // Later ones win. Ambient, highlight and displacement maps have no place in the model.
     for (const auto& [keyword, property] : {std::pair{"map_kd", Property::base_color},
                                             {"map_ke", Property::emission},

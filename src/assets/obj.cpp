@@ -78,12 +78,11 @@ class ObjLoader {
 
     void read_numbers(std::size_t fewest) {
         numbers_.clear();
-        // A '#' within a word is no comment, but Microsoft's "1.#INF" or "-1.#IND".
+        // Not values(): a '#' within a word may be part of a coordinate.
         std::string_view words = statement_.rest();
         for (auto word = take_word(words); !word.empty() && !word.starts_with('#');
              word = take_word(words)) {
-            const auto number =
-                word.find("1.#") <= 1 ? NAN : parse_number<double>(word.substr(0, word.find('#')));
+            const auto number = parse_coordinate(word);
             if (!number) fail("has " + excerpt(word) + " where a number should be");
             numbers_.push_back(*number);
         }

@@ -124,7 +124,7 @@ double PlyReader::read_value(Scalar type) {
     }
     const std::string_view word = take_word(rest_);
     if (word.empty()) throw InputError(kTruncated);
-    const auto value = parse_number<double>(word);
+    const auto value = parse_coordinate(word);
     if (!value) throw InputError("has " + excerpt(word) + " where a number should be");
     return *value;
 }

@@ -54,7 +54,7 @@ Mesh read_ascii(std::string_view text) {
     const auto number = [&] {
         const std::string_view word = take_word(text);
         if (word.empty()) throw InputError("is truncated within a facet");
-        const auto value = parse_number<double>(word);
+        const auto value = parse_coordinate(word);
         if (!value) throw InputError("has " + excerpt(word) + " where a number should be");
         return *value;
     };

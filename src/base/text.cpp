@@ -46,6 +46,12 @@ std::string from_utf16(std::string_view bytes) {
     return text;
 }
 
+std::string from_latin1(std::string_view bytes) {
+    std::string wide = "\xff\xfe";
+    for (const char c : bytes) wide.append({c, 0});
+    return from_utf16(wide);
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
     std::vector<std::string_view> parts;
     for (;;) {

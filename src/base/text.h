@@ -3,6 +3,7 @@
 
 #include <charconv>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +19,8 @@ std::string_view without_byte_order_mark(std::string_view text);
 
 // Text that starts with a UTF-16 byte-order mark, as UTF-8; empty for any other.
 std::string from_utf16(std::string_view bytes);
+
+std::string from_latin1(std::string_view bytes);
 
 std::vector<std::string_view> split(std::string_view text, char separator);
 
@@ -41,6 +44,12 @@ std::optional<Number> parse_number(std::string_view text) {
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
     return value;
+}
+
+// The same for a mesh's coordinate, which may also be Microsoft's "1.#INF", "-1.#IND" or "1.#QNAN".
+inline std::optional<double> parse_coordinate(std::string_view text) {
+    return text.find("1.#") <= 1 ? std::numeric_limits<double>::quiet_NaN()
+                                 : parse_number<double>(text);
 }
 
 }  // namespace raymill

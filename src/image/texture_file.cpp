@@ -13,7 +13,7 @@
 
 #define STB_IMAGE_IMPLEMENTATION
 #define STB_IMAGE_STATIC
-#define STBI_NO_STDIO
+
 #define STBI_ONLY_BMP
 #define STBI_ONLY_GIF
 #define STBI_ONLY_TGA
@@ -108,9 +108,16 @@ ByteImage decode_with_stb(std::string_view bytes) {
     }
     ByteImage image = allocate(width, std::abs(std::int64_t{height}), bytes,
                                bytes.starts_with("GIF") ? 4096 : 64);
+
+    // stb reads past the end without a word. So it is given zeros there, and asked how far it read.
+    std::string padded(bytes);
+    padded.resize(bytes.size() + 2 * image.values.size() + 4096);
+    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(
+        fmemopen(padded.data(), padded.size(), "r"), std::fclose);
+    if (!stream) throw std::bad_alloc();
     const std::unique_ptr<stbi_uc, void (*)(void*)> pixels(
-        stbi_load_from_memory(data_of(bytes), size, &width, &height, &channels, 4),
-        stbi_image_free);
+        stbi_load_from_file(stream.get(), &width, &height, &channels, 4), stbi_image_free);
+    if (std::ftell(stream.get()) > std::ssize(bytes)) throw InputError("is truncated");
     if (!pixels || std::int64_t{width} * height != static_cast<std::int64_t>(image.pixel_count())) {
         fail("BMP, GIF or TGA", "it is damaged");
     }

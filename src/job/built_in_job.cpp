@@ -3,9 +3,9 @@
 namespace raymill {
 namespace {
 
-// The camera is just far enough for any normalised mesh to fit. The suns are as wide as soft boxes
-// and stand all round, so that every view is lit and metals have something to reflect. A file's own
-// lights are off, because exporters disagree about their units by a factor of hundreds.
+// The suns are as wide as soft boxes and stand all round, so that every view is lit and metals have
+// something to reflect. A file's own lights are off, because exporters disagree about their units
+// by a factor of hundreds.
 Json turntable() {
     return Json::parse(R"({
         "scene": {
@@ -17,7 +17,7 @@ Json turntable() {
             },
             "environment": {"color": 0.4, "visible": false}
         },
-        "views": {"sampler": "orbit", "count": 24, "distance": 2.9, "elevation": 20, "fov_x": 35},
+        "views": {"sampler": "orbit", "count": 24, "distance": "fit", "elevation": 20},
         "render": {"spp": 256, "bounces": 32, "filter": "blackman_harris"},
         "outputs": {"color": ["exr", "png"]}
     })");

@@ -173,7 +173,7 @@ Rule view_set_rule() {
                                           };
     const Fields orbit = {
         required("count", integer(1, kMostViews)),
-        required("distance", distance()),
+        required("distance", either({distance(), choice({"fit"})})),
         optional("elevation", elevation(), 30),
     };
     const Fields listed = {required("cameras", list(camera_rule(), 1, kMostViews))};

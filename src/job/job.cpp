@@ -97,12 +97,16 @@ Job load_job(const std::filesystem::path& file, const std::vector<std::string>& 
     return job;
 }
 
-FrameDescription describe_frame(const Job& job, std::uint64_t id) {
+std::string file_of_frame(const Job& job, std::uint64_t id) {
+    return job.axis ? job.axis->files[id / job.view_count() % job.variants_per_draw()] : "";
+}
+
+FrameDescription describe_frame(const Job& job, std::uint64_t id, const SubjectRadius& radius) {
     FrameDescription frame;
     frame.id = id;
     frame.variant = id / job.view_count();
     frame.draw = frame.variant / job.variants_per_draw();
-    if (job.axis) frame.file = job.axis->files[frame.variant % job.variants_per_draw()];
+    frame.file = file_of_frame(job, id);
     frame.view = id % job.view_count();
 
     std::uint64_t index = frame.view;
@@ -110,7 +114,7 @@ FrameDescription describe_frame(const Job& job, std::uint64_t id) {
     for (; index >= set->count; ++set) index -= set->count;
     frame.view_set = set->name;
     frame.split = set->split;
-    frame.camera = set->camera(index);
+    frame.camera = set->camera(index, radius);
     // Keyed on names and not on the id, so that a frame keeps its noise when the job grows.
     frame.noise_key =
         hash_bytes(fmt::format("noise {} {} {}", frame.draw, index, set->name), job.seed);

@@ -16,11 +16,14 @@ struct Output {
     std::string extension() const { return format == FileFormat::exr ? "exr" : "png"; }
 };
 
+// How far from a point the farthest vertex of the scene's subject is.
+using SubjectRadius = std::function<double(Double3 center)>;
+
 struct ViewSet {
     std::string name;
     std::string split;
     std::uint64_t count = 0;
-    std::function<CameraDescription(std::uint64_t index)> camera;
+    std::function<CameraDescription(std::uint64_t index, const SubjectRadius&)> camera;
 };
 
 // A parameter that runs one object through a list of mesh files.
@@ -63,7 +66,11 @@ struct FrameDescription {
     std::uint64_t noise_key = 0;
 };
 
-FrameDescription describe_frame(const Job& job, std::uint64_t id);
+// The frame's file of the job's axis; "" if there is no axis.
+std::string file_of_frame(const Job& job, std::uint64_t id);
+
+// `radius` is for views that fit their subject. Without it, that is taken to be a unit sphere.
+FrameDescription describe_frame(const Job& job, std::uint64_t id, const SubjectRadius& radius = {});
 
 // The scene with this file of its axis, or for "" without the object that the axis varies.
 SceneDescription scene_with(const Job& job, const std::string& file);

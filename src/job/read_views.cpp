@@ -84,6 +84,32 @@ CameraDescription read_camera(const std::vector<JobNode>& layers, const CameraDe
     return camera;
 }
 
+// How many of its radii away a sphere must be to fit the image, with a small margin.
+double radii_to_fit(const Lens& lens, const RenderSettings& render) {
+    if (lens.model != Lens::Model::pinhole) return 2;
+    const double tangent = std::min(std::min(lens.cx, render.width - lens.cx) / lens.fx,
+                                    std::min(lens.cy, render.height - lens.cy) / lens.fy);
+    return std::hypot(1.0, 1.08 / tangent) * (tangent > 0 ? 1 : NAN);
+}
+
+auto orbit_camera(const JobNode& node, const Lens& lens, const CameraDefaults& defaults,
+                  const RenderSettings& render) {
+    const bool fit = node["distance"].json().is_string();
+    const double reach = fit ? radii_to_fit(lens, render) : node["distance"].number();
+    if (!std::isfinite(reach))
+        node["distance"].fail("cannot fit a subject, because K's centre is outside the image");
+    return [=, count = node["count"].number(), elevation = node["elevation"].number()](
+               std::uint64_t index, const SubjectRadius& radius) {
+        const double distance = fit && radius ? reach * radius(defaults.look_at) : reach;
+        const double azimuth = 360 * static_cast<double>(index) / count;
+        CameraDescription camera{
+            orbit_pose(defaults.look_at, distance, elevation, azimuth, defaults.roll_degrees),
+            lens};
+        if (lens.focus_distance == 0) camera.lens.focus_distance = distance;
+        return camera;
+    };
+}
+
 ViewSet read_set(const JobNode& node, const JobNode& scene_camera, const RenderSettings& render) {
     const CameraDefaults defaults{node["look_at"].vector(), node["roll"].number()};
     ViewSet set;
@@ -91,16 +117,7 @@ ViewSet read_set(const JobNode& node, const JobNode& scene_camera, const RenderS
     set.name = node.has("name") ? node["name"].text() : set.split;
     if (node["sampler"].text() == "orbit") {
         set.count = node["count"].integer();
-        Lens lens = read_lens({scene_camera, node}, render);
-        if (lens.focus_distance == 0) lens.focus_distance = node["distance"].number();
-        set.camera = [defaults, lens, count = static_cast<double>(set.count),
-                      distance = node["distance"].number(),
-                      elevation = node["elevation"].number()](std::uint64_t index) {
-            const double azimuth = 360 * static_cast<double>(index) / count;
-            return CameraDescription{
-                orbit_pose(defaults.look_at, distance, elevation, azimuth, defaults.roll_degrees),
-                lens};
-        };
+        set.camera = orbit_camera(node, read_lens({scene_camera, node}, render), defaults, render);
         return set;
     }
     std::vector<CameraDescription> cameras;
@@ -108,7 +125,10 @@ ViewSet read_set(const JobNode& node, const JobNode& scene_camera, const RenderS
         cameras.push_back(read_camera({scene_camera, node, camera}, defaults, render));
     }
     set.count = cameras.size();
-    set.camera = [cameras = std::move(cameras)](std::uint64_t index) { return cameras[index]; };
+    set.camera = [cameras = std::move(cameras)](std::uint64_t index,
+                                                const SubjectRadius& /*radius*/) {
+        return cameras[index];
+    };
     return set;
 }
 
@@ -119,7 +139,10 @@ std::vector<ViewSet> read_views(const JobNode& job, const RenderSettings& render
 
     if (!job.has("views")) {
         CameraDescription camera = read_camera({scene_camera}, {}, render);
-        return {{"train", "train", 1, [camera](std::uint64_t /*index*/) { return camera; }}};
+        return {{"train", "train", 1,
+                 [camera](std::uint64_t /*index*/, const SubjectRadius& /*radius*/) {
+                     return camera;
+                 }}};
     }
     const JobNode views = job["views"];
     std::vector<ViewSet> sets;

@@ -25,13 +25,23 @@ FrameSource::FrameSource(const Job& job, AssetCache& cache, std::shared_ptr<cons
 std::optional<FrameTask> FrameSource::next() {
     while (index_ < frames_.size() && !is_mine(index_)) ++index_;
     if (index_ == frames_.size()) return std::nullopt;
-    FrameDescription frame = describe_frame(job_, frames_[index_++]);
-    const bool is_new = !scene_ || frame.file != scene_file_;
+    const std::uint64_t id = frames_[index_++];
+    const std::string file = file_of_frame(job_, id);
+    const bool is_new = !scene_ || file != scene_file_;
     if (is_new) {
-        scene_ = std::make_shared<LoadedScene>(load(frame));
-        scene_file_ = frame.file;
+        scene_ = std::make_shared<LoadedScene>(load(file));
+        scene_file_ = file;
+        radius_.reset();
     }
-    return FrameTask{std::move(frame), scene_, is_new};
+    return FrameTask{
+        describe_frame(job_, id, [this](Double3 center) { return radius_about(center); }), scene_,
+        is_new};
+}
+
+double FrameSource::radius_about(Double3 center) {
+    if (!radius_ || radius_->first != center)
+        radius_ = {center, scene_->flat ? subject_radius(*scene_->flat, center) : 1};
+    return radius_->second;
 }
 
 // Ranks take runs of frames in turn. A run is as long as an asset's views when there are assets
@@ -42,17 +52,16 @@ bool FrameSource::is_mine(std::uint64_t index) const {
     return index / run % ranks_ == rank_;
 }
 
-LoadedScene FrameSource::load(const FrameDescription& frame) {
+LoadedScene FrameSource::load(const std::string& file) {
     if (!job_.axis) return with_record(common_);
     try {
-        auto flat =
-            std::make_shared<FlatScene>(flatten_scene(scene_with(job_, frame.file), cache_));
+        auto flat = std::make_shared<FlatScene>(flatten_scene(scene_with(job_, file), cache_));
         cache_.drop_unused();
         return with_record(std::move(flat));
     } catch (const InputError& error) {
         return {nullptr, {}, error.what()};
     } catch (const std::bad_alloc&) {
-        return {nullptr, {}, frame.file + ": does not fit in memory"};
+        return {nullptr, {}, file + ": does not fit in memory"};
     }
 }
 

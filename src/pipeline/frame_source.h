@@ -34,7 +34,8 @@ class FrameSource {
 
   private:
     bool is_mine(std::uint64_t index) const;
-    LoadedScene load(const FrameDescription& frame);
+    double radius_about(Double3 center);
+    LoadedScene load(const std::string& file);
 
     const Job& job_;
     AssetCache& cache_;
@@ -44,6 +45,8 @@ class FrameSource {
     std::uint64_t index_ = 0;
     std::shared_ptr<const LoadedScene> scene_;
     std::string scene_file_;
+    std::optional<std::pair<Double3, double>>
+        radius_;  // of that scene, about the last point asked for
 };
 
 }  // namespace raymill

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <tuple>
+#include <utility>
 
 #include "base/parallel.h"
 
@@ -115,7 +117,7 @@ std::array<Subtree, 2> divide(BinaryTree& tree, const Subtree& subtree) {
 
     // An uneven split is allowed only while halving could still finish within the depth.
     std::size_t first = 0;
-    if (items.size() > 2 && std::bit_width(items.size() - 1) < subtree.depth_left) {
+    if (items.size() > 2 && std::cmp_less(std::bit_width(items.size() - 1), subtree.depth_left)) {
         first = items.size() > 16 ? split_by_area<32>(items, centers)
                                   : split_by_area<8>(items, centers);
     }

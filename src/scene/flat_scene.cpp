@@ -20,6 +20,7 @@ struct PlacedMesh {
     Affine mesh_to_world;
     uint32_t first_material = 0;
     bool flat = false;
+    bool is_subject = false;
 };
 
 Affine file_to_world(const ObjectDescription& object, const Box& bounds) {
@@ -80,6 +81,9 @@ PlacedObjects place_objects(const SceneDescription& description, AssetCache& cac
         note_input(scene, file, texture->hash, {});
         images.emplace_back(texture, &texture->image);
     }
+    const bool has_files =
+        std::any_of(description.objects.begin(), description.objects.end(),
+                    [](const ObjectDescription& object) { return object.file.has_value(); });
     PlacedObjects placed{{}, description.lights, {}};
     for (const ObjectDescription& object : description.objects) {
         const std::shared_ptr<const PreparedAsset> asset = cache.asset_for(object);
@@ -89,7 +93,7 @@ PlacedObjects place_objects(const SceneDescription& description, AssetCache& cac
         for (const PreparedAsset::Part& part : asset->parts) {
             placed.meshes.push_back({part.mesh, transform * part.mesh_to_file,
                                      static_cast<uint32_t>(scene.materials.size()),
-                                     object.smooth == false});
+                                     object.smooth == false, object.file || !has_files});
             check_size(object, placed.meshes.back().mesh_to_world);
         }
         const double scale = std::cbrt(std::abs(transform.determinant()));
@@ -126,7 +130,7 @@ void add_instances(std::vector<PlacedMesh> placed, FlatScene& scene) {
     Bvh top = build_bvh(boxes, kInstanceCost, kMaxTopDepth);
     scene.top_nodes = std::move(top.nodes);
     for (const uint32_t index : top.order) {
-        const auto& [mesh, transform, material, flat] = placed[index];
+        const auto& [mesh, transform, material, flat, is_subject] = placed[index];
         scene.instances.push_back({{linear_part(transform.inverse()), to_float(transform.position),
                                     mesh->nodes.data(), mesh->triangles.data()},
                                    linear_part(transform),
@@ -138,6 +142,7 @@ void add_instances(std::vector<PlacedMesh> placed, FlatScene& scene) {
                                    data_or_null(mesh->tangents),
                                    kNoEmitters});
         scene.instance_meshes.push_back(mesh);
+        scene.is_subject.push_back(is_subject);
     }
 }
 
@@ -183,6 +188,21 @@ FlatScene flatten_scene(const SceneDescription& description, AssetCache& cache) 
     add_environment(description.environment, cache, scene);
     add_light_table(placed.lights, placed.radius(), scene);
     return scene;
+}
+
+double subject_radius(const FlatScene& scene, Double3 center) {
+    float farthest = 0;
+    for (std::size_t i = 0; i < scene.instances.size(); ++i) {
+        if (!scene.is_subject[i]) continue;
+        const Instance& instance = scene.instances[i];
+        const Vec3 offset = instance.entry.position - to_float(center - scene.origin);
+        for (const Triangle& triangle : scene.instance_meshes[i]->triangles) {
+            const Corners corners = corners_of(triangle);
+            for (const Vec3 corner : {corners.a, corners.b, corners.c})
+                farthest = maximum(length(instance.mesh_to_world * corner + offset), farthest);
+        }
+    }
+    return farthest > 0 ? farthest : 1;
 }
 
 SceneView host_view(const FlatScene& scene) {

@@ -19,6 +19,8 @@ struct FlatScene {
     std::vector<Instance> instances;
     std::vector<std::shared_ptr<const PreparedMesh>> instance_meshes;
 
+    std::vector<bool> is_subject;  // for each instance: it is of a file, or no object is
+
     std::vector<Material> materials;
     std::vector<MaterialDetail> material_details;
     std::vector<Texture> textures;
@@ -46,6 +48,9 @@ struct FlatScene {
 
 // Throws an InputError for an asset that cannot be used.
 FlatScene flatten_scene(const SceneDescription& description, AssetCache& cache);
+
+// The distance from `center` to the farthest vertex of the subject; 1 in an empty scene.
+double subject_radius(const FlatScene& scene, Double3 center);
 
 // Valid as long as the scene is.
 SceneView host_view(const FlatScene& scene);

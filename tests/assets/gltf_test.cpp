@@ -47,7 +47,7 @@ TEST_CASE("glTF strips, fans and unindexed triangles are assembled, and lines sk
     CHECK(faces(R"("mode": 5)") == std::vector<Face>{{0, 1, 2}, {1, 3, 2}});
     CHECK(faces(R"("mode": 6)") == std::vector<Face>{{0, 1, 2}, {0, 2, 3}});
     CHECK(load_with(R"("indices": 1)", R"("mode": 1)").warnings.at(0) ==
-          "skipped 1 primitive of points or lines");
+          "skipped 1 primitive of points, lines or no positions");
 }
 
 TEST_CASE("sparse and normalised glTF accessors are decoded") {
@@ -96,6 +96,8 @@ TEST_CASE("a bad glTF file is refused with the place and the cause") {
     CHECK(with(R"("count": 4)", R"("count": 5)") == has("accessors[0]: its 5 elements do not fit"));
     CHECK(with(R"("count": 4)", R"("count": 4000000000)") ==
           has("accessors[0].count: is 4000000000; the limit"));
+    CHECK(with(R"("bufferView": 0, "componentType": 5126, "count": 4)",
+               R"("componentType": 5126, "count": 3900000)") == has("out of all proportion"));
     CHECK(with(R"("count": 4)", R"("count": "4")") == has("accessors[0].count: must be a number"));
     CHECK(with(R"("POSITION": 0)", R"("POSITION": 7)") ==
           has("is 7, but there are only 2 accessors"));

@@ -112,6 +112,12 @@ TEST_CASE("MTL numbers become the material that their exporter meant") {
     CHECK(blender[Property::opacity].factor.x == 0.75);
     CHECK(blender.ior == 1.45);
     CHECK(material_from("Ks 1 1 1\nillum 1\n")[Property::specular].factor.x == 0);
+    for (const char* line :
+         {"Kd 1 0,2 0,4", "Kd 1.0, 0.2, 0.4", "Kd xyz 1 0.2 0.4", "Kd 255 51 102 # pink"}) {
+        CHECK(material_from(line)[Property::base_color].factor == near({1, 0.2, 0.4}));
+    }
+    CHECK(material_from("d -halo 0.5")[Property::opacity].factor.x == 0.5);
+    CHECK(load_with_library("Kd spectral x.rfl").warnings.at(0) == has("spectral x.rfl"));
     CHECK(material_from("Tr 1.0\n")[Property::opacity].factor.x == 1);
     CHECK(material_from("Tr 0.25\n")[Property::opacity].factor.x == 0.75);
     CHECK(material_from("d 0\nillum 7\n")[Property::transmission].factor.x == 1);
@@ -129,6 +135,8 @@ TEST_CASE(
     CHECK(use.offset == std::array{0.5, -3.25});  // OBJ's v = 0 is our 1, and must land on 1 - 0.25
     CHECK(use.wrap_u == WrapMode::clamp);
     CHECK(material[Property::base_color].factor == grey(1));
+    CHECK(
+        load_with_library("map_Kd \xe9.png # in Latin-1\n", {{"in/é.png", png}}).warnings.empty());
     CHECK(load_with_library("map_Kd C:\\Users\\me\\wood.png\n", {{"in/wood.png", png}})
               .warnings.empty());
 }

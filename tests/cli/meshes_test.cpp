@@ -63,6 +63,12 @@ TEST_CASE("a mesh file gets 24 lit views that hold all of it, on a transparent b
     CHECK(records[0]["files"].contains("color.exr"));
     CHECK(records[0]["inputs"]["a.obj"] == checksum_text(hash_bytes(read_file(file))));
     CHECK(records[0]["warnings"] == json::array({"a.obj: material library gone.mtl is missing"}));
+    // Normalised, its corners are sqrt(21) / 8 from the centre.
+    const Affine pose =
+        Affine::from_rows(records[5]["camera"]["camera_to_world_opengl"].get<Matrix4>());
+    const double half_angle = std::asin(std::sqrt(21.0) / 8 / length(pose.position));
+    CHECK(std::tan(half_angle) * records[5]["camera"]["K"][0][0].get<double>() ==
+          near(12 / 1.08, 1e-4));
     for (const json& record : records) {
         const ByteImage image = decode_texture(image_of(scratch / "out", record));
         int border = 0;

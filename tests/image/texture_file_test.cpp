@@ -57,6 +57,18 @@ TEST_CASE("a texture that is cut short or is no image is refused, before any lar
     const std::string png = make_grey_png(2048, std::string(std::size_t{2048} * 2048, 'x'), 8);
     CHECK(refusal([&] { decode_texture(png.substr(0, 100)); }) ==
           has("too short for the size that it claims"));
+    const std::string tga =
+        bytes_of<std::uint8_t>({0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 16, 0, 16, 0, 24, 0}) +
+        std::string(768, 'x');
+    const std::string bmp = "BM" +
+                            bytes_of({822, 0, 54, 40, 16, 16, 0x180001, 0, 768, 0, 0, 0, 0}) +
+                            std::string(768, 'x');
+    for (const std::string& whole : {tga, bmp}) {
+        CHECK(first_texel(whole) == grey('x'));
+        for (const std::size_t lost : {1u, 500u})
+            CHECK(refusal([&] { decode_texture(whole.substr(0, whole.size() - lost)); }) ==
+                  "is truncated");
+    }
     CHECK(refusal([] { decode_texture("<html>not found</html>"); }) == has("is not a PNG, JPEG"));
 }
 

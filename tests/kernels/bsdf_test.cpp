@@ -38,6 +38,11 @@ std::vector<Sample> white_materials(float roughness) {
             {"metal", with([](Material& m) { m.metallic = 1; })},
             {"glass, entering", glass},
             {"glass, leaving", glass, false},
+            {"diamond, leaving", with([](Material& m) {
+                 m.transmission = 1;
+                 m.ior = 2.4f;
+             }),
+             false},
             {"thin glass", with([](Material& m) {
                  m.transmission = 1;
                  m.thin = true;
@@ -55,7 +60,8 @@ Vec3 view_at(float cosine) {
 // The share of power that scatters; radiance has a further factor where it refracts.
 double albedo(const Sample& each, Vec3 view) {
     const LayeredBsdf bsdf = each.bsdf(view);
-    const float eta = each.material.thin ? 1 : (each.outside ? 1.5f : 1 / 1.5f);
+    const float eta =
+        each.material.thin ? 1 : std::pow(each.material.ior, each.outside ? 1.0f : -1.0f);
     constexpr uint32_t kSamples = 16384;
     double total = 0;
     for (uint32_t i = 0; i < kSamples; ++i) {

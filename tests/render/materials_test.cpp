@@ -3,8 +3,10 @@
 
 #include <numbers>
 
+#include "kernels/geometry/shading_normal.h"
 #include "support/gltf.h"
 #include "support/process.h"
+#include "support/statistics.h"
 
 namespace raymill::test {
 namespace {
@@ -167,6 +169,21 @@ TEST_ON_EACH_BACKEND(
         CHECK(largest_step(image) < 0.04);
         CHECK(color_range(image).high.x > 0.5);
     }
+}
+
+TEST_CASE(
+    "a bent normal lies between the shading normal and the triangle's, and mirrors outwards") {
+    Random random;
+    int wrong = 0;
+    for (int i = 0; i < 100'000; ++i) {
+        const Vec3 outgoing = sample_uniform_hemisphere(random.pair());
+        const Vec3 given = sample_uniform_hemisphere(random.pair());
+        const Vec3 bent = keep_reflection_outside(given, {0, 0, 1}, outgoing);
+        const bool between = std::abs(cross(bent, given).z) < 1e-5f && bent.z >= given.z - 1e-3f &&
+                             bent.x * given.x >= 0;
+        wrong += between && reflect(outgoing, bent).z > -1e-5f ? 0 : 1;
+    }
+    CHECK(wrong == 0);
 }
 
 TEST_CASE("the GPU and the CPU agree on textured objects" * doctest::test_suite("gpu data")) {

@@ -14,8 +14,10 @@ std::unique_ptr<Device> open_device(Backend backend) {
 Picture render_picture(Device& device, const Job& job, std::uint64_t frame) {
     AssetCache cache;
     const auto scene = std::make_shared<FlatScene>(flatten_scene(job.scene, cache));
+    const auto radius = [&](Double3 center) { return subject_radius(*scene, center); };
     device.load(scene);
-    return device.render(make_shot(*scene, job.render, describe_frame(job, frame)), false).value();
+    return device.render(make_shot(*scene, job.render, describe_frame(job, frame, radius)), false)
+        .value();
 }
 
 FloatImage render_file(Backend backend, const std::filesystem::path& job,

@@ -9,9 +9,6 @@
 namespace raymill::gltf {
 namespace {
 
-// An accessor without a buffer view is all zeros, so nothing in the file bounds its size.
-constexpr std::uint64_t kMaxUnbackedValues = 1 << 25;
-
 Scalar scalar_of(const Value& component_type) {
     const std::uint64_t code = component_type.natural();
     if (code < 5120 || code > 5126) component_type.fail(fmt::format("{} is no such type", code));
@@ -75,9 +72,15 @@ Table read_accessor(Document& document, const Value& reference, std::size_t colu
     if (table.columns < columns)
         accessor["type"].fail("has too few components for " + reference.path());
 
-    const std::uint64_t limit = accessor["bufferView"] ? 4 * kMaxVertices : kMaxUnbackedValues;
-    if (rows * table.columns > limit) {
-        accessor["count"].fail(fmt::format("is {}; the limit is {}", rows, limit / table.columns));
+    if (rows * table.columns > 4 * kMaxVertices) {
+        accessor["count"].fail(
+            fmt::format("is {}; the limit is {}", rows, 4 * kMaxVertices / table.columns));
+    }
+    // Without a buffer view it is all zeros, as in a sparse morph target, and costs the file
+    // nothing.
+    if (!accessor["bufferView"] && rows > 65536 + 4 * document.bytes_read()) {
+        accessor["count"].fail(
+            fmt::format("is {}, which is out of all proportion to the file's data", rows));
     }
     table.values = accessor["bufferView"] ? unpack(document, accessor, scalar, rows, table.columns)
                                           : std::vector<double>(rows * table.columns);

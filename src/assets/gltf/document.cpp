@@ -90,7 +90,8 @@ std::string decode_percent(std::string_view text) {
 
 }  // namespace
 
-Document::Document(std::string_view bytes, FileSet& files) : files_(files) {
+Document::Document(std::string_view bytes, FileSet& files)
+    : files_(files), bytes_read_(bytes.size()) {
     const Chunks chunks = bytes.starts_with("glTF") ? split_glb(bytes) : Chunks{bytes, {}};
     if (!trim(without_byte_order_mark(chunks.json)).starts_with('{')) {
         throw InputError("is not a glTF file: it starts with " + excerpt(chunks.json));
@@ -132,6 +133,7 @@ std::string_view Document::buffer(const Value& reference) {
     if (!buffers_.contains(index)) {
         const std::string text = uri.text();
         buffers_.emplace(index, in_context(uri.path(), [&] { return read_uri(text); }));
+        bytes_read_ += buffers_[index].size();
     }
     return buffers_[index];
 }

@@ -27,6 +27,9 @@ class Document {
     // The content of a data URI or of a relative, percent-encoded one.
     std::string read_uri(const std::string& uri);
 
+    // Of the file and its buffers, so far.
+    std::uint64_t bytes_read() const { return bytes_read_; }
+
   private:
     std::string_view buffer(const Value& reference);
     std::string_view slice(const Value& range);
@@ -34,6 +37,7 @@ class Document {
     std::shared_ptr<const nlohmann::json> json_;
     std::optional<std::string_view> binary_chunk_;
     FileSet& files_;
+    std::uint64_t bytes_read_;
     std::map<std::uint32_t, std::string> buffers_;
     std::map<std::string, std::string> decoded_views_;  // by path
 };

@@ -76,7 +76,8 @@ class Loader {
             }
         }
         if (skipped_ > 0)
-            asset_.warn("skipped " + count_of(skipped_, "primitive") + " of points or lines");
+            asset_.warn("skipped " + count_of(skipped_, "primitive") +
+                        " of points, lines or no positions");
         materials_.finish();
         return std::move(asset_);
     }
