@@ -57,14 +57,20 @@ TEST_CASE("a bad job is reported once, not once a rank") {
 
 TEST_CASE("a fault on one rank ends them all, with its cause") {
     const Scratch scratch;
-    const Words command = render_command(scratch / "out");
-    const Finished unwritable = run(mpirun(1) + command + Words{":", "-n", "1"} +
-                                    render_command(scratch.write("file", "") / "out"));
+    // Each rank writes to "<name><its rank>/out".
+    const auto render_apart = [&](const char* name) {
+        const Words script = {"sh", "-c", R"(exec "$@" -o "$0$OMPI_COMM_WORLD_RANK/out")",
+                              scratch / name};
+        return run(mpirun(2) + script +
+                   Words{program(), "render", "configs/cornell.json", "--device", "cpu", "--set",
+                         "render.spp=1"});
+    };
+    scratch.write("blocked1", "");
+    const Finished unwritable = render_apart("blocked");
     CHECK(unwritable.code == 1);
     CHECK(unwritable.err == has("error: rank 1 on "));
 
-    const Finished apart =
-        run(mpirun(1) + command + Words{":", "-n", "1"} + render_command(scratch / "elsewhere"));
+    const Finished apart = render_apart("own");
     CHECK(apart.code == 1);
     CHECK(apart.err == has("every rank must write to the same shared folder"));
 }
