@@ -33,15 +33,13 @@ TEST_ON_EACH_BACKEND("one rank and three give the same bytes and the same manife
 
 TEST_CASE("ranks stop on request, and another number of them resumes") {
     const Scratch scratch;
-    const Words more = {"--set", "draws=10"};
-    REQUIRE(run(render_command(scratch / "whole") + more).code == 0);
+    const Words more = {"--set", "draws=100000", "--set", "render.spp=1"};  // too many to finish
     const Words command = render_command(scratch / "out") + more;
     Process process(mpirun(2) + command);
     wait_for_frames(scratch / "out", 3);
     process.signal(SIGUSR1);
     CHECK(process.wait().code == 75);
-    REQUIRE(run(mpirun(3) + command).code == 0);
-    check_same_dataset(scratch / "out", scratch / "whole");
+    check_resumes(mpirun(3), scratch / "out", more);
 }
 
 TEST_CASE("a bad job is reported once, not once a rank") {

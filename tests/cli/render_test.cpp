@@ -90,8 +90,7 @@ TEST_CASE("a frame whose file was deleted is rendered again") {
 
 TEST_CASE("a run that is stopped or killed resumes to the same dataset") {
     const Scratch scratch;
-    const Words more = {"--set", "draws=10"};
-    REQUIRE(run(render_command(scratch / "whole") + more).code == 0);
+    const Words more = {"--set", "draws=100000", "--set", "render.spp=1"};  // too many to finish
     const Words command = render_command(scratch / "out") + more;
     for (const int signal : {SIGTERM, SIGKILL, SIGINT, SIGKILL, SIGUSR1, SIGKILL}) {
         const std::size_t done = index_journals(scratch / "out").entries.size();
@@ -101,8 +100,7 @@ TEST_CASE("a run that is stopped or killed resumes to the same dataset") {
         CHECK(process.wait().code == (signal == SIGKILL ? 128 + SIGKILL : 75));
         if (signal != SIGKILL) CHECK(read_manifest(scratch / "out").size() > done);
     }
-    REQUIRE(run(command).code == 0);
-    check_same_dataset(scratch / "out", scratch / "whole");
+    check_resumes({}, scratch / "out", more);
 }
 
 TEST_CASE("the same command started twice at once harms nothing") {

@@ -43,6 +43,15 @@ void check_same_dataset(const fs::path& dataset, const fs::path& expected) {
     CHECK(files_below(dataset / "color") == files_below(expected / "color"));
 }
 
+void check_resumes(const Words& launcher, const fs::path& dataset, const Words& settings) {
+    const Scratch scratch;
+    const Words frames = {"--frames",
+                          "0-" + std::to_string(index_journals(dataset).entries.back().id + 400)};
+    REQUIRE(run(launcher + render_command(dataset) + settings + frames).code == 0);
+    REQUIRE(run(render_command(scratch / "whole") + settings + frames).code == 0);
+    check_same_dataset(dataset, scratch / "whole");
+}
+
 void wait_for_frames(const fs::path& dataset, std::size_t count) {
     for (int tries = 0; index_journals(dataset).entries.size() < count; ++tries) {
         REQUIRE_MESSAGE(tries < 30'000, "the render is stuck");
