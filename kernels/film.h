@@ -1,4 +1,4 @@
-// From a pixel's samples to the values that image files store.
+// From a pixel's samples to its colour.
 #pragma once
 
 #include "kernels/scene.h"
@@ -31,23 +31,6 @@ RM_FUNCTION void add_sample(PixelSum& pixel, Vec4 sample, float limit) {
     pixel.coverage += static_cast<double>(sample.w);
 }
 
-// The nearest 16-bit float to a value that is not negative; it saturates at 65504.
-RM_FUNCTION uint16_t to_half(float value) {
-    if (value < 0x1p-14f) return static_cast<uint16_t>(rintf(value * 0x1p24f));
-    const uint32_t bits = reinterpret_bits<uint32_t>(minimum(value, 65504.0f)) - (112u << 23);
-    return static_cast<uint16_t>((bits + 0xfffu + ((bits >> 13) & 1)) >> 13);
-}
-
-RM_FUNCTION uint8_t to_byte(float value) {
-    return static_cast<uint8_t>(rintf(clamp(value, 0, 1) * 255));
-}
-
-// Four values a pixel in each, row by row from the top.
-struct FilmOutput {
-    uint16_t* linear;  // half floats, premultiplied
-    uint8_t* display;  // sRGB, straight alpha
-};
-
 // The pixel's premultiplied colour and alpha. A caught shadow is black, as opaque as the share of
 // light that the objects take away, and lies over the environment if that is visible.
 RM_FUNCTION Vec4 resolve(const PixelSum& total, const Shot& shot, const Environment& environment,
@@ -61,18 +44,6 @@ RM_FUNCTION Vec4 resolve(const PixelSum& total, const Shot& shot, const Environm
     const Vec3 direction = camera_ray(shot.camera, pixel_center(shot, pixel), {}).ray.direction;
     return objects + Vec4{environment_towards(environment, direction).radiance * (1 - shadow), 1} *
                          mean(total.caught);
-}
-
-RM_FUNCTION void develop(Vec4 value, const Tone& tone, uint32_t pixel, const FilmOutput& output) {
-    uint16_t* linear = output.linear + 4 * static_cast<uint64_t>(pixel);
-    uint8_t* display = output.display + 4 * static_cast<uint64_t>(pixel);
-    linear[3] = to_half(value.w);
-    display[3] = to_byte(value.w);
-    const Vec3 shown = display[3] == 0 ? Vec3{} : to_display(tone, value.xyz / value.w);
-    for (uint32_t channel = 0; channel < 3; ++channel) {
-        linear[channel] = to_half(component(value.xyz, channel));
-        display[channel] = to_byte(component(shown, channel));
-    }
 }
 
 }  // namespace raymill

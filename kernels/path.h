@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/appearance.h"
+#include "kernels/features.h"
 #include "kernels/geometry/traversal.h"
 #include "kernels/material/cutouts.h"
 
@@ -209,9 +210,10 @@ RM_FUNCTION Shading shade(const SceneView& scene, const Shot& shot, const Sample
     return shading;
 }
 
-// One sample of one pixel, as add_sample reads it.
+// One sample of one pixel, as add_sample reads it. `features`, unless null, gains its first
+// surface.
 RM_FUNCTION Vec4 trace_path(const SceneView& scene, const Shot& shot, uint32_t pixel,
-                            uint32_t sample) {
+                            uint32_t sample, FeatureSum* features = nullptr) {
     const Sampler sampler(shot.noise_key, pixel, sample);
     const auto get_sampler = [&sampler] { return sampler; };
     const auto stops = [&](uint32_t number) {
@@ -226,6 +228,8 @@ RM_FUNCTION Vec4 trace_path(const SceneView& scene, const Shot& shot, uint32_t p
     for (uint32_t bounce = 0;; ++bounce) {
         const Hit hit = trace<Query::closest>(scene.geometry, path.ray, kFarthest,
                                               stops(ray_number(bounce, false)));
+        if (bounce == 0 && features != nullptr && path.throughput.x != 0)
+            features->add(features_at(scene, path.ray, hit));
         const Shading shading = shade<true>(scene, shot, sampler, bounce, hit, path);
         if (bounce == 0) total.w = shading.coverage;
         total.xyz += shading.emitted;

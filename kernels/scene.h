@@ -2,16 +2,23 @@
 #pragma once
 
 #include "kernels/camera.h"
+#include "kernels/canvas.h"
 #include "kernels/lights/lights.h"
 #include "kernels/sampling/pixel_filter.h"
-#include "kernels/tone.h"
 
 namespace raymill {
+
+struct InstanceLabel {
+    uint32_t object, category;
+    bool v_runs_up;  // in its file, which the loader has turned over
+};
 
 struct SceneView {
     Geometry geometry;
     Lights lights;
     Materials materials;
+    const InstanceLabel* labels;  // for each instance
+    double origin[3];             // where the kernels' origin is in the scene's world
 
     // What the scene needs, so that the GPU can run leaner kernels for one that needs less.
     bool has_cutouts;  // rays can pass through some surface
@@ -27,7 +34,7 @@ struct Shot {
     uint32_t bounces;
     float clamp;  // kFarthest for none
     PixelFilter filter;
-    Tone tone;
+    Development development;
 };
 
 RM_FUNCTION Vec2 pixel_center(const Shot& shot, uint32_t pixel) {

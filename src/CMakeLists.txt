@@ -36,6 +36,7 @@ if(RAYMILL_HAS_CUDA)
 else()
     add_room(render EXCEPT /cuda_ USES scene image)
 endif()
+target_link_libraries(raymill_render PRIVATE ${CMAKE_DL_LIBS})
 
 add_room(dataset USES job image LIBRARIES PkgConfig::deflate)
 add_room(cluster USES base LIBRARIES MPI::MPI_CXX ${CMAKE_DL_LIBS})

@@ -1,4 +1,4 @@
-// The kernels that start, shade and sum paths.
+// The kernels that start and shade paths.
 #include "kernels/cuda/wavefront.h"
 #include "kernels/path.h"
 
@@ -102,22 +102,6 @@ __global__ void __launch_bounds__(kThreads, kShadeBlocks<rich>)
     }
 }
 
-__global__ void add_to_film(Shot shot, Environment environment, Wave wave, const Vec4* samples,
-                            PixelSum* sums, FilmOutput output) {
-    const uint32_t index = blockIdx.x * kThreads + threadIdx.x;
-    if (index >= wave.pixel_count) return;
-    PixelSum total = wave.first_sample == 0 ? PixelSum{} : sums[index];
-    for (uint32_t sample = 0; sample < wave.sample_count; ++sample) {
-        add_sample(total, load_constant(samples + index * wave.sample_count + sample), shot.clamp);
-    }
-    if (wave.first_sample + wave.sample_count < shot.samples) {
-        sums[index] = total;
-    } else {
-        const uint32_t pixel = wave.first_pixel + index;
-        develop(resolve(total, shot, environment, pixel), shot.tone, pixel, output);
-    }
-}
-
 }  // namespace
 
 void launch_camera(const Launch& launch) {
@@ -135,12 +119,6 @@ void launch_shade(const Launch& launch, uint32_t bounce) {
     kernel<<<blocks, kThreads, 0, launch.stream>>>(launch.scene, launch.shot, launch.wave,
                                                    memory.paths[bounce % 2],
                                                    memory.paths[1 - bounce % 2], memory, bounce);
-}
-
-void launch_film(const Launch& launch, PixelSum* sums, const FilmOutput& output) {
-    add_to_film<<<blocks_for(launch.wave.pixel_count), kThreads, 0, launch.stream>>>(
-        launch.shot, launch.scene.lights.environment, launch.wave, launch.memory.samples, sums,
-        output);
 }
 
 }  // namespace raymill

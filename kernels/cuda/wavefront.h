@@ -5,6 +5,7 @@
 // light to a slot of its own, and slots are summed in sample order.
 #pragma once
 
+#include "kernels/features.h"
 #include "kernels/film.h"
 #include "kernels/scene.h"
 
@@ -69,6 +70,7 @@ struct Launch {
     const SceneView& scene;
     const Shot& shot;
     const WaveMemory& memory;
+    const Canvases& canvases;
     Wave wave;
 };
 
@@ -82,7 +84,13 @@ void launch_shade(const Launch& launch, uint32_t bounce);
 // Traces the shadow rays that `bounce` queued, and credits the clear ones.
 void launch_shadows(const Launch& launch, uint32_t bounce);
 
-// Adds the wave's samples to `sums`, and develops the pixels that it completes.
-void launch_film(const Launch& launch, PixelSum* sums, const FilmOutput& output);
+// Each adds the wave's samples to `sums`, and paints the pixels that it completes. Features are
+// taken between the first trace and the first shading.
+void launch_film(const Launch& launch, PixelSum* sums);
+void launch_features(const Launch& launch, FeatureSum* sums);
+
+// Paints the labels of a whole frame.
+void launch_labels(CUstream_st* stream, const SceneView& scene, const Shot& shot,
+                   const Canvases& canvases);
 
 }  // namespace raymill

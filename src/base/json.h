@@ -9,6 +9,8 @@ namespace raymill {
 
 using Json = nlohmann::json;
 
+constexpr std::uint64_t kMaxJsonBytes = std::uint64_t{256} << 20;
+
 enum class DuplicateKeys { refuse, keep_last };
 
 // Allows comments, a byte-order mark and UTF-16. Throws an InputError with the position and the

@@ -3,7 +3,7 @@
 #include <CLI/App.hpp>
 #include <functional>
 
-#include "assets/asset.h"
+#include "pipeline/job_request.h"
 #include "pipeline/outcome.h"
 
 namespace raymill {
@@ -14,13 +14,13 @@ struct Command {
 };
 
 Command add_render_command(CLI::App& app);
+Command add_plan_command(CLI::App& app);
 Command add_inspect_command(CLI::App& app);
+Command add_schema_command(CLI::App& app);
 
-inline void add_load_options(CLI::App& parser, LoadOptions& options) {
-    parser.add_flag("--strict", options.strict, "An asset fails if a texture of it is missing");
-    parser.add_option("--asset-root", options.root, "Assets may refer to files anywhere below DIR")
-        ->check(CLI::ExistingDirectory.description(""))
-        ->type_name("DIR");
-}
+void add_load_options(CLI::App& parser, LoadOptions& options);
+
+// JOB, --frames, --set and the load options.
+void add_job_options(CLI::App& parser, JobRequest& request);
 
 }  // namespace raymill

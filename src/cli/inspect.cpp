@@ -1,9 +1,7 @@
 #include "pipeline/inspect.h"
 
 #include <CLI/CLI.hpp>
-#include <iostream>
 
-#include "base/error.h"
 #include "cli/commands.h"
 
 namespace raymill {
@@ -19,10 +17,7 @@ Command add_inspect_command(CLI::App& app) {
     parser->footer("Example:\n  raymill inspect chair.glb");
     return {parser, [file, options](Team& team) {
                 return together(team, [&] {
-                    if (team.is_leader() &&
-                        !(std::cout << inspect_asset(*file, *options) << std::endl)) {
-                        throw RunError("cannot write to standard output");
-                    }
+                    if (team.is_leader()) print_line(inspect_asset(*file, *options));
                 });
             }};
 }

@@ -12,7 +12,8 @@ Outcome run(int argc, char** argv, Team& team) {
                  "raymill");
     app.set_version_flag("--version", std::string("raymill ") + kVersion + "\nCUDA: " + kCudaBuild);
     app.require_subcommand(0, 1);
-    const std::vector<Command> commands = {add_render_command(app), add_inspect_command(app)};
+    const std::vector<Command> commands = {add_render_command(app), add_plan_command(app),
+                                           add_inspect_command(app), add_schema_command(app)};
     try {
         app.parse(argc, argv);
     } catch (const CLI::Success& request) {  // --help or --version

@@ -9,9 +9,6 @@ Command add_render_command(CLI::App& app) {
     const auto options = std::make_shared<RenderOptions>();
     CLI::App* parser =
         app.add_subcommand("render", "Render what DIR lacks; the same command resumes");
-    parser->add_option("JOB", options->job, "A job, a scene, a mesh file or a folder of meshes")
-        ->required()
-        ->type_name("");
     parser->add_option("-o,--output", options->output, "The dataset's folder")
         ->required()
         ->type_name("DIR");
@@ -19,17 +16,7 @@ Command add_render_command(CLI::App& app) {
         ->add_option("--device", options->device,
                      "auto (the default), cpu, cuda, cuda:2 or cuda:1,3")
         ->type_name("DEVICE");
-    parser
-        ->add_option_function<std::string>(
-            "--frames", [options](const std::string& ids) { options->frames = ids; },
-            "Only these frames, as in 0-9,40")
-        ->type_name("IDS");
-    // Bound to a vector, CLI11 would split a JSON list at its commas.
-    const CLI::Option* overrides = parser->add_option("--set")
-                                       ->description("Override a key of the job; may be repeated")
-                                       ->take_all()
-                                       ->type_name("PATH=VALUE");
-    add_load_options(*parser, options->loading);
+    add_job_options(*parser, options->job);
     parser->add_flag("--retry-failed", options->retry_failed, "Try the frames that failed again");
     parser->footer(
         "Examples:\n"
@@ -40,10 +27,7 @@ Command add_render_command(CLI::App& app) {
         "\n"
         "Exit codes: 0 done, 1 the run failed, 2 bad input, 3 some frames failed, 75 stopped on "
         "request.");
-    return {parser, [options, overrides](Team& team) {
-                options->overrides = overrides->results();
-                return run_render(*options, team);
-            }};
+    return {parser, [options](Team& team) { return run_render(*options, team); }};
 }
 
 }  // namespace raymill

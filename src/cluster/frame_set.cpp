@@ -46,6 +46,13 @@ std::uint64_t FrameSet::operator[](std::uint64_t index) const {
     return range->end - (range->ids_so_far - index);
 }
 
+std::optional<std::uint64_t> FrameSet::first_from(std::uint64_t id) const {
+    const auto range = std::partition_point(ranges_.begin(), ranges_.end(),
+                                            [id](const Range& r) { return r.end <= id; });
+    if (range == ranges_.end()) return std::nullopt;
+    return std::max(range->first, id);
+}
+
 FrameSet FrameSet::without(const std::vector<std::uint64_t>& ids) const {
     FrameSet rest;
     for (const Range& range : ranges_) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,9 @@ class FrameSet {
 
     // The id with `index` smaller ones in the set.
     std::uint64_t operator[](std::uint64_t index) const;
+
+    // The least id in the set that is not below `id`.
+    std::optional<std::uint64_t> first_from(std::uint64_t id) const;
 
     // `ids` must be sorted.
     FrameSet without(const std::vector<std::uint64_t>& ids) const;

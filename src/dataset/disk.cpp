@@ -104,6 +104,18 @@ std::vector<std::string> list_folder(const fs::path& folder) {
     return names;
 }
 
+void write_whole(const fs::path& file, std::string_view bytes) {
+    try {
+        DiskFile disk_file(file, DiskFile::Mode::create);
+        disk_file.write(bytes);
+        disk_file.sync();
+        disk_file.close();
+    } catch (const RunError&) {
+        discard(file);
+        throw;
+    }
+}
+
 bool publish(const fs::path& temporary, const fs::path& final) {
     int error = sync_path(temporary);
     if (error == 0 && rename(temporary.c_str(), final.c_str()) != 0) error = errno;

@@ -45,6 +45,9 @@ void sync_folder(const std::filesystem::path& folder);
 // Sorted; none if the folder does not exist.
 std::vector<std::string> list_folder(const std::filesystem::path& folder);
 
+// Writes and syncs a new file, or leaves none.
+void write_whole(const std::filesystem::path& file, std::string_view bytes);
+
 // Syncs a closed temporary file and gives it its final name. Returns false if it is no longer
 // there, which a clean-up by another process, or a repeated request on NFS, can bring about.
 bool publish(const std::filesystem::path& temporary, const std::filesystem::path& final);

@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/version.h"
 #include "dataset/disk.h"
+#include "dataset/kept_lists.h"
 #include "dataset/layout.h"
 #include "job/identity.h"
 #include "job/key_path.h"
@@ -24,7 +25,13 @@ Json conventions() {
             {"world_to_camera", "OpenCV axes: x right, y down, z forward"},
             {"camera_to_world_opengl", "x right, y up, looking down -z"},
             {"color.exr", "linear Rec.709, premultiplied alpha"},
-            {"color.png", "sRGB, straight alpha"}};
+            {"color.png", "sRGB, straight alpha"},
+            {"filtered passes", "weighted by coverage, and 0 on the background"},
+            {"labels", "from one ray through the pixel centre, and 0 on the background"},
+            {"depth", "z along the camera's axis; in a PNG, value * depth_scale"},
+            {"distance", "the length of the ray; in a PNG, value * depth_scale"},
+            {"normal", "world space, facing the camera; in a PNG, (n + 1) / 2"},
+            {"bbox", "[x, y, width, height] of the visible pixels"}};
 }
 
 Json make_header(const Job& job, const InputHashes& inputs) {
@@ -34,12 +41,12 @@ Json make_header(const Job& job, const InputHashes& inputs) {
         {"categories", Json::array()},      {"conventions", conventions()},
         {"frames", job.frame_count()},      {"manifests", manifest_names(job.frame_count())}};
     for (const auto& [key, hash] : inputs) header["inputs"][key] = checksum_text(hash);
-    if (job.axis) {  // ids follow from the list, so it must not change
-        std::uint64_t hash = 0;
-        for (const std::string& file : job.axis->files) hash = hash_bytes(file, hash);
-        header["inputs"][to_string(KeyPath{"parameters", job.axis->parameter})] =
-            checksum_text(hash);
-    }
+    for (const auto& [key, hash] : job.camera_files) header["inputs"][key] = checksum_text(hash);
+    for (const auto& [name, list] : job.lists)
+        header["inputs"][to_string(KeyPath{"parameters", name})] =
+            checksum_text(list.entries->hash());
+    header["lists"] = describe_lists(job.lists);
+    header["depth_scale"] = job.render.depth_scale;
     for (const std::string& name : job.categories) {
         header["categories"].push_back({{"id", header["categories"].size() + 1}, {"name", name}});
     }
@@ -48,20 +55,11 @@ Json make_header(const Job& job, const InputHashes& inputs) {
 
 fs::path write_temporary(const fs::path& path, const Json& header, const std::string& worker) {
     fs::path temporary = temporary_path(path, worker);
-    try {
-        DiskFile file(temporary, DiskFile::Mode::create);
-        file.write(header.dump(1) + '\n');
-        file.sync();
-        file.close();
-    } catch (const RunError&) {
-        discard(temporary);
-        throw;
-    }
+    write_whole(temporary, header.dump(1, ' ', false, Json::error_handler_t::replace) + '\n');
     return temporary;
 }
 
 void create_header(const fs::path& path, const Json& header, const std::string& worker) {
-    make_folders(path.parent_path());
     const fs::path temporary = write_temporary(path, header, worker);
     // Unlike a rename, a link fails if another process was first. Some file systems have no links.
     if (link(temporary.c_str(), path.c_str()) != 0 && !fs::exists(path)) publish(temporary, path);
@@ -116,9 +114,16 @@ void open_dataset(const fs::path& folder, const Job& job, const InputHashes& inp
                             "unknown. Render to another folder",
                             folder.string(), kHeaderFile));
         }
+        make_folders(folder);
+        keep_lists(folder, job.lists, worker);
         create_header(path, header, worker);
     }
-    while (job.draws > in_context(path.string(), [&] { return check_same_job(path, header); })) {
+    const auto stored_draws = [&] {
+        return in_context(path.string(), [&] { return check_same_job(path, header); });
+    };
+    std::uint64_t draws = stored_draws();
+    keep_lists(folder, job.lists, worker);
+    for (; job.draws > draws; draws = stored_draws()) {
         publish(write_temporary(path, header, worker), path);
         sync_folder(folder);
     }

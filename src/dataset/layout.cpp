@@ -13,7 +13,7 @@ constexpr std::string_view kTemporarySuffix = ".tmp";
 }  // namespace
 
 std::string frame_path(std::uint64_t id, const Output& output) {
-    return fmt::format("{}/{:03}/{:03}/{:09}.{}", output.pass, id / 1'000'000,
+    return fmt::format("{}/{:03}/{:03}/{:09}.{}", output.name, id / 1'000'000,
                        id / kFramesPerFolder % 1000, id, output.extension());
 }
 

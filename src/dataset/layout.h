@@ -13,6 +13,7 @@ constexpr std::uint64_t kFramesPerFolder = 1000;
 constexpr std::uint64_t kFramesPerManifest = 1'000'000;
 constexpr const char* kHeaderFile = "dataset.json";
 constexpr const char* kJournalFolder = "journals";
+constexpr const char* kListFolder = "lists";
 
 // Relative to the dataset: "color/000/012/000012345.exr".
 std::string frame_path(std::uint64_t id, const Output& output);

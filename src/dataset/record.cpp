@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/version.h"
+#include "dataset/layout.h"
 #include "job/pose.h"
 
 namespace raymill {
@@ -32,38 +33,45 @@ Record camera_record(const CameraDescription& camera, const RenderSettings& rend
     return record;
 }
 
-Record objects_record(const std::vector<ObjectDescription>& objects, const SceneRecord& scene) {
+Record object_record(const ObjectRecord& object) {
+    return {{"id", object.id},
+            {"name", object.name},
+            {"category", object.category ? Record(*object.category) : Record()}};
+}
+
+Record objects_record(const SceneRecord& scene, const Sightings& sightings) {
     Record list = Record::array();
-    for (std::size_t i = 0; i < objects.size(); ++i) {
-        list.push_back({{"id", i + 1},
-                        {"name", objects[i].name},
-                        {"category", objects[i].category ? Record(*objects[i].category) : Record()},
-                        {"object_to_world", scene.object_to_world[i].rows()}});
+    for (const ObjectRecord& object : scene.objects) {
+        Record& record = list.emplace_back(object_record(object));
+        record["bbox"] = nullptr;
+        record["pixels"] = 0;
+        if (sightings.contains(object.id)) {
+            const Sighting& seen = sightings.at(object.id);
+            record["bbox"] = {seen.left, seen.top, seen.right - seen.left, seen.bottom - seen.top};
+            record["pixels"] = seen.pixels;
+        }
+        record["object_to_world"] = object.to_world.rows();
     }
     return list;
 }
 
-// The fields that are known before rendering.
 Record start_record(const Job& job, const FrameDescription& frame, const char* status) {
-    Record record = {{"id", frame.id},
-                     {"variant", frame.variant},
-                     {"draw", frame.draw},
-                     {"view", frame.view},
-                     {"view_set", frame.view_set},
-                     {"split", frame.split},
-                     {"status", status},
-                     {"parameters", Record::object()},
-                     {"camera", camera_record(frame.camera, job.render)}};
-    if (job.axis) record["parameters"][job.axis->parameter] = frame.file;
+    Record record = {{"id", frame.id},     {"variant", frame.variant},   {"draw", frame.draw},
+                     {"view", frame.view}, {"view_set", frame.view_set}, {"split", frame.split}};
+    if (status != nullptr) record["status"] = status;
+    record["parameters"] = Record::parse(frame.parameters);
+    if (frame.camera) record["camera"] = camera_record(*frame.camera, job.render);
     return record;
 }
 
-std::string finish_record(Record& record, const WorkerRecord& worker) {
-    record["worker"] = {{"rank", worker.rank},
-                        {"host", worker.host},
-                        {"device", worker.device},
-                        {"model", worker.model},
-                        {"build", kVersion}};
+std::string finish_record(Record& record, const std::optional<WorkerRecord>& worker) {
+    if (worker) {
+        record["worker"] = {{"rank", worker->rank},
+                            {"host", worker->host},
+                            {"device", worker->device},
+                            {"model", worker->model},
+                            {"build", kVersion}};
+    }
     // A message may quote a name that is not UTF-8.
     return record.dump(-1, ' ', false, Record::error_handler_t::replace);
 }
@@ -71,24 +79,36 @@ std::string finish_record(Record& record, const WorkerRecord& worker) {
 }  // namespace
 
 std::string frame_record(const Job& job, const FrameDescription& frame, const SceneRecord& scene,
-                         const std::vector<FileRecord>& files, const WorkerRecord& worker) {
+                         const ImageRecord& images, const WorkerRecord& worker) {
     Record record = start_record(job, frame, "ok");
-    record["objects"] = objects_record(job.scene.objects, scene);
-    for (const FileRecord& file : files) {
-        record["files"][file.output.pass + '.' + file.output.extension()] = {
+    record["objects"] = objects_record(scene, images.sightings);
+    for (const FileRecord& file : images.files) {
+        Record& entry = record["files"][file.output.key()] = {
             {"path", file.path}, {"bytes", file.bytes}, {"checksum", checksum_text(file.hash)}};
+        if (file.output.has_depth_scale()) entry["depth_scale"] = job.render.depth_scale;
     }
     record["inputs"] = Record::object();
     for (const auto& [name, hash] : scene.inputs) record["inputs"][name] = checksum_text(hash);
     record["warnings"] = scene.warnings;
+    for (const std::string& warning : images.warnings) record["warnings"].push_back(warning);
     return finish_record(record, worker);
 }
 
 std::string failure_record(const Job& job, const FrameDescription& frame, const std::string& error,
-                           const WorkerRecord& worker) {
+                           const std::optional<WorkerRecord>& worker) {
     Record record = start_record(job, frame, "failed");
     record["error"] = error;
     return finish_record(record, worker);
+}
+
+std::string plan_record(const Job& job, const FrameDescription& frame, const SceneRecord& scene) {
+    Record record = start_record(job, frame, nullptr);
+    record["objects"] = Record::array();
+    for (const ObjectRecord& object : scene.objects)
+        record["objects"].push_back(object_record(object));
+    for (const Output& output : job.outputs)
+        record["files"][output.key()]["path"] = frame_path(frame.id, output);
+    return finish_record(record, std::nullopt);
 }
 
 }  // namespace raymill

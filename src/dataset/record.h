@@ -3,7 +3,8 @@
 
 #include <map>
 
-#include "job/job.h"
+#include "dataset/sightings.h"
+#include "job/planner.h"
 
 namespace raymill {
 
@@ -21,17 +22,34 @@ struct WorkerRecord {
     std::string model;
 };
 
+struct ObjectRecord {
+    std::uint32_t id = 0;
+    std::string name;
+    std::optional<std::string> category;
+    Affine to_world;
+};
+
 struct SceneRecord {
-    std::vector<Affine> object_to_world;          // for each object of the job's scene
+    std::vector<ObjectRecord> objects;
     std::map<std::string, std::uint64_t> inputs;  // hashes, by the file's name in the job
     std::vector<std::string> warnings;
 };
 
-// JSON on one line.
+// What only rendering can tell.
+struct ImageRecord {
+    std::vector<FileRecord> files;
+    Sightings sightings;
+    std::vector<std::string> warnings;
+};
+
+// Each gives JSON on one line.
 std::string frame_record(const Job& job, const FrameDescription& frame, const SceneRecord& scene,
-                         const std::vector<FileRecord>& files, const WorkerRecord& worker);
+                         const ImageRecord& images, const WorkerRecord& worker);
 
 std::string failure_record(const Job& job, const FrameDescription& frame, const std::string& error,
-                           const WorkerRecord& worker);
+                           const std::optional<WorkerRecord>& worker);
+
+// Leaves out what needs the assets or the pictures.
+std::string plan_record(const Job& job, const FrameDescription& frame, const SceneRecord& scene);
 
 }  // namespace raymill

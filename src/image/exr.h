@@ -4,11 +4,21 @@
 #include <string_view>
 
 #include "image/image.h"
+#include "image/plane.h"
 
 namespace raymill {
 
-// A single-part scanline file with ZIP compression and half channels R, G, B and A.
-std::string encode_exr(const HalfImage& image);
+// Its channels are R, G, B and A, or a lone Y, each after the prefix.
+struct ExrLayer {
+    std::string prefix;
+    const Plane* plane;  // of halves or singles
+};
+
+enum class ExrCompression { none, rle, zips, zip, piz, dwaa, dwab };
+
+// A single-part scanline file. The layers must be of one size.
+std::string encode_exr(const std::vector<ExrLayer>& layers,
+                       ExrCompression compression = ExrCompression::zip);
 
 bool is_exr(std::string_view bytes);
 

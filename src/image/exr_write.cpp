@@ -1,9 +1,17 @@
-// OpenEXR's Core API writes the container, and libdeflate packs the chunks. The library's own ZIP
-// goes through zlib before version 3.2, and takes several times as long.
+// For ZIP, OpenEXR's Core API writes the container, and libdeflate packs the chunks. The library's
+// own ZIP goes through zlib before version 3.2, and takes several times as long. The other
+// compressions go through the C++ API, since the Core API of 3.1 lacks some.
+#include <ImfChannelList.h>
+#include <ImfFrameBuffer.h>
+#include <ImfHeader.h>
+#include <ImfOutputFile.h>
+#include <ImfStdIO.h>
 #include <openexr.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <map>
 
 #include "base/error.h"
 #include "image/deflate.h"
@@ -14,16 +22,41 @@ namespace {
 
 constexpr std::uint32_t kZipRows = 16;
 
-// A chunk before compression: within each row, whole channels in the order of their names.
-std::vector<std::uint16_t> planar_rows(const HalfImage& image, std::uint32_t top) {
-    const std::uint32_t rows = std::min(kZipRows, image.height - top);
-    std::vector<std::uint16_t> planar(std::size_t{4} * image.width * rows);
+struct ExrChannel {
+    const Plane* plane;
+    std::size_t index;
+
+    bool is_half() const { return plane->type == SampleType::half; }
+    const std::uint8_t* row(std::size_t y) const {
+        return &plane
+                    ->bytes[y * plane->width * plane->pixel_bytes() + index * size_of(plane->type)];
+    }
+};
+
+// By name, which is their order in the file.
+using ExrChannels = std::map<std::string, ExrChannel>;
+
+template <std::size_t size>
+std::uint16_t* gather_row(const ExrChannel& channel, std::size_t y, std::uint16_t* next) {
+    const std::uint8_t* row = channel.row(y);
+    const std::size_t step = channel.plane->pixel_bytes();
+    const std::size_t width = channel.plane->width;
+    for (std::size_t x = 0; x < width; ++x) std::memcpy(next + x * size / 2, row + x * step, size);
+    return next + width * size / 2;
+}
+
+// A chunk before compression: within each row, whole channels.
+std::vector<std::uint16_t> planar_rows(const ExrChannels& channels, std::uint32_t top) {
+    const Plane& first = *channels.begin()->second.plane;
+    const std::uint32_t rows = std::min(kZipRows, first.height - top);
+    std::size_t words = 0;
+    for (const auto& entry : channels) words += entry.second.is_half() ? 1u : 2u;
+    std::vector<std::uint16_t> planar(words * first.width * rows);
     std::uint16_t* next = planar.data();
     for (std::uint32_t y = top; y < top + rows; ++y) {
-        const std::uint16_t* row = image.at(0, y);
-        for (const std::size_t channel : {3u, 2u, 1u, 0u}) {
-            for (std::size_t x = 0; x < image.width; ++x) *next++ = row[4 * x + channel];
-        }
+        for (const auto& [name, channel] : channels)
+            next = channel.is_half() ? gather_row<2>(channel, y, next)
+                                     : gather_row<4>(channel, y, next);
     }
     return planar;
 }
@@ -70,9 +103,7 @@ struct Context {
     }
 };
 
-}  // namespace
-
-std::string encode_exr(const HalfImage& image) {
+std::string encode_zip(const ExrChannels& channels, const Plane& image) {
     std::string file;
     exr_context_initializer_t setup = EXR_DEFAULT_CONTEXT_INITIALIZER;
     setup.user_data = &file;
@@ -83,14 +114,15 @@ std::string encode_exr(const HalfImage& image) {
     check(exr_add_part(context.handle, nullptr, EXR_STORAGE_SCANLINE, &part));
     check(exr_initialize_required_attr_simple(context.handle, part, static_cast<int>(image.width),
                                               static_cast<int>(image.height), EXR_COMPRESSION_ZIP));
-    for (const char* name : {"A", "B", "G", "R"}) {
-        check(exr_add_channel(context.handle, part, name, EXR_PIXEL_HALF,
+    for (const auto& [name, channel] : channels) {
+        check(exr_add_channel(context.handle, part, name.c_str(),
+                              channel.is_half() ? EXR_PIXEL_HALF : EXR_PIXEL_FLOAT,
                               EXR_PERCEPTUALLY_LOGARITHMIC, 1, 1));
     }
     check(exr_write_header(context.handle));
 
     for (std::uint32_t top = 0; top < image.height; top += kZipRows) {
-        const std::vector<std::uint16_t> planar = planar_rows(image, top);
+        const std::vector<std::uint16_t> planar = planar_rows(channels, top);
         const std::vector<std::uint8_t> packed = deflate(zip_filter(planar));
         // The format stores a chunk as it is when packing gains nothing.
         const bool shrank = packed.size() < 2 * planar.size();
@@ -101,6 +133,44 @@ std::string encode_exr(const HalfImage& image) {
     }
     check(exr_finish(&context.handle));
     return file;
+}
+
+std::string encode_with_library(const ExrChannels& channels, const Plane& image,
+                                ExrCompression compression) {
+    constexpr std::array kMethods = {
+        Imf::NO_COMPRESSION,  Imf::RLE_COMPRESSION,  Imf::ZIPS_COMPRESSION, Imf::ZIP_COMPRESSION,
+        Imf::PIZ_COMPRESSION, Imf::DWAA_COMPRESSION, Imf::DWAB_COMPRESSION};
+    Imf::Header header(static_cast<int>(image.width), static_cast<int>(image.height));
+    header.compression() = kMethods.at(static_cast<std::size_t>(compression));
+    Imf::FrameBuffer buffer;
+    for (const auto& [name, channel] : channels) {
+        const Imf::PixelType type = channel.is_half() ? Imf::HALF : Imf::FLOAT;
+        const std::size_t step = channel.plane->pixel_bytes();
+        header.channels().insert(name, Imf::Channel(type));
+        buffer.insert(name, Imf::Slice::Make(type, channel.row(0), header.dataWindow(), step,
+                                             step * image.width));
+    }
+    Imf::StdOSStream stream;
+    {
+        Imf::OutputFile file(stream, header, 0);
+        file.setFrameBuffer(buffer);
+        file.writePixels(static_cast<int>(image.height));
+    }
+    return stream.str();
+}
+
+}  // namespace
+
+std::string encode_exr(const std::vector<ExrLayer>& layers, ExrCompression compression) {
+    ExrChannels channels;
+    for (const ExrLayer& layer : layers) {
+        const std::string_view letters = layer.plane->channels == 1 ? "Y" : "RGBA";
+        for (std::size_t i = 0; i < layer.plane->channels; ++i)
+            channels[layer.prefix + letters[i]] = {layer.plane, i};
+    }
+    const Plane& image = *layers.at(0).plane;
+    return compression == ExrCompression::zip ? encode_zip(channels, image)
+                                              : encode_with_library(channels, image, compression);
 }
 
 }  // namespace raymill

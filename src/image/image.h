@@ -22,7 +22,6 @@ struct Image {
 };
 
 using ByteImage = Image<std::uint8_t>;
-using HalfImage = Image<std::uint16_t>;  // the bits of 16-bit floats
 using FloatImage = Image<float>;
 
 // Throws an InputError if a file's claimed size is empty or beyond the limits. Decoders call it

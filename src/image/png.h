@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "image/image.h"
+#include "image/plane.h"
 
 namespace raymill {
 
-// An 8-bit RGBA file.
-std::string encode_png(const ByteImage& image);
+// Of bytes in one, three or four channels, or of words in one.
+std::string encode_png(const Plane& plane);
 
 }  // namespace raymill

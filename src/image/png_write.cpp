@@ -31,8 +31,9 @@ unsigned char* deflate_for_stb(const unsigned char* bytes, int size, int* packed
 #include <stb_image_write.h>
 
 namespace raymill {
+namespace {
 
-std::string encode_png(const ByteImage& image) {
+std::string encode_bytes(const Plane& image, const std::uint8_t* bytes) {
     // Left to itself, stb tries all five filters on every row. "Sub" is the cheapest that helps.
     [[maybe_unused]] static const int filter = stbi_write_force_png_filter = 1;
     std::string file;
@@ -41,10 +42,36 @@ std::string encode_png(const ByteImage& image) {
                                                   static_cast<std::size_t>(size));
     };
     if (stbi_write_png_to_func(append, &file, static_cast<int>(image.width),
-                               static_cast<int>(image.height), 4, image.values.data(), 0) == 0) {
+                               static_cast<int>(image.height),
+                               static_cast<int>(image.pixel_bytes()), bytes, 0) == 0) {
         throw RunError("cannot encode PNG: out of memory");
     }
     return file;
+}
+
+// stb writes only 8 bits. But 16-bit grey has the same rows and filters as 8-bit grey with alpha,
+// so only the header has to be told.
+std::string encode_words(const Plane& plane) {
+    std::vector<std::uint8_t> big_endian(plane.bytes.size());
+    const auto* words = plane.values<std::uint16_t>();
+    for (std::size_t i = 0; i < plane.pixel_count(); ++i) {
+        big_endian[2 * i] = static_cast<std::uint8_t>(words[i] >> 8);
+        big_endian[2 * i + 1] = static_cast<std::uint8_t>(words[i]);
+    }
+    std::string file = encode_bytes(plane, big_endian.data());
+    constexpr std::size_t kHeader = 12, kBitDepth = 24, kColorType = 25, kCrc = 29;
+    file[kBitDepth] = 16;
+    file[kColorType] = 0;
+    const std::uint32_t crc = libdeflate_crc32(0, &file[kHeader], kCrc - kHeader);
+    for (std::size_t i = 0; i < 4; ++i) file[kCrc + i] = static_cast<char>(crc >> (24 - 8 * i));
+    return file;
+}
+
+}  // namespace
+
+std::string encode_png(const Plane& plane) {
+    return plane.type == SampleType::word ? encode_words(plane)
+                                          : encode_bytes(plane, plane.bytes.data());
 }
 
 }  // namespace raymill

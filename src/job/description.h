@@ -14,10 +14,17 @@
 namespace raymill {
 
 struct InputFile {
+    enum class Use {
+        fixed,      // the job itself names it
+        recurring,  // a parameter does, and may again
+        passing,    // all of its frames are rendered together
+    };
+
     std::filesystem::path path;  // to open
     std::string name;            // as the job writes it
     std::string key;             // of the job's value: "scene.environment.file"
     std::string where;           // to start an error message with
+    Use use = Use::fixed;
 };
 
 using MaterialEdit = std::function<void(MaterialSpec&)>;
@@ -25,9 +32,11 @@ using MaterialEdit = std::function<void(MaterialSpec&)>;
 enum class Shape { rectangle, cube, sphere };
 
 struct ObjectDescription {
+    std::uint32_t id = 0;
     std::string name;
     std::string where;
     std::optional<std::string> category;
+    std::uint32_t category_id = 0;
     std::optional<InputFile> file;
     Shape shape = Shape::rectangle;        // if there is no file
     std::optional<MaterialSpec> material;  // replaces those of the file
@@ -50,7 +59,7 @@ struct EnvironmentDescription {
 };
 
 struct SceneDescription {
-    std::vector<ObjectDescription> objects;  // in the byte order of their names
+    std::vector<ObjectDescription> objects;  // those enabled, in the order of their ids
     std::vector<LightSpec> lights;
     std::vector<InputFile> textures;  // the images of its own materials
     EnvironmentDescription environment;
@@ -75,6 +84,7 @@ struct RenderSettings {
     // In the order of the kernels' PixelFilter and ToneCurve.
     enum class Filter { box, gaussian, blackman_harris };
     enum class Curve { srgb, reinhard, aces, pbr_neutral };
+    enum class Compression { none, rle, zips, zip, piz, dwaa, dwab };  // as ExrCompression
 
     std::uint32_t width = 0;
     std::uint32_t height = 0;
@@ -83,7 +93,13 @@ struct RenderSettings {
     std::optional<double> clamp;
     Filter filter = Filter::box;
     Curve tone_curve = Curve::srgb;
-    double exposure = 0;  // in stops
+    double exposure = 0;                // in stops
+    std::optional<Double3> background;  // of PNG colour
+    double depth_scale = 0;
+    bool exr_float = false;
+    Compression exr_compression = Compression::zip;
+
+    bool is_lossy() const { return exr_compression >= Compression::dwaa; }
 };
 
 }  // namespace raymill

@@ -9,11 +9,10 @@
 #include "job/built_in_job.h"
 #include "job/grammar.h"
 #include "job/node.h"
+#include "job/reach.h"
 
 namespace raymill {
 namespace {
-
-constexpr std::uint64_t kMaxJsonBytes = std::uint64_t{256} << 20;
 
 Json read_json_object(const std::filesystem::path& file) {
     return in_context(file.string(), [&] {
@@ -37,7 +36,7 @@ Json read_json_object(const std::filesystem::path& file) {
 bool is_scene(const Json& json) {
     const std::vector<Field>& fields = scene_rule().fields;
     return !json.contains("scene") && std::any_of(fields.begin(), fields.end(), [&](auto& field) {
-        return field.name != "version" && json.contains(field.name);
+        return find_field(job_rule(), field.name) == nullptr && json.contains(field.name);
     });
 }
 
@@ -62,47 +61,6 @@ Json parse_value(const std::string& text) {
     return is_json ? parse_json(text) : Json(text);
 }
 
-// The value at `path`, made on the way from the defaults where the job leaves it out. `made`
-// becomes the path to the first key on the way that the format does not know, or else to the value.
-Json& reach(Json& root, KeyPath& path, KeyPath& made) {
-    Json* value = &root;
-    const Rule* rule = &job_rule();
-    for (std::size_t depth = 0; depth < path.size(); ++depth) {
-        if (value->is_null()) *value = Json::object();
-        const bool listable = rule != nullptr && rule->kind == Rule::Kind::either &&
-                              alternative_for(*rule, Json::array()).kind == Rule::Kind::list;
-        const std::string& key = path[depth];
-        const auto index = parse_number<std::size_t>(key);
-        // An index into the short form of a list (one view set, or one number for three).
-        if (listable && index && !value->is_array()) {
-            *value = Json(value->is_number() ? 3 : 1, *value);
-        }
-        if (rule != nullptr) rule = &alternative_for(*rule, *value);
-
-        const std::string parent =
-            to_string({path.begin(), path.begin() + static_cast<long>(depth)});
-        if (value->is_array()) {
-            if (!index || *index >= value->size()) {
-                throw InputError(
-                    fmt::format("{} is a list of {}, so {} must be an index below that", parent,
-                                value->size(), excerpt(key)));
-            }
-            path[depth] = std::to_string(*index);
-            value = &(*value)[*index];
-        } else if (value->is_object()) {
-            const Field* field = rule != nullptr ? find_field(*rule, key) : nullptr;
-            if (field != nullptr && !value->contains(key)) (*value)[key] = field->fallback;
-            value = &(*value)[key];
-        } else {
-            throw InputError(fmt::format("{} is {}, which has no parts", parent, brief(*value)));
-        }
-        if (rule == nullptr) continue;
-        rule = rule_within(*rule, path[depth]);
-        made.push_back(path[depth]);
-    }
-    return *value;
-}
-
 // The first '=' outside quotes.
 std::size_t find_assignment(const std::string& text) {
     bool quoted = false;
@@ -116,7 +74,7 @@ std::size_t find_assignment(const std::string& text) {
 void apply_override(JobDocument& job, const std::string& text) {
     const std::string context = job.sources.locate({}) + ": --set " + text;
     const std::size_t equals = in_context(context, [&] { return find_assignment(text); });
-    KeyPath path = in_context(context, [&] {
+    const KeyPath path = in_context(context, [&] {
         require_utf8(text);
         return parse_key_path(text.substr(0, equals));
     });
@@ -125,10 +83,11 @@ void apply_override(JobDocument& job, const std::string& text) {
         throw InputError(context + ": that is a key of the scene; write --set scene." + text);
     }
     if (path.size() > 1 && path[0] == "scene") inline_scene(job);
-    KeyPath made;
-    in_context(context,
-               [&] { reach(job.json, path, made) = parse_value(text.substr(equals + 1)); });
-    job.sources.add_override(std::move(made));
+    in_context(context, [&] {
+        const Reached target = reach(job.json, job_rule(), path, UnknownKeys::make);
+        target.value = parse_value(text.substr(equals + 1));
+        job.sources.add_override(target.path);
+    });
 }
 
 }  // namespace
@@ -150,6 +109,9 @@ JobDocument assemble_job(const std::filesystem::path& file,
     }
     for (const std::string& text : overrides) apply_override(job, text);
     inline_scene(job);
+    job.json.erase("$schema");  // no part of what a job is
+    if (job.json.contains("scene") && job.json["scene"].is_object())
+        job.json["scene"].erase("$schema");
     return job;
 }
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "job/check.h"
 #include "job/grammar.h"
 
 namespace raymill {
@@ -16,9 +17,32 @@ Json long_form(const Json& value, const Json& other) {
     return list;
 }
 
+void sort_lists(Json& value, std::initializer_list<std::string_view> keys) {
+    if (!value.is_structured()) return;
+    for (const auto& entry : value.items()) {
+        Json& part = entry.value();
+        if (part.is_array() && std::count(keys.begin(), keys.end(), entry.key()) > 0)
+            std::sort(part.begin(), part.end());
+        sort_lists(part, keys);
+    }
+}
+
 // Takes out of a job what is written in it to no effect.
 Json canonical(Json job) {
-    for (Json& formats : job["outputs"]) std::sort(formats.begin(), formats.end());
+    Json& outputs = job["outputs"];
+    if (outputs.empty()) outputs = find_field(job_rule(), "outputs")->fallback;
+    for (const std::string& pass : field_names(*rule_within(job_rule(), "outputs"))) {
+        std::sort(outputs[pass].begin(), outputs[pass].end());
+        if (outputs[pass].empty()) outputs.erase(pass);
+    }
+    for (Json& parameter : job["parameters"]) {
+        for (const char* key : {"each", "choice"}) {  // a list of files is known by its entries
+            if (parameter.contains(key) && parameter[key].is_object())
+                parameter[key] = "from files";
+        }
+        if (parameter.contains("random_rotation")) parameter["random_rotation"] = true;
+    }
+    sort_lists(job, {"per", "noisy_spp", "subject"});
     if (!job.contains("views")) return job;
     if (job["views"].is_object()) job["views"] = Json::array({job["views"]});
     for (Json& set : job["views"]) set.emplace("name", set["split"]);
@@ -27,20 +51,22 @@ Json canonical(Json job) {
 
 std::optional<std::string> compare(const Rule& general, const Json& stored, const Json& current,
                                    const KeyPath& path) {
-    const Json before = long_form(stored, current);
-    const Json now = long_form(current, stored);
+    const bool is_entry = general.kind == Rule::Kind::any;  // its very text selects random numbers
+    const Json before = is_entry ? stored : long_form(stored, current);
+    const Json now = is_entry ? current : long_form(current, stored);
     if (before == now || path == KeyPath{"draws"}) return std::nullopt;
     const Rule& rule = alternative_for(general, now);
     if (rule.kind == Rule::Kind::file && before.is_string() && now.is_string()) return std::nullopt;
 
-    if (before.is_array() && now.is_array() && before.size() == now.size()) {
+    if (!is_entry && before.is_array() && now.is_array() && before.size() == now.size()) {
         for (std::size_t i = 0; i < now.size(); ++i) {
             auto difference = compare(rule.parts[0], before[i], now[i], path / std::to_string(i));
             if (difference) return difference;
         }
         return std::nullopt;
     }
-    if (before.is_object() && now.is_object() && &rule == &alternative_for(general, before)) {
+    if (!is_entry && before.is_object() && now.is_object() &&
+        &rule == &alternative_for(general, before)) {
         std::set<std::string> keys;
         for (const auto& entry : before.items()) keys.insert(entry.key());
         for (const auto& entry : now.items()) keys.insert(entry.key());

@@ -1,78 +1,60 @@
-// A job, and the pure function from a frame's id to all that defines the frame.
+// A job. It is never expanded: job/planner.h works out any one frame from its id.
 #pragma once
 
 #include <functional>
 
 #include "job/description.h"
+#include "job/file_list.h"
+#include "job/outputs.h"
 
 namespace raymill {
 
-enum class FileFormat { exr, png };
-
-struct Output {
-    std::string pass;
-    FileFormat format = FileFormat::exr;
-
-    std::string extension() const { return format == FileFormat::exr ? "exr" : "png"; }
-};
-
-// How far from a point the farthest vertex of the scene's subject is.
-using SubjectRadius = std::function<double(Double3 center)>;
+// How far from a point the farthest vertex of these objects is; with no names, of the scene's own
+// subject.
+using SubjectRadius =
+    std::function<double(Double3 center, const std::vector<std::string>& objects)>;
 
 struct ViewSet {
     std::string name;
     std::string split;
     std::uint64_t count = 0;
-    std::function<CameraDescription(std::uint64_t index, const SubjectRadius&)> camera;
 };
 
-// A parameter that runs one object through a list of mesh files.
-struct FileAxis {
-    std::string parameter;
-    std::string object;
-    std::filesystem::path folder;
-    std::vector<std::string> files;  // below the folder; sorted
+// A parameter with `each`.
+struct Axis {
+    std::string name;
+    std::uint64_t size = 0;
 };
+
+struct Recipe;
 
 struct Job {
-    std::string resolved;  // JSON, with the scene inside it and every default filled in
-    SceneDescription scene;
-    std::optional<FileAxis> axis;
+    std::string resolved;    // JSON, with the scene inside it and every default filled in
+    SceneDescription scene;  // of frame 0
+    std::vector<Axis> axes;  // sorted by name; the last is the fastest
+    std::optional<std::size_t> file_axis;  // the longest of those that run through files
     std::vector<ViewSet> view_sets;
     RenderSettings render;
     std::vector<Output> outputs;
     std::vector<std::string> categories;  // the one with id 1 first
+    FileLists lists;
+    std::map<std::string, std::uint64_t> camera_files;  // hashes, by the job's key for each
     std::uint64_t seed = 0;
     std::uint64_t draws = 1;
+    bool has_varying_scene = false;  // apart from its camera
+    std::shared_ptr<const Recipe> recipe;
 
     std::uint64_t view_count() const;
-    std::uint64_t variants_per_draw() const { return axis ? axis->files.size() : 1; }
+    std::uint64_t variants_per_draw() const;
     std::uint64_t frame_count() const { return draws * variants_per_draw() * view_count(); }
+
+    // How many consecutive ids have the same entry of this axis.
+    std::uint64_t stride_of(std::size_t axis) const;
 };
 
-// `file` is a job, a scene, a mesh or a folder of meshes, and each override is PATH=VALUE. Throws
-// an InputError that names the file and the key.
-Job load_job(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
-
-struct FrameDescription {
-    std::uint64_t id = 0;
-    std::uint64_t variant = 0;
-    std::uint64_t draw = 0;
-    std::uint64_t view = 0;  // counted across all view sets
-    std::string view_set;
-    std::string split;
-    CameraDescription camera;
-    std::string file;  // of the job's axis, if it has one
-    std::uint64_t noise_key = 0;
-};
-
-// The frame's file of the job's axis; "" if there is no axis.
-std::string file_of_frame(const Job& job, std::uint64_t id);
-
-// `radius` is for views that fit their subject. Without it, that is taken to be a unit sphere.
-FrameDescription describe_frame(const Job& job, std::uint64_t id, const SubjectRadius& radius = {});
-
-// The scene with this file of its axis, or for "" without the object that the axis varies.
-SceneDescription scene_with(const Job& job, const std::string& file);
+// `file` is a job, a scene, a mesh or a folder of meshes, and each override is PATH=VALUE. Opens no
+// asset. Throws an InputError that names the file and the key.
+Job load_job(const std::filesystem::path& file, const std::vector<std::string>& overrides = {},
+             const FileLists& kept = {});
 
 }  // namespace raymill

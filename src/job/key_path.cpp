@@ -23,6 +23,10 @@ std::size_t edit_distance(const std::string& a, const std::string& b) {
     return row.back();
 }
 
+std::string quoted_if_needed(const std::string& key) {
+    return key.empty() || key.find_first_of(".[= ") != std::string::npos ? '"' + key + '"' : key;
+}
+
 std::string take_key(std::string_view& text) {
     const bool enclosed = text.starts_with('"') || text.starts_with('[');
     const std::size_t end =
@@ -63,10 +67,15 @@ std::string to_string(const KeyPath& path) {
             text.append("[").append(key).append("]");
             continue;
         }
-        const char* quote =
-            key.empty() || key.find_first_of(".[= ") != std::string::npos ? "\"" : "";
-        text.append(text.empty() ? "" : ".").append(quote).append(key).append(quote);
+        text.append(text.empty() ? "" : ".").append(quoted_if_needed(key));
     }
+    return text;
+}
+
+std::string to_dotted(const KeyPath& path) {
+    std::string text;
+    for (const std::string& key : path)
+        text.append(text.empty() ? "" : ".").append(quoted_if_needed(key));
     return text;
 }
 

@@ -18,6 +18,9 @@ KeyPath parse_key_path(std::string_view text);
 // `views[0].elevation`.
 std::string to_string(const KeyPath& path);
 
+// `views.0.elevation`.
+std::string to_dotted(const KeyPath& path);
+
 bool starts_with(const KeyPath& path, const KeyPath& prefix);
 
 // `; did you mean "x"?` if one of `known` is near `unknown`, and otherwise a list of them.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/error.h"
 #include "base/file.h"
 
@@ -21,6 +23,14 @@ std::vector<std::string> JobNode::keys() const {
     return names;
 }
 
+std::vector<Json> JobNode::distinct() const {
+    std::set<Json> seen;
+    for (const JobNode& entry : entries()) {
+        if (!seen.insert(entry.json()).second) entry.fail(brief(entry.json()) + " is listed twice");
+    }
+    return {json_->begin(), json_->end()};
+}
+
 std::array<double, 2> JobNode::pair() const {
     return json_->is_number() ? std::array{number(), number()}
                               : json_->get<std::array<double, 2>>();
@@ -33,6 +43,8 @@ Double3 JobNode::vector() const {
 
 InputFile JobNode::file() const {
     const std::filesystem::path path = folder() / text();
+    const InputFile::Use use = sources_->use_of(path_);
+    if (use != InputFile::Use::fixed) return {path, text(), to_string(path_), text(), use};
     // A mesh that is itself the job needs naming only once.
     const bool is_job = where().starts_with(path.string() + ": ");
     InputFile input{path, text(), to_string(path_),

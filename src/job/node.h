@@ -15,16 +15,28 @@ class JobNode {
         : json_(&json), path_(std::move(path)), sources_(&sources) {}
 
     const Json& json() const { return *json_; }
+    const KeyPath& path() const { return path_; }
+    const Sources& sources() const { return *sources_; }
     const std::string& key() const { return path_.back(); }
     bool has(const std::string& key) const { return json_->contains(key); }
     JobNode operator[](const std::string& key) const {
         return {json_->at(key), path_ / key, *sources_};
     }
 
+    JobNode at(std::size_t index) const {
+        return {json_->at(index), path_ / std::to_string(index), *sources_};
+    }
+
+    // Another value in this one's place.
+    JobNode with(const Json& json) const { return {json, path_, *sources_}; }
+
     // The entries of a list, or of an object in the byte order of their keys.
     std::vector<JobNode> entries() const;
 
     std::vector<std::string> keys() const;
+
+    // The entries of a list. Fails if one is there twice.
+    std::vector<Json> distinct() const;
 
     double number() const { return json_->get<double>(); }
     double number_or(const char* key, double fallback) const {
@@ -44,14 +56,14 @@ class JobNode {
         return static_cast<Enum>(std::find(names.begin(), names.end(), text()) - names.begin());
     }
 
-    // Fails unless the file can be read.
+    // Fails unless the file can be read. One that a parameter names is left to fail its own frames.
     InputFile file() const;
 
     // Fails if both keys are present.
     void exclude(const std::string& key, const std::string& other) const;
 
     std::filesystem::path folder() const { return sources_->folder_for(path_); }
-    bool is_from_override() const { return sources_->is_override(path_); }
+
     std::string where() const { return sources_->locate(path_); }
     [[noreturn]] void fail(const std::string& cause) const { sources_->fail(path_, cause); }
 

@@ -1,7 +1,5 @@
 #include "job/read_scene.h"
 
-#include <map>
-
 #include "job/read_light.h"
 #include "job/read_material.h"
 
@@ -41,6 +39,14 @@ ObjectDescription read_object(const JobNode& node) {
     return object;
 }
 
+std::uint32_t read_category(const JobNode& node, const CategoryIds& categories) {
+    if (categories.contains(node.text())) return categories.at(node.text());
+    std::vector<std::string> names;
+    for (const auto& entry : categories) names.push_back(entry.first);
+    node.fail(brief(node.json()) + " is not among the job's categories" +
+              suggestion(node.text(), names));
+}
+
 EnvironmentDescription read_environment(const JobNode& node) {
     node.exclude("file", "color");
     EnvironmentDescription environment;
@@ -57,16 +63,21 @@ EnvironmentDescription read_environment(const JobNode& node) {
 
 }  // namespace
 
-SceneDescription read_scene(const JobNode& scene, const std::optional<FileAxis>& axis) {
+SceneDescription read_scene(const JobNode& scene, const CategoryIds& categories) {
     SceneDescription result;
     std::map<std::string, MaterialSpec> materials;
     for (const JobNode& node : scene["materials"].entries()) {
         MaterialSpec& material = materials[node.key()];
         for (const MaterialEdit& edit : read_material(node, result.textures)) edit(material);
     }
+    std::uint32_t id = 0;
     for (const JobNode& node : scene["objects"].entries()) {
+        ++id;
+        if (!node["enabled"].boolean()) continue;
         ObjectDescription& object = result.objects.emplace_back(read_object(node));
-        if (!axis || axis->object != object.name) read_source(node, object);
+        object.id = id;
+        read_source(node, object);
+        if (object.category) object.category_id = read_category(node["category"], categories);
         if (node.has("material_overrides"))
             object.material_overrides = read_material(node["material_overrides"], result.textures);
         if (!node.has("material")) continue;

@@ -1,12 +1,14 @@
 #pragma once
 
-#include "job/job.h"
+#include <map>
+
 #include "job/node.h"
 
 namespace raymill {
 
-// Everything of a checked scene but its camera. The object that `axis` names is left without a
-// file.
-SceneDescription read_scene(const JobNode& scene, const std::optional<FileAxis>& axis);
+using CategoryIds = std::map<std::string, std::uint32_t>;
+
+// Everything of a checked scene but its camera.
+SceneDescription read_scene(const JobNode& scene, const CategoryIds& categories);
 
 }  // namespace raymill

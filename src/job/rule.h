@@ -1,9 +1,8 @@
-// A small language for what JSON may hold. job/grammar.cpp writes the formats in it, once, and
-// checking, defaults and --set all follow from that.
+// A small language for what JSON may hold. The grammars write the formats in it, once, and
+// checking, defaults, --set, parameters and the schema all follow from that.
 #pragma once
 
 #include "base/json.h"
-#include "job/sources.h"
 
 namespace raymill {
 
@@ -21,15 +20,19 @@ struct Rule {
         record,
         map,
         either,
-        tagged
+        tagged,
+        any
     };
 
     Kind kind = Kind::boolean;
-    double low = 0, high = 0;        // of a number, or of a list's length; both inclusive
-    std::vector<std::string> names;  // a choice's values; for `tagged`, the tag of each part
-    std::vector<Rule> parts;         // the entry of a list or map, or the alternatives
-    std::vector<Field> fields;       // of a record
-    std::string tag;                 // the key that selects among `tagged` records
+    double low = 0, high = 0;  // of a number, or of a list's length; both inclusive
+    // A choice's values, a file's usual extensions, the tag of each of the `tagged` parts, or the
+    // keys
+    // of which a record must have exactly one.
+    std::vector<std::string> names;
+    std::vector<Rule> parts;    // the entry of a list or map, or the alternatives
+    std::vector<Field> fields;  // of a record
+    std::string tag;            // the key that selects among `tagged` records
 };
 
 struct Field {
@@ -37,6 +40,12 @@ struct Field {
     Rule rule;
     Json fallback;  // null if there is no default
     bool required = false;
+    std::string description;
+
+    Field about(std::string text) && {
+        description = std::move(text);
+        return std::move(*this);
+    }
 };
 
 namespace rule {
@@ -46,9 +55,10 @@ Rule integer(double low, double high);
 Rule number(double low, double high);
 Rule text();
 Rule choice(std::vector<std::string> names);
-Rule file();  // a path to an input; text otherwise
+Rule any();
+Rule file(std::vector<std::string> extensions = {});  // a path to an input; text otherwise
 Rule list(Rule entry, std::size_t shortest, std::size_t longest);
-Rule record(std::vector<Field> fields);
+Rule record(std::vector<Field> fields, std::vector<std::string> one_of = {});
 Rule map(Rule entry);
 
 // The alternatives must differ in their JSON type.
@@ -60,11 +70,11 @@ Rule tagged(std::string tag, const std::map<std::string, std::vector<Field>>& re
 Field required(std::string name, Rule rule);
 Field optional(std::string name, Rule rule, Json fallback = nullptr);
 
+std::vector<Field> operator+(std::vector<Field> first, const std::vector<Field>& second);
+
 }  // namespace rule
 
-// `value`, which stands at `path`, with every default filled in. Throws an InputError that names
-// the first fault. A null counts as absent in a map, and where a key has no default.
-Json check(const Rule& rule, const Json& value, const KeyPath& path, const Sources& sources);
+bool has_type_of(const Rule& rule, const Json& value);
 
 // The alternative of `rule` that `value` is meant as, or `rule` itself.
 const Rule& alternative_for(const Rule& rule, const Json& value);
@@ -73,5 +83,10 @@ const Rule& alternative_for(const Rule& rule, const Json& value);
 const Rule* rule_within(const Rule& rule, const std::string& key);
 
 const Field* find_field(const Rule& rule, const std::string& name);
+
+std::vector<std::string> field_names(const Rule& rule);
+
+// "a number from 0 to 1".
+std::string describe(const Rule& rule);
 
 }  // namespace raymill

@@ -7,20 +7,36 @@
 namespace raymill {
 
 void Sources::add_file(KeyPath at, const std::filesystem::path& file) {
-    sources_.push_back({std::move(at), file});
+    sources_.push_back({std::move(at), file.string(), file.parent_path()});
 }
 
-void Sources::add_override(KeyPath at) { sources_.push_back({std::move(at), {}}); }
+void Sources::add_override(KeyPath at) { sources_.push_back({std::move(at), {}, {}}); }
+
+void Sources::add_parameter(KeyPath at, std::string where, std::filesystem::path folder,
+                            InputFile::Use use) {
+    sources_.push_back({std::move(at), std::move(where), std::move(folder), use});
+}
 
 std::string Sources::locate(const KeyPath& path) const {
     const Source& source = source_of(path);
-    if (source.file.empty()) return sources_[0].file.string() + ": --set " + to_string(path);
-    const KeyPath within(path.begin() + std::ssize(source.at), path.end());
-    return source.file.string() + (within.empty() ? "" : ": " + to_string(within));
+    if (source.name.empty()) return sources_[0].name + ": --set " + to_string(path);
+    // A parameter's paths start within the scene.
+    const auto skipped = source.use == InputFile::Use::fixed ? std::ssize(source.at) : 1;
+    const KeyPath within(path.begin() + skipped, path.end());
+    return source.name + (within.empty() ? "" : ": " + to_string(within));
 }
 
 std::filesystem::path Sources::folder_for(const KeyPath& path) const {
-    return source_of(path).file.parent_path();
+    return source_of(path).folder;
+}
+
+std::vector<KeyPath> Sources::overrides_within(const KeyPath& path) const {
+    std::vector<KeyPath> found;
+    if (source_of(path).name.empty()) found.push_back(path);
+    for (const Source& source : sources_) {
+        if (source.name.empty() && starts_with(source.at, path)) found.push_back(source.at);
+    }
+    return found;
 }
 
 void Sources::fail(const KeyPath& path, const std::string& cause) const {

@@ -2,8 +2,7 @@
 
 #include "base/parallel.h"
 #include "cluster/team.h"
-#include "image/exr.h"
-#include "image/png.h"
+
 #include "scene/shot.h"
 
 namespace raymill {
@@ -20,11 +19,6 @@ constexpr std::size_t kStagedFrames = 128;
 
 // What a frame takes up besides its pixels; it keeps tiny frames from piling up by the million.
 constexpr std::size_t kFrameOverheadBytes = 256 << 10;
-
-std::string encode(const Picture& picture, const Output& output) {
-    return output.format == FileFormat::exr ? encode_exr(picture.linear)
-                                            : encode_png(picture.display);
-}
 
 }  // namespace
 
@@ -50,10 +44,8 @@ void AssemblyLine::run(std::deque<DeviceThread>& devices) {
         for (DeviceThread& device : devices) {
             renderers.push_back(device.submit([this](Device& own) {
                 guarded([&] { render_frames(own); });
-                while (
-                    loaded_
-                        .pop()) {  // after a stop, so that the loader is not left waiting for room
-                }
+                // After a stop, the loader must not be left waiting for room.
+                while (loaded_.pop()) continue;
             }));
         }
         load_frames();
@@ -67,16 +59,16 @@ void AssemblyLine::run(std::deque<DeviceThread>& devices) {
 
 void AssemblyLine::load_frames() {
     while (!stop_) {
-        std::optional<FrameTask> task = work_.source.next();
-        if (!task) return;
-        if (task->is_new_scene && work_.job.axis) {
-            if (!task->scene->flat) work_.notify("failed: " + task->scene->error);
-            for (const std::string& warning : task->scene->record.warnings) {
-                if (warning.starts_with(task->frame.file)) work_.notify("warning: " + warning);
-            }
+        const std::optional<std::uint64_t> id = work_.share.next();
+        if (!id) return;
+        FrameTask task = work_.loader.load(*id);
+        if (!task.error.empty()) work_.notices.say("failed: " + task.error);
+        if (task.is_new_scene) {
+            for (const std::string& warning : task.scene->record.warnings)
+                work_.notices.say("warning: " + warning);
         }
-        const std::size_t weight = task->is_new_scene ? kSceneWeight : 1;
-        loaded_.push(std::move(*task), weight);
+        const std::size_t weight = task.is_new_scene ? kSceneWeight : 1;
+        loaded_.push(std::move(task), weight);
     }
 }
 
@@ -87,10 +79,10 @@ void AssemblyLine::render_frames(Device& device) {
     std::shared_ptr<const SceneRecord> record;  // a copy, so that a waiting frame holds no meshes
     while (std::optional<FrameTask> task = loaded_.pop()) {
         const LoadedScene& scene = *task->scene;
-        if (!scene.flat) {
+        if (!task->error.empty()) {
             staged_.push({task->frame.id,
                           {},
-                          failure_record(work_.job, task->frame, scene.error, worker),
+                          failure_record(work_.job, task->frame, task->error, worker),
                           FrameStatus::failed});
             continue;
         }
@@ -98,23 +90,27 @@ void AssemblyLine::render_frames(Device& device) {
             device.load(on_device = scene.flat);
             record = std::make_shared<SceneRecord>(scene.record);
         }
-        auto picture = device.render(make_shot(*scene.flat, work_.job.render, task->frame), stop_);
-        if (!picture) return;
-        const std::size_t bytes = picture->linear.values.size() * sizeof(uint16_t) +
-                                  picture->display.values.size() + kFrameOverheadBytes;
-        rendered_.push({std::move(task->frame), record, std::move(*picture), worker}, bytes);
+        auto planes = work_.studio.shoot(
+            device, make_shot(*scene.flat, work_.job.render, task->frame), stop_);
+        if (!planes) return;
+        const std::size_t bytes = planes->bytes() + kFrameOverheadBytes;
+        rendered_.push({std::move(task->frame), record, std::move(*planes), worker}, bytes);
     }
 }
 
 void AssemblyLine::encode_frames() {
-    while (const std::optional<RenderedFrame> rendered = rendered_.pop()) {
+    while (std::optional<RenderedFrame> rendered = rendered_.pop()) {
         StagedFrame staged{rendered->frame.id, {}, {}};
         const bool written = guarded([&] {
+            ImageRecord images = work_.studio.develop(rendered->planes);
+            for (const std::string& warning : images.warnings)
+                work_.notices.say("warning: " + warning);
             for (const Output& output : work_.job.outputs) {
-                staged.files.push_back(
-                    work_.store.stage(staged.id, output, encode(rendered->picture, output)));
+                staged.files.push_back(work_.store.stage(
+                    staged.id, output, work_.studio.encode(output, rendered->planes)));
             }
-            staged.record = frame_record(work_.job, rendered->frame, *rendered->scene, staged.files,
+            images.files = staged.files;
+            staged.record = frame_record(work_.job, rendered->frame, *rendered->scene, images,
                                          rendered->worker);
         });
         if (written) {

@@ -3,16 +3,18 @@
 #include <chrono>
 #include <deque>
 
+#include "cluster/frame_share.h"
 #include "dataset/frame_store.h"
-#include "pipeline/frame_source.h"
+#include "pipeline/frame_loader.h"
+#include "pipeline/notices.h"
+#include "pipeline/studio.h"
 #include "render/device_thread.h"
 
 namespace raymill {
 
 // One process's stages, each on its own threads so that no device waits for the disk:
 //
-//     load (one thread) -> render (a thread a device) -> encode (a thread a core) -> commit (one
-//     thread)
+//     load (one thread) -> render (one a device) -> encode (one a core) -> commit (one thread)
 //
 // It starts when constructed. After a failure in any stage, the devices stop, and the frames that
 // are already rendered are still committed if they can be.
@@ -20,10 +22,12 @@ class AssemblyLine {
   public:
     struct Work {
         const Job& job;
-        FrameSource& source;
+        FrameShare& share;
+        FrameLoader& loader;
+        const Studio& studio;
         FrameStore& store;
+        Notices& notices;
         int rank;
-        std::function<void(const std::string&)> notify;  // of a warning or a failed asset
     };
 
     AssemblyLine(Work work, std::deque<DeviceThread>& devices);
@@ -50,7 +54,7 @@ class AssemblyLine {
     struct RenderedFrame {
         FrameDescription frame;
         std::shared_ptr<const SceneRecord> scene;
-        Picture picture;
+        FramePlanes planes;
         WorkerRecord worker;
     };
 

@@ -1,5 +1,7 @@
 #include "pipeline/outcome.h"
 
+#include <iostream>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -39,6 +41,10 @@ Outcome together(Team& team, const std::function<void()>& step) {
     }
     team.broadcast(own.message, rank);
     return {static_cast<ExitCode>(*first), own.message};
+}
+
+void print_line(const std::string& text) {
+    if (!(std::cout << text << std::endl)) throw RunError("cannot write to standard output");
 }
 
 }  // namespace raymill

@@ -21,4 +21,7 @@ struct Outcome {
 // that none is left waiting and the fault is reported once.
 Outcome together(Team& team, const std::function<void()>& step);
 
+// To standard output. Throws a RunError if that is full or closed.
+void print_line(const std::string& text);
+
 }  // namespace raymill

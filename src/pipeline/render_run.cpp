@@ -8,7 +8,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "cluster/device_choice.h"
-#include "cluster/frame_set.h"
+
 #include "dataset/header.h"
 #include "dataset/layout.h"
 #include "dataset/manifest.h"
@@ -24,15 +24,9 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds kHeartbeat(100);
 
-FrameSet select_frames(const std::optional<std::string>& text, std::uint64_t frame_count) {
-    if (!text) return FrameSet::all(frame_count);
-    FrameSet frames = FrameSet::parse(*text);
-    if (frames.size() == 0) throw InputError("names no frame");
-    if (const std::uint64_t last = frames[frames.size() - 1]; last >= frame_count) {
-        throw InputError(
-            fmt::format("there is no frame {}: the job's ids are 0 to {}", last, frame_count - 1));
-    }
-    return frames;
+FrameGroups asset_groups(const Job& job) {
+    if (!job.file_axis) return {};
+    return {job.stride_of(*job.file_axis), job.axes[*job.file_axis].size};
 }
 
 // `frames` less those recorded as done and, if `failed_too`, as failed.
@@ -47,12 +41,12 @@ FrameSet without_recorded(const FrameSet& frames, const JournalIndex& index, boo
 class RenderRun {
   public:
     RenderRun(const RenderOptions& options, Team& team)
-        : options_(options), team_(team), cache_(options.loading) {}
+        : options_(options), team_(team), cache_(options.job.loading) {}
 
     // All that can refuse the job comes before the first write.
     Outcome run() {
-        for (const auto step :
-             {&RenderRun::read_job, &RenderRun::load_scene, &RenderRun::find_work}) {
+        for (const auto step : {&RenderRun::read_job, &RenderRun::share_job, &RenderRun::load_scene,
+                                &RenderRun::find_work}) {
             Outcome outcome = together(team_, [&] { (this->*step)(); });
             if (outcome.failed()) return outcome;
         }
@@ -74,9 +68,14 @@ class RenderRun {
     void read_job() {
         request_ = in_context("--device", [&] { return DeviceRequest::parse(options_.device); });
         if (options_.output.empty()) throw InputError("--output: names no folder");
-        job_ = load_job(options_.job, options_.overrides);
-        wanted_ = in_context("--frames",
-                             [&] { return select_frames(options_.frames, job_.frame_count()); });
+        if (team_.is_leader()) job_ = open_job(options_.job, options_.output);
+    }
+
+    void share_job() {
+        const FileLists lists = share_lists(team_, job_.lists);
+        if (!team_.is_leader()) job_ = load_job(options_.job.file, options_.job.overrides, lists);
+        wanted_ = in_context("--frames", [&] { return select_frames(options_.job.frames, job_); });
+        in_context(options_.job.file.string() + ": render.denoise", [&] { studio_.emplace(job_); });
     }
 
     void open_devices() {
@@ -94,7 +93,7 @@ class RenderRun {
     void load_scene() {
         std::future<void> opening = std::async(std::launch::async, [this] { open_devices(); });
 
-        scene_ = std::make_shared<FlatScene>(flatten_scene(scene_with(job_, ""), cache_));
+        scene_ = std::make_shared<FlatScene>(flatten_scene(fixed_part(job_.scene), cache_));
         opening.get();
         for (DeviceThread& thread : devices_) {
             std::future<void> loading = thread.submit([this](Device& device) {
@@ -106,7 +105,10 @@ class RenderRun {
         if (on_cpu_ && request_.kind == DeviceRequest::Kind::automatic) {
             say("there is no NVIDIA driver here, so this renders on the CPU");
         }
-        for (const std::string& warning : scene_->warnings) say("warning: " + warning);
+        for (const std::string& warning : scene_->warnings) {
+            say("warning: " + warning);
+            notices_.take_as_said("warning: " + warning);
+        }
     }
 
     void find_work() {
@@ -144,17 +146,13 @@ class RenderRun {
 
     // The ranks meet a few times a second to add up their progress, and all stop if one must.
     void render() {
-        FrameSource source(job_, cache_, scene_, pending_, team_.rank(), team_.size());
+        FrameShare share(pending_, asset_groups(job_), team_.rank(), team_.size());
+        FrameLoader loader(job_, cache_, FrameLoader::Purpose::render);
         FrameStore store(options_.output, worker_);
         Progress progress(std::cerr, terminal_columns(), wanted_.size() - pending_.size(),
                           pending_.size());
         const Clock::time_point start = Clock::now();
-        // Any rank may speak here, since only it knows its assets. The line first wipes the bar.
-        const auto notify = [wipe = terminal_columns() > 0 ? "\r\x1b[K"
-                                                           : ""](const std::string& message) {
-            std::cerr << wipe + ("raymill: " + message + '\n');
-        };
-        AssemblyLine line({job_, source, store, team_.rank(), notify}, devices_);
+        AssemblyLine line({job_, share, loader, *studio_, store, notices_, team_.rank()}, devices_);
         for (bool busy = true; busy;) {
             const bool ended = line.wait_for(kHeartbeat);
             std::vector<std::uint64_t> totals = {
@@ -217,8 +215,10 @@ class RenderRun {
     std::string worker_ = new_worker_id();
     DeviceRequest request_;
     Job job_;
+    std::optional<Studio> studio_;
+    Notices notices_;
     FrameSet wanted_, pending_;
-    std::shared_ptr<const FlatScene> scene_;
+    std::shared_ptr<const FlatScene> scene_;  // what all frames have in common
     std::deque<DeviceThread> devices_;
     bool on_cpu_ = false;
     std::string device_model_;

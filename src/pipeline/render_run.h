@@ -1,22 +1,14 @@
 #pragma once
 
-#include <filesystem>
-#include <optional>
-#include <ostream>
-#include <vector>
-
-#include "assets/asset.h"
+#include "pipeline/job_request.h"
 #include "pipeline/outcome.h"
 
 namespace raymill {
 
 struct RenderOptions {
-    std::filesystem::path job;
+    JobRequest job;
     std::filesystem::path output;
     std::string device = "auto";
-    std::optional<std::string> frames;
-    std::vector<std::string> overrides;
-    LoadOptions loading;
     bool retry_failed = false;
 };
 

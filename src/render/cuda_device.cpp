@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "render/cuda_scene.h"
 #include "render/device.h"
+#include "render/easel.h"
 #include "render/waves.h"
 
 namespace raymill {
@@ -35,38 +36,60 @@ class CudaDevice : public Device {
 
     void load(std::shared_ptr<const FlatScene> scene) override { scene_.load(*scene, stream_); }
 
-    std::optional<Picture> render(const Shot& shot, const std::atomic<bool>& stop) override {
-        const uint32_t pixels = shot.width * shot.height;
-        const std::size_t values = std::size_t{4} * pixels;
-        const FilmOutput film{linear_.reserve<uint16_t>(values), display_.reserve<uint8_t>(values)};
-        const WavePlan plan = plan_waves(pixels, shot.samples);
+    std::uint64_t uploads() const override { return scene_.uploads(); }
+
+    std::optional<std::vector<Plane>> render(const Shot& shot, std::span<const CanvasKind> kinds,
+                                             const std::atomic<bool>& stop) override {
+        Easel easel(shot, kinds);
+        std::vector<std::size_t> starts = {0};
+        for (const Plane& plane : easel.planes)
+            starts.push_back(starts.back() + (plane.bytes.size() + 255) / 256 * 256);
+        auto* pixels = planes_.reserve<uint8_t>(starts.back());
+        for (std::size_t i = 0; i < kinds.size(); ++i)
+            easel.canvases.each[i].values = pixels + starts[i];
+
+        if (easel.has_labels) launch_labels(stream_.get(), scene_.view(), shot, easel.canvases);
+        if (easel.has_color || easel.has_features) sample_pixels(shot, easel, stop);
+        if (stop) return std::nullopt;
+
+        auto* copy = host_planes_.reserve<uint8_t>(starts.back());
+        stream_.download(copy, pixels, starts.back());
+        stream_.wait();
+        for (std::size_t i = 0; i < kinds.size(); ++i)
+            std::copy_n(copy + starts[i], easel.planes[i].bytes.size(),
+                        easel.planes[i].bytes.begin());
+        return std::move(easel.planes);
+    }
+
+  private:
+    void sample_pixels(const Shot& shot, const Easel& easel, const std::atomic<bool>& stop) {
+        const WavePlan plan = plan_waves(shot.width * shot.height, shot.samples);
         const WaveMemory memory = reserve_wave(plan.most_paths(), shot.bounces);
-        auto* sums = sums_.reserve<PixelSum>(plan.most_pixels());
+        // Sums are carried only from one wave of a pixel's samples to the next.
+        const uint32_t carried = plan.first().sample_count < shot.samples ? plan.most_pixels() : 0;
+        auto* sums = sums_.reserve<PixelSum>(carried);
+        auto* feature_sums = feature_sums_.reserve<FeatureSum>(easel.has_features ? carried : 0);
 
         uint32_t launched = 0;
         for (Wave wave = plan.first(); wave.pixel_count > 0; wave = plan.after(wave)) {
             if (++launched % kWavesBetweenWaits == 0) stream_.wait();
-            if (stop) return std::nullopt;
+            if (stop) return;
             const Launch launch{
                 stream_.get(), static_cast<uint32_t>(properties_.multiProcessorCount),
                 scene_.view(), shot,
-                memory,        wave};
-            trace_wave(launch);
-            launch_film(launch, sums, film);
+                memory,        easel.canvases,
+                wave};
+            check_cuda(cudaMemsetAsync(memory.counters, 0, counters_.bytes(), stream_.get()),
+                       "the GPU failed");
+            launch_camera(launch);
+            launch_trace(launch, 0);
+            if (easel.has_features) launch_features(launch, feature_sums);
+            if (!easel.has_color) continue;
+            follow_paths(launch);
+            launch_film(launch, sums);
         }
-
-        auto* linear = host_linear_.reserve<uint16_t>(values);
-        auto* display = host_display_.reserve<uint8_t>(values);
-        stream_.download(linear, film.linear, values);
-        stream_.download(display, film.display, values);
-        Picture picture(shot.width, shot.height);
-        stream_.wait();
-        std::copy_n(linear, values, picture.linear.values.begin());
-        std::copy_n(display, values, picture.display.values.begin());
-        return picture;
     }
 
-  private:
     // On a card that is small or shared, a wave takes no more than half of the free memory.
     WavePlan plan_waves(uint32_t pixels, uint32_t samples) {
         if (capacity_ == 0) {
@@ -102,13 +125,11 @@ class CudaDevice : public Device {
         return memory;
     }
 
-    void trace_wave(const Launch& launch) {
+    // From the hits of the camera rays on.
+    void follow_paths(const Launch& launch) {
         const WaveMemory& memory = launch.memory;
-        check_cuda(cudaMemsetAsync(memory.counters, 0, counters_.bytes(), stream_.get()),
-                   "the GPU failed");
-        launch_camera(launch);
         for (uint32_t bounce = 0;; ++bounce) {
-            launch_trace(launch, bounce);
+            if (bounce > 0) launch_trace(launch, bounce);
             launch_shade(launch, bounce);
             if (bounce == launch.shot.bounces) return;
             if (launch.scene.lights.count > 0) launch_shadows(launch, bounce);
@@ -128,9 +149,8 @@ class CudaDevice : public Device {
 
     uint32_t capacity_ = 0;
     CudaScene scene_;
-    CudaBuffer wave_, counters_, sums_, linear_, display_;
-    CudaBuffer host_linear_{CudaBuffer::Place::pinned_host};
-    CudaBuffer host_display_{CudaBuffer::Place::pinned_host};
+    CudaBuffer wave_, counters_, sums_, feature_sums_, planes_;
+    CudaBuffer host_planes_{CudaBuffer::Place::pinned_host};
 };
 
 }  // namespace

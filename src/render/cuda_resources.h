@@ -63,7 +63,8 @@ class CudaArrays {
     template <class T>
     const T* upload(std::span<const T> values, const CudaStream& stream) {
         if (values.empty()) return nullptr;
-        T* copy = buffers_.emplace_back().template reserve<T>(values.size());
+        if (used_ == buffers_.size()) buffers_.emplace_back();
+        T* copy = buffers_[used_++].template reserve<T>(values.size());
         check_cuda(cudaMemcpyAsync(copy, values.data(), values.size_bytes(), cudaMemcpyHostToDevice,
                                    stream.get()),
                    "cannot write to the GPU");
@@ -75,8 +76,13 @@ class CudaArrays {
         return upload(std::span<const T>(values), stream);
     }
 
+    // Lets the next uploads take the place of those so far, since allocating costs more than
+    // copying.
+    void rewind() { used_ = 0; }
+
   private:
     std::vector<CudaBuffer> buffers_;
+    std::size_t used_ = 0;
 };
 
 }  // namespace raymill

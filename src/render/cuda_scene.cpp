@@ -1,71 +1,96 @@
 #include "render/cuda_scene.h"
 
-#include <set>
+#include "base/error.h"
 
 namespace raymill {
 
 void CudaScene::load(const FlatScene& scene, const CudaStream& stream) {
-    records_ = {};
-    load_meshes(scene, stream);
-    std::vector<Instance> instances = scene.instances;
-    for (std::size_t i = 0; i < instances.size(); ++i) {
-        const Instance& mesh = meshes_.at(scene.instance_meshes[i]).pointers;
-        Instance& instance = instances[i];
-        instance.entry.nodes = mesh.entry.nodes;
-        instance.entry.triangles = mesh.entry.triangles;
-        if (instance.normals != nullptr) instance.normals = mesh.normals;
-        instance.materials = mesh.materials;
-        instance.uvs = mesh.uvs;
-        instance.colors = mesh.colors;
-        instance.tangents = mesh.tangents;
+    meshes_.drop_orphans();
+    images_.drop_orphans();
+    maps_.drop_orphans();
+    try {
+        upload(scene, stream);
+    } catch (const RunError&) {
+        // If memory was the cause, what was kept for later scenes makes room. Any other comes
+        // again.
+        meshes_.clear();
+        images_.clear();
+        maps_.clear();
+        upload(scene, stream);
     }
+}
 
+void CudaScene::upload(const FlatScene& scene, const CudaStream& stream) {
+    records_.rewind();
     SceneView view = host_view(scene);
     view.geometry.top_nodes = records_.upload(scene.top_nodes, stream);
-    view.geometry.instances = records_.upload(instances, stream);
+    view.geometry.instances = records_.upload(load_instances(scene, stream), stream);
+    view.labels = records_.upload(scene.instance_labels, stream);
+    view.materials = {records_.upload(scene.materials, stream),
+                      records_.upload(scene.material_details, stream),
+                      records_.upload(load_textures(scene, stream), stream),
+                      records_.upload(std::span(view.materials.albedo_tables, 1), stream)};
     view.lights.lights = records_.upload(scene.lights, stream);
     view.lights.starts = records_.upload(scene.light_starts, stream);
     view.lights.environment = load_environment(scene, stream);
     view.lights.emitter_densities = records_.upload(scene.emitter_densities, stream);
-    view.materials = {records_.upload(scene.materials, stream),
-                      records_.upload(scene.material_details, stream),
-                      records_.upload(textures_.load(scene, stream), stream),
-                      records_.upload(std::span(view.materials.albedo_tables, 1), stream)};
     stream.wait();
     view_ = view;
 }
 
-void CudaScene::load_meshes(const FlatScene& scene, const CudaStream& stream) {
-    const std::set wanted(scene.instance_meshes.begin(), scene.instance_meshes.end());
-    std::erase_if(meshes_, [&](const auto& entry) { return !wanted.contains(entry.first); });
-    for (const auto& mesh : wanted) {
-        if (meshes_.contains(mesh)) continue;
-        MeshCopy copy;
-        const auto upload = [&](const auto& values) { return copy.arrays.upload(values, stream); };
-        copy.pointers = {
-            .entry = {.nodes = upload(mesh->nodes), .triangles = upload(mesh->triangles)},
-            .normals = upload(mesh->normals),
-            .materials = upload(mesh->materials),
-            .uvs = upload(mesh->uvs),
-            .colors = upload(mesh->colors),
-            .tangents = upload(mesh->tangents)};
-        meshes_.emplace(mesh, std::move(copy));
+std::vector<Instance> CudaScene::load_instances(const FlatScene& scene, const CudaStream& stream) {
+    std::vector<Instance> instances = scene.instances;
+    for (std::size_t i = 0; i < instances.size(); ++i) {
+        const PreparedMesh& mesh = *scene.instance_meshes[i];
+        const auto make = [&] {
+            Uploaded<Instance> copy;
+            const auto send = [&](const auto& values) {
+                return copy.arrays.upload(values, stream);
+            };
+            copy.pointers = {
+                .entry = {.nodes = send(mesh.nodes), .triangles = send(mesh.triangles)},
+                .normals = send(mesh.normals),
+                .materials = send(mesh.materials),
+                .uvs = send(mesh.uvs),
+                .colors = send(mesh.colors),
+                .tangents = send(mesh.tangents)};
+            return copy;
+        };
+        const Instance& held = meshes_.of(scene.instance_meshes[i], make).pointers;
+        Instance& instance = instances[i];
+        instance.entry.nodes = held.entry.nodes;
+        instance.entry.triangles = held.entry.triangles;
+        if (instance.normals != nullptr) instance.normals = held.normals;
+        instance.materials = held.materials;
+        instance.uvs = held.uvs;
+        instance.colors = held.colors;
+        instance.tangents = held.tangents;
     }
+    return instances;
+}
+
+std::vector<Texture> CudaScene::load_textures(const FlatScene& scene, const CudaStream& stream) {
+    std::vector<Texture> textures = scene.textures;
+    for (std::size_t i = 0; i < textures.size(); ++i) {
+        const SharedImage& image = scene.texture_images[i];
+        const auto make = [&] { return std::make_unique<CudaImage>(*image, stream); };
+        textures[i].object = images_.of(image, make)->object_for(textures[i]);
+    }
+    return textures;
 }
 
 Environment CudaScene::load_environment(const FlatScene& scene, const CudaStream& stream) {
-    Environment& held = view_.lights.environment;
-    if (map_ != scene.environment_map) {
-        map_ = nullptr;
-        map_arrays_ = {};
-        if (const auto& map = scene.environment_map) {
-            held.texels = map_arrays_.upload(map->texels, stream);
-            held.row_starts = map_arrays_.upload(map->row_starts, stream);
-            held.texel_starts = map_arrays_.upload(map->texel_starts, stream);
-        }
-        map_ = scene.environment_map;
-    }
     Environment environment = scene.environment;
+    if (!scene.environment_map) return environment;
+    const auto make = [&] {
+        const EnvironmentMap& map = *scene.environment_map;
+        Uploaded<Environment> copy;
+        copy.pointers.texels = copy.arrays.upload(map.texels, stream);
+        copy.pointers.row_starts = copy.arrays.upload(map.row_starts, stream);
+        copy.pointers.texel_starts = copy.arrays.upload(map.texel_starts, stream);
+        return copy;
+    };
+    const Environment& held = maps_.of(scene.environment_map, make).pointers;
     environment.texels = held.texels;
     environment.row_starts = held.row_starts;
     environment.texel_starts = held.texel_starts;

@@ -1,33 +1,34 @@
 #pragma once
 
-#include <map>
-
 #include "render/cuda_textures.h"
+#include "render/mirror.h"
 #include "scene/flat_scene.h"
 
 namespace raymill {
 
-// A scene's copy on the GPU.
+// A scene's copy on the GPU, and the meshes, images and maps that later scenes may need again.
 class CudaScene {
   public:
-    // Keeps the meshes and images that the last scene had too, and frees the rest.
     void load(const FlatScene& scene, const CudaStream& stream);
 
     const SceneView& view() const { return view_; }
+    std::uint64_t uploads() const { return meshes_.made() + images_.made() + maps_.made(); }
 
   private:
-    struct MeshCopy {
+    template <class Record>
+    struct Uploaded {
         CudaArrays arrays;
-        Instance pointers{};  // just those to the arrays
+        Record pointers{};  // just those to the arrays
     };
 
-    void load_meshes(const FlatScene& scene, const CudaStream& stream);
+    void upload(const FlatScene& scene, const CudaStream& stream);
+    std::vector<Instance> load_instances(const FlatScene& scene, const CudaStream& stream);
+    std::vector<Texture> load_textures(const FlatScene& scene, const CudaStream& stream);
     Environment load_environment(const FlatScene& scene, const CudaStream& stream);
 
-    std::map<std::shared_ptr<const PreparedMesh>, MeshCopy> meshes_;
-    std::shared_ptr<const EnvironmentMap> map_;
-    CudaArrays map_arrays_;
-    CudaTextures textures_;
+    Mirror<Uploaded<Instance>> meshes_;
+    Mirror<std::unique_ptr<CudaImage>> images_;
+    Mirror<Uploaded<Environment>> maps_;
     CudaArrays records_;
     SceneView view_{};
 };

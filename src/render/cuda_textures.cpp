@@ -1,7 +1,5 @@
 #include "render/cuda_textures.h"
 
-#include <set>
-
 namespace raymill {
 namespace {
 
@@ -12,19 +10,7 @@ cudaTextureAddressMode address_mode(Wrap wrap) {
 
 }  // namespace
 
-std::vector<Texture> CudaTextures::load(const FlatScene& scene, const CudaStream& stream) {
-    const std::set wanted(scene.texture_images.begin(), scene.texture_images.end());
-    std::erase_if(images_, [&](const auto& entry) { return !wanted.contains(entry.first); });
-    std::vector<Texture> textures = scene.textures;
-    for (std::size_t i = 0; i < textures.size(); ++i) {
-        const SharedImage& image = scene.texture_images[i];
-        textures[i].object =
-            images_.try_emplace(image, *image, stream).first->second.object_for(textures[i]);
-    }
-    return textures;
-}
-
-CudaTextures::Image::Image(const ByteImage& image, const CudaStream& stream)
+CudaImage::CudaImage(const ByteImage& image, const CudaStream& stream)
     : array_(nullptr, cudaFreeArray) {
     const cudaChannelFormatDesc format{8, 8, 8, 8, cudaChannelFormatKindUnsigned};
     cudaArray_t array = nullptr;
@@ -37,11 +23,11 @@ CudaTextures::Image::Image(const ByteImage& image, const CudaStream& stream)
                "cannot write a texture to the GPU");
 }
 
-CudaTextures::Image::~Image() {
+CudaImage::~CudaImage() {
     for (const auto& entry : objects_) cudaDestroyTextureObject(entry.second);
 }
 
-cudaTextureObject_t CudaTextures::Image::object_for(const Texture& texture) {
+cudaTextureObject_t CudaImage::object_for(const Texture& texture) {
     const std::tuple key(texture.wrap_u, texture.wrap_v, texture.nearest, texture.srgb);
     if (objects_.contains(key)) return objects_[key];
     cudaResourceDesc resource{};

@@ -1,34 +1,27 @@
 #pragma once
 
 #include <map>
+#include <tuple>
 
+#include "image/image.h"
+#include "kernels/material/texture.h"
 #include "render/cuda_resources.h"
-#include "scene/flat_scene.h"
 
 namespace raymill {
 
-// A scene's images on the GPU, in 8 bits a channel, and the objects that sample them in hardware.
-class CudaTextures {
+// An image in the GPU's texture memory, with an object for each way in which it is sampled.
+class CudaImage {
   public:
-    // Returns the scene's textures as the GPU reads them. Images that the last scene had too stay.
-    std::vector<Texture> load(const FlatScene& scene, const CudaStream& stream);
+    CudaImage(const ByteImage& image, const CudaStream& stream);
+    CudaImage(const CudaImage&) = delete;
+    CudaImage& operator=(const CudaImage&) = delete;
+    ~CudaImage();
+
+    cudaTextureObject_t object_for(const Texture& texture);
 
   private:
-    class Image {
-      public:
-        Image(const ByteImage& image, const CudaStream& stream);
-        Image(const Image&) = delete;
-        Image& operator=(const Image&) = delete;
-        ~Image();
-
-        cudaTextureObject_t object_for(const Texture& texture);
-
-      private:
-        std::unique_ptr<cudaArray, cudaError_t (*)(cudaArray_t)> array_;
-        std::map<std::tuple<Wrap, Wrap, bool, bool>, cudaTextureObject_t> objects_;
-    };
-
-    std::map<SharedImage, Image> images_;
+    std::unique_ptr<cudaArray, cudaError_t (*)(cudaArray_t)> array_;
+    std::map<std::tuple<Wrap, Wrap, bool, bool>, cudaTextureObject_t> objects_;
 };
 
 }  // namespace raymill

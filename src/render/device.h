@@ -3,19 +3,13 @@
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
-#include "image/image.h"
+#include "image/plane.h"
 #include "scene/flat_scene.h"
 
 namespace raymill {
-
-struct Picture {
-    HalfImage linear;   // premultiplied
-    ByteImage display;  // sRGB, straight alpha
-
-    Picture(uint32_t width, uint32_t height) : linear(width, height), display(width, height) {}
-};
 
 struct DeviceIdentity {
     std::string id;     // "GPU-1247a6eb", from the UUID, or "cpu"
@@ -33,11 +27,17 @@ class Device {
 
     virtual DeviceIdentity identity() const = 0;
 
-    // Meshes and maps that the scene shares with the one before are not uploaded again.
+    // A mesh, texture or map is uploaded once, and stays for as long as the host keeps its own.
     virtual void load(std::shared_ptr<const FlatScene> scene) = 0;
 
-    // Gives up, and returns nothing, soon after `stop` becomes true.
-    virtual std::optional<Picture> render(const Shot& shot, const std::atomic<bool>& stop) = 0;
+    // A plane for each kind, of which there are up to kMostCanvases. It traces only the rays that
+    // those need. Gives up, and returns nothing, soon after `stop` becomes true.
+    virtual std::optional<std::vector<Plane>> render(const Shot& shot,
+                                                     std::span<const CanvasKind> kinds,
+                                                     const std::atomic<bool>& stop) = 0;
+
+    // Of meshes, textures and maps, so far.
+    virtual std::uint64_t uploads() const { return 0; }
 };
 
 // Renders on all allowed cores.

@@ -1,5 +1,8 @@
 #include "scene/asset_cache.h"
 
+#include <algorithm>
+#include <set>
+
 #include "assets/shapes.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -19,47 +22,94 @@ PrepareOptions needs_of(const ObjectDescription& object) {
     return {object.smooth.value_or(false), tangent_set_of(material)};
 }
 
+template <class... Values>
+std::size_t bytes_in(const std::vector<Values>&... arrays) {
+    return (... + (arrays.size() * sizeof(Values)));
+}
+
+std::size_t bytes_of(const LoadedTexture& texture) { return bytes_in(texture.image.values); }
+std::size_t bytes_of(const EnvironmentMap& map) { return bytes_in(map.texels, map.texel_starts); }
+
+std::size_t bytes_of(const PreparedAsset& asset) {
+    std::set<const PreparedMesh*> meshes;
+    for (const PreparedAsset::Part& part : asset.parts) meshes.insert(part.mesh.get());
+    std::size_t bytes = bytes_in(asset.parts, asset.materials);
+    for (const PreparedMesh* mesh : meshes) {
+        bytes += bytes_in(mesh->nodes, mesh->triangles, mesh->normals, mesh->uvs, mesh->colors,
+                          mesh->tangents, mesh->materials);
+    }
+    for (const SharedImage& image : asset.images) bytes += image ? bytes_in(image->values) : 0;
+    return bytes;
+}
+
+// What an entry is taken to cost besides its arrays, which also bounds how many there can be.
+constexpr std::size_t kEntryBytes = 256 << 10;
+
 }  // namespace
 
-template <class Key, class Value>
-template <class Load>
-std::shared_ptr<const Value> AssetCache::Shelf<Key, Value>::get(const Key& key,
-                                                                const std::string& where,
-                                                                const Load& load) {
-    used.insert(unused.extract(key));
-    if (!used.contains(key))
-        used.emplace(key, std::make_shared<const Value>(in_context(where, load)));
-    return used.at(key);
+template <class Value, class Load>
+std::shared_ptr<const Value> AssetCache::get(const Key& key, const InputFile& file,
+                                             const Load& load) {
+    if (!entries_.contains(key)) {
+        ++loads_;
+        try {
+            const auto value = std::make_shared<const Value>(load());
+            entries_[key] = {value, "", bytes_of(*value) + kEntryBytes};
+        } catch (const InputError& error) {
+            entries_[key] = {nullptr, error.what()};
+        } catch (const std::bad_alloc&) {
+            entries_[key] = {nullptr, "does not fit in memory"};
+        }
+    }
+    Entry& entry = entries_.at(key);
+    entry.last_scene = scene_;
+    if (!entry.value) throw InputError(file.where + ": " + entry.failure);
+    entry.use = std::min(entry.use, file.use);
+    return std::static_pointer_cast<const Value>(entry.value);
 }
 
 std::shared_ptr<const PreparedAsset> AssetCache::asset_for(const ObjectDescription& object) {
     const PrepareOptions needs = needs_of(object);
     LoadOptions options = options_;
     options.materials = object.file && !object.material;
-    return assets_.get({object.file ? object.file->path : "", object.shape, options.materials,
-                        needs.smooth, needs.tangent_set},
-                       object.file ? object.file->where : object.where, [&] {
-                           return prepare_asset(object.file ? load_asset(object.file->path, options)
-                                                            : Asset::of(make_shape(object.shape)),
-                                                needs);
-                       });
+    const InputFile file = object.file.value_or(InputFile{.where = object.where});
+    return get<PreparedAsset>(
+        {Kind::mesh, file.path, object.shape, options.materials, needs.smooth, needs.tangent_set},
+        file, [&] {
+            return prepare_asset(
+                object.file ? load_asset(file.path, options) : Asset::of(make_shape(object.shape)),
+                needs);
+        });
 }
 
 std::shared_ptr<const LoadedTexture> AssetCache::texture(const InputFile& file) {
-    return textures_.get(file.path, file.where, [&] {
+    return get<LoadedTexture>({Kind::texture, file.path, {}, {}, {}, {}}, file, [&] {
         const std::string bytes = read_file(file.path);
         return LoadedTexture{decode_texture(bytes), hash_bytes(bytes)};
     });
 }
 
 std::shared_ptr<const EnvironmentMap> AssetCache::environment(const InputFile& file) {
-    return maps_.get(file.path, file.where, [&] { return load_environment(file.path); });
+    return get<EnvironmentMap>({Kind::map, file.path, {}, {}, {}, {}}, file,
+                               [&] { return load_environment(file.path); });
 }
 
-void AssetCache::drop_unused() {
-    assets_.drop_unused();
-    textures_.drop_unused();
-    maps_.drop_unused();
+void AssetCache::trim() {
+    std::vector<decltype(entries_)::iterator> idle;
+    for (auto each = entries_.begin(); each != entries_.end(); ++each) {
+        if (each->second.last_scene != scene_ && each->second.use != InputFile::Use::fixed)
+            idle.push_back(each);
+    }
+    std::stable_sort(idle.begin(), idle.end(), [](const auto& a, const auto& b) {
+        return a->second.last_scene > b->second.last_scene;
+    });
+    std::size_t bytes = 0;
+    for (const auto& each : idle) {
+        const bool is_passing = each->second.use == InputFile::Use::passing;
+        if (!is_passing) bytes += each->second.bytes;
+        if (is_passing || bytes > spare_bytes_) entries_.erase(each);
+    }
+    ++scene_;
 }
 
 }  // namespace raymill

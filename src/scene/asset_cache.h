@@ -19,30 +19,42 @@ struct LoadedTexture {
 // Errors name the job's key and the file.
 class AssetCache {
   public:
-    explicit AssetCache(LoadOptions options = {}) : options_(std::move(options)) {}
+    // Devices keep a copy of all that is here, so `spare_bytes` counts against their memory too.
+    explicit AssetCache(LoadOptions options = {}, std::size_t spare_bytes = std::size_t{2} << 30)
+        : options_(std::move(options)), spare_bytes_(spare_bytes) {}
 
     std::shared_ptr<const PreparedAsset> asset_for(const ObjectDescription& object);
     std::shared_ptr<const LoadedTexture> texture(const InputFile& file);
     std::shared_ptr<const EnvironmentMap> environment(const InputFile& file);
 
-    // Forgets what has not been asked for since the last call, so that memory stays flat.
-    void drop_unused();
+    // Call after each scene, so that memory stays flat. Of the files that the scene did not ask
+    // for, the fixed stay, the passing go, and the latest of the recurring stay within the spare
+    // bytes.
+    void trim();
+
+    // Of files and shapes, so far.
+    std::uint64_t loads() const { return loads_; }
 
   private:
-    template <class Key, class Value>
-    struct Shelf {
-        std::map<Key, std::shared_ptr<const Value>> used, unused;
+    enum class Kind { mesh, texture, map };
+    using Key = std::tuple<Kind, std::filesystem::path, Shape, bool, bool, int>;
 
-        template <class Load>
-        std::shared_ptr<const Value> get(const Key& key, const std::string& where,
-                                         const Load& load);
-        void drop_unused() { unused = std::exchange(used, {}); }
+    struct Entry {
+        std::shared_ptr<const void> value;
+        std::string failure;  // if there is no value
+        std::size_t bytes = 0;
+        InputFile::Use use = InputFile::Use::passing;
+        std::uint64_t last_scene = 0;
     };
 
+    template <class Value, class Load>
+    std::shared_ptr<const Value> get(const Key& key, const InputFile& file, const Load& load);
+
     LoadOptions options_;
-    Shelf<std::tuple<std::filesystem::path, Shape, bool, bool, int>, PreparedAsset> assets_;
-    Shelf<std::filesystem::path, LoadedTexture> textures_;
-    Shelf<std::filesystem::path, EnvironmentMap> maps_;
+    std::size_t spare_bytes_;
+    std::map<Key, Entry> entries_;
+    std::uint64_t scene_ = 0;
+    std::uint64_t loads_ = 0;
 };
 
 }  // namespace raymill

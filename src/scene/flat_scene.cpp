@@ -1,5 +1,7 @@
 #include "scene/flat_scene.h"
 
+#include <set>
+
 #include "base/error.h"
 #include "base/mesh_formats.h"
 #include "scene/albedo_tables.h"
@@ -20,12 +22,15 @@ struct PlacedMesh {
     Affine mesh_to_world;
     uint32_t first_material = 0;
     bool flat = false;
-    bool is_subject = false;
+    InstanceLabel label{};
 };
 
+std::optional<MeshFormat> format_of(const ObjectDescription& object) {
+    return object.file ? mesh_format(object.file->path) : std::nullopt;
+}
+
 Affine file_to_world(const ObjectDescription& object, const Box& bounds) {
-    const std::optional<MeshFormat> format =
-        object.file ? mesh_format(object.file->path) : std::nullopt;
+    const std::optional<MeshFormat> format = format_of(object);
     const bool y_up = object.y_up.value_or(format == MeshFormat::gltf || format == MeshFormat::obj);
     Affine transform = y_up ? euler_rotation({90, 0, 0}) : Affine{};
     if (object.normalize) {
@@ -90,10 +95,13 @@ PlacedObjects place_objects(const SceneDescription& description, AssetCache& cac
         if (object.file) note_input(scene, *object.file, asset->hash, asset->warnings);
         const Affine transform =
             scene.object_to_world.emplace_back(file_to_world(object, asset->bounds));
+        scene.objects.push_back({object.id, object.name, object.file || !has_files});
+        const InstanceLabel label{object.id, object.category_id,
+                                  format_of(object) != MeshFormat::gltf};
         for (const PreparedAsset::Part& part : asset->parts) {
             placed.meshes.push_back({part.mesh, transform * part.mesh_to_file,
                                      static_cast<uint32_t>(scene.materials.size()),
-                                     object.smooth == false, object.file || !has_files});
+                                     object.smooth == false, label});
             check_size(object, placed.meshes.back().mesh_to_world);
         }
         const double scale = std::cbrt(std::abs(transform.determinant()));
@@ -130,7 +138,7 @@ void add_instances(std::vector<PlacedMesh> placed, FlatScene& scene) {
     Bvh top = build_bvh(boxes, kInstanceCost, kMaxTopDepth);
     scene.top_nodes = std::move(top.nodes);
     for (const uint32_t index : top.order) {
-        const auto& [mesh, transform, material, flat, is_subject] = placed[index];
+        const auto& [mesh, transform, material, flat, label] = placed[index];
         scene.instances.push_back({{linear_part(transform.inverse()), to_float(transform.position),
                                     mesh->nodes.data(), mesh->triangles.data()},
                                    linear_part(transform),
@@ -142,7 +150,7 @@ void add_instances(std::vector<PlacedMesh> placed, FlatScene& scene) {
                                    data_or_null(mesh->tangents),
                                    kNoEmitters});
         scene.instance_meshes.push_back(mesh);
-        scene.is_subject.push_back(is_subject);
+        scene.instance_labels.push_back(label);
     }
 }
 
@@ -190,10 +198,31 @@ FlatScene flatten_scene(const SceneDescription& description, AssetCache& cache) 
     return scene;
 }
 
-double subject_radius(const FlatScene& scene, Double3 center) {
+SceneDescription fixed_part(SceneDescription description) {
+    const auto varies = [](const std::optional<InputFile>& file) {
+        return file && file->use != InputFile::Use::fixed;
+    };
+    std::erase_if(description.objects, [&](const auto& object) { return varies(object.file); });
+    if (varies(description.environment.file)) description.environment = {};
+    if (std::erase_if(description.textures, varies) == 0) return description;
+    for (ObjectDescription& object : description.objects) {  // materials know textures by index
+        if (object.material) object.material = MaterialSpec{};
+        object.material_overrides.clear();
+    }
+    return description;
+}
+
+double subject_radius(const FlatScene& scene, Double3 center,
+                      const std::vector<std::string>& names) {
+    std::set<std::uint32_t> ids;
+    for (const FlatScene::Object& object : scene.objects) {
+        if (names.empty() ? object.is_subject
+                          : std::count(names.begin(), names.end(), object.name) > 0)
+            ids.insert(object.id);
+    }
     float farthest = 0;
     for (std::size_t i = 0; i < scene.instances.size(); ++i) {
-        if (!scene.is_subject[i]) continue;
+        if (!ids.contains(scene.instance_labels[i].object)) continue;
         const Instance& instance = scene.instances[i];
         const Vec3 offset = instance.entry.position - to_float(center - scene.origin);
         for (const Triangle& triangle : scene.instance_meshes[i]->triangles) {
@@ -213,6 +242,8 @@ SceneView host_view(const FlatScene& scene) {
              scene.emitter_densities.data(), scene.environment_chance, scene.environment},
             {scene.materials.data(), scene.material_details.data(), scene.textures.data(),
              &kAlbedoTables},
+            scene.instance_labels.data(),
+            {scene.origin.x, scene.origin.y, scene.origin.z},
             scene.has_cutouts,
             scene.is_rich};
 }

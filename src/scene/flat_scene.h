@@ -19,7 +19,14 @@ struct FlatScene {
     std::vector<Instance> instances;
     std::vector<std::shared_ptr<const PreparedMesh>> instance_meshes;
 
-    std::vector<bool> is_subject;  // for each instance: it is of a file, or no object is
+    std::vector<InstanceLabel> instance_labels;
+
+    struct Object {
+        std::uint32_t id = 0;
+        std::string name;
+        bool is_subject = false;  // it is of a file, or no object is
+    };
+    std::vector<Object> objects;  // in the order of their ids
 
     std::vector<Material> materials;
     std::vector<MaterialDetail> material_details;
@@ -49,8 +56,13 @@ struct FlatScene {
 // Throws an InputError for an asset that cannot be used.
 FlatScene flatten_scene(const SceneDescription& description, AssetCache& cache);
 
-// The distance from `center` to the farthest vertex of the subject; 1 in an empty scene.
-double subject_radius(const FlatScene& scene, Double3 center);
+// The scene less whatever has a file that a parameter names: the part that every frame needs.
+SceneDescription fixed_part(SceneDescription description);
+
+// The distance from `center` to the farthest vertex of the named objects, or else of the subject; 1
+// if there is none.
+double subject_radius(const FlatScene& scene, Double3 center,
+                      const std::vector<std::string>& names = {});
 
 // Valid as long as the scene is.
 SceneView host_view(const FlatScene& scene);

@@ -25,11 +25,18 @@ Camera to_camera(const CameraDescription& description, Double3 origin) {
             single(lens.focus_distance)};
 }
 
+Development to_development(const RenderSettings& render) {
+    const Vec3 background = to_float(render.background.value_or(Double3{}));
+    return {{static_cast<ToneCurve>(render.tone_curve), single(std::exp2(render.exposure))},
+            {to_srgb(background.x), to_srgb(background.y), to_srgb(background.z)},
+            render.depth_scale};
+}
+
 }  // namespace
 
 Shot make_shot(const FlatScene& scene, const RenderSettings& render,
                const FrameDescription& frame) {
-    return {to_camera(frame.camera, scene.origin),
+    return {to_camera(frame.camera.value(), scene.origin),
             frame.noise_key,
             render.width,
             render.height,
@@ -37,7 +44,7 @@ Shot make_shot(const FlatScene& scene, const RenderSettings& render,
             render.bounces,
             render.clamp ? single(*render.clamp) : kFarthest,
             static_cast<PixelFilter>(render.filter),
-            {static_cast<ToneCurve>(render.tone_curve), single(std::exp2(render.exposure))}};
+            to_development(render)};
 }
 
 }  // namespace raymill

@@ -119,7 +119,7 @@ TEST_CASE("in a folder, a bad mesh fails its own frames, until it is mended and 
     CHECK(read_manifest(scratch / "out").at(3)["status"] == "ok");
 
     scratch.write("in [1]/b.obj", kPyramid);
-    CHECK(run(command).err == has("matches other files"));
+    CHECK(run(command).err == has("nothing to render: 6 frames"));
     CHECK(run(small_render(scratch.write("empty/x.txt", "").parent_path(), scratch / "none")).err ==
           has("matches no .gltf"));
 }

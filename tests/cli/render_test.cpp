@@ -55,7 +55,8 @@ TEST_CASE("the manifest gives the camera in both conventions, and each object's 
         "model": "pinhole", "width": 4, "height": 2, "K": [[7, 0, 2], [0, 8, 1], [0, 0, 1]],
         "world_to_camera": [[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 5], [0, 0, 0, 1]],
         "camera_to_world_opengl": [[1, 0, 0, 0], [0, 0, -1, -5], [0, 1, 0, 0], [0, 0, 0, 1]]})"));
-    CHECK(record["objects"][1] == json::parse(R"({"id": 2, "name": "b", "category": "box",
+    CHECK(record["objects"][1] ==
+          json::parse(R"({"id": 2, "name": "b", "category": "box", "bbox": null, "pixels": 0,
         "object_to_world": [[2, 0, 0, 1], [0, 2, 0, 2], [0, 0, 2, 3], [0, 0, 0, 1]]})"));
     CHECK(record["worker"]["device"] == "cpu");
 }

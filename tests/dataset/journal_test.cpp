@@ -12,7 +12,7 @@
 namespace raymill::test {
 namespace {
 
-const Output kExr{"color", FileFormat::exr};
+const Output kExr{"color", FileFormat::exr, {}};
 
 Job job_of(std::uint64_t frames) { return {.view_sets = {{.count = frames}}, .outputs = {kExr}}; }
 

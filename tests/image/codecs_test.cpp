@@ -24,25 +24,25 @@ TEST_CASE("OpenEXR reads back every bit of an EXR file, packed or not") {
     const Scratch scratch;
     Random random;
     for (const auto& size : {std::pair{1u, 1u}, {37u, 16u}, {5u, 50u}}) {
-        for (const uint32_t variety : {4u, 65536u}) {
-            HalfImage image(size.first, size.second);
-            for (uint16_t& value : image.values)
-                value = static_cast<uint16_t>(random.bits() % variety);
-            Imf::RgbaInputFile file(scratch.write("a.exr", encode_exr(image)).c_str());
+        for (const uint32_t variety : {2u, 256u}) {
+            Plane image(size.first, size.second, 4, SampleType::half);
+            for (uint8_t& value : image.bytes)
+                value = static_cast<uint8_t>(random.bits() % variety);
+            Imf::RgbaInputFile file(scratch.write("a.exr", encode_exr({{"", &image}})).c_str());
             CHECK(file.compression() == Imf::ZIP_COMPRESSION);
             CHECK(file.channels() == Imf::WRITE_RGBA);
-            HalfImage read(size.first, size.second);
-            file.setFrameBuffer(reinterpret_cast<Imf::Rgba*>(read.values.data()), 1, read.width);
+            Plane read(size.first, size.second, 4, SampleType::half);
+            file.setFrameBuffer(reinterpret_cast<Imf::Rgba*>(read.bytes.data()), 1, read.width);
             file.readPixels(0, static_cast<int>(read.height) - 1);
-            CHECK(read.values == image.values);
+            CHECK(read.bytes == image.bytes);
         }
     }
 }
 
 TEST_CASE("stb_image reads back every byte of a PNG file") {
     Random random;
-    ByteImage image(31, 7);
-    for (uint8_t& value : image.values) value = static_cast<uint8_t>(random.bits());
+    Plane image(31, 7, 4, SampleType::byte);
+    for (uint8_t& value : image.bytes) value = static_cast<uint8_t>(random.bits());
     const std::string file = encode_png(image);
     int width = 0;
     int height = 0;
@@ -52,7 +52,7 @@ TEST_CASE("stb_image reads back every byte of a PNG file") {
                               static_cast<int>(file.size()), &width, &height, &channels, 0),
         stbi_image_free);
     REQUIRE(std::array{width, height, channels} == std::array{31, 7, 4});
-    CHECK(std::equal(image.values.begin(), image.values.end(), read.get()));
+    CHECK(std::equal(image.bytes.begin(), image.bytes.end(), read.get()));
     CHECK(file.ends_with("IEND\xae\x42\x60\x82"));  // the CRC that the specification gives
 }
 
@@ -100,7 +100,8 @@ TEST_CASE("an image cut short anywhere, or claiming too much, is refused") {
     for (std::size_t size = 0; size < kRunLengthHdr.size(); ++size) {
         CHECK(refusal([&] { decode_hdr(kRunLengthHdr.substr(0, size)); }) == has("truncated"));
     }
-    const std::string exr = encode_exr(HalfImage(8, 40));
+    const Plane black(8, 40, 4, SampleType::half);
+    const std::string exr = encode_exr({{"", &black}});
     for (std::size_t size = 0; size < exr.size(); ++size) {
         CHECK(refusal([&] { decode_exr(exr.substr(0, size)); }) != "accepted");
     }

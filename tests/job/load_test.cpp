@@ -49,7 +49,7 @@ TEST_CASE("a wrong key, type or range is refused with the file and the key") {
     CHECK(fault("\"count\": 4", "\"count\": \"4\"") == has(", not \"4\""));
     CHECK(fault("\"count\": 4,", "") == has(R"(views[0]: the key "count" is missing)"));
     CHECK(fault(": 10", ": null") ==
-          has("views[0].elevation: must be a number from -90 to 90, not null"));
+          has("views[0].elevation: must be a number from -90 to 90, or a distribution"));
     CHECK(fault("orbit", "orbits") ==
           has(R"(views[0].sampler: unknown value "orbits"; did you mean "orbit"?)"));
     CHECK(fault("cube", "torus") ==

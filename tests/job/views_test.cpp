@@ -1,21 +1,16 @@
 #include <set>
 
-#include "job/job.h"
-#include "support/check.h"
-#include "support/files.h"
+#include "support/plan.h"
 
 namespace raymill::test {
 namespace {
 
 Job job_with(const std::vector<std::string>& overrides) {
-    const Scratch scratch;
-    return load_job(
-        scratch.write("job.json", R"({"scene": {}, "render": {"width": 200, "height": 100}})"),
-        overrides);
+    return job_from(R"({"scene": {}, "render": {"width": 200, "height": 100}})", overrides);
 }
 
 CameraDescription camera(const std::string& json) {
-    return describe_frame(job_with({"scene.camera=" + json}), 0).camera;
+    return describe_frame(job_with({"scene.camera=" + json}), 0).camera.value();
 }
 
 void check_pose(const Affine& pose, Double3 position, Double3 right, Double3 down) {
@@ -59,10 +54,10 @@ TEST_CASE(
     const Job job = job_with(
         {R"(scene.camera={"K": [[7, 0, 1], [0, 7, 1], [0, 0, 1]], "aperture_radius": 0.1})",
          R"(views={"sampler": "list", "fov_x": 90, "cameras": [{"distance": 3}, {"distance": 3, "model": "orthographic"}]})"});
-    const Lens inherited = describe_frame(job, 0).camera.lens;
+    const Lens inherited = describe_frame(job, 0).camera->lens;
     CHECK(Double3{inherited.fx, inherited.aperture_radius, inherited.focus_distance} ==
           near({100, 0.1, 3}));
-    CHECK(describe_frame(job, 1).camera.lens.aperture_radius == 0);
+    CHECK(describe_frame(job, 1).camera->lens.aperture_radius == 0);
 }
 
 TEST_CASE("a camera that makes no sense is refused") {
@@ -95,17 +90,17 @@ TEST_CASE("frames count through the views of all sets, and then the draws") {
     const Job job = job_with({kViews, "draws=3", "scene.camera.fov_x=60"});
     CHECK(job.frame_count() == 18);
     const FrameDescription second = describe_frame(job, 1);
-    CHECK(second.camera.camera_to_world.position == near({0, std::sqrt(3.0), 2}));
-    CHECK(second.camera.lens.fx == near(100 * std::sqrt(3.0), 1e-9));
+    CHECK(second.camera->camera_to_world.position == near({0, std::sqrt(3.0), 2}));
+    CHECK(second.camera->lens.fx == near(100 * std::sqrt(3.0), 1e-9));
     CHECK(second.split == "train");
 
     const FrameDescription listed = describe_frame(job, 16);
     CHECK(listed.variant == 2);
     CHECK(listed.view == 4);
     CHECK(listed.split == "test");
-    CHECK(listed.camera.camera_to_world.position == Double3{5, 0, 0});
-    CHECK(listed.camera.lens.fx == near(100, 1e-9));
-    CHECK(describe_frame(job, 17).camera.lens.fx > 1000);
+    CHECK(listed.camera->camera_to_world.position == Double3{5, 0, 0});
+    CHECK(listed.camera->lens.fx == near(100, 1e-9));
+    CHECK(describe_frame(job, 17).camera->lens.fx > 1000);
     CHECK(refusal([] {
               job_with({kViews, "views.1.split=train"});
           }) == has(R"(another view set is named "train")"));

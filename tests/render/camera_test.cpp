@@ -157,9 +157,10 @@ TEST_ON_EACH_BACKEND("exposure and the tone curve change PNG colour, and nothing
         const Picture picture =
             render_picture(*open_device(backend),
                            load_job(file, Words{"render.width=1", "render.height=1"} + changes));
-        CHECK(picture.linear.values ==
+        const auto* linear = picture.linear.values<uint16_t>();
+        CHECK(std::vector(linear, linear + 4) ==
               std::vector{to_half(1), to_half(0.5f), to_half(0.25f), to_half(1)});
-        return std::vector<int>(picture.display.values.begin(), picture.display.values.end() - 1);
+        return std::vector<int>(picture.display.bytes.begin(), picture.display.bytes.end() - 1);
     };
     // The sRGB codes of 1, 1/2, 1/4, 1/8, 1/3 and 1/5 are 255, 188, 137, 99, 156 and 124.
     CHECK(shown({}) == std::vector{255, 188, 137});

@@ -68,7 +68,7 @@ TEST_ON_EACH_BACKEND("a marker renders where K and the pose project it") {
             moments = moments + Double3{x + 0.5, y + 0.5, 1} * image.at(x, y)[0];
     }
     const Double3 p =
-        describe_frame(load_job(file), 0).camera.camera_to_world.inverse().point({0.3, -0.2, 0.4});
+        describe_frame(load_job(file), 0).camera->camera_to_world.inverse().point({0.3, -0.2, 0.4});
     CHECK(moments.x / moments.z == near((90 * p.x + 4 * p.y) / p.z + 17, 0.05));
     CHECK(moments.y / moments.z == near(120 * p.y / p.z + 40, 0.05));
 }

@@ -35,8 +35,8 @@ TEST_CASE("the size of a wave changes no byte of an image" * doctest::test_suite
     const Picture whole = render_picture(*open_cuda_device({}), small_job());
     for (const uint32_t paths : {500u, 30'000u}) {
         const Picture cut = render_picture(*open_cuda_device({.wave_paths = paths}), small_job());
-        CHECK(cut.linear.values == whole.linear.values);
-        CHECK(cut.display.values == whole.display.values);
+        CHECK(cut.linear.bytes == whole.linear.bytes);
+        CHECK(cut.display.bytes == whole.display.bytes);
     }
 }
 
@@ -56,8 +56,8 @@ TEST_ON_EACH_BACKEND("a frame does not depend on what its device rendered before
     const Picture fresh = render_picture(*open_device(backend), small_job());
     const std::unique_ptr<Device> device = open_device(backend);
     render_picture(*device, small_job("configs/cornell.json"));
-    CHECK(render_picture(*device, small_job(), 1).linear.values != fresh.linear.values);
-    CHECK(render_picture(*device, small_job()).linear.values == fresh.linear.values);
+    CHECK(render_picture(*device, small_job(), 1).linear.bytes != fresh.linear.bytes);
+    CHECK(render_picture(*device, small_job()).linear.bytes == fresh.linear.bytes);
 }
 
 TEST_ON_EACH_BACKEND("a device that is told to stop returns no picture") {
@@ -66,8 +66,10 @@ TEST_ON_EACH_BACKEND("a device that is told to stop returns no picture") {
     const auto scene = std::make_shared<FlatScene>(flatten_scene(job.scene, cache));
     const std::unique_ptr<Device> device = open_device(backend);
     device->load(scene);
-    CHECK_FALSE(
-        device->render(make_shot(*scene, job.render, describe_frame(job, 0)), true).has_value());
+    CHECK_FALSE(device
+                    ->render(make_shot(*scene, job.render, describe_frame(job, 0)),
+                             std::array{CanvasKind{Quantity::color, Encoding::half, 4}}, true)
+                    .has_value());
 }
 
 TEST_CASE("a device is opened and used on one thread, which is not the caller's") {

@@ -1,7 +1,8 @@
 #include "support/render.h"
 
+#include "base/error.h"
 #include "image/exr.h"
-#include "kernels/film.h"
+#include "pipeline/frame_loader.h"
 #include "scene/shot.h"
 #include "support/process.h"
 
@@ -11,19 +12,27 @@ std::unique_ptr<Device> open_device(Backend backend) {
     return backend == Backend::gpu ? open_cuda_device({}) : open_cpu_device();
 }
 
-Picture render_picture(Device& device, const Job& job, std::uint64_t frame) {
+std::vector<Plane> render_planes(Device& device, const Job& job,
+                                 const std::vector<CanvasKind>& kinds, std::uint64_t frame) {
     AssetCache cache;
-    const auto scene = std::make_shared<FlatScene>(flatten_scene(job.scene, cache));
-    const auto radius = [&](Double3 center) { return subject_radius(*scene, center); };
-    device.load(scene);
-    return device.render(make_shot(*scene, job.render, describe_frame(job, frame, radius)), false)
+    const FrameTask task = FrameLoader(job, cache, FrameLoader::Purpose::render).load(frame);
+    if (!task.error.empty()) throw InputError(task.error);
+    device.load(task.scene->flat);
+    return device.render(make_shot(*task.scene->flat, job.render, task.frame), kinds, false)
         .value();
+}
+
+Picture render_picture(Device& device, const Job& job, std::uint64_t frame) {
+    const std::vector<Plane> planes = render_planes(
+        device, job, {{Quantity::color, Encoding::half, 4}, {Quantity::color, Encoding::byte, 4}},
+        frame);
+    return {planes[0], planes[1]};
 }
 
 FloatImage render_file(Backend backend, const std::filesystem::path& job,
                        const std::vector<std::string>& overrides) {
-    return decode_exr(
-        encode_exr(render_picture(*open_device(backend), load_job(job, overrides)).linear));
+    const Picture picture = render_picture(*open_device(backend), load_job(job, overrides));
+    return decode_exr(encode_exr({{"", &picture.linear}}));
 }
 
 FloatImage render(Backend backend, const std::string& json,
@@ -52,15 +61,16 @@ Box color_range(const FloatImage& image) {
 
 std::string make_exr(uint32_t width, uint32_t height,
                      const std::function<Double3(uint32_t, uint32_t)>& color) {
-    HalfImage image(width, height);
+    Plane image(width, height, 4, SampleType::half);
+    auto* next = reinterpret_cast<uint16_t*>(image.bytes.data());
     for (uint32_t y = 0; y < height; ++y) {
         for (uint32_t x = 0; x < width; ++x) {
             for (std::size_t c = 0; c < 4; ++c) {
-                image.at(x, y)[c] = to_half(c < 3 ? static_cast<float>(color(x, y)[c]) : 1);
+                *next++ = to_half(c < 3 ? static_cast<float>(color(x, y)[c]) : 1);
             }
         }
     }
-    return encode_exr(image);
+    return encode_exr({{"", &image}});
 }
 
 }  // namespace raymill::test

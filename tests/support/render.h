@@ -1,15 +1,23 @@
 #pragma once
 
-#include "job/job.h"
 #include "render/device.h"
 #include "support/check.h"
 #include "support/files.h"
+#include "support/plan.h"
 
 namespace raymill::test {
 
 enum class Backend { cpu, gpu };
 
 std::unique_ptr<Device> open_device(Backend backend);
+
+std::vector<Plane> render_planes(Device& device, const Job& job,
+                                 const std::vector<CanvasKind>& kinds, std::uint64_t frame = 0);
+
+// Colour as an EXR and a PNG have it.
+struct Picture {
+    Plane linear, display;
+};
 
 Picture render_picture(Device& device, const Job& job, std::uint64_t frame = 0);
 

@@ -1,0 +1,60 @@
+#include "dataset/image_files.h"
+
+#include "image/exr.h"
+#include "image/png.h"
+
+namespace raymill {
+namespace {
+
+// Labels must stay exact.
+ExrCompression compression_of(const Output& output, const RenderSettings& render) {
+    const bool has_label = !info_of(output.layers.back().pass).is_filtered();
+    return render.is_lossy() && has_label ? ExrCompression::zip
+                                          : static_cast<ExrCompression>(render.exr_compression);
+}
+
+// The share of its size that a pass keeps, in pictures of a textured object that fills a third of
+// the frame.
+double typical_share(Pass pass) {
+    return pass == Pass::instance || pass == Pass::category ? 0.01 : 0.25;
+}
+
+}  // namespace
+
+PlaneFormat plane_format(Pass pass, FileFormat format, const RenderSettings& render) {
+    const PassInfo& info = info_of(pass);
+    if (format == FileFormat::exr)
+        return {info.is_filtered() && !render.exr_float ? SampleType::half : SampleType::single,
+                info.channels};
+    if (pass == Pass::color && render.background) return {SampleType::byte, 3};
+    return {info.png_bits == 8 ? SampleType::byte : SampleType::word, info.channels};
+}
+
+std::string encode_output(const Output& output, const std::vector<const Plane*>& planes,
+                          const RenderSettings& render) {
+    if (output.format == FileFormat::png) return encode_png(*planes.at(0));
+    std::vector<ExrLayer> layers;
+    for (const Layer& layer : output.layers) {
+        const bool is_main = layer.name == output.name || layer.name == "color";
+        layers.push_back({is_main ? "" : layer.name + '.', planes.at(layers.size())});
+    }
+    return encode_exr(layers, compression_of(output, render));
+}
+
+FileSize estimate_size(const Output& output, const RenderSettings& render) {
+    const bool is_packed =
+        output.format == FileFormat::png || compression_of(output, render) != ExrCompression::none;
+    constexpr double kHeaderBytes = 512;
+    constexpr double kMostRowBytes = 16;  // an EXR chunk's offset, number and size
+    FileSize size{kHeaderBytes, kHeaderBytes + kMostRowBytes * render.height};
+    for (const Layer& layer : output.layers) {
+        const PlaneFormat format = plane_format(layer.pass, output.format, render);
+        const double bytes = static_cast<double>(size_of(format.type) * format.channels) *
+                             render.width * render.height;
+        size.typical += is_packed ? bytes * typical_share(layer.pass) : bytes;
+        size.most += bytes + 64;
+    }
+    return size;
+}
+
+}  // namespace raymill

@@ -1,0 +1,27 @@
+// What each image file of a frame holds. docs/passes.md says the same for users.
+#pragma once
+
+#include "image/plane.h"
+#include "job/job.h"
+
+namespace raymill {
+
+struct PlaneFormat {
+    SampleType type;
+    std::uint8_t channels;
+};
+
+PlaneFormat plane_format(Pass pass, FileFormat format, const RenderSettings& render);
+
+// Takes a plane of that format for each of the output's layers.
+std::string encode_output(const Output& output, const std::vector<const Plane*>& planes,
+                          const RenderSettings& render);
+
+struct FileSize {
+    double typical = 0;
+    double most = 0;  // if nothing can be compressed
+};
+
+FileSize estimate_size(const Output& output, const RenderSettings& render);
+
+}  // namespace raymill

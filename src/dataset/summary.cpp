@@ -1,0 +1,70 @@
+#include "dataset/summary.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "dataset/image_files.h"
+
+namespace raymill {
+namespace {
+
+// A frame's record is in a journal and in the manifest.
+FileSize dataset_size(const Job& job, std::uint64_t frames) {
+    const auto record =
+        static_cast<double>(900 + 130 * job.outputs.size() + 400 * job.scene.objects.size());
+    FileSize size{1.5 * record, 2 * record};
+    for (const Output& output : job.outputs) {
+        const FileSize file = estimate_size(output, job.render);
+        size.typical += file.typical;
+        size.most += file.most;
+    }
+    return {std::ceil(size.typical * static_cast<double>(frames)),
+            std::ceil(size.most * static_cast<double>(frames))};
+}
+
+std::string bytes_text(double bytes) {
+    std::string_view prefixes = "kMGTPE";
+    for (bytes /= 1000; bytes >= 999.5 && prefixes.size() > 1; bytes /= 1000)
+        prefixes.remove_prefix(1);
+    return fmt::format("{:.{}f} {}B", bytes, bytes < 9.95 ? 1 : 0, prefixes[0]);
+}
+
+}  // namespace
+
+std::string summary_json(const Job& job, std::uint64_t frames) {
+    using Summary = nlohmann::ordered_json;
+    Summary summary = {{"frames", frames},
+                       {"variants", job.draws * job.variants_per_draw()},
+                       {"views", job.view_count()},
+                       {"draws", job.draws},
+                       {"axes", Summary::object()}};
+    for (const Axis& axis : job.axes) summary["axes"][axis.name] = axis.size;
+    for (const ViewSet& set : job.view_sets)
+        summary["view_sets"].push_back(
+            {{"name", set.name}, {"split", set.split}, {"count", set.count}});
+    summary["categories"] = job.categories;
+    for (const Output& output : job.outputs) summary["outputs"].push_back(output.key());
+    const FileSize size = dataset_size(job, frames);
+    const auto whole = [](double bytes) {
+        return static_cast<std::uint64_t>(std::min(bytes, 0x1p63));
+    };
+    summary["files"] = frames * job.outputs.size();
+    summary["bytes"] = {{"typical", whole(size.typical)}, {"uncompressed", whole(size.most)}};
+    return summary.dump(2, ' ', false, Summary::error_handler_t::replace);
+}
+
+std::string summary_text(const Job& job, std::uint64_t frames) {
+    std::string factors = job.draws > 1 ? count_of(job.draws, "draw") + " x " : "";
+    for (const Axis& axis : job.axes) factors += fmt::format("{} {} x ", axis.size, axis.name);
+    const FileSize size = dataset_size(job, frames);
+    return fmt::format("{}{} ({}{}): {} of about {} in all, or {} uncompressed",
+                       frames < job.frame_count() ? std::to_string(frames) + " of " : "",
+                       count_of(job.frame_count(), "frame"), factors,
+                       count_of(job.view_count(), "view"),
+                       count_of(frames * job.outputs.size(), "file"), bytes_text(size.typical),
+                       bytes_text(size.most));
+}
+
+}  // namespace raymill

@@ -1,0 +1,57 @@
+// A job's random numbers. They are hashes of names and keys, never of positions or ids, so a frame
+// keeps its values when the job around it grows. Stored datasets resume by these very hashes.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace raymill {
+
+// What a random value depends on, besides the seed and its own name.
+struct Dependence {
+    std::vector<bool> axes;
+    bool draw = false;
+    bool view = false;
+};
+
+// All that tells one frame from another.
+struct FrameKeys {
+    std::uint64_t seed = 0;
+    std::uint64_t draw = 0;
+    std::vector<std::string> entries;  // the key of its entry of each axis
+    std::string view_set;
+    std::uint64_t index = 0;  // in that set
+
+    std::uint64_t noise() const;
+    std::uint64_t for_value(const std::string& name, const Dependence& per) const;
+};
+
+// The noise of the same frame at one of its `noisy_spp`.
+std::uint64_t noise_at(std::uint64_t noise_key, std::uint32_t samples);
+
+// The output function of SplitMix64 (Steele, Lea and Flood 2014).
+inline std::uint64_t mix_bits(std::uint64_t x) {
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9u;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111ebu;
+    return x ^ (x >> 31);
+}
+
+// Never 0 or 1.
+inline double to_fraction(std::uint64_t bits) {
+    return (static_cast<double>(bits >> 12) + 0.5) * 0x1p-52;
+}
+
+// Independent numbers between 0 and 1, from a key.
+class RandomStream {
+  public:
+    explicit RandomStream(std::uint64_t key) : state_(key) {}
+
+    std::uint64_t bits() { return mix_bits(state_ += 0x9e3779b97f4a7c15u); }
+    double next() { return to_fraction(bits()); }
+
+  private:
+    std::uint64_t state_;
+};
+
+}  // namespace raymill

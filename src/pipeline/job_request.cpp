@@ -1,0 +1,56 @@
+#include "pipeline/job_request.h"
+
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "base/error.h"
+#include "dataset/kept_lists.h"
+
+namespace raymill {
+
+Job open_job(const JobRequest& request, const std::filesystem::path& dataset) {
+    Job job = load_job(request.file, request.overrides,
+                       dataset.empty() ? FileLists{} : read_kept_lists(dataset));
+    for (const auto& [name, list] : job.lists) {
+        if (!list.was_kept) continue;
+        std::cerr << fmt::format("raymill: {} keeps to the list of {} that {} was started with\n",
+                                 name, list.entries->size(), dataset.string());
+    }
+    return job;
+}
+
+FrameSet select_frames(const std::optional<std::string>& text, const Job& job) {
+    if (!text) return FrameSet::all(job.frame_count());
+    FrameSet frames = FrameSet::parse(*text);
+    if (frames.size() == 0) throw InputError("names no frame");
+    if (const std::uint64_t last = frames[frames.size() - 1]; last >= job.frame_count()) {
+        throw InputError(fmt::format("there is no frame {}: the job's ids are 0 to {}", last,
+                                     job.frame_count() - 1));
+    }
+    return frames;
+}
+
+FileLists share_lists(Team& team, const FileLists& lists) {
+    if (team.size() == 1) return lists;
+    const auto share = [&](std::string text) {
+        team.broadcast(text, 0);
+        return text;
+    };
+    FileLists shared;
+    auto own = lists.begin();
+    for (auto left = std::stoull(share(std::to_string(lists.size()))); left > 0; --left) {
+        const bool sends = team.is_leader();
+        const std::string name = share(sends ? own->first : "");
+        const bool is_json =
+            share(sends && own->second.entries->form() == EntryList::Form::json ? "json" : "") ==
+            "json";
+        shared[name].entries =
+            std::make_shared<EntryList>(is_json ? EntryList::Form::json : EntryList::Form::paths,
+                                        share(sends ? own->second.entries->lines() : ""));
+        if (sends) ++own;
+    }
+    return shared;
+}
+
+}  // namespace raymill

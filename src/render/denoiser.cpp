@@ -1,0 +1,125 @@
+#include "render/denoiser.h"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "render/easel.h"
+
+namespace raymill {
+namespace {
+
+constexpr const char* kOidnFile = "libOpenImageDenoise.so.2";
+constexpr int kOidnCpuDevice = 1;
+constexpr int kOidnThreeFloats = 3;
+
+std::vector<std::filesystem::path> places_of_oidn() {
+    const auto below = [](const std::filesystem::path& prefix) {
+        return prefix / "lib" / kOidnFile;
+    };
+    if (const char* prefix = std::getenv("RAYMILL_OIDN")) return {below(prefix)};
+    std::error_code ignored;
+    std::vector<std::filesystem::path> places = {
+        below(std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path() / "oidn"),
+        kOidnFile};
+    if (const char* prefix = std::getenv("CONDA_PREFIX")) places.push_back(below(prefix));
+    return places;
+}
+
+// It stays loaded, since its threads outlive a device.
+void* open_oidn() {
+    std::string causes;
+    for (const std::filesystem::path& place : places_of_oidn()) {
+        if (void* handle = dlopen(place.c_str(), RTLD_NOW | RTLD_LOCAL)) return handle;
+        causes.append("\n  ").append(dlerror());
+    }
+    throw InputError(
+        "needs Open Image Denoise 2, which is not installed. scripts/install-denoiser gets it from "
+        "conda-forge (package openimagedenoise); or set RAYMILL_OIDN to the folder that holds its "
+        "lib/. Tried:" +
+        causes);
+}
+
+}  // namespace
+
+struct Denoiser::Library {
+    void* handle = open_oidn();
+    void* device = nullptr;
+    void* filter = nullptr;
+
+    // The arguments must have the types of the C interface.
+    template <class Result = void, class... Arguments>
+    Result call(const char* name, Arguments... arguments) const {
+        void* function = dlsym(handle, name);
+        if (function == nullptr) throw RunError(std::string("Open Image Denoise lacks ") + name);
+        return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
+    }
+
+    void check() const {
+        const char* message = nullptr;
+        if (call<int>("oidnGetDeviceError", device, &message) != 0)
+            throw RunError(std::string("Open Image Denoise failed: ") +
+                           (message != nullptr ? message : "no cause given"));
+    }
+
+    void set_image(const char* name, const void* values, const Plane& shape) const {
+        call("oidnSetSharedFilterImage", filter, name, values, kOidnThreeFloats,
+             std::size_t{shape.width}, std::size_t{shape.height}, std::size_t{0},
+             shape.pixel_bytes(), std::size_t{0});
+    }
+};
+
+Denoiser::Denoiser() : library_(std::make_unique<Library>()) {
+    Library& oidn = *library_;
+    oidn.device = oidn.call<void*>("oidnNewDevice", kOidnCpuDevice);
+    oidn.check();
+    oidn.call("oidnSetDeviceBool", oidn.device, "setAffinity",
+              false);  // that is the launcher's to set
+    oidn.call("oidnSetDeviceInt", oidn.device, "numThreads", static_cast<int>(allowed_cores()));
+    oidn.call("oidnCommitDevice", oidn.device);
+    oidn.filter = oidn.call<void*>("oidnNewFilter", oidn.device, "RT");
+    oidn.check();
+    oidn.call("oidnSetFilterBool", oidn.filter, "hdr", true);
+}
+
+Denoiser::~Denoiser() {
+    for (const auto& [name, object] : {std::pair{"oidnReleaseFilter", library_->filter},
+                                       {"oidnReleaseDevice", library_->device}}) {
+        if (void* release = dlsym(library_->handle, name))
+            reinterpret_cast<void (*)(void*)>(release)(object);
+    }
+}
+
+std::vector<float> Denoiser::filter(const Plane& color, const Plane& albedo, const Plane& normal) {
+    std::vector<float> result(4 * color.pixel_count());
+    const std::lock_guard lock(mutex_);
+    const Library& oidn = *library_;
+    oidn.set_image("color", color.bytes.data(), color);
+    oidn.set_image("albedo", albedo.bytes.data(), albedo);
+    oidn.set_image("normal", normal.bytes.data(), normal);
+    oidn.set_image("output", result.data(), color);
+    oidn.call("oidnCommitFilter", oidn.filter);
+    oidn.call("oidnExecuteFilter", oidn.filter);
+    oidn.check();
+    return result;
+}
+
+std::vector<Plane> Denoiser::denoise(const Plane& color, const Plane& albedo, const Plane& normal,
+                                     const Shot& shot, std::span<const CanvasKind> kinds) {
+    const std::vector<float> smooth = filter(color, albedo, normal);
+    Easel easel(shot, kinds);
+    for (uint32_t pixel = 0; pixel < color.pixel_count(); ++pixel) {
+        const float* noisy = color.values<float>() + std::size_t{4} * pixel;
+        const float* facing = normal.values<float>() + std::size_t{3} * pixel;
+        // The background has no noise to lose, and must not gain the objects' light.
+        const bool is_background = facing[0] == 0 && facing[1] == 0 && facing[2] == 0;
+        const float* rgb = is_background ? noisy : &smooth[std::size_t{4} * pixel];
+        paint<Quantity::color>(easel.canvases, pixel,
+                               Vec4{maximum(Vec3{rgb[0], rgb[1], rgb[2]}, splat(0)), noisy[3]});
+    }
+    return std::move(easel.planes);
+}
+
+}  // namespace raymill
