@@ -4,6 +4,11 @@
 
 namespace raymill {
 
+FrameGroups asset_groups(const Job& job) {
+    if (!job.file_axis) return {};
+    return {job.stride_of(*job.file_axis), job.axes[*job.file_axis].size};
+}
+
 FrameTask FrameLoader::load(std::uint64_t id) {
     FrameDescription frame = planner_.go_to(id);
     if (planner_.has_new_scene()) load_scene();

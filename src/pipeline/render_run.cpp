@@ -24,11 +24,6 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds kHeartbeat(100);
 
-FrameGroups asset_groups(const Job& job) {
-    if (!job.file_axis) return {};
-    return {job.stride_of(*job.file_axis), job.axes[*job.file_axis].size};
-}
-
 // `frames` less those recorded as done and, if `failed_too`, as failed.
 FrameSet without_recorded(const FrameSet& frames, const JournalIndex& index, bool failed_too) {
     std::vector<std::uint64_t> recorded;

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "support/files.h"
 #include "support/plan.h"
 
 namespace raymill::test {
@@ -104,6 +105,34 @@ TEST_CASE("frames count through the views of all sets, and then the draws") {
     CHECK(refusal([] {
               job_with({kViews, "views.1.split=train"});
           }) == has(R"(another view set is named "train")"));
+}
+
+TEST_CASE("a NeRF transforms file gives poses as they are, and lenses scaled to the image") {
+    const Scratch scratch;
+    const auto job_of = [&](const std::string& keys) {
+        return job_with(
+            {"views.sampler=list",
+             "views.file=" + scratch.write("transforms.json", "{" + keys + "}").string()});
+    };
+    const std::string pose =
+        R"("transform_matrix": [[1, 0, 0, 1], [0, 0, -1, -2], [0, 1, 0, 0], [0, 0, 0, 1]])";
+    const Job job = job_of(
+        R"("camera_angle_x": 1.5707963267948966, "frames": [{"file_path": "./r_0", )" + pose +
+        R"(}, {"w": 400, "h": 200, "fl_x": 300, "fl_y": 320, "cx": 190, "cy": 104, "k1": 0.1, )" +
+        pose + "}]");
+    CHECK(job.frame_count() == 2);
+    const CameraDescription first = *describe_frame(job, 0).camera;
+    check_pose(first.camera_to_world, {1, -2, 0}, {1, 0, 0}, {0, 0, -1});
+    CHECK(Double3{first.lens.fx, first.lens.fy, first.lens.cy} == near({100, 100, 50}));
+    const Lens second = describe_frame(job, 1).camera->lens;
+    CHECK(std::array{second.fx, second.fy, second.cx, second.cy, second.distortion.at(0)} ==
+          std::array{150.0, 160.0, 95.0, 52.0, 0.1});
+
+    CHECK(refusal([&] { job_of(R"("w": 90, "h": 90, "fl_x": 9, "frames": [{)" + pose + "}]"); }) ==
+          has("has another shape"));
+    CHECK(refusal([&] { job_of(R"("frames": [{)" + pose + "}, {}]"); }) ==
+          has(R"(transforms.json: frames[1]: the key "transform_matrix" is missing)"));
+    CHECK(refusal([&] { job_of(""); }) == has("is not a NeRF transforms file"));
 }
 
 TEST_CASE("no two frames or seeds share noise, and a frame keeps its own as the job grows") {

@@ -3,7 +3,10 @@
 #include <fstream>
 #include <thread>
 
+#include "base/file.h"
 #include "dataset/journal.h"
+#include "image/exr.h"
+#include "image/texture_file.h"
 
 namespace raymill::test {
 namespace fs = std::filesystem;
@@ -30,6 +33,35 @@ std::vector<nlohmann::json> read_manifest(const fs::path& dataset) {
     for (std::string line; std::getline(file, line);)
         records.push_back(nlohmann::json::parse(line));
     return records;
+}
+
+Rendered::Rendered(Backend backend, const std::string& job, const Words& overrides) {
+    const Finished finished =
+        run(Words{program(), "render", scratch_.write("job.json", job), "-o", scratch_ / "out",
+                  "--device", backend == Backend::gpu ? "cuda" : "cpu"} +
+            with_set(overrides));
+    REQUIRE_MESSAGE(finished.code == 0, finished.err);
+    messages = finished.err;
+    records = read_manifest(scratch_ / "out");
+}
+
+std::string Rendered::bytes(const std::string& file, std::size_t frame) const {
+    return read_file(scratch_ / "out" /
+                     records.at(frame).at("files").at(file).at("path").get<std::string>());
+}
+
+FloatImage Rendered::image(const std::string& file, std::size_t frame) const {
+    if (file.ends_with(".exr")) return decode_exr(bytes(file, frame));
+    const ByteImage codes = decode_texture(bytes(file, frame));
+    FloatImage image(codes.width, codes.height);
+    std::copy(codes.values.begin(), codes.values.end(), image.values.begin());
+    return image;
+}
+
+Words with_set(const Words& overrides) {
+    Words words;
+    for (const std::string& each : overrides) words.insert(words.end(), {"--set", each});
+    return words;
 }
 
 void check_same_dataset(const fs::path& dataset, const fs::path& expected) {

@@ -12,6 +12,25 @@ Words render_command(const std::filesystem::path& output, Backend backend = Back
 
 std::vector<nlohmann::json> read_manifest(const std::filesystem::path& dataset);
 
+// A job that the program has rendered, as a reader of its folder sees it.
+class Rendered {
+  public:
+    Rendered(Backend backend, const std::string& job, const Words& overrides = {});
+
+    std::string bytes(const std::string& file, std::size_t frame = 0) const;
+
+    // An EXR as it is, or an 8-bit PNG as its codes. A lone channel is in red, green and blue.
+    FloatImage image(const std::string& file, std::size_t frame = 0) const;
+
+    std::vector<nlohmann::json> records;
+    std::string messages;
+
+  private:
+    Scratch scratch_;
+};
+
+Words with_set(const Words& overrides);
+
 // Checks that both have the same image files, byte for byte, and the same manifest but for who
 // rendered each frame.
 void check_same_dataset(const std::filesystem::path& dataset,

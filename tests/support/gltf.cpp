@@ -67,12 +67,12 @@ void Model::make_matt() {
 
 Asset Model::load(const LoadOptions& options) const {
     const Scratch scratch;
-    return load_asset(scratch.write("model.glb", make_glb(json.dump(), binary_)), options);
+    return load_asset(scratch.write("model.glb", glb()), options);
 }
 
 FloatImage Model::render(Backend backend, const std::vector<std::string>& overrides) const {
     const Scratch scratch;
-    const std::string file = scratch.write("model.glb", make_glb(json.dump(), binary_));
+    const std::string file = scratch.write("model.glb", glb());
     return test::render(backend,
                         R"({"objects": {"model": {"up": "z"}}, "environment": {"visible": false},
                                      "camera": {"model": "orthographic", "position": [0, 0, 5]}})",

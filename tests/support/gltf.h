@@ -32,6 +32,8 @@ class Model {
     // Turns the material into white Lambert.
     void make_matt();
 
+    std::string glb() const { return make_glb(json.dump(), binary_); }
+
     Asset load(const LoadOptions& options = {}) const;
 
     // The square, filling 16 x 16 pixels of an orthographic view from +Z, before a hidden black

@@ -1,0 +1,49 @@
+"""Tests that read raymill's output with other people's programs."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+os.environ["OPENCV_IO_ENABLE_OPENEXR"] = "1"
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="session")
+def raymill():
+    def run(*arguments, **variables):
+        return subprocess.run(
+            [ROOT / "build/raymill", *arguments],
+            capture_output=True,
+            text=True,
+            cwd=ROOT,
+            env=os.environ | variables,
+            check=False,
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def render(raymill, tmp_path_factory):
+    """Renders a job of one frame, and returns its record with each file's path made absolute."""
+
+    def run(job, **settings):
+        folder = tmp_path_factory.mktemp("job")
+        (folder / "job.json").write_text(json.dumps(job | {"render": job["render"] | settings}))
+        result = raymill("render", folder / "job.json", "-o", folder / "out", "--device", "cpu")
+        if (
+            "Open Image Denoise 2, which is not installed" in result.stderr
+            and not (ROOT / "build/oidn").exists()
+        ):
+            pytest.skip("no denoiser; run scripts/install-denoiser")
+        assert result.returncode == 0, result.stderr
+        record = json.loads((folder / "out/manifest.jsonl").read_text())
+        record["paths"] = {
+            key: str(folder / "out" / file["path"]) for key, file in record["files"].items()
+        }
+        return record
+
+    return run
