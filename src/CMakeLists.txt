@@ -45,3 +45,4 @@ add_room(pipeline USES render dataset cluster)
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(raymill ${commands})
 target_link_libraries(raymill PRIVATE raymill_pipeline CLI11::CLI11)
+set_target_properties(raymill PROPERTIES BUILD_RPATH "$ORIGIN/oidn/runtime")  # see scripts/install-denoiser

@@ -28,11 +28,24 @@ std::vector<std::filesystem::path> places_of_oidn() {
     return places;
 }
 
+// The library loads its CPU module later, and would then say only that there is no such device.
+void require_its_threads(const std::filesystem::path& folder) {
+    const std::filesystem::path tbb = folder / "libtbb.so.12";
+    if (folder.empty() || !std::filesystem::exists(tbb) || dlopen(tbb.c_str(), RTLD_NOW) != nullptr)
+        return;
+    throw InputError(std::string("Open Image Denoise cannot start: ") + dlerror() +
+                     ". Use scripts/install-denoiser, or set LD_PRELOAD=" +
+                     (folder / "libstdc++.so.6").string());
+}
+
 // It stays loaded, since its threads outlive a device.
 void* open_oidn() {
     std::string causes;
     for (const std::filesystem::path& place : places_of_oidn()) {
-        if (void* handle = dlopen(place.c_str(), RTLD_NOW | RTLD_LOCAL)) return handle;
+        if (void* handle = dlopen(place.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+            require_its_threads(place.parent_path());
+            return handle;
+        }
         causes.append("\n  ").append(dlerror());
     }
     throw InputError(
