@@ -13,10 +13,11 @@ ExrCompression compression_of(const Output& output, const RenderSettings& render
                                           : static_cast<ExrCompression>(render.exr_compression);
 }
 
-// The share of its size that a pass keeps, in pictures of a textured object that fills a third of
-// the frame.
-double typical_share(Pass pass) {
-    return pass == Pass::instance || pass == Pass::category ? 0.01 : 0.25;
+// The share of its size that a pass keeps, as in the examples' pictures of textured objects. Noise
+// in the low bits is what sets filtered floats apart.
+double typical_share(Pass pass, FileFormat format) {
+    if (pass == Pass::instance || pass == Pass::category) return 0.01;
+    return format == FileFormat::exr && info_of(pass).is_filtered() ? 0.22 : 0.12;
 }
 
 }  // namespace
@@ -51,7 +52,7 @@ FileSize estimate_size(const Output& output, const RenderSettings& render) {
         const PlaneFormat format = plane_format(layer.pass, output.format, render);
         const double bytes = static_cast<double>(size_of(format.type) * format.channels) *
                              render.width * render.height;
-        size.typical += is_packed ? bytes * typical_share(layer.pass) : bytes;
+        size.typical += is_packed ? bytes * typical_share(layer.pass, output.format) : bytes;
         size.most += bytes + 64;
     }
     return size;
