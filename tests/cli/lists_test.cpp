@@ -76,6 +76,21 @@ TEST_CASE("inputs may be mounted elsewhere, but a list from there must be the sa
     CHECK(files_below(job.out) == before);
 }
 
+TEST_CASE("a dataset whose header lacks the keys of later releases resumes") {
+    const ListedJob job;
+    REQUIRE(run(job.render(job.scratch / "whole")).code == 0);
+    REQUIRE(run(job.render(job.out) + Words{"--frames", "0"}).code == 0);
+    json header = json::parse(read_file(job.out / "dataset.json"));
+    for (const char* key : {"lists", "depth_scale"}) CHECK(header.erase(key) == 1);
+    for (const char* key : {"noisy_spp", "denoise", "depth_scale", "exr"})
+        CHECK(header["job"]["render"].erase(key) == 1);
+    CHECK(header["job"]["scene"]["objects"]["a"].erase("enabled") == 1);
+    job.scratch.write("out/dataset.json", header.dump());
+    fs::remove_all(job.out / "lists");
+    CHECK(run(job.render(job.out)).code == 0);
+    check_same_dataset(job.out, job.scratch / "whole");
+}
+
 TEST_CASE(
     "a kept list that is damaged is never used, and is written again if its source still agrees") {
     const ListedJob job;
