@@ -23,7 +23,7 @@ constexpr std::size_t kFrameOverheadBytes = 256 << 10;
 }  // namespace
 
 AssemblyLine::AssemblyLine(Work work, std::deque<DeviceThread>& devices)
-    : work_(std::move(work)),
+    : work_(work),
       loaded_(kLoadedFrames),
       rendered_(kRenderedBytes),
       staged_(kStagedFrames),

@@ -14,10 +14,11 @@ class Mirror {
     // `make` returns a Copy.
     template <class Make>
     Copy& of(const std::shared_ptr<const void>& original, const Make& make) {
-        auto found = copies_.find(original.get());
+        const void* address = original.get();
+        auto found = copies_.find(address);
         // An address may be used again once its object is gone.
         if (found == copies_.end() || found->second.original.expired()) {
-            found = copies_.insert_or_assign(original.get(), Entry{original, make()}).first;
+            found = copies_.insert_or_assign(address, Entry{original, make()}).first;
             ++made_;
         }
         return found->second.copy;

@@ -126,10 +126,10 @@ TEST_ON_EACH_BACKEND("at a slanted edge, no depth or id lies between those of tw
     int wrong = 0;
     for (std::size_t i = 0; i < ids.values.size(); i += 4) {
         const bool is_near = ids.values[i] == 1;
-        wrong +=
-            depth.values[i] == near(is_near ? 3 : 5, 1e-5) && classes.values[i] == (is_near ? 3 : 1)
-                ? 0
-                : 1;
+        wrong += depth.values[i] == near(is_near ? 3 : 5, 1e-5) &&
+                         classes.values[i] == (is_near ? 3.0f : 1.0f)
+                     ? 0
+                     : 1;
     }
     CHECK(wrong == 0);
 }
@@ -217,7 +217,7 @@ TEST_ON_EACH_BACKEND("filtered passes are weighted by the coverage that alpha gi
         double worst = 0;
         for (std::size_t i = 0; i < image.pixel_count(); ++i)
             worst = std::max(worst, length(color_at(image, i, 0) - whole * color.at(i, 0)[3]));
-        CHECK_MESSAGE(worst < 1e-3, file);
+        CHECK(worst < 1e-3);
     }
 }
 
