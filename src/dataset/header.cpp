@@ -17,7 +17,7 @@ namespace raymill {
 namespace fs = std::filesystem;
 namespace {
 
-Json conventions() {
+Json conventions(const RenderSettings& render) {
     return {{"world", "right-handed, +Z up"},
             {"angles", "degrees"},
             {"matrices", "lists of rows; they multiply column vectors"},
@@ -25,7 +25,8 @@ Json conventions() {
             {"world_to_camera", "OpenCV axes: x right, y down, z forward"},
             {"camera_to_world_opengl", "x right, y up, looking down -z"},
             {"color.exr", "linear Rec.709, premultiplied alpha"},
-            {"color.png", "sRGB, straight alpha"},
+            {"color.png",
+             render.background ? "sRGB, blended over render.background" : "sRGB, straight alpha"},
             {"filtered passes", "weighted by coverage, and 0 on the background"},
             {"labels", "from one ray through the pixel centre, and 0 on the background"},
             {"depth", "z along the camera's axis; in a PNG, value * depth_scale"},
@@ -38,7 +39,7 @@ Json make_header(const Job& job, const InputHashes& inputs) {
     Json header = {
         {"version", kDatasetVersion},       {"raymill", kVersion},
         {"job", Json::parse(job.resolved)}, {"inputs", Json::object()},
-        {"categories", Json::array()},      {"conventions", conventions()},
+        {"categories", Json::array()},      {"conventions", conventions(job.render)},
         {"frames", job.frame_count()},      {"manifests", manifest_names(job.frame_count())}};
     for (const auto& [key, hash] : inputs) header["inputs"][key] = checksum_text(hash);
     for (const auto& [key, hash] : job.camera_files) header["inputs"][key] = checksum_text(hash);

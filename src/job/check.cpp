@@ -91,6 +91,11 @@ class Checker {
     Json record() const {
         for (const auto& entry : value_.items()) {
             if (find_field(rule_, entry.key()) != nullptr) continue;
+            if (path_ == KeyPath{"outputs"} &&
+                (entry.key().ends_with("spp") || entry.key().ends_with("denoised")))
+                sources_.fail(
+                    path_ / entry.key(),
+                    "is not named here; render.noisy_spp and render.denoise add such files");
             sources_.fail(path_ / entry.key(),
                           "unknown key" + suggestion(entry.key(), field_names(rule_)));
         }

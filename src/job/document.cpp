@@ -57,6 +57,8 @@ void inline_scene(JobDocument& job) {
 
 // Anything that is not JSON is a string, unless it was plainly meant as JSON.
 Json parse_value(const std::string& text) {
+    const char* home = std::getenv("HOME");  // the shell leaves a ~ alone in the middle of a word
+    if (text.starts_with("~/") && home != nullptr) return home + text.substr(1);
     const bool is_json = text.starts_with('{') || text.starts_with('[') || Json::accept(text);
     return is_json ? parse_json(text) : Json(text);
 }
@@ -71,6 +73,19 @@ std::size_t find_assignment(const std::string& text) {
     throw InputError("must be PATH=VALUE, such as render.spp=16");
 }
 
+void require_quoted_name(const Json& job, const KeyPath& path, const std::string& context) {
+    if (path.size() < 3 || path[0] != "parameters" || !job.contains("parameters") ||
+        job["parameters"].contains(path[1]))
+        return;
+    std::string name = path[1];
+    for (std::size_t i = 2; i < path.size(); ++i) {
+        if (!job["parameters"].contains(name += '.' + path[i])) continue;
+        throw InputError(fmt::format(
+            R"({}: a parameter's name needs quotes that the shell leaves alone: --set 'parameters."{}"...')",
+            context, name));
+    }
+}
+
 void apply_override(JobDocument& job, const std::string& text) {
     const std::string context = job.sources.locate({}) + ": --set " + text;
     const std::size_t equals = in_context(context, [&] { return find_assignment(text); });
@@ -82,6 +97,7 @@ void apply_override(JobDocument& job, const std::string& text) {
         find_field(scene_rule(), path[0]) != nullptr) {
         throw InputError(context + ": that is a key of the scene; write --set scene." + text);
     }
+    require_quoted_name(job.json, path, context);
     if (path.size() > 1 && path[0] == "scene") inline_scene(job);
     in_context(context, [&] {
         const Reached target = reach(job.json, job_rule(), path, UnknownKeys::make);

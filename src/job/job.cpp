@@ -7,6 +7,7 @@
 #include "job/categories.h"
 #include "job/check.h"
 #include "job/grammar.h"
+#include "job/idle_settings.h"
 #include "job/read_parameters.h"
 #include "job/read_render.h"
 #include "job/trial.h"
@@ -92,6 +93,7 @@ Job load_job(const std::filesystem::path& file, const std::vector<std::string>& 
     first.go_to(0);
     job.scene = first.scene();
     try_out(job);
+    job.warnings = find_idle_settings(job);
     return job;
 }
 

@@ -39,6 +39,7 @@ struct Job {
     std::vector<std::string> categories;  // the one with id 1 first
     FileLists lists;
     std::map<std::string, std::uint64_t> camera_files;  // hashes, by the job's key for each
+    std::vector<std::string> warnings;                  // of settings that do nothing
     std::uint64_t seed = 0;
     std::uint64_t draws = 1;
     bool has_varying_scene = false;  // apart from its camera

@@ -34,7 +34,9 @@ struct NerfFrame {
     // In pixels of an image that is `size` wide; 0 if neither key is there.
     double focal_length(const char* key, const char* angle_key, double size) const {
         const double angle = number_or(angle_key, 0, 1e-5, 3.14);
-        return number_or(key, angle > 0 ? size / 2 / std::tan(angle / 2) : 0, 1e-6);
+        const double by_angle = angle > 0 ? size / 2 / std::tan(angle / 2) : 0;
+        const bool has_own_angle = by_angle > 0 && frame.has(angle_key) && !frame.has(key);
+        return has_own_angle ? by_angle : number_or(key, by_angle, 1e-6);
     }
 };
 
@@ -49,6 +51,10 @@ Json nerf_intrinsics(const NerfFrame& frame, const RenderSettings& render) {
                         "and render.height",
                         width, height, render.width, render.height));
     }
+    // Without "w", pixels are taken to be the job's. A centre far from the image's says otherwise.
+    if (!frame.find("w") && std::abs(frame.number_or("cx", width / 2) / width - 0.5) > 0.2)
+        frame.find("cx")->fail(fmt::format(
+            R"(seems to be for another width than {}; add "w" and "h" to the file)", width));
     double fx = frame.focal_length("fl_x", "camera_angle_x", width);
     double fy = frame.focal_length("fl_y", "camera_angle_y", height);
     if (fx == 0 && fy == 0) return nullptr;

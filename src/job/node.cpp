@@ -54,9 +54,14 @@ InputFile JobNode::file() const {
 }
 
 void JobNode::exclude(const std::string& key, const std::string& other) const {
-    if (has(key) && has(other)) {
-        fail(fmt::format(R"("{}" and "{}" cannot be given together)", key, other));
-    }
+    if (!has(key) || !has(other)) return;
+    std::string cause = fmt::format(R"("{}" and "{}" cannot be given together)", key, other);
+    const auto is_set = [&](const std::string& name) {
+        return !sources_->overrides_within(path_ / name).empty();
+    };
+    if (is_set(key) != is_set(other))
+        cause += "; add --set " + to_string(path_ / (is_set(key) ? other : key)) + "=null";
+    fail(cause);
 }
 
 }  // namespace raymill

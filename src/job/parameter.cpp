@@ -19,15 +19,6 @@ void add_assignments(const KeyPath& path, const Json& value, std::vector<Assignm
 
 KeyPath parent_of(const KeyPath& path) { return {path.begin(), path.end() - 1}; }
 
-// The keys that cannot stand beside the one at `path`, and so give way to a parameter.
-std::vector<std::string> rivals_of(const KeyPath& path) {
-    std::vector<std::string> group;
-    if (path.size() == 3 && path[0] == "objects") group = {"file", "shape"};
-    if (path.size() == 2 && path[0] == "environment") group = {"file", "color"};
-    if (path.size() == 2 && path[0] == "camera") group = {"fov_x", "ortho_width", "K"};
-    return std::erase(group, path.back()) > 0 ? group : std::vector<std::string>{};
-}
-
 void assign(JobDocument& scene, const Parameter& parameter, const Assignment& assignment) {
     const KeyPath& path = assignment.path;
     if (path[0] == "objects" && path.size() >= 2 &&
@@ -47,6 +38,14 @@ void assign(JobDocument& scene, const Parameter& parameter, const Assignment& as
 }
 
 }  // namespace
+
+std::vector<std::string> rivals_of(const KeyPath& path) {
+    std::vector<std::string> group;
+    if (path.size() == 3 && path[0] == "objects") group = {"file", "shape"};
+    if (path.size() == 2 && path[0] == "environment") group = {"file", "color"};
+    if (path.size() == 2 && path[0] == "camera") group = {"fov_x", "ortho_width", "K"};
+    return std::erase(group, path.back()) > 0 ? group : std::vector<std::string>{};
+}
 
 std::vector<Assignment> assignments_of(const Parameter& parameter, const Json& value) {
     KeyPath path = parameter.path;

@@ -44,4 +44,7 @@ JobDocument resolve_scene(const JobDocument& job, ScenePart part,
                           const std::vector<Parameter>& parameters,
                           const std::vector<Json>& values);
 
+// The keys that cannot stand beside the one at `path`, and so give way to a parameter.
+std::vector<std::string> rivals_of(const KeyPath& path);
+
 }  // namespace raymill

@@ -43,9 +43,16 @@ ParsedList find_files(const JobNode& node, const Glob& glob, const EntryTarget& 
             EntryList::append_path(lines, file);
     }
     if (lines.empty()) {
-        node.fail(fmt::format("matches no {} or {} file in {}",
+        const std::string pattern = node.text();
+        std::error_code ignored;
+        const char* hint = fs::is_directory(node.folder() / pattern, ignored)
+                               ? "; for all that a folder holds, add /**"
+                           : pattern.find('{') != std::string::npos
+                               ? "; a pattern takes *, **, ? and [...], but no braces"
+                               : "";
+        node.fail(fmt::format("matches no {} or {} file in {}{}",
                               fmt::join(extensions.begin(), extensions.end() - 1, ", "),
-                              extensions.back(), glob.folder().string()));
+                              extensions.back(), glob.folder().string(), hint));
     }
     return {{EntryList::Form::paths, std::move(lines)}, {0}};
 }

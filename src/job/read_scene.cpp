@@ -6,14 +6,17 @@
 namespace raymill {
 namespace {
 
-void read_source(const JobNode& node, ObjectDescription& object) {
+void read_source(const JobNode& node, const JobNode& objects, ObjectDescription& object) {
     node.exclude("shape", "file");
     if (node.has("file")) {
         object.file = node["file"].file();
     } else if (node.has("shape")) {
         object.shape = node["shape"].choice<Shape>({"rectangle", "cube", "sphere"});
     } else {
-        node.fail(R"(needs a "shape" or a "file")");
+        std::vector<std::string> others = objects.keys();
+        std::erase(others, node.key());
+        const std::string hint = suggestion(node.key(), others);
+        node.fail(R"(needs a "shape" or a "file")" + (hint.starts_with("; did") ? hint : ""));
     }
 }
 
@@ -76,7 +79,7 @@ SceneDescription read_scene(const JobNode& scene, const CategoryIds& categories)
         if (!node["enabled"].boolean()) continue;
         ObjectDescription& object = result.objects.emplace_back(read_object(node));
         object.id = id;
-        read_source(node, object);
+        read_source(node, scene["objects"], object);
         if (object.category) object.category_id = read_category(node["category"], categories);
         if (node.has("material_overrides"))
             object.material_overrides = read_material(node["material_overrides"], result.textures);

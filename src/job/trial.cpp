@@ -24,7 +24,14 @@ void require_effect(const Recipe& recipe, const Parameter& parameter,
     KeyPath path = {"scene"};
     path.insert(path.end(), assignment.path.begin(), assignment.path.end());
     const Sources& sources = recipe.document.sources;
-    for (const KeyPath& set : sources.overrides_within(path)) {
+    std::vector<KeyPath> sets = sources.overrides_within(path);
+    for (const std::string& rival : rivals_of(assignment.path)) {
+        path.back() = rival;
+        for (const KeyPath& set : sources.overrides_within(path)) {
+            if (set.size() >= path.size()) sets.push_back(set);
+        }
+    }
+    for (const KeyPath& set : sets) {
         if (is_written(recipe.document.json, set))
             sources.fail(
                 set, "has no effect, because the parameter " + brief(parameter.name) + " sets it");
@@ -74,10 +81,15 @@ void try_out(const Job& job) {
             frame.values[i] = parameter.entries->value(parameter.examples[k]);
             for (const Assignment& assignment : assignments_of(parameter, frame.values[i]))
                 require_effect(recipe, parameter, assignment);
-            if (parameter.is_of_camera()) {
-                try_cameras(job, frame, false);
-            } else {
-                frame.scene();
+            try {
+                if (parameter.is_of_camera()) {
+                    try_cameras(job, frame, false);
+                } else {
+                    frame.scene();
+                }
+            } catch (const InputError& error) {
+                throw InputError(std::string(error.what()) + " (in entry " +
+                                 std::to_string(parameter.examples[k] + 1) + " of its list)");
             }
         }
     }

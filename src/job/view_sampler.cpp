@@ -40,6 +40,8 @@ ViewSampler::ViewSampler(const JobNode& node, const JobNode& scene, Job& job)
     set_.name = node.has("name") ? node["name"].text() : set_.split;
     if (node.has("file")) {
         const InputFile file = node["file"].file();
+        node.exclude("file", "distance");
+        if (node["roll"].json() != 0) node.fail(R"("file" and "roll" cannot be given together)");
         file_ = std::make_shared<NerfCameras>(file, job.render);
         job.camera_files["views." + set_.name + ".file"] = file_->hash();
         set_.count = file_->size();
@@ -56,8 +58,10 @@ ViewSampler::ViewSampler(const JobNode& node, const JobNode& scene, Job& job)
         const Rule* target = rule_within(camera_rule(), value.key());
         if (target == nullptr) continue;
         if (value.json().is_object()) {
+            Dependence per = per_;
+            per.view = sampler_ != "orbit" || value.key() != "azimuth";  // an orbit has one start
             drawn_.push_back(
-                {value.key(), read_view_distribution(value, *target), read_per(value, axes, per_)});
+                {value.key(), read_view_distribution(value, *target), read_per(value, axes, per)});
             continue;
         }
         fixed_[value.key()] = value.json();

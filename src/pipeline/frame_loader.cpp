@@ -42,7 +42,11 @@ void FrameLoader::load_scene() {
     const FlatScene& flat = *scene_->flat;
     for (std::size_t i = 0; i < record.objects.size(); ++i)
         record.objects[i].to_world = flat.object_to_world[i];
-    for (const FlatScene::Input& input : flat.inputs) record.inputs[input.file.name] = input.hash;
+    for (const auto& [file, hash] : flat.inputs) {
+        // Files of two lists may have one name.
+        if (record.inputs.try_emplace(file.name, hash).first->second != hash)
+            record.inputs[file.name + " (" + file.key + ")"] = hash;
+    }
     record.warnings = flat.warnings;
 }
 

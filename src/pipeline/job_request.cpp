@@ -12,6 +12,8 @@ namespace raymill {
 Job open_job(const JobRequest& request, const std::filesystem::path& dataset) {
     Job job = load_job(request.file, request.overrides,
                        dataset.empty() ? FileLists{} : read_kept_lists(dataset));
+    for (const std::string& warning : job.warnings)
+        std::cerr << "raymill: warning: " + warning + '\n';
     for (const auto& [name, list] : job.lists) {
         if (!list.was_kept) continue;
         std::cerr << fmt::format("raymill: {} keeps to the list of {} that {} was started with\n",

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "dataset/layout.h"
 #include "dataset/summary.h"
 #include "pipeline/frame_loader.h"
 
@@ -20,6 +21,8 @@ std::string job_of_frame(const Job& job, const std::string& id, FrameLoader& loa
 
 // Returns how many frames cannot be rendered.
 std::uint64_t print_plan(const PlanOptions& options) {
+    if (!options.dataset.empty() && !std::filesystem::exists(options.dataset / kHeaderFile))
+        throw InputError(options.dataset.string() + ": holds no dataset");
     const Job job = open_job(options.job, options.dataset);
     AssetCache cache(options.job.loading);
     FrameLoader loader(job, cache, FrameLoader::Purpose::plan);

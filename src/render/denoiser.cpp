@@ -55,6 +55,50 @@ void* open_oidn() {
         causes);
 }
 
+// For each pixel, the covered one that stands in for it: itself, or else its mirror image in the
+// nearest edge. Copies of the edge itself would be streaks, which a denoiser takes for detail.
+std::vector<std::size_t> stand_ins(const Plane& color) {
+    constexpr std::size_t kNone = -1;
+    const std::size_t width = color.width;
+    const auto is_covered = [&](std::size_t pixel) {
+        return color.values<float>()[4 * pixel + 3] > 0;
+    };
+    std::vector<std::size_t> nearest(color.pixel_count(), kNone);
+    std::vector<std::size_t> reached;
+    for (std::size_t pixel = 0; pixel < nearest.size(); ++pixel) {
+        if (is_covered(pixel)) nearest[pixel] = reached.emplace_back(pixel);
+    }
+    for (std::size_t i = 0; i < reached.size(); ++i) {
+        const std::size_t pixel = reached[i];
+        const std::size_t x = pixel % width;
+        for (const std::size_t next : {x > 0 ? pixel - 1 : kNone, x + 1 < width ? pixel + 1 : kNone,
+                                       pixel - width, pixel + width}) {
+            if (next < nearest.size() && nearest[next] == kNone)
+                nearest[reached.emplace_back(next)] = nearest[pixel];
+        }
+    }
+    for (std::size_t pixel = 0; pixel < nearest.size(); ++pixel) {
+        const std::size_t edge = nearest[pixel] == kNone ? pixel : nearest[pixel];
+        const std::size_t x = 2 * (edge % width) - pixel % width;
+        const std::size_t y = 2 * (edge / width) - pixel / width;
+        nearest[pixel] =
+            x < width && y < color.height && is_covered(y * width + x) ? y * width + x : edge;
+    }
+    return nearest;
+}
+
+// The plane as if its objects covered every pixel, so that no transparent one darkens their edges.
+Plane uncut(const Plane& plane, const Plane& color, const std::vector<std::size_t>& sources) {
+    Plane whole = plane;
+    auto* next = reinterpret_cast<float*>(whole.bytes.data());
+    for (const std::size_t source : sources) {
+        const float alpha = color.values<float>()[4 * source + 3];
+        for (std::size_t c = 0; c < plane.channels; ++c)
+            *next++ = alpha > 0 ? plane.values<float>()[plane.channels * source + c] / alpha : 0;
+    }
+    return whole;
+}
+
 }  // namespace
 
 struct Denoiser::Library {
@@ -121,7 +165,9 @@ std::vector<float> Denoiser::filter(const Plane& color, const Plane& albedo, con
 
 std::vector<Plane> Denoiser::denoise(const Plane& color, const Plane& albedo, const Plane& normal,
                                      const Shot& shot, std::span<const CanvasKind> kinds) {
-    const std::vector<float> smooth = filter(color, albedo, normal);
+    const std::vector<std::size_t> sources = stand_ins(color);
+    const std::vector<float> smooth = filter(
+        uncut(color, color, sources), uncut(albedo, color, sources), uncut(normal, color, sources));
     Easel easel(shot, kinds);
     for (uint32_t pixel = 0; pixel < color.pixel_count(); ++pixel) {
         const float* noisy = color.values<float>() + std::size_t{4} * pixel;
@@ -129,8 +175,10 @@ std::vector<Plane> Denoiser::denoise(const Plane& color, const Plane& albedo, co
         // The background has no noise to lose, and must not gain the objects' light.
         const bool is_background = facing[0] == 0 && facing[1] == 0 && facing[2] == 0;
         const float* rgb = is_background ? noisy : &smooth[std::size_t{4} * pixel];
-        paint<Quantity::color>(easel.canvases, pixel,
-                               Vec4{maximum(Vec3{rgb[0], rgb[1], rgb[2]}, splat(0)), noisy[3]});
+        paint<Quantity::color>(
+            easel.canvases, pixel,
+            Vec4{maximum(Vec3{rgb[0], rgb[1], rgb[2]}, splat(0)) * (is_background ? 1 : noisy[3]),
+                 noisy[3]});
     }
     return std::move(easel.planes);
 }

@@ -62,6 +62,18 @@ TEST_CASE("a listed file that is missing fails its own frames, and is told of on
               (record["parameters"]["objects.a.file"] == "b.obj"));
 }
 
+TEST_CASE("files of one name from two lists each have their checksum in the manifest") {
+    const ListedJob job;
+    const fs::path other = job.scratch.write("other/b.obj", "v 0 0 0\nv 2 0 0\nv 0 0 1\nf 1 2 3\n");
+    REQUIRE(run(job.render(job.out) +
+                with_set({"scene.objects.z={}",
+                          R"(parameters."objects.z.file".each.files=)" + other.string()}))
+                .code == 0);
+    CHECK(read_manifest(job.out).at(0)["inputs"] ==
+          json{{"b.obj", checksum_text(hash_bytes(read_file(job.scratch / "in/b.obj")))},
+               {"b.obj (scene.objects.z.file)", checksum_text(hash_bytes(read_file(other)))}});
+}
+
 TEST_CASE("inputs may be mounted elsewhere, but a list from there must be the same") {
     const ListedJob job;
     REQUIRE(run(job.render(job.out) + Words{"--frames", "0"}).code == 0);

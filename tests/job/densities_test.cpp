@@ -149,6 +149,10 @@ TEST_CASE("an orbit takes equal steps of azimuth from 0") {
         const double angle = 2 * std::numbers::pi * static_cast<double>(i) / 7;
         CHECK(points[i] == near({2 * std::cos(angle), 2 * std::sin(angle), 0}));
     }
+    const std::vector<Double3> turned = positions_of(
+        R"({"sampler": "orbit", "count": 2, "distance": 2, "elevation": 0, "azimuth": {"uniform": [10, 80]}})");
+    CHECK(turned[0].y > 0.3);
+    CHECK(turned[1] == near(-turned[0]));
 }
 
 }  // namespace

@@ -117,6 +117,45 @@ TEST_CASE("a pattern draws for each object on its own, and a disabled object kee
     CHECK(scene_of(job, 1).objects[0].id == 2);
 }
 
+TEST_CASE("a setting that does nothing is refused or warned of") {
+    CHECK(refusal([] {
+              job_varying(R"("environment.file": {"each": ["a.hdr"]})",
+                          {"scene.environment.color=1"});
+          }) == has("has no effect"));
+    const auto warning = [](const std::string& parameters, const Words& more) {
+        const Words warnings = job_varying(parameters, more).warnings;
+        return warnings.empty() ? "none" : warnings[0];
+    };
+    const std::string orbit = R"(views={"sampler": "orbit", "count": 2, "distance": 2})";
+    CHECK(warning("", {orbit, "scene.camera.fov_x=30"}) == "none");
+    CHECK(warning("", {orbit, "scene.camera.fov_x=30", "views.fov_x=50"}) ==
+          has("--set scene.camera.fov_x: has no effect"));
+    CHECK(warning("", {orbit, R"(scene.camera={"look_at": [0, 0, 3]})"}) ==
+          has("looks at the origin"));
+    CHECK(warning("", {"render.background=1"}) == has("does not show unless"));
+    CHECK(warning(R"("materials.floor.metallic": {"each": [0, 1]})", {}) == "none");
+    CHECK(warning(R"("materials.spare.metallic": {"each": [0, 1]})",
+                  {"scene.materials.spare={}"}) == has("no object has that material"));
+}
+
+TEST_CASE("common slips get a message that says what to write") {
+    const auto fault = [](const std::string& set) {
+        return refusal([&] { load_job("configs/object_list.json", {set}); });
+    };
+    const std::string files = R"(parameters."objects.subject.file".each.files=)";
+    CHECK(fault(files + "scenes/meshes") == has("add /**"));
+    CHECK(fault(files + "scenes/meshes/*.{obj,glb}") == has("no braces"));
+    CHECK(fault(files + "~/no-such-folder/*").find('~') == std::string::npos);
+    CHECK(fault("parameters.objects.subject.file.each.files=a") ==
+          has(R"('parameters."objects.subject.file"...')"));
+    CHECK(fault("scene.environment.file=scenes/skies/noon.hdr") ==
+          has("add --set scene.environment.color=null"));
+    CHECK(fault("scene.objects.subjct.scale=2") == has(R"(did you mean "subject"?)"));
+    CHECK(fault(R"(outputs.color_4spp=["exr"])") == has("render.noisy_spp"));
+    CHECK(fault(R"(parameters."objects.subject.file".each=["a.glb", {"uid": 1}])") ==
+          has("in entry 2"));
+}
+
 TEST_CASE("the last frame of 120 million is planned from its id, with no asset there") {
     const Scratch scratch;
     std::string lines;

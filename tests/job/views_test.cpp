@@ -132,6 +132,11 @@ TEST_CASE("a NeRF transforms file gives poses as they are, and lenses scaled to 
           has("has another shape"));
     CHECK(refusal([&] { job_of(R"("frames": [{)" + pose + "}, {}]"); }) ==
           has(R"(transforms.json: frames[1]: the key "transform_matrix" is missing)"));
+    const Job mixed =
+        job_of(R"("fl_x": 7, "frames": [{"camera_angle_x": 1.5707963267948966, )" + pose + "}]");
+    CHECK(describe_frame(mixed, 0).camera->lens.fx == near(100, 1e-9));
+    CHECK(refusal([&] { job_of(R"("fl_x": 1000, "cx": 400, "frames": [{)" + pose + "}]"); }) ==
+          has(R"(add "w" and "h")"));
     CHECK(refusal([&] { job_of(""); }) == has("is not a NeRF transforms file"));
 }
 

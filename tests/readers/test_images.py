@@ -253,6 +253,25 @@ def test_denoising_cuts_the_error_and_leaves_colour_alpha_and_background_alone(r
         np.testing.assert_allclose(shown[solid], 255 * srgb(clean[solid]), atol=0.6, rtol=0)
 
 
+def test_denoising_leaves_no_fringe_at_a_transparent_edge(render):
+    job = {
+        "scene": {
+            "materials": {"m": {"base_color": 0.5, "specular": 0}},
+            "objects": {
+                "a": {"shape": "rectangle", "scale": 0.5, "rotation": [0, 0, 20], "material": "m"}
+            },
+            "environment": {"color": 1, "visible": False},
+            "camera": {"position": [0, 0, 3]},
+        },
+        "render": {"width": 64, "height": 64, "spp": 64, "denoise": True},
+        "outputs": {"color": ["png"]},
+    }
+    image = with_pillow(render(job)["paths"]["color_denoised.png"])
+    edge = image[(image[..., 3] > 0) & (image[..., 3] < 255)]
+    assert len(edge) > 100
+    np.testing.assert_allclose(edge[:, :3], 255 * srgb(0.5), atol=2)
+
+
 def test_denoising_without_the_library_is_refused_with_how_to_get_it(raymill, tmp_path):
     result = raymill(
         "render",
