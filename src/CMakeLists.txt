@@ -43,6 +43,8 @@ add_room(cluster USES base LIBRARIES MPI::MPI_CXX ${CMAKE_DL_LIBS})
 add_room(pipeline USES render dataset cluster)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(raymill ${commands})
-target_link_libraries(raymill PRIVATE raymill_pipeline CLI11::CLI11)
+add_library(raymill_cli OBJECT ${commands})  # the tests link it to a stand-in for CUDA too
+target_link_libraries(raymill_cli PUBLIC raymill_pipeline PRIVATE CLI11::CLI11)
+add_executable(raymill)
+target_link_libraries(raymill PRIVATE raymill_cli)
 set_target_properties(raymill PROPERTIES BUILD_RPATH "$ORIGIN/oidn/runtime")  # see scripts/install-denoiser

@@ -1,6 +1,7 @@
 find_package(doctest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/tests/(fake_cuda|mishaps)/")
 add_executable(raymill_tests ${sources})
 target_include_directories(raymill_tests PRIVATE .)
 target_include_directories(raymill_tests SYSTEM PRIVATE ${STB_INCLUDE_DIR})
@@ -8,6 +9,20 @@ target_link_libraries(raymill_tests PRIVATE raymill_pipeline doctest::doctest Pk
                       PkgConfig::textures draco::draco meshoptimizer::meshoptimizer)
 target_compile_definitions(raymill_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(raymill_tests PRIVATE -O1)  # builds in half the time
-add_dependencies(raymill_tests raymill)
+
+add_library(raymill_mishaps MODULE mishaps/mishaps.cpp)
+set_target_properties(raymill_mishaps PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(raymill_mishaps PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(raymill_tests raymill raymill_mishaps)
+
+# The whole program, with these in place of the CUDA runtime and the kernels. Since they define every
+# symbol that it uses of those, the linker takes nothing from the real libraries.
+if(RAYMILL_HAS_CUDA)
+    add_executable(raymill_fake_cuda fake_cuda/runtime.cpp fake_cuda/kernels.cpp)
+    target_include_directories(raymill_fake_cuda PRIVATE .)
+    target_include_directories(raymill_fake_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+    target_link_libraries(raymill_fake_cuda PRIVATE raymill_cli)
+    add_dependencies(raymill_tests raymill_fake_cuda)
+endif()
 
 add_test(NAME raymill_tests COMMAND raymill_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

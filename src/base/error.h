@@ -1,4 +1,4 @@
-// The two kinds of failure. They become exit codes in one place, pipeline/outcome.h.
+// The kinds of failure. They become exit codes in one place, pipeline/outcome.h.
 #pragma once
 
 #include <stdexcept>
@@ -13,6 +13,11 @@ struct InputError : std::runtime_error {
 // The machine is at fault: a device, a disk or a limit.
 struct RunError : std::runtime_error {
     using std::runtime_error::runtime_error;
+};
+
+// Nothing is at fault: a wait was cut short because the run is stopping.
+struct Interrupted : std::runtime_error {
+    Interrupted() : std::runtime_error("stopped; run the same command to resume") {}
 };
 
 // Runs `work`, and puts `context` before the message of any InputError that it throws.

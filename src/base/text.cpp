@@ -93,4 +93,16 @@ std::string count_of(std::uint64_t count, std::string_view noun) {
     return std::to_string(count) + ' ' + std::string(noun) + (count == 1 ? "" : "s");
 }
 
+std::optional<std::uint64_t> parse_size(std::string_view text) {
+    const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+    const std::optional<double> number = parse_number<double>(text.substr(0, digits));
+    const std::string unit = digits == text.size() ? "g" : lowercase(text.substr(digits));
+    const std::size_t power = std::string_view("kmgt").find(unit[0]);
+    const std::string rest = unit.substr(1);
+    if (!number || *number > 1e6 || power > 3 || !(rest.empty() || rest == "b" || rest == "ib"))
+        return std::nullopt;
+    return static_cast<std::uint64_t>(*number *
+                                      static_cast<double>(std::uint64_t{1024} << (10 * power)));
+}
+
 }  // namespace raymill

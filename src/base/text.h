@@ -36,6 +36,9 @@ std::string excerpt(std::string_view text);
 // "1 frame", "2 frames".
 std::string count_of(std::uint64_t count, std::string_view noun);
 
+// From "512M", "2G" or "1.5GiB", in powers of 1,024; a bare number is of GiB.
+std::optional<std::uint64_t> parse_size(std::string_view text);
+
 // The number that is the whole of `text`, if it is one.
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {

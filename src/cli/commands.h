@@ -15,10 +15,19 @@ struct Command {
 
 Command add_render_command(CLI::App& app);
 Command add_plan_command(CLI::App& app);
+Command add_status_command(CLI::App& app);
+Command add_merge_command(CLI::App& app);
+Command add_devices_command(CLI::App& app);
 Command add_inspect_command(CLI::App& app);
 Command add_schema_command(CLI::App& app);
 
 void add_load_options(CLI::App& parser, LoadOptions& options);
+
+void add_device_option(CLI::App& parser, std::string& device);
+void add_size_option(CLI::App& parser, const std::string& name, std::uint64_t& bytes,
+                     const std::string& help);
+void add_seconds_option(CLI::App& parser, const std::string& name, double& seconds,
+                        const std::string& help);
 
 // JOB, --frames, --set and the load options.
 void add_job_options(CLI::App& parser, JobRequest& request);

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include "base/text.h"
 #include "cli/commands.h"
 
 namespace raymill {
@@ -9,6 +10,35 @@ void add_load_options(CLI::App& parser, LoadOptions& options) {
     parser.add_option("--asset-root", options.root, "Assets may refer to files anywhere below DIR")
         ->check(CLI::ExistingDirectory.description(""))
         ->type_name("DIR");
+}
+
+void add_device_option(CLI::App& parser, std::string& device) {
+    parser.add_option("--device", device, "auto (the default), cpu, cuda, cuda:2 or cuda:1,3")
+        ->type_name("DEVICE");
+}
+
+void add_size_option(CLI::App& parser, const std::string& name, std::uint64_t& bytes,
+                     const std::string& help) {
+    const auto take = [name, &bytes](const std::string& text) {
+        bytes = parse_size(text).value_or(0);
+        if (bytes < 16 << 20)
+            throw CLI::ValidationError(
+                name, excerpt(text) + " is not a size of 16M or more, such as 512M or 4G");
+    };
+    parser.add_option_function<std::string>(name, take, help)->type_name("SIZE");
+}
+
+void add_seconds_option(CLI::App& parser, const std::string& name, double& seconds,
+                        const std::string& help) {
+    const auto take = [name, &seconds](const std::string& text) {
+        seconds = parse_number<double>(text).value_or(0);
+        if (!(seconds >= 1))
+            throw CLI::ValidationError(name, excerpt(text) + " is not a number of seconds, from 1");
+    };
+    parser
+        .add_option_function<std::string>(
+            name, take, help + " (default " + std::to_string(std::lround(seconds)) + ")")
+        ->type_name("SECONDS");
 }
 
 void add_job_options(CLI::App& parser, JobRequest& request) {
@@ -27,6 +57,10 @@ void add_job_options(CLI::App& parser, JobRequest& request) {
         ->type_name("PATH=VALUE");
     parser.callback([&parser, &request] { request.overrides = parser["--set"]->results(); });
     add_load_options(parser, request.loading);
+    add_seconds_option(parser, "--load-timeout", request.limits.seconds,
+                       "An asset fails if it takes longer to load");
+    add_size_option(parser, "--load-memory", request.limits.bytes,
+                    "An asset fails if it takes more memory to load");
 }
 
 }  // namespace raymill

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -39,35 +38,31 @@ bool has_nvidia_driver() {
            dlopen("libcuda.so.1", RTLD_LAZY) != nullptr;
 }
 
-bool in_slurm_job() { return std::getenv("SLURM_JOB_ID") != nullptr; }
-
-std::vector<int> choose_gpus(const DeviceRequest& request, const Machine& machine, int local_rank,
-                             bool alone) {
+std::vector<Gpu> offered_gpus(const DeviceRequest& request, const Machine& machine) {
     using Kind = DeviceRequest::Kind;
     if (request.kind == Kind::cpu) return {};
     if (request.kind == Kind::automatic && !machine.has_nvidia_driver && !machine.in_slurm_job)
         return {};
 
-    int count = 0;
+    std::vector<Gpu> visible;
     try {
-        count = machine.count_gpus();
+        visible = machine.list_gpus();
     } catch (const RunError& error) {
         throw RunError(fmt::format(
             "no usable GPU: {}. {}To render on the CPU, pass --device cpu", error.what(),
             machine.in_slurm_job ? "Did the Slurm job ask for one, as with --gpus-per-task=1? "
                                  : ""));
     }
+    if (request.ordinals.empty()) return visible;
+    std::vector<Gpu> listed;
     for (const int ordinal : request.ordinals) {
-        if (ordinal >= count) {
+        if (ordinal >= std::ssize(visible)) {
             throw RunError(fmt::format("there is no GPU {}: this process sees {}, numbered from 0",
-                                       ordinal, count_of(static_cast<unsigned>(count), "GPU")));
+                                       ordinal, count_of(visible.size(), "GPU")));
         }
+        listed.push_back(visible[static_cast<std::size_t>(ordinal)]);
     }
-    // The remainder serves both a rank that sees all of the node's GPUs and one that sees only its
-    // own.
-    if (request.ordinals.empty()) return {local_rank % count};
-    if (alone) return request.ordinals;
-    return {request.ordinals[static_cast<std::size_t>(local_rank) % request.ordinals.size()]};
+    return listed;
 }
 
 }  // namespace raymill

@@ -17,21 +17,27 @@ struct DeviceRequest {
     static DeviceRequest parse(std::string_view text);
 };
 
+struct Gpu {
+    int ordinal = 0;
+    std::string uuid;  // the only proof that two processes see the same one
+    std::string model;
+
+    std::string id() const { return "GPU-" + uuid.substr(0, 8); }
+};
+
 struct Machine {
     bool has_nvidia_driver = false;
     bool in_slurm_job = false;
-    std::function<int()> count_gpus;  // throws a RunError with the cause if there is none to use
+    std::function<std::vector<Gpu>()>
+        list_gpus;  // throws a RunError with the cause if there is none
 };
 
 bool has_nvidia_driver();
-bool in_slurm_job();
 
-// The ordinals of this process's GPUs, or none for the CPU. A process alone takes every GPU that
-// the request lists, and a rank among others takes one.
+// Those that this process may use, or none for the CPU.
 //
 // "auto" falls back to the CPU only on a machine that plainly has no GPU. Anywhere else that would
 // spend an allocation at a hundredth of its speed, so it throws a RunError with the cause.
-std::vector<int> choose_gpus(const DeviceRequest& request, const Machine& machine, int local_rank,
-                             bool alone);
+std::vector<Gpu> offered_gpus(const DeviceRequest& request, const Machine& machine);
 
 }  // namespace raymill

@@ -3,9 +3,10 @@
 #include <mpi.h>
 #include <unistd.h>
 
-#include <array>
+#include <algorithm>
 #include <chrono>
-#include <cstdlib>
+#include <list>
+#include <set>
 #include <thread>
 
 namespace raymill {
@@ -13,27 +14,43 @@ namespace {
 
 class LoneTeam : public Team {
   public:
+    using Team::Team;
+
     int rank() const override { return 0; }
     int size() const override { return 1; }
-    int local_rank() const override { return 0; }
+    int local_rank() const override { return launch().local_task; }
     void sum(std::vector<std::uint64_t>& /*values*/) override {}
     void broadcast(std::string& /*text*/, int /*source*/) override {}
+    std::vector<std::string> exchange(const std::string& own) override { return {own}; }
+    void send(int /*rank*/, std::string /*text*/) override {}
+    std::optional<Letter> receive() override { return std::nullopt; }
+
+    void leave(int exit_code, bool orderly) override {
+        if (!orderly) _exit(exit_code);
+    }
 };
 
-// MPI's own waits spin.
-void await(MPI_Request request) {
+bool is_done(MPI_Request& request) {
+    int done = 0;
+    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    return done != 0;
+}
+
+// MPI's own waits spin. Returns false if the time runs out.
+bool await(MPI_Request request, std::chrono::microseconds most = std::chrono::microseconds::max()) {
     using std::chrono::microseconds;
-    microseconds pause(20);
-    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done == 0;) {
+    for (microseconds pause(20); !is_done(request);
+         pause = std::min(2 * pause, microseconds(2000))) {
+        if ((most -= pause).count() < 0) return false;
         std::this_thread::sleep_for(pause);
-        pause = std::min(2 * pause, microseconds(2000));
     }
+    return true;
 }
 
 // MPI's default handler ends the whole job on an error, so no result needs checking.
 class MpiTeam : public Team {
   public:
-    MpiTeam() {
+    explicit MpiTeam(const Launch& launch) : Team(launch) {
         int provided = 0;
         MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
         MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
@@ -42,15 +59,6 @@ class MpiTeam : public Team {
         MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
         MPI_Comm_rank(node, &local_rank_);
         MPI_Comm_free(&node);
-    }
-
-    // mpirun kills every rank when one exits with an error, so none may leave while rank 0 still
-    // has something to write or say.
-    ~MpiTeam() override {
-        MPI_Request request = MPI_REQUEST_NULL;
-        MPI_Ibarrier(MPI_COMM_WORLD, &request);
-        await(request);
-        MPI_Finalize();
     }
 
     int rank() const override { return rank_; }
@@ -74,7 +82,68 @@ class MpiTeam : public Team {
         }
     }
 
+    std::vector<std::string> exchange(const std::string& own) override {
+        std::vector<std::uint64_t> sizes(static_cast<std::size_t>(size_));
+        sizes[static_cast<std::size_t>(rank_)] = own.size();
+        sum(sizes);
+        const std::size_t room = *std::max_element(sizes.begin(), sizes.end());
+        std::string all(room * sizes.size(), '\0');
+        all.replace(room * static_cast<std::size_t>(rank_), own.size(), own);
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, all.data(), static_cast<int>(room), MPI_BYTE,
+                       MPI_COMM_WORLD, &request);
+        await(request);
+        std::vector<std::string> texts(sizes.size());
+        for (std::size_t i = 0; i < sizes.size(); ++i) texts[i] = all.substr(room * i, sizes[i]);
+        return texts;
+    }
+
+    void send(int rank, std::string text) override {
+        Transfer& sending = outbox_.emplace_back(Transfer{{rank_, std::move(text)}});
+        MPI_Isend(sending.letter.text.data(), static_cast<int>(sending.letter.text.size()),
+                  MPI_BYTE, rank, 0, MPI_COMM_WORLD, &sending.request);
+    }
+
+    std::optional<Letter> receive() override {
+        outbox_.remove_if([](Transfer& each) { return is_done(each.request); });
+        MPI_Message message = MPI_MESSAGE_NULL;
+        MPI_Status status{};
+        int found = 0;
+        MPI_Improbe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, &message, &status);
+        if (found != 0) {
+            int size = 0;
+            MPI_Get_count(&status, MPI_BYTE, &size);
+            Transfer& arriving = inbox_.emplace_back(
+                Transfer{{status.MPI_SOURCE, std::string(static_cast<std::size_t>(size), '\0')}});
+            MPI_Imrecv(arriving.letter.text.data(), size, MPI_BYTE, &message, &arriving.request);
+        }
+        // A long letter needs its sender's help, and holds up only that sender's later ones.
+        std::set<int> held_up;
+        for (auto each = inbox_.begin(); each != inbox_.end(); ++each) {
+            if (!held_up.insert(each->letter.sender).second || !is_done(each->request)) continue;
+            Letter letter = std::move(each->letter);
+            inbox_.erase(each);
+            return letter;
+        }
+        return std::nullopt;
+    }
+
+    // mpirun kills every rank when one exits with an error, so none may leave while rank 0 still
+    // has something to write or say.
+    void leave(int exit_code, bool orderly) override {
+        MPI_Request request = MPI_REQUEST_NULL;
+        if (orderly) MPI_Ibarrier(MPI_COMM_WORLD, &request);
+        if (!orderly || !await(request, std::chrono::minutes(5)))
+            MPI_Abort(MPI_COMM_WORLD, exit_code);
+        MPI_Finalize();
+    }
+
   private:
+    struct Transfer {
+        Letter letter;
+        MPI_Request request = MPI_REQUEST_NULL;
+    };
+
     static void broadcast_bytes(void* bytes, std::size_t count, int source) {
         MPI_Request request = MPI_REQUEST_NULL;
         MPI_Ibcast(bytes, static_cast<int>(count), MPI_BYTE, source, MPI_COMM_WORLD, &request);
@@ -84,25 +153,14 @@ class MpiTeam : public Team {
     int rank_ = 0;
     int size_ = 1;
     int local_rank_ = 0;
+    std::list<Transfer> inbox_, outbox_;
 };
 
 }  // namespace
 
-std::unique_ptr<Team> make_lone_team() { return std::make_unique<LoneTeam>(); }
-
-std::unique_ptr<Team> join_team() {
-    // mpirun sets the first, and `srun --mpi=pmix` the second. Slurm's own variables say nothing:
-    // a batch script has them too, and under srun without PMI, MPI_Init aborts.
-    for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK"}) {
-        if (std::getenv(variable) != nullptr) return std::make_unique<MpiTeam>();
-    }
-    return make_lone_team();
-}
-
-std::string host_name() {
-    std::array<char, 256> name{};
-    gethostname(name.data(), name.size() - 1);
-    return name.data();
+std::unique_ptr<Team> join_team(const Launch& launch) {
+    if (launch.has_mpi()) return std::make_unique<MpiTeam>(launch);
+    return std::make_unique<LoneTeam>(launch);
 }
 
 }  // namespace raymill

@@ -55,6 +55,11 @@ void DiskFile::write(std::string_view bytes) {
     }
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the file
+void DiskFile::rewind() {
+    if (lseek(descriptor_, 0, SEEK_SET) != 0) fail("write");
+}
+
 std::string DiskFile::read_at(std::uint64_t offset, std::size_t size) const {
     std::string bytes(size, '\0');
     std::size_t done = 0;
@@ -121,6 +126,17 @@ bool publish(const fs::path& temporary, const fs::path& final) {
     if (error == 0 && rename(temporary.c_str(), final.c_str()) != 0) error = errno;
     if (error != 0 && error != ENOENT) fail_on(final, "write", error);
     return error == 0;
+}
+
+void publish_or_find(const fs::path& temporary, const fs::path& final) {
+    if (!publish(temporary, final) && !fs::exists(final))
+        throw RunError(final.string() + ": cannot write: its temporary file was removed");
+}
+
+void make_durable_folder(const fs::path& root, const fs::path& relative) {
+    make_folders(root / relative);
+    for (fs::path each = relative; !each.empty(); each = each.parent_path())
+        sync_folder(root / each.parent_path());
 }
 
 void discard(const fs::path& file) { unlink(file.c_str()); }

@@ -20,6 +20,9 @@ class DiskFile {
 
     void write(std::string_view bytes);
 
+    // Goes back to the start, for the next write to replace what is there.
+    void rewind();
+
     // Fewer than `size` bytes only at the end of the file.
     std::string read_at(std::uint64_t offset, std::size_t size) const;
 
@@ -51,6 +54,13 @@ void write_whole(const std::filesystem::path& file, std::string_view bytes);
 // Syncs a closed temporary file and gives it its final name. Returns false if it is no longer
 // there, which a clean-up by another process, or a repeated request on NFS, can bring about.
 bool publish(const std::filesystem::path& temporary, const std::filesystem::path& final);
+
+// The same for a frame's file, whose temporary is taken away only when another process has recorded
+// that frame.
+void publish_or_find(const std::filesystem::path& temporary, const std::filesystem::path& final);
+
+// Makes a folder below `root`, and the names on the way to it, durable.
+void make_durable_folder(const std::filesystem::path& root, const std::filesystem::path& relative);
 
 // Removes a file if it can.
 void discard(const std::filesystem::path& file);

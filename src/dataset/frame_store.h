@@ -1,44 +1,31 @@
 #pragma once
 
 #include <mutex>
-#include <optional>
 #include <set>
 
-#include "dataset/disk.h"
-#include "dataset/journal.h"
-#include "dataset/record.h"
+#include "dataset/store.h"
 
 namespace raymill {
 
-// A frame whose files are written under temporary names.
-struct StagedFrame {
-    std::uint64_t id = 0;
-    std::vector<FileRecord> files;
-    std::string record;
-    FrameStatus status = FrameStatus::ok;
-};
-
-// One process's way of adding frames to a dataset. It is safe against death at any instant: a file
-// is on the disk before it gets its name, and the name before the journal mentions the frame.
-class FrameStore {
+// Each output is a file of its own, which is staged under a temporary name.
+class FrameStore : public Store {
   public:
-    FrameStore(std::filesystem::path dataset, std::string worker);
+    FrameStore(const std::filesystem::path& dataset, const std::string& worker)
+        : dataset_(dataset), worker_(worker), journal_(dataset, worker) {}
 
-    // Any number of threads may call this.
-    FileRecord stage(std::uint64_t id, const Output& output, std::string_view bytes);
+    FileRecord stage(std::uint64_t id, const Output& output, std::string bytes) override;
+    void abandon(const StagedFrame& frame) const override;
 
-    // One thread at a time. A group of frames shares the syncs of its folders and of the journal.
-    void commit(const std::vector<StagedFrame>& frames);
-
-    // Removes the temporaries of a frame that will not be committed.
-    void abandon(const StagedFrame& frame) const;
+    // A group of frames shares the syncs of its folders and of the journal.
+    Ids commit(const std::vector<StagedFrame>& frames) override;
+    Ids flush() override { return {}; }
 
   private:
     void ensure_folder(const std::filesystem::path& relative);
 
     std::filesystem::path dataset_;
     std::string worker_;
-    std::optional<DiskFile> journal_;  // made by the first commit, so an idle run leaves none
+    JournalWriter journal_;
     std::mutex folders_mutex_;
     std::set<std::filesystem::path> folders_;
 };

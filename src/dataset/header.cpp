@@ -9,7 +9,7 @@
 #include "base/version.h"
 #include "dataset/disk.h"
 #include "dataset/kept_lists.h"
-#include "dataset/layout.h"
+
 #include "job/identity.h"
 #include "job/key_path.h"
 
@@ -47,6 +47,12 @@ Json make_header(const Job& job, const InputHashes& inputs) {
         header["inputs"][to_string(KeyPath{"parameters", name})] =
             checksum_text(list.entries->hash());
     header["lists"] = describe_lists(job.lists);
+    if (const Layout layout = Layout::of(job); layout.is_packed()) {
+        header["tars"] = {{"frames", layout.frames_per_tar},
+                          {"stride", layout.order.stride},
+                          {"assets", layout.order.assets},
+                          {"span", layout.order.span}};
+    }
     header["depth_scale"] = job.render.depth_scale;
     for (const std::string& name : job.categories) {
         header["categories"].push_back({{"id", header["categories"].size() + 1}, {"name", name}});
@@ -68,9 +74,8 @@ void create_header(const fs::path& path, const Json& header, const std::string& 
     sync_folder(path.parent_path());
 }
 
-// Returns the number of draws that the dataset has.
-std::uint64_t check_same_job(const fs::path& path, const Json& header) {
-    const Json stored = parse_json(read_file(path));
+Json read_header(const fs::path& path) {
+    Json stored = parse_json(read_file(path));
     if (!stored.contains("version") || !stored.contains("job") || !stored.contains("inputs")) {
         throw InputError("is not the header of a raymill dataset");
     }
@@ -79,6 +84,10 @@ std::uint64_t check_same_job(const fs::path& path, const Json& header) {
             fmt::format("has format version {}, but this raymill reads only version {}",
                         brief(stored["version"]), kDatasetVersion));
     }
+    return stored;
+}
+
+void check_same_job(const Json& stored, const Json& header) {
     std::optional<std::string> difference = first_difference(stored["job"], header["job"]);
     for (const auto& input : header["inputs"].items()) {
         if (difference) break;
@@ -93,15 +102,31 @@ std::uint64_t check_same_job(const fs::path& path, const Json& header) {
         throw InputError("the folder holds a different job: " + *difference +
                          ". Render to another folder");
     }
-    return stored["job"].value("draws", std::uint64_t{1});
+}
+
+Json renderer_json(const Renderer& renderer) {
+    return {{"model", renderer.model}, {"build", renderer.build}};
+}
+
+// Returns the dataset's.
+Json check_same_renderer(const Json& stored, const Opening& opening) {
+    Json first =
+        stored.value("renderer", renderer_json(opening.of_first_frame.value_or(opening.renderer)));
+    if (opening.allows_mixed || first == renderer_json(opening.renderer)) return first;
+    throw InputError(
+        fmt::format("the dataset was started with raymill {} on {}, and this is raymill {} on {}. "
+                    "Their images can differ slightly; to go on all the same, add --allow-mixed",
+                    first.value("build", "?"), first.value("model", "?"), opening.renderer.build,
+                    opening.renderer.model));
 }
 
 }  // namespace
 
-void open_dataset(const fs::path& folder, const Job& job, const InputHashes& inputs,
-                  const std::string& worker) {
+void open_dataset(const fs::path& folder, const Job& job, const Opening& opening) {
     const fs::path path = folder / kHeaderFile;
-    const Json header = make_header(job, inputs);
+    const std::string worker = new_worker_id();
+    Json header = make_header(job, opening.inputs);
+    header["renderer"] = renderer_json(opening.renderer);
     if (fs::exists(folder) && !fs::is_directory(folder)) {
         throw InputError(folder.string() + ": is a file; the output must be a folder");
     }
@@ -120,7 +145,12 @@ void open_dataset(const fs::path& folder, const Job& job, const InputHashes& inp
         create_header(path, header, worker);
     }
     const auto stored_draws = [&] {
-        return in_context(path.string(), [&] { return check_same_job(path, header); });
+        return in_context(path.string(), [&] {
+            const Json stored = read_header(path);
+            check_same_job(stored, header);
+            header["renderer"] = check_same_renderer(stored, opening);
+            return stored["job"].value("draws", std::uint64_t{1});
+        });
     };
     std::uint64_t draws = stored_draws();
     keep_lists(folder, job.lists, worker);
@@ -128,6 +158,28 @@ void open_dataset(const fs::path& folder, const Job& job, const InputHashes& inp
         publish(write_temporary(path, header, worker), path);
         sync_folder(folder);
     }
+}
+
+Layout read_layout(const fs::path& folder) {
+    const fs::path path = folder / kHeaderFile;
+    if (!fs::exists(path))
+        throw InputError(folder.string() + ": holds no dataset: there is no " + kHeaderFile);
+    return in_context(path.string(), [&] {
+        const Json stored = read_header(path);
+        const auto count = [&](const std::string& pointer) {
+            const Json value = stored.value(Json::json_pointer(pointer), Json());
+            if (!value.is_number_unsigned() || value == 0)
+                throw InputError(pointer.substr(1) + " must be a count, not " + brief(value));
+            return value.get<std::uint64_t>();
+        };
+        Layout layout{count("/frames"), outputs_of_stored_job(stored["job"]), {}};
+        if (!stored.contains("tars")) return layout;
+        layout.frames_per_tar = count("/tars/frames");
+        layout.order = {count("/tars/stride"), count("/tars/assets"), count("/tars/span")};
+        if (layout.order.span % layout.order.assets != 0)
+            throw InputError("tars/span must be a multiple of tars/assets");
+        return layout;
+    });
 }
 
 }  // namespace raymill

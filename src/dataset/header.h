@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <map>
 
-#include "job/job.h"
+#include "dataset/layout.h"
 
 namespace raymill {
 
@@ -13,10 +13,27 @@ constexpr int kDatasetVersion = 1;
 // Hashes of the input files, by the job's key for each: "scene.environment.file".
 using InputHashes = std::map<std::string, std::uint64_t>;
 
-// Starts a dataset in `folder`, or checks that the one there is of the same job, and records more
-// draws if the job has them. Of several processes that start at once, one wins and the rest check.
-// Throws an InputError, having written nothing, if the folder holds something else.
-void open_dataset(const std::filesystem::path& folder, const Job& job, const InputHashes& inputs,
-                  const std::string& worker);
+// Two of these give the same bytes for a frame only if they are equal.
+struct Renderer {
+    std::string model;  // "CPU", or the GPU's
+    std::string build;
+
+    bool operator==(const Renderer&) const = default;
+};
+
+struct Opening {
+    InputHashes inputs;
+    Renderer renderer;
+    bool allows_mixed = false;
+    std::optional<Renderer> of_first_frame;  // for a header that names none
+};
+
+// Starts a dataset in `folder`, or checks that the one there is of the same job and renderer, and
+// records more draws if the job has them. Of several processes that start at once, one wins and the
+// rest check. Throws an InputError, having written nothing, if the folder holds something else.
+void open_dataset(const std::filesystem::path& folder, const Job& job, const Opening& opening);
+
+// From the header alone. Throws an InputError if there is no dataset.
+Layout read_layout(const std::filesystem::path& folder);
 
 }  // namespace raymill

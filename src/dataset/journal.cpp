@@ -4,13 +4,14 @@
 #include <libdeflate.h>
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "base/text.h"
-#include "dataset/disk.h"
-#include "dataset/layout.h"
+#include "dataset/tar_file.h"
 
 namespace raymill {
+namespace fs = std::filesystem;
 namespace {
 
 using Entry = JournalIndex::Entry;
@@ -18,29 +19,37 @@ using Entry = JournalIndex::Entry;
 constexpr std::string_view kSuffix = ".journal";
 constexpr std::size_t kReadBytes = 1 << 20;
 
-// `head` is the id and the status, each with its space.
-std::string crc_text(std::string_view head, std::string_view record) {
+struct Line {
+    std::uint64_t id;
+    std::string_view kind, text;
+    std::uint64_t text_offset;
+
+    bool is_record() const { return kind == "ok" || kind == "failed" || kind.starts_with("ok@"); }
+};
+
+// `head` is the id and the kind, each with its space.
+std::string crc_text(std::string_view head, std::string_view text) {
     const std::uint32_t crc = libdeflate_crc32(0, head.data(), head.size());
-    return fmt::format("{:08x}", libdeflate_crc32(crc, record.data(), record.size()));
+    return fmt::format("{:08x}", libdeflate_crc32(crc, text.data(), text.size()));
 }
 
-std::optional<Entry> parse_line(std::string_view line, std::uint64_t offset,
-                                std::uint32_t journal) {
+std::string make_line(std::uint64_t id, std::string_view kind, std::string_view text) {
+    const std::string head = fmt::format("{} {} ", id, kind);
+    return fmt::format("{}{} {}\n", head, crc_text(head, text), text);
+}
+
+std::optional<Line> parse_line(std::string_view line, std::uint64_t offset) {
     std::string_view rest = line;
     const auto id = parse_number<std::uint64_t>(take_word(rest));
-    const std::string_view status = take_word(rest);
+    const std::string_view kind = take_word(rest);
     const std::string_view head = line.substr(0, line.size() - rest.size() + 1);
     const std::string_view crc = take_word(rest);
-    if (!id || rest.empty() || (status != "ok" && status != "failed")) return std::nullopt;
-    const std::string_view record = rest.substr(1);
-    if (crc != crc_text(head, record)) return std::nullopt;
-    return Entry{*id, offset + line.size() - record.size(),
-                 static_cast<std::uint32_t>(record.size()), journal,
-                 status == "ok" ? FrameStatus::ok : FrameStatus::failed};
+    if (!id || rest.empty() || crc != crc_text(head, rest.substr(1))) return std::nullopt;
+    return Line{*id, kind, rest.substr(1), offset + line.size() - rest.size() + 1};
 }
 
-void read_journal(JournalIndex& index, std::uint32_t journal) {
-    const DiskFile file(index.journals[journal].path, DiskFile::Mode::read);
+void read_lines(const fs::path& journal, const std::function<void(const Line&)>& visit) {
+    const DiskFile file(journal, DiskFile::Mode::read);
     std::string unread;
     std::uint64_t offset = 0;  // of `unread` in the file
     for (;;) {
@@ -50,10 +59,9 @@ void read_journal(JournalIndex& index, std::uint32_t journal) {
         std::size_t start = 0;
         for (std::size_t end = unread.find('\n'); end != std::string::npos;
              end = unread.find('\n', start)) {
-            const std::string_view line = std::string_view(unread).substr(start, end - start);
-            if (const auto entry = parse_line(line, offset + start, journal)) {
-                index.entries.push_back(*entry);
-            }
+            if (const auto line =
+                    parse_line(std::string_view(unread).substr(start, end - start), offset + start))
+                visit(*line);
             start = end + 1;
         }
         unread.erase(0, start);
@@ -61,45 +69,194 @@ void read_journal(JournalIndex& index, std::uint32_t journal) {
     }
 }
 
+std::string address_of(const JournalIndex::Journal& journal, std::uint64_t offset) {
+    return fmt::format("{} {}", journal.path.filename().string(), offset);
+}
+
+template <class Value>
+void sort_and_dedupe(std::vector<Value>& values) {
+    std::sort(values.begin(), values.end());
+    values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
+class Indexer {
+  public:
+    Indexer(const fs::path& dataset, const Layout& layout) : dataset_(dataset), layout_(layout) {}
+
+    JournalIndex run() {
+        index_.journals = list_journals(dataset_);
+        for (std::uint32_t i = 0; i < index_.journals.size(); ++i)
+            read_lines(index_.journals[i].path, [&](const Line& line) { take(line, i); });
+
+        const auto is_void = [&](const Entry& entry) {
+            return void_ids_.contains(entry.id) &&
+                   voids_.contains(address_of(index_.journals[entry.journal], entry.record_offset));
+        };
+        std::vector<Entry>& entries = index_.entries;
+        std::erase_if(entries, is_void);
+        std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
+            return std::tie(a.id, a.status, b.journal, b.record_offset) <
+                   std::tie(b.id, b.status, a.journal, a.record_offset);
+        });
+        const auto same_frame = [](const Entry& a, const Entry& b) { return a.id == b.id; };
+        entries.erase(std::unique(entries.begin(), entries.end(), same_frame), entries.end());
+        for (const Entry& entry : unsealed_) {
+            if (!is_void(entry) && index_.find(entry.id) == nullptr)
+                index_.unsealed.push_back(entry.id);
+        }
+        sort_and_dedupe(index_.unsealed);
+        sort_and_dedupe(index_.inputs);
+        return std::move(index_);
+    }
+
+  private:
+    void take(const Line& line, std::uint32_t journal) {
+        if (line.is_record()) {
+            (is_sealed(line) ? index_.entries : unsealed_)
+                .push_back({line.id, line.text_offset, static_cast<std::uint32_t>(line.text.size()),
+                            journal,
+                            line.kind == "failed" ? FrameStatus::failed : FrameStatus::ok});
+        } else if (line.kind == "void") {
+            void_ids_.insert(line.id);
+            voids_.emplace(line.text);
+        } else if (line.kind == "input") {
+            std::string_view rest = line.text;
+            const auto name = parse_number<std::uint64_t>(take_word(rest));
+            const auto contents = parse_number<std::uint64_t>(take_word(rest));
+            if (name && contents) index_.inputs.emplace_back(*name, *contents);
+        } else if (line.kind == "fault") {
+            index_.faults[line.id] = line.text;
+        }
+    }
+
+    bool is_sealed(const Line& line) {
+        if (!layout_.is_packed() || line.kind == "failed") return true;
+        const auto [seal, is_new] = seals_.try_emplace(layout_.tar_of(line.id));
+        if (is_new) seal->second = read_seal(dataset_ / tar_path(seal->first));
+        return seal->second && line.kind.size() > 3 &&
+               seal->second == parse_number<std::uint32_t>(line.kind.substr(3));
+    }
+
+    const fs::path& dataset_;
+    const Layout& layout_;
+    JournalIndex index_;
+    std::vector<Entry> unsealed_;
+    std::set<std::uint64_t> void_ids_;
+    std::set<std::string> voids_;
+    std::map<std::uint64_t, std::optional<std::uint32_t>> seals_;
+};
+
+// Journal by journal, in long reads: many small ones from many files are slow on a cluster's disks.
+std::vector<std::string> read_batch(const JournalIndex& index, std::span<const Entry> entries) {
+    constexpr std::uint64_t kMostSkipped = 4096;
+    std::map<std::uint32_t, std::vector<const Entry*>> by_journal;
+    for (const Entry& entry : entries) by_journal[entry.journal].push_back(&entry);
+    std::vector<std::string> records(entries.size());
+    const auto end_of = [](const Entry* entry) {
+        return entry->record_offset + entry->record_size;
+    };
+    for (auto& [journal, own] : by_journal) {
+        std::sort(own.begin(), own.end(), [](const Entry* a, const Entry* b) {
+            return a->record_offset < b->record_offset;
+        });
+        const DiskFile file(index.journals[journal].path, DiskFile::Mode::read);
+        for (auto first = own.begin(), end = first; first != own.end();) {
+            const std::uint64_t start = (*first)->record_offset;
+            for (++end; end != own.end() &&
+                        (*end)->record_offset <
+                            std::min(end_of(end[-1]) + kMostSkipped, start + kReadBytes);)
+                ++end;
+            const std::string bytes = file.read_at(start, end_of(end[-1]) - start);
+            for (; first != end; ++first)
+                records[static_cast<std::size_t>(*first - entries.data())] =
+                    bytes.substr((*first)->record_offset - start, (*first)->record_size);
+        }
+    }
+    return records;
+}
+
 }  // namespace
 
 std::string journal_line(std::uint64_t id, FrameStatus status, std::string_view record) {
-    const std::string head = fmt::format("{} {} ", id, status == FrameStatus::ok ? "ok" : "failed");
-    return fmt::format("{}{} {}\n", head, crc_text(head, record), record);
+    return make_line(id, status == FrameStatus::ok ? "ok" : "failed", record);
 }
 
-std::filesystem::path journal_path(const std::filesystem::path& dataset,
-                                   const std::string& worker) {
-    return dataset / kJournalFolder / (worker + std::string(kSuffix));
+std::string packed_line(std::uint64_t id, std::uint32_t seal, std::string_view record) {
+    return make_line(id, fmt::format("ok@{}", seal), record);
 }
 
-bool JournalIndex::is_done(std::uint64_t id) const {
+std::string input_line(std::uint64_t id, InputMark mark) {
+    return make_line(id, "input", fmt::format("{} {}", mark.first, mark.second));
+}
+
+std::string fault_line(std::uint64_t id, std::string_view text) {
+    return make_line(id, "fault", text);
+}
+
+void JournalWriter::append(std::string_view lines) {
+    if (!file_) {
+        make_folders(dataset_ / kJournalFolder);
+        file_.emplace(dataset_ / kJournalFolder / (worker_ + std::string(kSuffix)),
+                      DiskFile::Mode::create);
+        sync_folder(dataset_ / kJournalFolder);
+        sync_folder(dataset_);
+    }
+    file_->write(lines);
+    file_->sync();
+}
+
+const Entry* JournalIndex::find(std::uint64_t id) const {
     const auto found = std::partition_point(entries.begin(), entries.end(),
                                             [id](const Entry& entry) { return entry.id < id; });
-    return found != entries.end() && found->id == id && found->status == FrameStatus::ok;
+    return found != entries.end() && found->id == id ? &*found : nullptr;
 }
 
-std::vector<JournalIndex::Journal> list_journals(const std::filesystem::path& dataset) {
+FrameSet JournalIndex::places(const FrameOrder& order, bool failed_too) const {
+    FrameSet ids;
+    for (const Entry& entry : entries) {
+        if (failed_too || entry.status == FrameStatus::ok) ids.append(entry.id, entry.id + 1);
+    }
+    return order.places_of(ids);
+}
+
+std::vector<JournalIndex::Journal> list_journals(const fs::path& dataset) {
     std::vector<JournalIndex::Journal> journals;
     for (const std::string& name : list_folder(dataset / kJournalFolder)) {
         if (!name.ends_with(kSuffix)) continue;
-        const std::filesystem::path path = dataset / kJournalFolder / name;
-        journals.push_back({path, std::filesystem::file_size(path)});
+        const fs::path path = dataset / kJournalFolder / name;
+        journals.push_back({path, fs::file_size(path)});
     }
     return journals;
 }
 
-JournalIndex index_journals(const std::filesystem::path& dataset) {
-    JournalIndex index{list_journals(dataset), {}};
-    for (std::uint32_t i = 0; i < index.journals.size(); ++i) read_journal(index, i);
-    std::vector<Entry>& entries = index.entries;
-    std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
-        return std::tie(a.id, a.status, b.journal, b.record_offset) <
-               std::tie(b.id, b.status, a.journal, a.record_offset);
-    });
-    const auto same_frame = [](const Entry& a, const Entry& b) { return a.id == b.id; };
-    entries.erase(std::unique(entries.begin(), entries.end(), same_frame), entries.end());
-    return index;
+JournalIndex index_journals(const fs::path& dataset, const Layout& layout) {
+    return Indexer(dataset, layout).run();
+}
+
+void read_records(const JournalIndex& index, std::span<const Entry> entries,
+                  const RecordVisitor& visit) {
+    constexpr std::size_t kBatchBytes = 64 << 20;
+    while (!entries.empty()) {
+        std::size_t count = 0;
+        for (std::size_t bytes = 0; count < entries.size() && bytes < kBatchBytes; ++count)
+            bytes += entries[count].record_size + 64;
+        visit(entries.first(count), read_batch(index, entries.first(count)));
+        entries = entries.subspan(count);
+    }
+}
+
+void void_records(const fs::path& dataset, const JournalIndex& index,
+                  const std::vector<std::uint64_t>& ids) {
+    if (ids.empty()) return;
+    std::string lines;
+    for (const JournalIndex::Journal& journal : index.journals) {
+        read_lines(journal.path, [&](const Line& line) {
+            if (line.is_record() && line.text_offset < journal.size &&
+                std::binary_search(ids.begin(), ids.end(), line.id))
+                lines += make_line(line.id, "void", address_of(journal, line.text_offset));
+        });
+    }
+    JournalWriter(dataset, new_worker_id()).append(lines);
 }
 
 }  // namespace raymill

@@ -12,6 +12,25 @@ constexpr std::string_view kTemporarySuffix = ".tmp";
 
 }  // namespace
 
+Layout Layout::of(const Job& job) {
+    Layout layout{job.frame_count(), job.outputs, {}, job.frames_per_tar};
+    if (!job.file_axis) return layout;
+    // More draws must leave the frames of a tar where they are.
+    layout.order = {job.stride_of(*job.file_axis), job.axes[*job.file_axis].size,
+                    layout.frames / (layout.is_packed() ? job.draws : 1)};
+    const std::uint64_t each = layout.order.frames_per_asset();
+    if (each <= layout.frames_per_tar) layout.frames_per_tar -= layout.frames_per_tar % each;
+    return layout;
+}
+
+std::string tar_path(std::uint64_t tar) {
+    return fmt::format("{}/{:03}/{:06}.tar", kTarFolder, tar / kFramesPerFolder, tar);
+}
+
+std::string member_name(std::uint64_t id, std::string_view suffix) {
+    return fmt::format("{:09}.{}", id, suffix);
+}
+
 std::string frame_path(std::uint64_t id, const Output& output) {
     return fmt::format("{}/{:03}/{:03}/{:09}.{}", output.name, id / 1'000'000,
                        id / kFramesPerFolder % 1000, id, output.extension());
@@ -43,12 +62,13 @@ std::filesystem::path temporary_path(const std::filesystem::path& final,
            fmt::format(".{}.{}{}", final.filename().string(), worker, kTemporarySuffix);
 }
 
-std::string final_name_of(const std::string& name) {
-    if (!name.starts_with('.') || !name.ends_with(kTemporarySuffix)) return "";
+std::optional<Temporary> parse_temporary(const std::string& name) {
+    if (!name.starts_with('.') || !name.ends_with(kTemporarySuffix)) return std::nullopt;
     const std::string_view inner =
         std::string_view(name).substr(0, name.size() - kTemporarySuffix.size());
     const std::size_t end = inner.rfind('.');
-    return end == std::string_view::npos || end == 0 ? "" : name.substr(1, end - 1);
+    if (end == 0) return std::nullopt;
+    return Temporary{name.substr(1, end - 1), std::string(inner.substr(end + 1))};
 }
 
 }  // namespace raymill

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/frame_order.h"
 #include "job/job.h"
 
 namespace raymill {
@@ -14,6 +15,26 @@ constexpr std::uint64_t kFramesPerManifest = 1'000'000;
 constexpr const char* kHeaderFile = "dataset.json";
 constexpr const char* kJournalFolder = "journals";
 constexpr const char* kListFolder = "lists";
+constexpr const char* kTarFolder = "tars";
+
+// All that it takes to find a dataset's files.
+struct Layout {
+    std::uint64_t frames = 0;
+    std::vector<Output> outputs;
+    FrameOrder order;
+    std::uint64_t frames_per_tar = 0;  // places in a row; 0 for loose files
+
+    static Layout of(const Job& job);
+
+    bool is_packed() const { return frames_per_tar > 0; }
+    std::uint64_t tar_of(std::uint64_t id) const { return order.place_of(id) / frames_per_tar; }
+};
+
+// Relative to the dataset: "tars/000/000012.tar".
+std::string tar_path(std::uint64_t tar);
+
+// Within a tar: "000012345.color.exr".
+std::string member_name(std::uint64_t id, std::string_view suffix);
 
 // Relative to the dataset: "color/000/012/000012345.exr".
 std::string frame_path(std::uint64_t id, const Output& output);
@@ -28,7 +49,11 @@ std::string new_worker_id();
 // A hidden name beside `final`, that only `worker` uses.
 std::filesystem::path temporary_path(const std::filesystem::path& final, const std::string& worker);
 
-// The name that a temporary file was going to get; empty for any other file.
-std::string final_name_of(const std::string& name);
+struct Temporary {
+    std::string final_name, worker;
+};
+
+// Nothing for any other name.
+std::optional<Temporary> parse_temporary(const std::string& name);
 
 }  // namespace raymill

@@ -1,107 +1,88 @@
 #include "dataset/manifest.h"
 
-#include <map>
-#include <span>
-
 #include "base/error.h"
-#include "base/text.h"
-#include "dataset/disk.h"
-#include "dataset/layout.h"
 #include "dataset/survey.h"
 
 namespace raymill {
 namespace fs = std::filesystem;
 namespace {
 
-using Entry = JournalIndex::Entry;
+using Entries = std::span<const JournalIndex::Entry>;
 
 // A process that is still rendering would keep this one merging for ever, and merges when it ends.
 constexpr int kMostMerges = 8;
 
-class RecordReader {
-  public:
-    explicit RecordReader(const JournalIndex& index) : index_(index) {}
-
-    std::string read(const Entry& entry) {
-        constexpr std::size_t kMostOpenFiles = 256;
-        if (!open_.contains(entry.journal) && open_.size() == kMostOpenFiles)
-            open_.erase(open_.begin());
-        const fs::path& path = index_.journals[entry.journal].path;
-        const DiskFile& file =
-            open_.try_emplace(entry.journal, path, DiskFile::Mode::read).first->second;
-        return file.read_at(entry.record_offset, entry.record_size);
+std::vector<Entries> parts_of(const Layout& layout, const JournalIndex& index) {
+    std::vector<Entries> parts;
+    for (Entries rest = index.entries;
+         parts.size() * kFramesPerManifest < layout.frames || !rest.empty();) {
+        const auto end =
+            std::partition_point(rest.begin(), rest.end(), [&](const JournalIndex::Entry& entry) {
+                return entry.id / kFramesPerManifest == parts.size();
+            });
+        parts.emplace_back(rest.begin(), end);
+        rest = {end, rest.end()};
     }
+    return parts;
+}
 
-  private:
-    const JournalIndex& index_;
-    std::map<std::uint32_t, DiskFile> open_;
-};
-
-void write_records(const fs::path& path, std::span<const Entry> entries, RecordReader& reader) {
+void write_records(const fs::path& path, const JournalIndex& index, Entries entries) {
     constexpr std::size_t kWriteBytes = 1 << 20;
     DiskFile file(path, DiskFile::Mode::create);
     std::string lines;
-    for (const Entry& entry : entries) {
-        lines.append(reader.read(entry)).push_back('\n');
-        if (lines.size() < kWriteBytes) continue;
-        file.write(lines);
-        lines.clear();
-    }
+    read_records(index, entries, [&](Entries /*batch*/, const std::vector<std::string>& records) {
+        for (const std::string& record : records) {
+            lines.append(record).push_back('\n');
+            if (lines.size() < kWriteBytes) continue;
+            file.write(lines);
+            lines.clear();
+        }
+        file.start_sync();
+    });
     file.write(lines);
     file.close();
 }
 
 // False if another merge, on finishing, removed this one's temporary file.
-bool write_manifests(const fs::path& dataset, const JournalIndex& index, std::uint64_t frame_count,
-                     const std::string& worker) {
-    RecordReader reader(index);
-    std::span<const Entry> rest = index.entries;
-    for (std::uint64_t part = 0; part * kFramesPerManifest < frame_count || !rest.empty(); ++part) {
-        const auto end = std::partition_point(rest.begin(), rest.end(), [part](const Entry& entry) {
-            return entry.id / kFramesPerManifest == part;
-        });
+bool write_manifests(const fs::path& dataset, const Layout& layout, const JournalIndex& index) {
+    const std::vector<Entries> parts = parts_of(layout, index);
+    for (std::size_t part = 0; part < parts.size(); ++part) {
         const fs::path path = dataset / manifest_name(part);
-        const fs::path temporary = temporary_path(path, worker);
+        const fs::path temporary = temporary_path(path, new_worker_id());
         try {
-            write_records(temporary, {rest.begin(), end}, reader);
+            write_records(temporary, index, parts[part]);
             if (!publish(temporary, path)) return false;
         } catch (const RunError&) {
             discard(temporary);
             throw;
         }
-        rest = {end, rest.end()};
     }
     sync_folder(dataset);
     return true;
 }
 
-// The temporary of a frame that is not recorded may belong to a live process, and stays.
-void remove_stale_temporaries(const fs::path& dataset, const Job& job, const JournalIndex& index) {
-    for (const std::string& name : list_folder(dataset)) {
-        const std::string final = final_name_of(name);
-        if (final == kHeaderFile || (final.starts_with("manifest.") && final.ends_with(".jsonl"))) {
-            discard(dataset / name);
-        }
-    }
-    survey_folders(dataset, job, index, [&](const ImageFolder& folder) {
-        for (const std::string& name : folder.names) {
-            const std::string final = final_name_of(name);
-            const auto id = parse_number<std::uint64_t>(final.substr(0, final.find('.')));
-            if (id && index.is_done(*id)) discard(folder.path / name);
-        }
-    });
-}
-
 }  // namespace
 
-JournalIndex merge_journals(const fs::path& dataset, const Job& job, const std::string& worker) {
-    for (int merges = 1;; ++merges) {
-        JournalIndex index = index_journals(dataset);
-        if (!write_manifests(dataset, index, job.frame_count(), worker)) continue;
-        if (merges < kMostMerges && list_journals(dataset) != index.journals) continue;
-        remove_stale_temporaries(dataset, job, index);
-        return index;
+JournalIndex merge_journals(const fs::path& dataset, const Layout& layout, JournalIndex index) {
+    for (int merges = 1; !write_manifests(dataset, layout, index) ||
+                         (merges < kMostMerges && list_journals(dataset) != index.journals);
+         ++merges) {
+        index = {};  // so that two are never in memory
+        index = index_journals(dataset, layout);
     }
+    remove_stale_temporaries(dataset, layout, index);
+    return index;
+}
+
+bool is_manifest_current(const fs::path& dataset, const Layout& layout, const JournalIndex& index) {
+    const std::vector<Entries> parts = parts_of(layout, index);
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+        std::uintmax_t bytes = 0;
+        for (const JournalIndex::Entry& entry : parts[part]) bytes += entry.record_size + 1;
+        std::error_code missing;
+        if (fs::file_size(dataset / manifest_name(part), missing) != bytes) return false;
+    }
+    return true;
 }
 
 }  // namespace raymill

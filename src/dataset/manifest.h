@@ -1,14 +1,17 @@
 #pragma once
 
 #include "dataset/journal.h"
-#include "job/job.h"
 
 namespace raymill {
 
-// Writes the manifest from the journals, and again if one of them grew meanwhile. Then removes the
-// temporary files that can no longer be needed. Other processes may be rendering or merging too.
-// Returns what the manifest holds.
-JournalIndex merge_journals(const std::filesystem::path& dataset, const Job& job,
-                            const std::string& worker);
+// Writes the manifest from the index, and again if a journal has grown since that was made. Then
+// removes the temporary files that can no longer be needed. Other processes may be rendering or
+// merging too. Returns what the manifest holds.
+JournalIndex merge_journals(const std::filesystem::path& dataset, const Layout& layout,
+                            JournalIndex index);
+
+// Whether each part of the manifest is as long as the index would make it.
+bool is_manifest_current(const std::filesystem::path& dataset, const Layout& layout,
+                         const JournalIndex& index);
 
 }  // namespace raymill

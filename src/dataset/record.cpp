@@ -106,8 +106,10 @@ std::string plan_record(const Job& job, const FrameDescription& frame, const Sce
     record["objects"] = Record::array();
     for (const ObjectRecord& object : scene.objects)
         record["objects"].push_back(object_record(object));
+    const Layout layout = Layout::of(job);
     for (const Output& output : job.outputs)
-        record["files"][output.key()]["path"] = frame_path(frame.id, output);
+        record["files"][output.key()]["path"] =
+            layout.is_packed() ? tar_path(layout.tar_of(frame.id)) : frame_path(frame.id, output);
     return finish_record(record, std::nullopt);
 }
 

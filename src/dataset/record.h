@@ -13,6 +13,7 @@ struct FileRecord {
     std::string path;  // relative to the dataset
     std::uint64_t bytes = 0;
     std::uint64_t hash = 0;
+    std::string contents;  // while it waits for its turn in a tar
 };
 
 struct WorkerRecord {
@@ -29,9 +30,17 @@ struct ObjectRecord {
     Affine to_world;
 };
 
+// A file that a parameter names.
+struct ListedInput {
+    std::string name;
+    std::uint64_t role = 0;  // a hash of the name and of what the file is for
+    std::uint64_t hash = 0;
+};
+
 struct SceneRecord {
     std::vector<ObjectRecord> objects;
     std::map<std::string, std::uint64_t> inputs;  // hashes, by the file's name in the job
+    std::vector<ListedInput> listed;
     std::vector<std::string> warnings;
 };
 

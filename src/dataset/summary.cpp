@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "dataset/image_files.h"
+#include "dataset/layout.h"
 
 namespace raymill {
 namespace {
@@ -14,7 +15,9 @@ namespace {
 FileSize dataset_size(const Job& job, std::uint64_t frames) {
     const auto record =
         static_cast<double>(900 + 130 * job.outputs.size() + 400 * job.scene.objects.size());
-    FileSize size{1.5 * record, 2 * record};
+    const double packing =
+        job.frames_per_tar > 0 ? record + 1024 * static_cast<double>(job.outputs.size() + 2) : 0;
+    FileSize size{1.5 * record + 0.75 * packing, 2 * record + packing};
     for (const Output& output : job.outputs) {
         const FileSize file = estimate_size(output, job.render);
         size.typical += file.typical;
@@ -22,6 +25,11 @@ FileSize dataset_size(const Job& job, std::uint64_t frames) {
     }
     return {std::ceil(size.typical * static_cast<double>(frames)),
             std::ceil(size.most * static_cast<double>(frames))};
+}
+
+std::uint64_t file_count(const Job& job, std::uint64_t frames) {
+    const std::uint64_t per_tar = Layout::of(job).frames_per_tar;
+    return per_tar > 0 ? (frames + per_tar - 1) / per_tar : frames * job.outputs.size();
 }
 
 std::string bytes_text(double bytes) {
@@ -50,7 +58,7 @@ std::string summary_json(const Job& job, std::uint64_t frames) {
     const auto whole = [](double bytes) {
         return static_cast<std::uint64_t>(std::min(bytes, 0x1p63));
     };
-    summary["files"] = frames * job.outputs.size();
+    summary["files"] = file_count(job, frames);
     summary["bytes"] = {{"typical", whole(size.typical)}, {"uncompressed", whole(size.most)}};
     return summary.dump(2, ' ', false, Summary::error_handler_t::replace);
 }
@@ -59,12 +67,11 @@ std::string summary_text(const Job& job, std::uint64_t frames) {
     std::string factors = job.draws > 1 ? count_of(job.draws, "draw") + " x " : "";
     for (const Axis& axis : job.axes) factors += fmt::format("{} {} x ", axis.size, axis.name);
     const FileSize size = dataset_size(job, frames);
-    return fmt::format("{}{} ({}{}): {} of about {} in all, or {} uncompressed",
-                       frames < job.frame_count() ? std::to_string(frames) + " of " : "",
-                       count_of(job.frame_count(), "frame"), factors,
-                       count_of(job.view_count(), "view"),
-                       count_of(frames * job.outputs.size(), "file"), bytes_text(size.typical),
-                       bytes_text(size.most));
+    return fmt::format(
+        "{}{} ({}{}): {} of about {} in all, or {} uncompressed",
+        frames < job.frame_count() ? std::to_string(frames) + " of " : "",
+        count_of(job.frame_count(), "frame"), factors, count_of(job.view_count(), "view"),
+        count_of(file_count(job, frames), "file"), bytes_text(size.typical), bytes_text(size.most));
 }
 
 }  // namespace raymill

@@ -37,8 +37,8 @@ std::string encode_bytes(const Plane& image, const std::uint8_t* bytes) {
     // Left to itself, stb tries all five filters on every row. "Sub" is the cheapest that helps.
     [[maybe_unused]] static const int filter = stbi_write_force_png_filter = 1;
     std::string file;
-    const auto append = [](void* target, void* bytes, int size) {
-        static_cast<std::string*>(target)->append(static_cast<const char*>(bytes),
+    const auto append = [](void* target, void* piece, int size) {
+        static_cast<std::string*>(target)->append(static_cast<const char*>(piece),
                                                   static_cast<std::size_t>(size));
     };
     if (stbi_write_png_to_func(append, &file, static_cast<int>(image.width),

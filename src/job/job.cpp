@@ -64,6 +64,14 @@ std::uint64_t Job::stride_of(std::size_t axis) const {
     return stride;
 }
 
+std::vector<Output> outputs_of_stored_job(const Json& stored) {
+    Sources sources;
+    sources.add_file({}, "job");
+    const Json checked = check(job_rule(), stored, {}, sources);
+    const JobNode root(checked, {}, sources);
+    return read_outputs(root, read_render(root["render"]));
+}
+
 Job load_job(const std::filesystem::path& file, const std::vector<std::string>& overrides,
              const FileLists& kept) {
     const auto recipe = std::make_shared<Recipe>();
@@ -76,6 +84,7 @@ Job load_job(const std::filesystem::path& file, const std::vector<std::string>& 
     job.resolved = recipe->checked.dump(-1, ' ', false, Json::error_handler_t::replace);
     job.seed = root["seed"].integer();
     job.draws = root["draws"].integer();
+    if (root.has("frames_per_tar")) job.frames_per_tar = root["frames_per_tar"].integer();
     job.render = read_render(root["render"]);
     job.outputs = read_outputs(root, job.render);
     recipe->parameters = read_parameters(root, recipe->document, kept, job);

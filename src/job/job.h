@@ -42,7 +42,8 @@ struct Job {
     std::vector<std::string> warnings;                  // of settings that do nothing
     std::uint64_t seed = 0;
     std::uint64_t draws = 1;
-    bool has_varying_scene = false;  // apart from its camera
+    std::uint64_t frames_per_tar = 0;  // 0 for loose files
+    bool has_varying_scene = false;    // apart from its camera
     std::shared_ptr<const Recipe> recipe;
 
     std::uint64_t view_count() const;
@@ -52,6 +53,9 @@ struct Job {
     // How many consecutive ids have the same entry of this axis.
     std::uint64_t stride_of(std::size_t axis) const;
 };
+
+// Of a job as a dataset has stored it. Needs none of its files.
+std::vector<Output> outputs_of_stored_job(const nlohmann::json& stored);
 
 // `file` is a job, a scene, a mesh or a folder of meshes, and each override is PATH=VALUE. Opens no
 // asset. Throws an InputError that names the file and the key.

@@ -145,6 +145,8 @@ const Rule& job_rule() {
             .about("One set or several; by default, the scene's camera"),
         optional("categories", list(text(), 0, 65535)).about("Fixes the class ids, from 1"),
         optional("render", render_rule(), Json::object()),
+        optional("frames_per_tar", integer(1, 1'000'000))
+            .about("Packs the outputs into WebDataset tar files"),
         optional("outputs", outputs_rule(), Json::object({{"color", Json::array({"exr"})}}))
             .about("The formats of each pass"),
     };

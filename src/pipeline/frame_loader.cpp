@@ -1,13 +1,9 @@
 #include "pipeline/frame_loader.h"
 
 #include "base/error.h"
+#include "base/file.h"
 
 namespace raymill {
-
-FrameGroups asset_groups(const Job& job) {
-    if (!job.file_axis) return {};
-    return {job.stride_of(*job.file_axis), job.axes[*job.file_axis].size};
-}
 
 FrameTask FrameLoader::load(std::uint64_t id) {
     FrameDescription frame = planner_.go_to(id);
@@ -42,7 +38,10 @@ void FrameLoader::load_scene() {
     const FlatScene& flat = *scene_->flat;
     for (std::size_t i = 0; i < record.objects.size(); ++i)
         record.objects[i].to_world = flat.object_to_world[i];
-    for (const auto& [file, hash] : flat.inputs) {
+    for (const auto& [file, hash, is_bare] : flat.inputs) {
+        if (file.use != InputFile::Use::fixed)
+            record.listed.push_back(
+                {file.name, hash_bytes(file.name, hash_bytes(file.key, is_bare ? 1 : 0)), hash});
         // Files of two lists may have one name.
         if (record.inputs.try_emplace(file.name, hash).first->second != hash)
             record.inputs[file.name + " (" + file.key + ")"] = hash;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "cluster/frame_share.h"
 #include "dataset/record.h"
 #include "scene/flat_scene.h"
 
@@ -17,9 +16,6 @@ struct FrameTask {
     std::string error;  // why the frame cannot be rendered, if it cannot
     bool is_new_scene = false;
 };
-
-// The frames to load one after another: those of an entry of the longest axis of files.
-FrameGroups asset_groups(const Job& job);
 
 // From a frame's id to its scene and camera. Consecutive frames share the scene when they can.
 class FrameLoader {

@@ -9,9 +9,10 @@
 
 namespace raymill {
 
-Job open_job(const JobRequest& request, const std::filesystem::path& dataset) {
+Job open_job(const JobRequest& request, const std::filesystem::path& dataset, bool speaks) {
     Job job = load_job(request.file, request.overrides,
                        dataset.empty() ? FileLists{} : read_kept_lists(dataset));
+    if (!speaks) return job;
     for (const std::string& warning : job.warnings)
         std::cerr << "raymill: warning: " + warning + '\n';
     for (const auto& [name, list] : job.lists) {

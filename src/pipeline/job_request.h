@@ -1,10 +1,10 @@
 // What `render` and `plan` both take from the command line.
 #pragma once
 
-#include "assets/asset.h"
-#include "cluster/frame_set.h"
+#include "base/frame_set.h"
 #include "cluster/team.h"
 #include "job/job.h"
+#include "scene/loader_process.h"
 
 namespace raymill {
 
@@ -13,10 +13,12 @@ struct JobRequest {
     std::vector<std::string> overrides;
     std::optional<std::string> frames;
     LoadOptions loading;
+    LoadLimits limits;
 };
 
-// With the lists that `dataset` has kept, if it names one. Says so on standard error.
-Job open_job(const JobRequest& request, const std::filesystem::path& dataset);
+// With the lists that `dataset` has kept, if it names one. If it `speaks`, says so on standard
+// error.
+Job open_job(const JobRequest& request, const std::filesystem::path& dataset, bool speaks = true);
 
 // All of the job's, if there is no `text`.
 FrameSet select_frames(const std::optional<std::string>& text, const Job& job);

@@ -1,15 +1,13 @@
 #include "pipeline/outcome.h"
 
-#include <iostream>
-
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iostream>
 
 #include "base/error.h"
 
 namespace raymill {
-namespace {
 
 Outcome attempt(const std::function<void()>& step) {
     try {
@@ -17,6 +15,8 @@ Outcome attempt(const std::function<void()>& step) {
         return {};
     } catch (const InputError& error) {
         return {ExitCode::bad_input, error.what()};
+    } catch (const Interrupted& stop) {
+        return {ExitCode::stopped, stop.what()};
     } catch (const std::bad_alloc&) {
         return {ExitCode::run_failed, "out of memory"};
     } catch (const std::exception& error) {
@@ -24,7 +24,11 @@ Outcome attempt(const std::function<void()>& step) {
     }
 }
 
-}  // namespace
+std::string signed_by(const Team& team, const std::string& message) {
+    return team.launched_size() == 1
+               ? message
+               : fmt::format("rank {} on {}: {}", team.launched_rank(), host_name(), message);
+}
 
 Outcome together(Team& team, const std::function<void()>& step) {
     Outcome own = attempt(step);
@@ -36,9 +40,8 @@ Outcome together(Team& team, const std::function<void()>& step) {
     if (first == codes.end()) return {};
 
     const auto rank = static_cast<int>(first - codes.begin());
-    if (team.size() > 1 && (rank != 0 || own.code == ExitCode::run_failed)) {
-        own.message = fmt::format("rank {} on {}: {}", rank, host_name(), own.message);
-    }
+    if (own.code == ExitCode::run_failed || (rank != 0 && own.code == ExitCode::bad_input))
+        own.message = signed_by(team, own.message);
     team.broadcast(own.message, rank);
     return {static_cast<ExitCode>(*first), own.message};
 }

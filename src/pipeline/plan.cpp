@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "dataset/layout.h"
+#include "dataset/header.h"
 #include "dataset/summary.h"
 #include "pipeline/frame_loader.h"
 
@@ -21,10 +21,10 @@ std::string job_of_frame(const Job& job, const std::string& id, FrameLoader& loa
 
 // Returns how many frames cannot be rendered.
 std::uint64_t print_plan(const PlanOptions& options) {
-    if (!options.dataset.empty() && !std::filesystem::exists(options.dataset / kHeaderFile))
-        throw InputError(options.dataset.string() + ": holds no dataset");
+    if (!options.dataset.empty()) read_layout(options.dataset);  // to refuse a mistyped folder
     const Job job = open_job(options.job, options.dataset);
-    AssetCache cache(options.job.loading);
+    LoaderProcess process(options.job.limits, [] { return false; });
+    AssetCache cache(options.job.loading, process.as_loader());
     FrameLoader loader(job, cache, FrameLoader::Purpose::plan);
     if (options.scene) {
         print_line(job_of_frame(job, *options.scene, loader));

@@ -7,10 +7,37 @@
 #include <span>
 #include <vector>
 
+#include "base/error.h"
+
 namespace raymill {
 
-// Throws a RunError that reads "<action>: <cause>".
+struct OutOfGpuMemory : RunError {
+    using RunError::RunError;
+};
+
+// Throws a RunError that reads "<action>: <cause>": a DeviceFault or OutOfGpuMemory where it is
+// one.
 void check_cuda(cudaError_t result, const char* action);
+
+// What this thread's device has allocated, and may.
+struct GpuBudget {
+    std::uint64_t used = 0;
+    std::uint64_t cap = -1;
+
+    static GpuBudget& here();
+};
+
+// A part of that budget, for as long as it lives. Throws OutOfGpuMemory.
+class GpuClaim {
+  public:
+    explicit GpuClaim(std::size_t bytes);
+    GpuClaim(const GpuClaim&) = delete;
+    GpuClaim& operator=(const GpuClaim&) = delete;
+    ~GpuClaim() { GpuBudget::here().used -= bytes_; }
+
+  private:
+    std::size_t bytes_;
+};
 
 // Waits sleep instead of spinning, so that the core is free to encode.
 class CudaStream {
@@ -33,7 +60,7 @@ class CudaStream {
     std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)> event_;
 };
 
-// Memory that is reused from frame to frame, and only ever grows.
+// Memory that is reused from frame to frame, and grows as needed.
 class CudaBuffer {
   public:
     enum class Place { device, pinned_host };
@@ -47,11 +74,13 @@ class CudaBuffer {
     }
 
     std::size_t bytes() const { return bytes_; }
+    void release();
 
   private:
     void* reserve_bytes(std::size_t bytes);
 
     Place place_;
+    std::unique_ptr<GpuClaim> claim_;
     std::unique_ptr<void, cudaError_t (*)(void*)> memory_;
     std::size_t bytes_ = 0;
 };

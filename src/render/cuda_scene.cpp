@@ -1,26 +1,35 @@
 #include "render/cuda_scene.h"
 
-#include "base/error.h"
+#include <set>
 
 namespace raymill {
 
-void CudaScene::load(const FlatScene& scene, const CudaStream& stream) {
-    meshes_.drop_orphans();
-    images_.drop_orphans();
-    maps_.drop_orphans();
-    try {
-        upload(scene, stream);
-    } catch (const RunError&) {
-        // If memory was the cause, what was kept for later scenes makes room. Any other comes
-        // again.
-        meshes_.clear();
-        images_.clear();
-        maps_.clear();
-        upload(scene, stream);
-    }
+std::uint64_t gpu_bytes_of(const FlatScene& scene) {
+    std::uint64_t bytes = scene.instances.size() * (sizeof(Instance) + sizeof(Node));
+    for (const auto& mesh : std::set(scene.instance_meshes.begin(), scene.instance_meshes.end()))
+        bytes += mesh->bytes();
+    for (const auto& image : std::set(scene.texture_images.begin(), scene.texture_images.end()))
+        bytes += image->values.size();
+    return bytes + (scene.environment_map ? scene.environment_map->bytes() : 0);
 }
 
-void CudaScene::upload(const FlatScene& scene, const CudaStream& stream) {
+void CudaScene::drop_idle() {
+    meshes_.drop_idle();
+    images_.drop_idle();
+    maps_.drop_idle();
+}
+
+void CudaScene::clear() {
+    meshes_.clear();
+    images_.clear();
+    maps_.clear();
+    records_ = {};
+}
+
+void CudaScene::load(const FlatScene& scene, const CudaStream& stream) {
+    meshes_.start_scene();
+    images_.start_scene();
+    maps_.start_scene();
     records_.rewind();
     SceneView view = host_view(scene);
     view.geometry.top_nodes = records_.upload(scene.top_nodes, stream);

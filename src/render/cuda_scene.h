@@ -6,10 +6,17 @@
 
 namespace raymill {
 
+// What its meshes, images and map take up.
+std::uint64_t gpu_bytes_of(const FlatScene& scene);
+
 // A scene's copy on the GPU, and the meshes, images and maps that later scenes may need again.
 class CudaScene {
   public:
     void load(const FlatScene& scene, const CudaStream& stream);
+
+    // Frees what is kept for later scenes.
+    void drop_idle();
+    void clear();
 
     const SceneView& view() const { return view_; }
     std::uint64_t uploads() const { return meshes_.made() + images_.made() + maps_.made(); }
@@ -21,7 +28,6 @@ class CudaScene {
         Record pointers{};  // just those to the arrays
     };
 
-    void upload(const FlatScene& scene, const CudaStream& stream);
     std::vector<Instance> load_instances(const FlatScene& scene, const CudaStream& stream);
     std::vector<Texture> load_textures(const FlatScene& scene, const CudaStream& stream);
     Environment load_environment(const FlatScene& scene, const CudaStream& stream);

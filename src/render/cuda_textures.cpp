@@ -11,7 +11,7 @@ cudaTextureAddressMode address_mode(Wrap wrap) {
 }  // namespace
 
 CudaImage::CudaImage(const ByteImage& image, const CudaStream& stream)
-    : array_(nullptr, cudaFreeArray) {
+    : claim_(image.values.size()), array_(nullptr, cudaFreeArray) {
     const cudaChannelFormatDesc format{8, 8, 8, 8, cudaChannelFormatKindUnsigned};
     cudaArray_t array = nullptr;
     check_cuda(cudaMallocArray(&array, &format, image.width, image.height),

@@ -20,6 +20,7 @@ class CudaImage {
     cudaTextureObject_t object_for(const Texture& texture);
 
   private:
+    GpuClaim claim_;
     std::unique_ptr<cudaArray, cudaError_t (*)(cudaArray_t)> array_;
     std::map<std::tuple<Wrap, Wrap, bool, bool>, cudaTextureObject_t> objects_;
 };

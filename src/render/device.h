@@ -6,6 +6,8 @@
 #include <span>
 #include <string>
 
+#include "base/error.h"
+#include "base/pulse.h"
 #include "image/plane.h"
 #include "scene/flat_scene.h"
 
@@ -16,8 +18,15 @@ struct DeviceIdentity {
     std::string model;  // "NVIDIA H200" or "CPU"
 };
 
+// A kernel did something illegal. The scene or the GPU may be the cause, and only a new process can
+// use the GPU again.
+struct DeviceFault : RunError {
+    using RunError::RunError;
+};
+
 // Renders frames. The current CUDA device belongs to a thread, so a Device must be made, used and
-// destroyed on one thread; DeviceThread sees to that. Failures are RunErrors.
+// destroyed on one thread; DeviceThread sees to that. A scene that is too large for it is an
+// InputError, after which it can go on. Other failures are RunErrors.
 class Device {
   public:
     Device() = default;
@@ -38,6 +47,9 @@ class Device {
 
     // Of meshes, textures and maps, so far.
     virtual std::uint64_t uploads() const { return 0; }
+
+    // The one part that another thread may look at. A device that cannot hang leaves it alone.
+    Pulse pulse;
 };
 
 // Renders on all allowed cores.
@@ -48,12 +60,20 @@ struct CudaOptions {
 
     // The most paths in flight, at 176 bytes each. It changes the speed, and never an image.
     uint32_t wave_paths = 1u << 24;
+
+    // Of scenes, waves and images together; 0 for no cap.
+    std::uint64_t memory_bytes = 0;
 };
 
 std::unique_ptr<Device> open_cuda_device(const CudaOptions& options);
 
-// The number of GPUs that this process sees. If there is none to use, throws a RunError that says
-// why.
-int count_cuda_devices();
+struct CudaCard {
+    std::string uuid;  // 32 hexadecimal digits
+    std::string model;
+};
+
+// The GPUs that this process sees, without starting any. If there is none to use, throws a RunError
+// that says why.
+std::vector<CudaCard> list_cuda_cards();
 
 }  // namespace raymill

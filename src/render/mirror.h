@@ -21,21 +21,29 @@ class Mirror {
             found = copies_.insert_or_assign(address, Entry{original, make()}).first;
             ++made_;
         }
+        found->second.is_idle = false;
         return found->second.copy;
     }
 
-    void drop_orphans() {
+    // Those that are not asked for after this are idle.
+    void start_scene() {
         std::erase_if(copies_, [](const auto& entry) { return entry.second.original.expired(); });
+        for (auto& entry : copies_) entry.second.is_idle = true;
+    }
+
+    void drop_idle() {
+        std::erase_if(copies_, [](const auto& entry) { return entry.second.is_idle; });
     }
 
     void clear() { copies_.clear(); }
-    std::size_t size() const { return copies_.size(); }
+
     std::uint64_t made() const { return made_; }
 
   private:
     struct Entry {
         std::weak_ptr<const void> original;
         Copy copy;
+        bool is_idle = false;
     };
 
     std::map<const void*, Entry> copies_;

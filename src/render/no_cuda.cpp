@@ -13,6 +13,6 @@ constexpr const char* kCause =
 
 std::unique_ptr<Device> open_cuda_device(const CudaOptions& /*options*/) { throw RunError(kCause); }
 
-int count_cuda_devices() { throw RunError(kCause); }
+std::vector<CudaCard> list_cuda_cards() { throw RunError(kCause); }
 
 }  // namespace raymill

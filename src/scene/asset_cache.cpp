@@ -5,8 +5,6 @@
 
 #include "assets/shapes.h"
 #include "base/error.h"
-#include "base/file.h"
-#include "image/texture_file.h"
 
 namespace raymill {
 namespace {
@@ -28,16 +26,13 @@ std::size_t bytes_in(const std::vector<Values>&... arrays) {
 }
 
 std::size_t bytes_of(const LoadedTexture& texture) { return bytes_in(texture.image.values); }
-std::size_t bytes_of(const EnvironmentMap& map) { return bytes_in(map.texels, map.texel_starts); }
+std::size_t bytes_of(const EnvironmentMap& map) { return map.bytes(); }
 
 std::size_t bytes_of(const PreparedAsset& asset) {
     std::set<const PreparedMesh*> meshes;
     for (const PreparedAsset::Part& part : asset.parts) meshes.insert(part.mesh.get());
     std::size_t bytes = bytes_in(asset.parts, asset.materials);
-    for (const PreparedMesh* mesh : meshes) {
-        bytes += bytes_in(mesh->nodes, mesh->triangles, mesh->normals, mesh->uvs, mesh->colors,
-                          mesh->tangents, mesh->materials);
-    }
+    for (const PreparedMesh* mesh : meshes) bytes += mesh->bytes();
     for (const SharedImage& image : asset.images) bytes += image ? bytes_in(image->values) : 0;
     return bytes;
 }
@@ -76,22 +71,22 @@ std::shared_ptr<const PreparedAsset> AssetCache::asset_for(const ObjectDescripti
     return get<PreparedAsset>(
         {Kind::mesh, file.path, object.shape, options.materials, needs.smooth, needs.tangent_set},
         file, [&] {
-            return prepare_asset(
-                object.file ? load_asset(file.path, options) : Asset::of(make_shape(object.shape)),
-                needs);
+            return object.file
+                       ? std::get<PreparedAsset>(loader_({Kind::mesh, file.path, options, needs}))
+                       : prepare_asset(Asset::of(make_shape(object.shape)), needs);
         });
 }
 
 std::shared_ptr<const LoadedTexture> AssetCache::texture(const InputFile& file) {
     return get<LoadedTexture>({Kind::texture, file.path, {}, {}, {}, {}}, file, [&] {
-        const std::string bytes = read_file(file.path);
-        return LoadedTexture{decode_texture(bytes), hash_bytes(bytes)};
+        return std::get<LoadedTexture>(loader_({Kind::texture, file.path, {}, {}}));
     });
 }
 
 std::shared_ptr<const EnvironmentMap> AssetCache::environment(const InputFile& file) {
-    return get<EnvironmentMap>({Kind::map, file.path, {}, {}, {}, {}}, file,
-                               [&] { return load_environment(file.path); });
+    return get<EnvironmentMap>({Kind::map, file.path, {}, {}, {}, {}}, file, [&] {
+        return std::get<EnvironmentMap>(loader_({Kind::map, file.path, {}, {}}));
+    });
 }
 
 void AssetCache::trim() {

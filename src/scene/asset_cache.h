@@ -5,23 +5,20 @@
 #include <utility>
 
 #include "job/description.h"
-#include "scene/environment_map.h"
-#include "scene/prepared_asset.h"
+#include "scene/file_loader.h"
 
 namespace raymill {
-
-struct LoadedTexture {
-    ByteImage image;
-    std::uint64_t hash = 0;
-};
 
 // Loads and prepares each mesh, texture and map once, however many objects or scenes use it.
 // Errors name the job's key and the file.
 class AssetCache {
   public:
+    using Loader = std::function<LoadedFile(const LoadRequest&)>;
+
     // Devices keep a copy of all that is here, so `spare_bytes` counts against their memory too.
-    explicit AssetCache(LoadOptions options = {}, std::size_t spare_bytes = std::size_t{2} << 30)
-        : options_(std::move(options)), spare_bytes_(spare_bytes) {}
+    explicit AssetCache(LoadOptions options = {}, Loader loader = load_file,
+                        std::size_t spare_bytes = std::size_t{2} << 30)
+        : options_(std::move(options)), loader_(std::move(loader)), spare_bytes_(spare_bytes) {}
 
     std::shared_ptr<const PreparedAsset> asset_for(const ObjectDescription& object);
     std::shared_ptr<const LoadedTexture> texture(const InputFile& file);
@@ -36,7 +33,7 @@ class AssetCache {
     std::uint64_t loads() const { return loads_; }
 
   private:
-    enum class Kind { mesh, texture, map };
+    using Kind = LoadRequest::Kind;
     using Key = std::tuple<Kind, std::filesystem::path, Shape, bool, bool, int>;
 
     struct Entry {
@@ -51,6 +48,7 @@ class AssetCache {
     std::shared_ptr<const Value> get(const Key& key, const InputFile& file, const Load& load);
 
     LoadOptions options_;
+    Loader loader_;
     std::size_t spare_bytes_;
     std::map<Key, Entry> entries_;
     std::uint64_t scene_ = 0;

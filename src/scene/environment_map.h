@@ -18,6 +18,8 @@ struct EnvironmentMap {
     double total_light = 0;  // its radiance, integrated over all directions
     std::vector<std::string> warnings;
     std::uint64_t hash = 0;
+
+    std::size_t bytes() const { return texels.size() * (sizeof(Vec4) + sizeof(uint32_t)); }
 };
 
 EnvironmentMap prepare_environment(const FloatImage& image);

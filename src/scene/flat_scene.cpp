@@ -92,7 +92,10 @@ PlacedObjects place_objects(const SceneDescription& description, AssetCache& cac
     PlacedObjects placed{{}, description.lights, {}};
     for (const ObjectDescription& object : description.objects) {
         const std::shared_ptr<const PreparedAsset> asset = cache.asset_for(object);
-        if (object.file) note_input(scene, *object.file, asset->hash, asset->warnings);
+        if (object.file) {
+            note_input(scene, *object.file, asset->hash, asset->warnings);
+            scene.inputs.back().is_bare = object.material.has_value();
+        }
         const Affine transform =
             scene.object_to_world.emplace_back(file_to_world(object, asset->bounds));
         scene.objects.push_back({object.id, object.name, object.file || !has_files});

@@ -47,6 +47,7 @@ struct FlatScene {
     struct Input {
         InputFile file;
         std::uint64_t hash = 0;
+        bool is_bare = false;  // a mesh without its materials, whose files the hash then leaves out
     };
     std::vector<Input> inputs;
     std::vector<Affine> object_to_world;  // for each object, from its file's coordinates

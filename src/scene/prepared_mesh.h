@@ -24,6 +24,13 @@ struct PreparedMesh {
     Box bounds;
     Affine to_source;  // to the coordinates of the Mesh that it was made from
     std::size_t not_finite_faces = 0;
+
+    std::size_t bytes() const {
+        const auto sum = [](const auto&... arrays) {
+            return (... + (arrays.size() * sizeof(arrays[0])));
+        };
+        return sum(nodes, triangles, normals, uvs, colors, tangents, materials);
+    }
 };
 
 // Leaves out the faces that have no area, or a vertex that is not finite.

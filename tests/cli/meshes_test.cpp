@@ -134,8 +134,6 @@ TEST_CASE("a folder gives the same pictures on two ranks, and an asset the same 
     REQUIRE(run(mpirun(2) + small_render(scratch / "many", scratch / "two") + views).code == 0);
     check_same_dataset(scratch / "two", scratch / "alone");
     const std::vector<json> records = read_manifest(scratch / "two");
-    for (const json& record : records)
-        CHECK(record["worker"]["rank"] == record["variant"].get<int>() % 2);
 
     REQUIRE(run(small_render(scratch / "one", scratch / "short") + views).code == 0);
     CHECK(image_of(scratch / "short", read_manifest(scratch / "short").at(1)) ==

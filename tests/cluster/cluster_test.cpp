@@ -1,37 +1,85 @@
-#include <set>
+#include <fmt/format.h>
 
 #include "base/error.h"
-#include "cluster/device_choice.h"
-#include "cluster/frame_set.h"
+#include "base/frame_set.h"
+#include "cluster/seating.h"
 #include "support/check.h"
-#include "support/statistics.h"
 
 namespace raymill::test {
 namespace {
 
 using Gpus = std::vector<int>;
 
-Machine with_gpus(int count) {
-    return {true, false, [count] { return count; }};
+// It sees these of the node's GPUs.
+Machine seeing(const Gpus& numbers) {
+    std::vector<Gpu> gpus;
+    for (const int number : numbers)
+        gpus.push_back({static_cast<int>(gpus.size()), std::to_string(number), "model"});
+    return {true, false, [gpus] { return gpus; }};
 }
 
 Machine without_gpu(bool driver, bool slurm) {
-    return {driver, slurm, []() -> int { throw RunError("the cause"); }};
+    return {driver, slurm, []() -> std::vector<Gpu> { throw RunError("the cause"); }};
 }
 
-Gpus choose(const char* request, const Machine& machine, int local_rank = 0, bool alone = true) {
-    return choose_gpus(DeviceRequest::parse(request), machine, local_rank, alone);
+std::vector<Gpu> choose(const char* request, const Machine& machine) {
+    return offered_gpus(DeviceRequest::parse(request), machine);
 }
 
-TEST_CASE("a rank takes the GPU of its local rank, whether it sees all or one") {
-    for (int rank = 0; rank < 8; ++rank) {
-        CHECK(choose("auto", with_gpus(8), rank, false) == Gpus{rank});
-        CHECK(choose("cuda", with_gpus(1), rank, false) == Gpus{0});
-        CHECK(choose("cuda:5,2", with_gpus(8), rank, false) == Gpus{rank % 2 == 0 ? 5 : 2});
+std::vector<Seat> seats_of(const std::vector<Gpus>& views, const char* request = "cuda",
+                           unsigned cores = 8) {
+    std::vector<Seat> seats;
+    for (const Gpus& view : views) {
+        const auto rank = static_cast<int>(seats.size());
+        seats.push_back({rank, rank, "n1", cores, choose(request, seeing(view)), {}});
     }
-    CHECK(choose("cuda:1,3", with_gpus(4)) == Gpus{1, 3});
-    CHECK(failure([] { choose("cuda:4", with_gpus(4)); }) ==
+    take_gpus(seats);
+    return seats;
+}
+
+Gpus taken(const std::vector<Gpus>& views, const char* request = "cuda") {
+    Gpus numbers;
+    for (const Seat& seat : seats_of(views, request))
+        numbers.push_back(std::stoi(seat.taken.at(0).uuid));
+    return numbers;
+}
+
+TEST_CASE("ranks take distinct GPUs, whether each sees all, some or one") {
+    const Gpus all = {0, 1, 2, 3};
+    CHECK(taken({all, all, all, all}) == all);
+    CHECK(taken({{3}, {2}, {1}, {0}}) == Gpus{3, 2, 1, 0});
+    CHECK(taken({{0, 1}, {2, 3}, {0, 1}, {2, 3}}) == Gpus{0, 3, 1, 2});
+    CHECK(taken({{0, 1}, {0}}) == Gpus{1, 0});
+    CHECK(taken({all, all, all}, "cuda:3,1") == Gpus{3, 1, 3});
+    CHECK(failure([&] { choose("cuda:4", seeing(all)); }) ==
           has("there is no GPU 4: this process sees 4 GPUs"));
+}
+
+TEST_CASE(
+    "shared GPUs, idle GPUs and a single core are each warned of, with the launcher's remedy") {
+    const auto warnings = [](const std::vector<Seat>& seats, const Launch& launch) {
+        return fmt::format("{}", fmt::join(seating_warnings(seats, launch), "\n"));
+    };
+    const Launch mpirun{.kind = Launch::Kind::mpirun};
+    const Launch pmix{.kind = Launch::Kind::srun_pmix, .in_slurm_job = true};
+    CHECK(warnings(seats_of({{0}, {1}}), pmix) == "");
+    CHECK(warnings(seats_of({{0, 1, 2}}, "cuda:1"), {}) == "");
+    CHECK(warnings(seats_of({{0}, {0}}), pmix) ==
+          "2 ranks share 1 GPU on n1; start one for each, with srun --ntasks-per-node=1 "
+          "--gpus-per-task=1");
+    CHECK(warnings(seats_of({{0, 1, 2}, {0, 1, 2}}), mpirun) ==
+          has("1 of the 3 GPUs on n1 would be idle; start a rank for each, with mpirun --map-by "
+              "ppr:3:node"));
+    CHECK(warnings(seats_of({{0, 1}}), {}) == has("--device cuda:0,1"));
+    CHECK(warnings(seats_of({{0}}, "cuda", 1), mpirun) ==
+          has("only one core, which may hold it back; try mpirun --bind-to none"));
+    CHECK(warnings(seats_of({{0}}, "cuda", 1), pmix) == has("--cpus-per-task"));
+
+    Launch plain{.kind = Launch::Kind::srun, .in_slurm_job = true, .tasks = 8, .local_tasks = 4};
+    CHECK(warnings(seats_of({{0}}), plain) == "");
+    CHECK(warnings(seats_of({{0, 1}}), plain) == has("4 ranks share 2 GPUs"));
+    plain.local_gpus = 1;
+    CHECK(warnings(seats_of({{0}}), plain) == has("4 ranks share 1 GPU"));
 }
 
 TEST_CASE("auto uses the CPU only where there is no driver and no Slurm job") {
@@ -52,30 +100,6 @@ TEST_CASE("a malformed device or frame list is refused") {
     for (const char* text :
          {"a", "1-", "-1", "5-3", "1,,2", "1-2-3", "1.5", "99999999999999999999"}) {
         CHECK(refusal([&] { FrameSet::parse(text); }) != "accepted");
-    }
-}
-
-TEST_CASE("a frame set behaves as a set of ids") {
-    CHECK(FrameSet::parse("40, 0-9,5-12,13").to_string() == "0-13,40");
-    CHECK(FrameSet::all(4'000'000'000).without({7})[3'999'999'998] == 3'999'999'999);
-    Random random;
-    for (int trial = 0; trial < 200; ++trial) {
-        std::set<std::uint64_t> expected;
-        std::set<std::uint64_t> done;
-        std::string text;
-        for (int i = 0; i < 5; ++i) {
-            const std::uint64_t first = random.bits() % 50;
-            const std::uint64_t last = first + random.bits() % 8;
-            text += (i == 0 ? "" : ",") + std::to_string(first) + "-" + std::to_string(last);
-            for (std::uint64_t id = first; id <= last; ++id) expected.insert(id);
-        }
-        for (int i = 0; i < 25; ++i) done.insert(random.bits() % 60);
-        std::erase_if(expected, [&](std::uint64_t id) { return done.contains(id); });
-        const FrameSet set =
-            FrameSet::parse(FrameSet::parse(text).without({done.begin(), done.end()}).to_string());
-        std::vector<std::uint64_t> ids(set.size());
-        for (std::size_t i = 0; i < ids.size(); ++i) ids[i] = set[i];
-        CHECK(ids == std::vector(expected.begin(), expected.end()));
     }
 }
 

@@ -14,7 +14,9 @@ namespace {
 
 const Output kExr{"color", FileFormat::exr, {}};
 
-Job job_of(std::uint64_t frames) { return {.view_sets = {{.count = frames}}, .outputs = {kExr}}; }
+JournalIndex merge(const Scratch& scratch, std::uint64_t frames) {
+    return merge_journals(scratch / "", {frames, {kExr}, {}}, index_journals(scratch / ""));
+}
 
 std::string ok(std::uint64_t id, const char* record) {
     return journal_line(id, FrameStatus::ok, record);
@@ -50,11 +52,33 @@ TEST_CASE("the manifest has each frame once, by id, and an ok beats a failure") 
     scratch.write("journals/b.journal", journal_line(2, FrameStatus::failed, "bad two") +
                                             journal_line(3, FrameStatus::failed, "bad three") +
                                             ok(1, "one"));
-    const JournalIndex index = merge_journals(scratch / "", job_of(6), "me");
+    const JournalIndex index = merge(scratch, 6);
     CHECK(read_file(scratch / "manifest.jsonl") == "one\ntwo\nbad three\nfive\n");
     CHECK(index.is_done(2));
     CHECK_FALSE(index.is_done(3));
     CHECK_FALSE(index.is_done(4));
+}
+
+TEST_CASE("a mark cancels the records that were there, and not a later one that reads the same") {
+    const Scratch scratch;
+    scratch.write("journals/a.journal", ok(1, "one") + ok(2, "two"));
+    scratch.write("journals/b.journal", ok(2, "two") + "3 news 00000000 of a later release\n");
+    const JournalIndex before = index_journals(scratch / "");
+    void_records(scratch / "", before, {2});
+    CHECK(index_journals(scratch / "").places({}, true).to_string() == "1");
+    scratch.write("journals/a.journal", ok(1, "one") + ok(2, "two") + ok(2, "two"));
+    void_records(scratch / "", before, {2});
+    CHECK(index_journals(scratch / "").is_done(2));
+}
+
+TEST_CASE("a merge that started before another's frames were recorded does not lose them") {
+    const Scratch scratch;
+    scratch.write("journals/a.journal", ok(0, "zero"));
+    const JournalIndex early = index_journals(scratch / "");
+    scratch.write("journals/b.journal", ok(1, "one"));
+    merge(scratch, 2);
+    merge_journals(scratch / "", {2, {kExr}, {}}, early);
+    CHECK(read_file(scratch / "manifest.jsonl") == "zero\none\n");
 }
 
 TEST_CASE("a manifest has a part for each million ids, from any number of journals") {
@@ -63,7 +87,7 @@ TEST_CASE("a manifest has a part for each million ids, from any number of journa
         scratch.write("journals/" + std::to_string(i) + ".journal",
                       ok(i, "a") + ok(2'000'000 + i, "bb"));
     }
-    merge_journals(scratch / "", job_of(2'000'300), "me");
+    merge(scratch, 2'000'300);
     CHECK(manifest_names(1'000'000) == std::vector<std::string>{"manifest.jsonl"});
     CHECK(manifest_names(2'000'300).size() == 3);
     CHECK(read_file(scratch / "manifest.jsonl").size() == 600);
@@ -93,13 +117,13 @@ TEST_CASE("a merge removes only the temporaries of recorded frames, and their li
     fast.commit({{0, {fast.stage(0, kExr, "zero")}, "0"}});
     scratch.write(".manifest.jsonl.dead.tmp", "");
     scratch.write(".notes.txt.mine.tmp", "");
-    merge_journals(scratch / "", job_of(2), "fast");
+    merge(scratch, 2);
     CHECK_FALSE(exists(scratch / ".manifest.jsonl.dead.tmp"));
     CHECK(exists(scratch / ".notes.txt.mine.tmp"));
     CHECK(files_below(scratch / "color").size() == 2);
 
     slow.commit({duplicate, in_flight});
-    merge_journals(scratch / "", job_of(2), "slow");
+    merge(scratch, 2);
     CHECK(read_file(scratch / "manifest.jsonl") == "0\n1\n");
     CHECK(read_file(scratch / frame_path(1, kExr)) == "one");
 }

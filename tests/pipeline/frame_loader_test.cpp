@@ -1,7 +1,7 @@
 // What is loaded, built and uploaded again from one frame to the next.
 #include "pipeline/frame_loader.h"
 
-#include "cluster/frame_share.h"
+#include "dataset/layout.h"
 #include "support/gltf.h"
 #include "support/process.h"
 
@@ -40,13 +40,12 @@ struct Effort {
 };
 
 Effort effort_of(const Job& job, Device& device, std::size_t spare_bytes = 1 << 30) {
-    AssetCache cache({}, spare_bytes);
+    AssetCache cache({}, load_file, spare_bytes);
     FrameLoader loader(job, cache, FrameLoader::Purpose::render);
-    const FrameSet frames = FrameSet::all(job.frame_count());
-    FrameShare share(frames, asset_groups(job), 0, 1);
+    const FrameOrder order = Layout::of(job).order;
     std::uint64_t scenes = 0;
-    while (const std::optional<std::uint64_t> id = share.next()) {
-        const FrameTask task = loader.load(*id);
+    for (std::uint64_t place = 0; place < job.frame_count(); ++place) {
+        const FrameTask task = loader.load(order.id_at(place));
         REQUIRE(task.error == "");
         if (!task.is_new_scene) continue;
         device.load(task.scene->flat);

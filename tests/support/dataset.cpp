@@ -64,14 +64,15 @@ Words with_set(const Words& overrides) {
     return words;
 }
 
+std::vector<nlohmann::json> frames_in(const fs::path& dataset) {
+    std::vector<nlohmann::json> records = read_manifest(dataset);
+    for (nlohmann::json& record : records) record.erase("worker");
+    return records;
+}
+
 void check_same_dataset(const fs::path& dataset, const fs::path& expected) {
-    const auto frames = [](const fs::path& folder) {
-        std::vector<nlohmann::json> records = read_manifest(folder);
-        for (nlohmann::json& record : records) record.erase("worker");
-        return records;
-    };
-    CHECK_FALSE(frames(expected).empty());
-    CHECK(frames(dataset) == frames(expected));
+    CHECK_FALSE(frames_in(expected).empty());
+    CHECK(frames_in(dataset) == frames_in(expected));
     CHECK(files_below(dataset / "color") == files_below(expected / "color"));
 }
 

@@ -12,6 +12,9 @@ Words render_command(const std::filesystem::path& output, Backend backend = Back
 
 std::vector<nlohmann::json> read_manifest(const std::filesystem::path& dataset);
 
+// The same, without who rendered each frame.
+std::vector<nlohmann::json> frames_in(const std::filesystem::path& dataset);
+
 // A job that the program has rendered, as a reader of its folder sees it.
 class Rendered {
   public:

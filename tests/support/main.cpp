@@ -1,5 +1,6 @@
-// Runs the tests, from the repository's root. Those in a suite whose name has "gpu" or "data" in
-// it are skipped, each with a line that says so, where the GPU or the data is missing.
+// Runs the tests, from the repository's root. Those in a suite whose name has "gpu", "data",
+// "slurm" or "fake" in it are skipped, each with a line that says so, where what they need is
+// missing.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 
@@ -8,7 +9,7 @@
 
 #include "base/error.h"
 #include "render/device.h"
-#include "support/files.h"
+#include "support/slurm.h"
 
 namespace {
 
@@ -51,13 +52,17 @@ REGISTER_LISTENER("tally", 1, Listener);
 
 int main(int argc, char** argv) {
     try {
-        raymill::count_cuda_devices();
+        raymill::list_cuda_cards();
     } catch (const raymill::RunError&) {
         tally.missing["gpu"] = "no usable GPU";
     }
     if (!std::filesystem::exists(raymill::test::data_folder() / "reference")) {
         tally.missing["data"] = "no test data at RAYMILL_TEST_DATA";
     }
+    if (!raymill::test::has_slurm())
+        tally.missing["slurm"] = "Slurm is not installed, or cannot be kept on loopback";
+    if (!std::filesystem::exists(raymill::test::program("raymill_fake_cuda")))
+        tally.missing["fake"] = "built without CUDA";
     doctest::Context context(argc, argv);
     for (const auto& entry : tally.missing) {
         context.addFilter("test-suite-exclude", ('*' + entry.first + '*').c_str());

@@ -17,7 +17,13 @@ Words operator+(Words first, const Words& second) {
 }
 
 Process::Process(const Words& command) {
-    Words words = Words{"env", "-u", "SLURM_JOB_ID", "-u", "SLURM_JOBID"} + command;
+    Words words = {"env"};
+    for (char** variable = environ; *variable != nullptr; ++variable) {
+        const std::string_view text = *variable;
+        if (text.starts_with("SLURM_") || text.starts_with("SBATCH_") || text.starts_with("PMIX_"))
+            words.insert(words.end(), {"-u", std::string(text.substr(0, text.find('=')))});
+    }
+    words = words + command;
     std::vector<char*> arguments;
     for (std::string& word : words) arguments.push_back(word.data());
     arguments.push_back(nullptr);
@@ -53,19 +59,18 @@ Finished Process::wait() {
 
 Finished run(const Words& command) { return Process(command).wait(); }
 
-std::string program() {
-    return std::filesystem::read_symlink("/proc/self/exe").replace_filename("raymill");
+std::string program(const char* name) {
+    return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+}
+
+Words mpi_on_loopback() {
+    return {"OMPI_MCA_btl=self,vader", "OMPI_MCA_pml=ob1", "OMPI_MCA_oob_tcp_if_include=lo",
+            "OMPI_MCA_odls_base_sigkill_timeout=0"};
 }
 
 Words mpirun(int ranks) {
-    return {"OMPI_MCA_btl=self,vader",
-            "OMPI_MCA_pml=ob1",
-            "OMPI_MCA_oob_tcp_if_include=lo",
-            "mpirun",
-            "--allow-run-as-root",
-            "--oversubscribe",
-            "-n",
-            std::to_string(ranks)};
+    return mpi_on_loopback() +
+           Words{"mpirun", "--allow-run-as-root", "--oversubscribe", "-n", std::to_string(ranks)};
 }
 
 }  // namespace raymill::test

@@ -27,6 +27,7 @@ class Process {
 
     void signal(int number) const;
     Finished wait();
+    pid_t id() const { return id_; }
 
   private:
     Scratch logs_;
@@ -36,7 +37,10 @@ class Process {
 Finished run(const Words& command);
 
 // The program that was built beside the tests.
-std::string program();
+std::string program(const char* name = "raymill");
+
+// Settings that keep Open MPI on this machine.
+Words mpi_on_loopback();
 
 // The start of a command that launches this many ranks, which talk only within this machine.
 Words mpirun(int ranks);

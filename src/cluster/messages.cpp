@@ -1,0 +1,22 @@
+#include "cluster/messages.h"
+
+#include "base/json.h"
+
+namespace raymill {
+
+void to_json(Json& json, const FrameSet& set) { json = set.to_string(); }
+void from_json(const Json& json, FrameSet& set) { set = FrameSet::parse(json.get<std::string>()); }
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, orders_seen, finished, returned, rendered, wanted, spare,
+                                   is_idle, is_stopping, has_ended, is_stuck, failure)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, granted, recall, end, exit_code)
+
+std::string Report::to_text() const {
+    return Json(*this).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+Report Report::parse(const std::string& text) { return Json::parse(text).get<Report>(); }
+
+std::string Order::to_text() const { return Json(*this).dump(); }
+Order Order::parse(const std::string& text) { return Json::parse(text).get<Order>(); }
+
+}  // namespace raymill

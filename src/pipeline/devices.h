@@ -1,0 +1,19 @@
+// Finding each rank its devices.
+#pragma once
+
+#include "cluster/seating.h"
+#include "pipeline/outcome.h"
+
+namespace raymill {
+
+// This rank's, with nothing taken yet. It starts no GPU. Throws if there is none to use.
+Seat find_seat(const Team& team, const DeviceRequest& request);
+
+// Every rank calls it, and gets the seats of the whole team. A process that is alone takes every
+// GPU that the request lists. Warnings go to standard error, once for each node at most.
+std::vector<Seat> take_seats(Team& team, const DeviceRequest& request, const Seat& own);
+
+// The `devices` command.
+Outcome run_devices(const std::string& request, bool as_json, Team& team);
+
+}  // namespace raymill

@@ -1,0 +1,152 @@
+#include "pipeline/status.h"
+
+#include <fmt/core.h>
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "dataset/header.h"
+#include "dataset/manifest.h"
+#include "dataset/survey.h"
+#include "dataset/verify.h"
+
+namespace raymill {
+namespace {
+
+using Status = nlohmann::ordered_json;
+
+constexpr std::size_t kMostLines = 20;
+
+// Each cause once, with its frames.
+Status failures_in(const JournalIndex& index) {
+    std::vector<JournalIndex::Entry> failed;
+    std::copy_if(index.entries.begin(), index.entries.end(), std::back_inserter(failed),
+                 [](const auto& entry) { return entry.status == FrameStatus::failed; });
+    std::map<std::string, FrameSet> by_error;
+    read_records(
+        index, failed,
+        [&](std::span<const JournalIndex::Entry> entries, const std::vector<std::string>& records) {
+            for (std::size_t i = 0; i < entries.size(); ++i)
+                by_error[Status::parse(records[i]).at("error")].append(entries[i].id,
+                                                                       entries[i].id + 1);
+        });
+    Status failures = Status::array();
+    for (const auto& [error, ids] : by_error)
+        failures.push_back({{"ids", ids.to_string()}, {"error", error}});
+    return failures;
+}
+
+FrameSet set_of(const std::vector<std::uint64_t>& sorted_ids) {
+    FrameSet set;
+    for (const std::uint64_t id : sorted_ids) set.append(id, id + 1);
+    return set;
+}
+
+// Takes the damaged frames out of the index.
+Status verify(const StatusOptions& options, const Layout& layout, JournalIndex& index) {
+    Status files = Status::array();
+    std::vector<std::uint64_t> ids;
+    for (const Damage& damage : find_damage(options.dataset, layout, index)) {
+        files.push_back({{"path", damage.path},
+                         {"problem", damage.problem},
+                         {"ids", set_of(damage.ids).to_string()}});
+        ids.insert(ids.end(), damage.ids.begin(), damage.ids.end());
+    }
+    std::sort(ids.begin(), ids.end());
+    if (options.mark && !ids.empty()) {
+        void_records(options.dataset, index, ids);
+        index = merge_journals(options.dataset, layout, index_journals(options.dataset, layout));
+    }
+    std::erase_if(index.entries, [&](const auto& entry) {
+        return std::binary_search(ids.begin(), ids.end(), entry.id);
+    });
+    return files;
+}
+
+Status status_of(const StatusOptions& options) {
+    const Layout layout = read_layout(options.dataset);
+    JournalIndex index = index_journals(options.dataset, layout);
+    const bool was_current = is_manifest_current(options.dataset, layout, index);
+    const Status damaged = options.verify ? verify(options, layout, index) : Status();
+    forget_missing_frames(options.dataset, layout, index);
+    const FrameSet all = FrameSet::all(layout.frames);
+    const FrameSet missing = all - index.places({}, true);
+    const std::uint64_t done = (all & index.places({}, false)).size();
+    Status status = {{"frames", layout.frames},
+                     {"done", done},
+                     {"failed", layout.frames - done - missing.size()},
+                     {"missing", missing.size()},
+                     {"missing_ids", missing.to_string()},
+                     {"failures", failures_in(index)},
+                     {"manifest_is_current", was_current || (options.mark && !damaged.empty())}};
+    if (options.verify) status["damaged"] = damaged;
+    return status;
+}
+
+std::string shortened(const Status& ids) {
+    const auto text = ids.get<std::string>();
+    return text.size() <= 60 ? text : text.substr(0, text.rfind(',', 60)) + ",...";
+}
+
+void print_status(const Status& status) {
+    const auto count = [&](const char* key) { return status[key].get<std::uint64_t>(); };
+    print_line(fmt::format("{}: {} done, {} failed, {} missing", count_of(count("frames"), "frame"),
+                           count("done"), count("failed"), count("missing")));
+    if (count("missing") > 0) print_line("missing: " + shortened(status["missing_ids"]));
+    const auto print_some = [](const Status& list,
+                               const std::function<std::string(const Status&)>& line) {
+        for (std::size_t i = 0; i < std::min(list.size(), kMostLines); ++i)
+            print_line(line(list[i]));
+        if (list.size() > kMostLines)
+            print_line(fmt::format("and {} more; --json gives them all", list.size() - kMostLines));
+    };
+    print_some(status["failures"], [](const Status& each) {
+        return fmt::format("failed {}: {}", shortened(each["ids"]),
+                           each["error"].get<std::string>());
+    });
+    if (status.contains("damaged")) {
+        print_some(status["damaged"], [](const Status& each) {
+            return fmt::format("damaged: {} {}", each["path"].get<std::string>(),
+                               each["problem"].get<std::string>());
+        });
+        if (status["damaged"].empty()) print_line("every file is as it was written");
+    }
+    if (status["manifest_is_current"] == false)
+        print_line("the manifest is not up to date; raymill merge writes it");
+}
+
+}  // namespace
+
+Outcome run_status(const StatusOptions& options, Team& team) {
+    std::vector<std::uint64_t> damaged = {0};
+    Outcome outcome = together(team, [&] {
+        if (team.launched_rank() != 0) return;
+        const Status status = status_of(options);
+        if (options.verify) damaged[0] = status["damaged"].size();
+        if (options.as_json) {
+            print_line(status.dump(2, ' ', false, Status::error_handler_t::replace));
+        } else {
+            print_status(status);
+        }
+    });
+    team.sum(damaged);
+    if (outcome.failed() || damaged[0] == 0) return outcome;
+    return {ExitCode::frames_failed,
+            count_of(damaged[0], "damaged file") +
+                (options.mark ? "; the next render redoes the frames in them"
+                              : "; add --mark, and the next render redoes the frames in them")};
+}
+
+Outcome run_merge(const std::filesystem::path& dataset, Team& team) {
+    return together(team, [&] {
+        if (team.launched_rank() != 0) return;
+        const Layout layout = read_layout(dataset);
+        const JournalIndex index = merge_journals(dataset, layout, index_journals(dataset, layout));
+        std::cerr << fmt::format("raymill: {} has {} of {}\n",
+                                 (dataset / manifest_name(0)).string(), index.entries.size(),
+                                 count_of(layout.frames, "frame"));
+    });
+}
+
+}  // namespace raymill

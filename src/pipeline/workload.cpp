@@ -1,0 +1,143 @@
+#include "pipeline/workload.h"
+
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "dataset/manifest.h"
+#include "dataset/survey.h"
+#include "pipeline/fault_trial.h"
+
+namespace raymill {
+
+Bundling bundling_of(const Layout& layout) {
+    return layout.is_packed() ? Bundling{layout.frames_per_tar, false}
+                              : Bundling{layout.order.frames_per_asset(), true};
+}
+
+Shard shard_of(const RenderOptions& options, const Launch& launch) {
+    if (options.shard) return in_context("--shard", [&] { return Shard::parse(*options.shard); });
+    if (!launch.last_array_index || options.job.frames) return {};
+    // Slurm cannot tell a whole array from a few of its indices that are run again.
+    throw InputError(
+        fmt::format("every task of this job array would render the whole job. For an array of "
+                    "0-{}, add\n    --shard $SLURM_ARRAY_TASK_ID/{}\n"
+                    "and keep that count when you run some of its indices again. If each task has "
+                    "a job of its own, add --shard 0/1",
+                    *launch.last_array_index, *launch.last_array_index + 1));
+}
+
+Workload::Workload(const RenderOptions& options, const Job& job, const Launch& launch,
+                   const Seat& seat, InputLedger& ledger)
+    : options_(options),
+      job_(job),
+      layout_(Layout::of(job)),
+      asked_(layout_.order.places_of(select_frames(options.job.frames, job))),
+      index_(index_journals(options.output, layout_)) {
+    const Shard shard = shard_of(options, launch);
+    const Shard task{static_cast<std::uint64_t>(launch.task),
+                     static_cast<std::uint64_t>(launch.tasks)};
+    const Bundling bundling = bundling_of(layout_);
+    is_part_ = shard.count * task.count > 1;
+    own_ = task.part_of(asked_ & shard.part_of(FrameSet::all(layout_.frames), bundling), bundling);
+
+    first_renderer_ = first_renderer();
+    ledger.start(std::move(index_.inputs));
+    if (!seat.taken.empty()) judge_faults(seat, ledger);
+    std::erase_if(index_.entries, [&](const JournalIndex::Entry& entry) {
+        return !own_.contains(layout_.order.place_of(entry.id));
+    });
+    deleted_ = forget_missing_frames(options.output, layout_, index_);
+    pending_ = own_ - index_.places(layout_.order, !options.retry_failed);
+    index_ = {.journals = std::move(index_.journals)};
+}
+
+void Workload::judge_faults(const Seat& seat, InputLedger& ledger) const {
+    for (const auto& [id, fault] : index_.faults) {
+        if (index_.is_done(id)) continue;
+        const bool has_failed = index_.find(id) != nullptr;
+        const bool is_due =
+            own_.contains(layout_.order.place_of(id)) && (!has_failed || options_.retry_failed);
+        if (is_due)
+            std::cerr << fmt::format(
+                "raymill: a GPU faulted on frame {}, so that is tried alone first\n", id);
+        if (is_due ? faults_alone(options_, seat.taken[0].ordinal, id) : has_failed)
+            ledger.convict(id, fault);
+    }
+}
+
+std::optional<Renderer> Workload::first_renderer() const {
+    const auto first =
+        std::find_if(index_.entries.begin(), index_.entries.end(),
+                     [](const auto& entry) { return entry.status == FrameStatus::ok; });
+    std::optional<Renderer> renderer;
+    if (first == index_.entries.end()) return renderer;
+    read_records(index_, {first, first + 1},
+                 [&](auto /*entries*/, const std::vector<std::string>& records) {
+                     const Json worker = Json::parse(records[0]).at("worker");
+                     renderer = {worker.at("model"), worker.at("build")};
+                 });
+    return renderer;
+}
+
+void Workload::open(const InputHashes& inputs, const std::vector<Seat>& seats) {
+    std::set<std::string> models;
+    for (const Seat& seat : seats) {
+        if (seat.taken.empty()) models.insert("CPU");
+        for (const Gpu& gpu : seat.taken) models.insert(gpu.model);
+    }
+    const bool allows_mixed = options_.allow_mixed || pending_.empty();
+    if (models.size() > 1 && !allows_mixed) {
+        throw InputError(
+            fmt::format("this run has both {} and {}. Their images can differ slightly; to go on "
+                        "all the same, add --allow-mixed",
+                        *models.begin(), *models.rbegin()));
+    }
+    open_dataset(options_.output, job_,
+                 {inputs, {*models.begin(), kVersion}, allows_mixed, first_renderer_});
+    // Or, if such a frame now fails, its old record would win.
+    void_records(options_.output, index_, deleted_);
+}
+
+Outcome Workload::conclude(std::uint64_t finished, double seconds) const {
+    // Each part has synced its journal before it looks, so the last to end sees them all.
+    JournalIndex index = index_journals(options_.output, layout_);
+    const bool merges = !is_part_ || (asked_ - index.places(layout_.order, true)).empty();
+    if (merges) index = merge_journals(options_.output, layout_, std::move(index));
+    const std::string manifest = (options_.output / manifest_name(0)).string();
+    const std::uint64_t missing = (own_ - index.places(layout_.order, true)).size();
+    const std::uint64_t failed = (own_ - index.places(layout_.order, false)).size() - missing;
+    const std::uint64_t left = pending_.size() - finished;
+    if (missing > left) {
+        throw RunError(
+            fmt::format("{}: {} that ranks finished cannot be seen from here; every rank must "
+                        "write to the same shared folder. If they do, run again",
+                        options_.output.string(), count_of(missing - left, "frame")));
+    }
+    if (left > 0)
+        return {ExitCode::stopped,
+                fmt::format("stopped with {} to go; run the same command to resume",
+                            count_of(left, "frame"))};
+    if (failed > 0) {
+        return {ExitCode::frames_failed,
+                fmt::format(
+                    "{} of {} failed; {} says why. Once their files are mended, add --retry-failed",
+                    failed, count_of(own_.size(), "frame"), merges ? manifest : "raymill status")};
+    }
+    const std::string next =
+        merges ? "see " + manifest : "the last part to end writes the manifest";
+    const double rate = static_cast<double>(finished) / seconds;
+    std::cerr << (finished == 0
+                      ? fmt::format("raymill: nothing to render: {} done before; {}\n",
+                                    count_of(own_.size(), "frame"), next)
+                      : fmt::format("raymill: rendered {} in {:.2f} s ({:.{}f} frames/s); {}\n",
+                                    count_of(finished, "frame"), seconds, rate, rate < 1 ? 3 : 1,
+                                    next));
+    return {};
+}
+
+}  // namespace raymill

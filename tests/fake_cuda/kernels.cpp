@@ -1,0 +1,98 @@
+// Stand-ins for the kernels. They check that what they are given is on the current GPU, and trace
+// the wave's paths on the CPU. A mesh whose metallic is 0.125 faults the GPU, and 0.375 hangs it.
+#include <bit>
+#include <initializer_list>
+
+#include "fake_cuda/runtime.h"
+#include "kernels/cuda/wavefront.h"
+#include "kernels/labels.h"
+#include "kernels/path.h"
+
+namespace raymill {
+namespace {
+
+void check_arguments(CUstream_st* stream, const SceneView& scene, const Canvases& canvases) {
+    for (const void* memory : std::initializer_list<const void*>{
+             stream, scene.geometry.top_nodes, scene.geometry.instances, scene.labels,
+             scene.materials.bases, scene.materials.textures, scene.materials.albedo_tables,
+             scene.lights.lights, scene.lights.environment.texels})
+        fake::require_own(memory);
+    if (scene.materials.textures != nullptr)
+        fake::require_own(std::bit_cast<const void*>(scene.materials.textures[0].object));
+    for (uint32_t i = 0; i < canvases.count; ++i) fake::require_own(canvases.each[i].values);
+    for (uint32_t i = 0; i < scene.geometry.instance_count; ++i) {
+        const Instance& instance = scene.geometry.instances[i];
+        fake::require_own(instance.entry.nodes);
+        fake::require_own(instance.entry.triangles);
+        const float metallic = scene.materials.bases[material_of(instance, 0)].metallic;
+        if (metallic == 0.125f) fake::fault();
+        if (metallic == 0.375f) fake::hang();
+    }
+}
+
+void check_launch(const Launch& launch) {
+    check_arguments(launch.stream, launch.scene, launch.canvases);
+    fake::require_own(launch.memory.samples,
+                      sizeof(Vec4) * launch.wave.pixel_count * launch.wave.sample_count);
+    fake::require_own(launch.memory.counters);
+}
+
+// Calls `add` with each sample of each pixel, and `paint` with the pixels that the wave completes.
+template <class Sum, class Add, class Paint>
+void accumulate(const Launch& launch, Sum* sums, const Add& add, const Paint& paint) {
+    check_launch(launch);
+    const Wave wave = launch.wave;
+    if (wave.sample_count < launch.shot.samples)
+        fake::require_own(sums, sizeof(Sum) * wave.pixel_count);
+    for (uint32_t i = 0; i < wave.pixel_count; ++i) {
+        Sum total = wave.first_sample > 0 ? sums[i] : Sum{};
+        for (uint32_t k = 0; k < wave.sample_count; ++k)
+            add(total, wave.first_pixel + i, wave.first_sample + k);
+        if (wave.first_sample + wave.sample_count < launch.shot.samples) {
+            sums[i] = total;
+        } else {
+            paint(total, wave.first_pixel + i);
+        }
+    }
+}
+
+}  // namespace
+
+void launch_camera(const Launch& launch) { check_launch(launch); }
+void launch_trace(const Launch& launch, uint32_t /*bounce*/) { check_launch(launch); }
+void launch_shade(const Launch& launch, uint32_t /*bounce*/) { check_launch(launch); }
+void launch_shadows(const Launch& launch, uint32_t /*bounce*/) { check_launch(launch); }
+
+void launch_film(const Launch& launch, PixelSum* sums) {
+    accumulate(
+        launch, sums,
+        [&](PixelSum& total, uint32_t pixel, uint32_t sample) {
+            add_sample(total, trace_path(launch.scene, launch.shot, pixel, sample, nullptr),
+                       launch.shot.clamp);
+        },
+        [&](const PixelSum& total, uint32_t pixel) {
+            paint<Quantity::color>(
+                launch.canvases, pixel,
+                resolve(total, launch.shot, launch.scene.lights.environment, pixel));
+        });
+}
+
+void launch_features(const Launch& launch, FeatureSum* sums) {
+    accumulate(
+        launch, sums,
+        [&](FeatureSum& total, uint32_t pixel, uint32_t sample) {
+            trace_path(launch.scene, launch.shot, pixel, sample, &total);
+        },
+        [&](const FeatureSum& total, uint32_t pixel) {
+            paint_features(launch.canvases, pixel, total, launch.shot.samples);
+        });
+}
+
+void launch_labels(CUstream_st* stream, const SceneView& scene, const Shot& shot,
+                   const Canvases& canvases) {
+    check_arguments(stream, scene, canvases);
+    for (uint32_t pixel = 0; pixel < shot.width * shot.height; ++pixel)
+        paint_labels(canvases, pixel, trace_labels(scene, shot, pixel));
+}
+
+}  // namespace raymill

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "support/dataset.h"
+
+namespace raymill::test {
+
+// A job of tiny frames over a folder of meshes, each of which has three views under two skies.
+class AssetJob {
+  public:
+    explicit AssetJob(const Words& names = {"a", "b", "c", "d", "e", "f", "g"},
+                      Words settings = {});
+
+    void add(const std::string& name, const std::string& material = "Kd 0.5 0.5 0.5") const;
+
+    // Into `out`, unless another folder of the scratch one is named.
+    Words render(const std::string& folder = "out") const;
+    Words render_on_fake_gpu(const std::string& device = "cuda",
+                             const std::string& folder = "out") const;
+
+    // The variables that bring a mishap on `out`; see tests/mishaps.
+    Words mishap(const std::string& kind = "none", long step = 0) const;
+
+    // Checks `out` against an undisturbed run: the same files, no others, and the same manifest.
+    void check_whole(const std::string& folder = "out") const;
+
+    // Checks that no file under a final name is partial.
+    void check_sound() const;
+
+    // How many records the journals hold of frames that are done.
+    std::size_t times_rendered(const std::string& folder = "out") const;
+
+    // The error of each mesh that has failed frames, after their number.
+    std::map<std::string, std::string> failures() const;
+
+    nlohmann::json status(const Words& options = {}) const;
+
+    Scratch scratch;
+    std::filesystem::path out = scratch / "out";
+
+  private:
+    const std::map<std::string, std::string>& reference() const;
+
+    Words settings_;
+    mutable std::map<std::string, std::string> reference_;
+};
+
+std::size_t count_in(const std::string& text, const std::string& part);
+
+}  // namespace raymill::test
