@@ -42,9 +42,13 @@ class Member {
         was_told_to_end_ = was_told_to_end_ || order.end;
     }
 
+    // MPI cannot wake a thread, and each look at the mail takes the core from a frame. Work is
+    // asked for
+    // ahead of need, so only a rank 0 with many others, and the end of a run, call for haste.
     void rest() const {
-        post_.backlog.wait_for_news(
-            milliseconds(post_.team.size() > 1 || was_told_to_end_ ? 2 : 50));
+        const Team& team = post_.team;
+        const bool is_pressed = was_told_to_end_ || (team.is_leader() && team.size() > 8);
+        post_.backlog.wait_for_news(milliseconds(is_pressed ? 2 : (team.size() > 1 ? 20 : 50)));
     }
 
     bool has_ended() const { return state_.second; }

@@ -86,7 +86,10 @@ TEST_CASE("a full disk ends every rank with 1 and the cause, and the run resumes
                 run((step > 20 ? mpirun(3) : Words{}) + job.mishap("full", step) + job.render());
             CHECK(full.code == 1);
             CHECK(count_in(full.err, "No space left on device") == 1);
-            job.check_sound();
+            // A rank that is stopped closes its tar with the frames that it has.
+            if (settings.size() == 1) job.check_sound();
+            if (exists(job.out / "journals"))
+                CHECK(job.status({"--verify"})["damaged"] == json::array());
         }
         REQUIRE(run(job.render()).code == 0);
         job.check_whole();
