@@ -72,14 +72,19 @@ std::uint64_t TarWriter::add(const std::string& name, std::string_view bytes) {
     return std::exchange(size_, size_ + kBlock + whole_blocks(bytes.size())) + kBlock;
 }
 
-std::uint32_t TarWriter::finish() {
+std::uint32_t TarWriter::close() {
     file_.write(unwritten_.append(2 * kBlock, '\0'));
     file_.rewind();
     file_.write(tar_header(first_name_, first_size_, owner_for(hash_)));
+    file_.sync();
     file_.close();
+    return seal_of(owner_for(hash_), size_ + 2 * kBlock);
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): it moves the file
+void TarWriter::publish() {
     publish_or_find(temporary_, final_);
     sync_folder(final_.parent_path());
-    return seal_of(owner_for(hash_), size_ + 2 * kBlock);
 }
 
 std::vector<TarMember> list_members(const DiskFile& tar) {

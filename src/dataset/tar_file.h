@@ -9,7 +9,7 @@
 
 namespace raymill {
 
-// It writes under a temporary name, which it removes unless it is finished.
+// It writes under a temporary name, which it removes unless it is published.
 class TarWriter {
   public:
     TarWriter(std::filesystem::path final, const std::string& worker);
@@ -20,8 +20,11 @@ class TarWriter {
     // Returns the offset of the bytes.
     std::uint64_t add(const std::string& name, std::string_view bytes);
 
-    // Puts the file in its place for good, and returns its seal.
-    std::uint32_t finish();
+    // Ends and syncs the file, and returns its seal.
+    std::uint32_t close();
+
+    // Then puts it in its place for good.
+    void publish();
 
   private:
     std::filesystem::path final_, temporary_;

@@ -72,6 +72,7 @@ class TarStore::OpenTar {
         : store_(store),
           path_(tar_path(number)),
           expected_(std::move(expected)),
+          earlier_seal_(read_seal(store.dataset_ / path_)),
           earlier_(store.dataset_ / path_, store.layout_, number) {}
 
     // Frames may come in any order. Returns true after the last.
@@ -85,14 +86,31 @@ class TarStore::OpenTar {
 
     void finish(JournalWriter& journal, Ids& committed) {
         while (!waiting_.empty()) write_first();
-        if (writer_) carry_over(-1);
-        const std::uint32_t seal = writer_ ? writer_->finish() : 0;
-        for (const auto& [id, record] : records_) lines_ += packed_line(id, seal, record);
+        if (writer_) {
+            carry_over(-1);
+            const std::uint32_t seal = writer_->close();
+            if (!is_overtaken()) {
+                writer_->publish();
+                for (const auto& [id, record] : records_) lines_ += packed_line(id, seal, record);
+            }
+        }
         journal.append(lines_);
         committed.insert(committed.end(), ids_.begin(), ids_.end());
     }
 
   private:
+    // Another process has written this tar meanwhile, with frames that replacing it would lose.
+    bool is_overtaken() const {
+        const fs::path path = store_.dataset_ / path_;
+        if (read_seal(path) == earlier_seal_ || !fs::exists(path)) return false;
+        const std::vector<TarMember> members = list_members(DiskFile(path, DiskFile::Mode::read));
+        std::set<std::string> own;
+        for (const auto& record : records_) own.insert(member_name(record.first, "json"));
+        return std::any_of(members.begin(), members.end(), [&](const TarMember& member) {
+            return member.name.ends_with(".json") && !own.contains(member.name);
+        });
+    }
+
     void write_first() {
         const auto first = waiting_.extract(waiting_.begin());
         const StagedFrame& frame = first.mapped();
@@ -134,6 +152,7 @@ class TarStore::OpenTar {
     const TarStore& store_;
     std::string path_;
     FrameSet expected_;
+    std::optional<std::uint32_t> earlier_seal_;
     EarlierTar earlier_;
     std::optional<TarWriter> writer_;
     std::map<std::uint64_t, StagedFrame> waiting_;
