@@ -37,7 +37,7 @@ def scaling(program: str, scratch: Path) -> None:
 
 
 def fill(dataset: Path) -> int:
-    """Copies the first frame's record for all others but the last, with empty files. Returns its size."""
+    """Copies frame 0's record for all but the last, with empty files. Returns its size."""
     record = json.loads((dataset / "manifest.jsonl").read_text())
     template = json.dumps(record | {"id": "@id"}, separators=(",", ":")).replace(
         "000/000/000000000", "@path"

@@ -13,6 +13,11 @@
 #SBATCH --signal=USR1@120
 set -eu
 
+if [[ -z ${SHARDS:-} && $SLURM_ARRAY_TASK_MIN == 0 && $SLURM_ARRAY_TASK_MAX != [07] ]]; then
+    echo "Set SHARDS to the size of the whole array; without it, that is 8." >&2
+    exit 2
+fi
+
 srun --mpi=none --cpus-per-task="$SLURM_CPUS_PER_TASK" \
     "${RAYMILL:-build/raymill}" render "$1" -o "$2" \
     --shard "$SLURM_ARRAY_TASK_ID/${SHARDS:-8}" "${@:3}"

@@ -3,7 +3,8 @@
 #
 #     sbatch scripts/slurm/requeue.sbatch job.json out [raymill's options]
 #
-# It also goes back after a failure, such as a GPU's, as long as that run changed the counts of frames.
+# It also goes back after a failure, if that run got further than the one before: it recorded frames,
+# or a new frame on which the GPU faulted.
 #SBATCH --job-name=raymill
 #SBATCH --nodes=1
 #SBATCH --ntasks-per-node=4
@@ -16,14 +17,14 @@
 set -u
 
 raymill=${RAYMILL:-build/raymill}
-counts() { "$raymill" status "$2" 2>/dev/null | grep -E -o '[0-9]+ done, [0-9]+ failed'; }
+progress() { "$raymill" status "$2" 2>/dev/null | grep -E -o '[1-9][0-9]* (done|failed)|^to be tried.*'; }
 
-before=$(counts "$@")
+before=$(progress "$@")
 srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" "$raymill" render "$1" -o "$2" "${@:3}"
 code=$?
 case $code in
     0 | 2 | 3) exit "$code" ;;
     75) ;;
-    *) [[ $(counts "$@") != "$before" ]] || exit "$code" ;;
+    *) [[ $(progress "$@") != "$before" ]] || exit "$code" ;;
 esac
 scontrol requeue "$SLURM_JOB_ID"

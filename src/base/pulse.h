@@ -41,6 +41,7 @@ class Pulse {
     };
 
     void beat() { ++beats_; }
+    std::uint64_t beats() const { return beats_; }
 
     // For how long it has been busy without a beat.
     double seconds_still(double now) {

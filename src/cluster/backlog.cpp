@@ -73,6 +73,7 @@ bool Backlog::start(std::uint64_t place) {
     if (!unstarted_.contains(place)) return false;
     unstarted_ = unstarted_ - FrameSet::range(place, place + 1);
     ++on_devices_;
+    last_started_ = place;
     ++started_lately_;
     if (has_news()) changed_.notify_all();
     return true;
@@ -122,7 +123,10 @@ FrameSet Backlog::spare() const {
         return whole.slice(whole.count_below(bundling_.start_of(whole[whole.size() / 2])),
                            whole.size());
     const std::uint64_t own = (unstarted_.size() + (on_devices_ > 0 ? 0 : 1)) / 2;
-    return bundling_.may_split ? unstarted_.slice(own, unstarted_.size()) : FrameSet();
+    // An asset that is still loading would keep another rank waiting just as long.
+    const bool is_loaded =
+        bundling_.start_of(last_started_) == bundling_.start_of(unstarted_[unstarted_.size() - 1]);
+    return bundling_.may_split && is_loaded ? unstarted_.slice(own, unstarted_.size()) : FrameSet();
 }
 
 }  // namespace raymill

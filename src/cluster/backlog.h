@@ -47,6 +47,7 @@ class Backlog {
     std::condition_variable granted_, changed_;
     FrameSet held_, unstarted_, unloaded_;  // each is a part of the one before
     std::size_t on_devices_ = 0;
+    std::uint64_t last_started_ = -1;
     bool is_closed_ = false;
 
     Report next_;

@@ -1,6 +1,7 @@
 #include "dataset/input_ledger.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/json.h"
 
@@ -12,7 +13,8 @@ std::string InputLedger::shown_bytes() const {
 
 std::string InputLedger::convictions_text() const {
     Json list = Json::array();
-    for (const auto& [id, hashes, error] : convictions_) list.push_back({id, hashes, error});
+    for (const auto& [variant, hashes, error] : convictions_)
+        list.push_back({variant, hashes, error});
     return list.dump();
 }
 
@@ -23,8 +25,9 @@ void InputLedger::start(const std::string& shown_bytes, const std::string& convi
         convictions_.push_back({each[0], each[1], each[2]});
 }
 
-std::string InputLedger::describe_fault(const SceneRecord& scene, const std::string& cause) {
-    Json fault = {{"cause", cause}, {"inputs", Json::array()}};
+std::string InputLedger::describe_fault(std::uint64_t variant, const SceneRecord& scene,
+                                        const std::string& cause) {
+    Json fault = {{"variant", variant}, {"cause", cause}, {"inputs", Json::array()}};
     for (const ListedInput& input : scene.listed)
         fault["inputs"].push_back({{"name", input.name}, {"hash", input.hash}});
     return fault.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -38,9 +41,9 @@ void InputLedger::convict(std::uint64_t id, const std::string& fault) {
         return std::any_of(shown_.begin(), shown_.end(),
                            [&](InputMark mark) { return mark.second == hash; });
     };
-    if (!std::all_of(blamed.begin(), blamed.end(), has_rendered))
-        std::erase_if(blamed, has_rendered);
-    Conviction conviction{id, {}, ""};
+    const bool are_all_known = std::all_of(blamed.begin(), blamed.end(), has_rendered);
+    if (!are_all_known) std::erase_if(blamed, has_rendered);
+    Conviction conviction{are_all_known ? json.at("variant").get<std::int64_t>() : -1, {}, ""};
     for (const Json& input : blamed) {
         conviction.error.append(conviction.hashes.empty() ? "" : " with ").append(input.at("name"));
         conviction.hashes.push_back(input.at("hash"));
@@ -51,7 +54,7 @@ void InputLedger::convict(std::uint64_t id, const std::string& fault) {
     convictions_.push_back(std::move(conviction));
 }
 
-std::string InputLedger::objection(std::uint64_t id, const SceneRecord& scene,
+std::string InputLedger::objection(std::uint64_t variant, const SceneRecord& scene,
                                    bool allows_changes) const {
     const std::lock_guard lock(mutex_);
     const auto is_in_scene = [&](std::uint64_t hash) {
@@ -59,15 +62,15 @@ std::string InputLedger::objection(std::uint64_t id, const SceneRecord& scene,
                            [&](const ListedInput& input) { return input.hash == hash; });
     };
     for (const Conviction& each : convictions_) {
-        if (each.hashes.empty() ? each.id == id
-                                : std::all_of(each.hashes.begin(), each.hashes.end(), is_in_scene))
+        if ((each.variant < 0 || std::cmp_equal(each.variant, variant)) &&
+            std::all_of(each.hashes.begin(), each.hashes.end(), is_in_scene))
             return each.error;
     }
     for (const ListedInput& input : scene.listed) {
         if (!allows_changes && has_role(input.role) && !has({input.role, input.hash})) {
             return input.name +
                    ": has changed since other frames were rendered from it; restore it, or accept "
-                   "both versions with --allow-mixed";
+                   "both versions with --allow-mixed --retry-failed";
         }
     }
     return "";

@@ -19,21 +19,24 @@ class InputLedger {
     void start(const std::string& shown_bytes, const std::string& convictions_text);
 
     // For a journal: what was on the GPU when it faulted.
-    static std::string describe_fault(const SceneRecord& scene, const std::string& cause);
+    static std::string describe_fault(std::uint64_t variant, const SceneRecord& scene,
+                                      const std::string& cause);
 
-    // Blames that fault on the files of its scene that have never been seen to render, or else on
-    // all.
+    // Blames that fault on the files of its scene that have never been seen to render, or, if all
+    // have, on just that variant.
     void convict(std::uint64_t id, const std::string& fault);
 
     // Why this frame must fail, if it must.
-    std::string objection(std::uint64_t id, const SceneRecord& scene, bool allows_changes) const;
+    std::string objection(std::uint64_t variant, const SceneRecord& scene,
+                          bool allows_changes) const;
 
     // Journal lines for those of a finished frame's files that are new.
     std::string note(std::uint64_t id, const SceneRecord& scene);
 
   private:
     struct Conviction {
-        std::uint64_t id;
+        std::int64_t variant;  // or -1 for any
+
         std::vector<std::uint64_t> hashes;  // a scene with all of these fails
         std::string error;
     };

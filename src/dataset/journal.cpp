@@ -1,7 +1,6 @@
 #include "dataset/journal.h"
 
 #include <fmt/core.h>
-#include <libdeflate.h>
 
 #include <algorithm>
 #include <set>
@@ -16,58 +15,7 @@ namespace {
 
 using Entry = JournalIndex::Entry;
 
-constexpr std::string_view kSuffix = ".journal";
 constexpr std::size_t kReadBytes = 1 << 20;
-
-struct Line {
-    std::uint64_t id;
-    std::string_view kind, text;
-    std::uint64_t text_offset;
-
-    bool is_record() const { return kind == "ok" || kind == "failed" || kind.starts_with("ok@"); }
-};
-
-// `head` is the id and the kind, each with its space.
-std::string crc_text(std::string_view head, std::string_view text) {
-    const std::uint32_t crc = libdeflate_crc32(0, head.data(), head.size());
-    return fmt::format("{:08x}", libdeflate_crc32(crc, text.data(), text.size()));
-}
-
-std::string make_line(std::uint64_t id, std::string_view kind, std::string_view text) {
-    const std::string head = fmt::format("{} {} ", id, kind);
-    return fmt::format("{}{} {}\n", head, crc_text(head, text), text);
-}
-
-std::optional<Line> parse_line(std::string_view line, std::uint64_t offset) {
-    std::string_view rest = line;
-    const auto id = parse_number<std::uint64_t>(take_word(rest));
-    const std::string_view kind = take_word(rest);
-    const std::string_view head = line.substr(0, line.size() - rest.size() + 1);
-    const std::string_view crc = take_word(rest);
-    if (!id || rest.empty() || crc != crc_text(head, rest.substr(1))) return std::nullopt;
-    return Line{*id, kind, rest.substr(1), offset + line.size() - rest.size() + 1};
-}
-
-void read_lines(const fs::path& journal, const std::function<void(const Line&)>& visit) {
-    const DiskFile file(journal, DiskFile::Mode::read);
-    std::string unread;
-    std::uint64_t offset = 0;  // of `unread` in the file
-    for (;;) {
-        const std::string block = file.read_at(offset + unread.size(), kReadBytes);
-        if (block.empty()) return;
-        unread += block;
-        std::size_t start = 0;
-        for (std::size_t end = unread.find('\n'); end != std::string::npos;
-             end = unread.find('\n', start)) {
-            if (const auto line =
-                    parse_line(std::string_view(unread).substr(start, end - start), offset + start))
-                visit(*line);
-            start = end + 1;
-        }
-        unread.erase(0, start);
-        offset += start;
-    }
-}
 
 std::string address_of(const JournalIndex::Journal& journal, std::uint64_t offset) {
     return fmt::format("{} {}", journal.path.filename().string(), offset);
@@ -86,7 +34,7 @@ class Indexer {
     JournalIndex run() {
         index_.journals = list_journals(dataset_);
         for (std::uint32_t i = 0; i < index_.journals.size(); ++i)
-            read_lines(index_.journals[i].path, [&](const Line& line) { take(line, i); });
+            read_lines(index_.journals[i].path, [&](const JournalLine& line) { take(line, i); });
 
         const auto is_void = [&](const Entry& entry) {
             return void_ids_.contains(entry.id) &&
@@ -110,7 +58,7 @@ class Indexer {
     }
 
   private:
-    void take(const Line& line, std::uint32_t journal) {
+    void take(const JournalLine& line, std::uint32_t journal) {
         if (line.is_record()) {
             (is_sealed(line) ? index_.entries : unsealed_)
                 .push_back({line.id, line.text_offset, static_cast<std::uint32_t>(line.text.size()),
@@ -129,7 +77,7 @@ class Indexer {
         }
     }
 
-    bool is_sealed(const Line& line) {
+    bool is_sealed(const JournalLine& line) {
         if (!layout_.is_packed() || line.kind == "failed") return true;
         const auto [seal, is_new] = seals_.try_emplace(layout_.tar_of(line.id));
         if (is_new) seal->second = read_seal(dataset_ / tar_path(seal->first));
@@ -177,34 +125,6 @@ std::vector<std::string> read_batch(const JournalIndex& index, std::span<const E
 
 }  // namespace
 
-std::string journal_line(std::uint64_t id, FrameStatus status, std::string_view record) {
-    return make_line(id, status == FrameStatus::ok ? "ok" : "failed", record);
-}
-
-std::string packed_line(std::uint64_t id, std::uint32_t seal, std::string_view record) {
-    return make_line(id, fmt::format("ok@{}", seal), record);
-}
-
-std::string input_line(std::uint64_t id, InputMark mark) {
-    return make_line(id, "input", fmt::format("{} {}", mark.first, mark.second));
-}
-
-std::string fault_line(std::uint64_t id, std::string_view text) {
-    return make_line(id, "fault", text);
-}
-
-void JournalWriter::append(std::string_view lines) {
-    if (!file_) {
-        make_folders(dataset_ / kJournalFolder);
-        file_.emplace(dataset_ / kJournalFolder / (worker_ + std::string(kSuffix)),
-                      DiskFile::Mode::create);
-        sync_folder(dataset_ / kJournalFolder);
-        sync_folder(dataset_);
-    }
-    file_->write(lines);
-    file_->sync();
-}
-
 const Entry* JournalIndex::find(std::uint64_t id) const {
     const auto found = std::partition_point(entries.begin(), entries.end(),
                                             [id](const Entry& entry) { return entry.id < id; });
@@ -222,7 +142,7 @@ FrameSet JournalIndex::places(const FrameOrder& order, bool failed_too) const {
 std::vector<JournalIndex::Journal> list_journals(const fs::path& dataset) {
     std::vector<JournalIndex::Journal> journals;
     for (const std::string& name : list_folder(dataset / kJournalFolder)) {
-        if (!name.ends_with(kSuffix)) continue;
+        if (!name.ends_with(kJournalSuffix)) continue;
         const fs::path path = dataset / kJournalFolder / name;
         journals.push_back({path, fs::file_size(path)});
     }
@@ -250,10 +170,10 @@ void void_records(const fs::path& dataset, const JournalIndex& index,
     if (ids.empty()) return;
     std::string lines;
     for (const JournalIndex::Journal& journal : index.journals) {
-        read_lines(journal.path, [&](const Line& line) {
+        read_lines(journal.path, [&](const JournalLine& line) {
             if (line.is_record() && line.text_offset < journal.size &&
                 std::binary_search(ids.begin(), ids.end(), line.id))
-                lines += make_line(line.id, "void", address_of(journal, line.text_offset));
+                lines += void_line(line.id, address_of(journal, line.text_offset));
         });
     }
     JournalWriter(dataset, new_worker_id()).append(lines);

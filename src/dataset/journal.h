@@ -1,47 +1,12 @@
-// Journals: each process appends the frames that it has finished to a file of its own. A frame
-// exists once its line does.
-//
-// A line is "<id> <kind> <crc> <text>". The CRC-32 covers the rest of the line, so a torn or
-// damaged line is known, and ignored, without parsing its JSON. So is a line of an unknown kind.
-//
-//     ok, failed   the frame's record
-//     ok@<seal>    the same, for a frame in the tar file that has this seal
-//     void         cancels the record at "<journal> <offset>"
-//     input        "<name> <contents>": the hashes of a file that the frame shows
-//     fault        JSON: the GPU faulted on the frame
+// Reading all of a dataset's journals.
 #pragma once
 
-#include <functional>
 #include <span>
 
-#include "dataset/disk.h"
+#include "dataset/journal_lines.h"
 #include "dataset/layout.h"
 
 namespace raymill {
-
-enum class FrameStatus : std::uint8_t { ok, failed };
-
-using InputMark = std::pair<std::uint64_t, std::uint64_t>;
-
-std::string journal_line(std::uint64_t id, FrameStatus status, std::string_view record);
-std::string packed_line(std::uint64_t id, std::uint32_t seal, std::string_view record);
-std::string input_line(std::uint64_t id, InputMark mark);
-std::string fault_line(std::uint64_t id, std::string_view text);
-
-// Its file is made by the first append, so an idle run leaves none.
-class JournalWriter {
-  public:
-    JournalWriter(std::filesystem::path dataset, std::string worker)
-        : dataset_(std::move(dataset)), worker_(std::move(worker)) {}
-
-    // They are on the disk when this returns.
-    void append(std::string_view lines);
-
-  private:
-    std::filesystem::path dataset_;
-    std::string worker_;
-    std::optional<DiskFile> file_;
-};
 
 // What the journals of a dataset say, at one moment.
 struct JournalIndex {

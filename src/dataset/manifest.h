@@ -14,4 +14,10 @@ JournalIndex merge_journals(const std::filesystem::path& dataset, const Layout& 
 bool is_manifest_current(const std::filesystem::path& dataset, const Layout& layout,
                          const JournalIndex& index);
 
+// Whether the manifest is the only copy of its records.
+bool has_lost_journals(const std::filesystem::path& dataset, const Layout& layout);
+
+// Then writes a journal of them. Throws an InputError, and leaves none, if the manifest is damaged.
+void restore_journal(const std::filesystem::path& dataset, const Layout& layout);
+
 }  // namespace raymill

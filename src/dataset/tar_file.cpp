@@ -83,7 +83,8 @@ std::uint32_t TarWriter::close() {
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it moves the file
 void TarWriter::publish() {
-    publish_or_find(temporary_, final_);
+    // Not through `publish`, whose second sync would give another writer time to slip in.
+    if (rename(temporary_.c_str(), final_.c_str()) != 0) publish_or_find(temporary_, final_);
     sync_folder(final_.parent_path());
 }
 

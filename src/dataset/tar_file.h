@@ -23,6 +23,8 @@ class TarWriter {
     // Ends and syncs the file, and returns its seal.
     std::uint32_t close();
 
+    const std::filesystem::path& temporary() const { return temporary_; }
+
     // Then puts it in its place for good.
     void publish();
 

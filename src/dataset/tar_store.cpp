@@ -69,11 +69,9 @@ class EarlierTar {
 class TarStore::OpenTar {
   public:
     OpenTar(const TarStore& store, std::uint64_t number, FrameSet expected)
-        : store_(store),
-          path_(tar_path(number)),
-          expected_(std::move(expected)),
-          earlier_seal_(read_seal(store.dataset_ / path_)),
-          earlier_(store.dataset_ / path_, store.layout_, number) {}
+        : store_(store), path_(tar_path(number)), expected_(std::move(expected)), number_(number) {
+        read_earlier();
+    }
 
     // Frames may come in any order. Returns true after the last.
     bool take(std::uint64_t place, const StagedFrame& frame) {
@@ -88,45 +86,56 @@ class TarStore::OpenTar {
         while (!waiting_.empty()) write_first();
         if (writer_) {
             carry_over(-1);
-            const std::uint32_t seal = writer_->close();
-            if (!is_overtaken()) {
-                writer_->publish();
-                for (const auto& [id, record] : records_) lines_ += packed_line(id, seal, record);
-            }
+            std::uint32_t seal = writer_->close();
+            while (read_seal(store_.dataset_ / path_) != earlier_seal_) seal = write_again();
+            writer_->publish();
+            for (const auto& [id, record] : records_) lines_ += packed_line(id, seal, record);
         }
         journal.append(lines_);
         committed.insert(committed.end(), ids_.begin(), ids_.end());
     }
 
   private:
-    // Another process has written this tar meanwhile, with frames that replacing it would lose.
-    bool is_overtaken() const {
-        const fs::path path = store_.dataset_ / path_;
-        if (read_seal(path) == earlier_seal_ || !fs::exists(path)) return false;
-        const std::vector<TarMember> members = list_members(DiskFile(path, DiskFile::Mode::read));
-        std::set<std::string> own;
-        for (const auto& record : records_) own.insert(member_name(record.first, "json"));
-        return std::any_of(members.begin(), members.end(), [&](const TarMember& member) {
-            return member.name.ends_with(".json") && !own.contains(member.name);
-        });
+    void read_earlier() {
+        earlier_seal_ = read_seal(store_.dataset_ / path_);
+        earlier_.emplace(store_.dataset_ / path_, store_.layout_, number_);
+    }
+
+    // Another process has written this tar meanwhile, so its frames are taken in too. Without
+    // locks, that leaves an instant in which one can replace the other's, whose records then lose
+    // their seal.
+    std::uint32_t write_again() {
+        EarlierTar own(writer_->temporary(), store_.layout_, number_);
+        writer_.reset();
+        records_.clear();
+        read_earlier();
+        while (const std::optional<StagedFrame> frame = own.take_below(-1))
+            write_at(store_.layout_.order.place_of(frame->id), *frame);
+        carry_over(-1);
+        return writer_.value().close();
+    }
+
+    void write_at(std::uint64_t place, const StagedFrame& frame) {
+        earlier_->forget(place);
+        carry_over(place);
+        write(frame);
     }
 
     void write_first() {
         const auto first = waiting_.extract(waiting_.begin());
         const StagedFrame& frame = first.mapped();
         lines_ += frame.notes;
-        earlier_.forget(first.key());
+
         if (frame.status == FrameStatus::failed) {
             lines_ += journal_line(frame.id, frame.status, frame.record);
             return;
         }
         worker_ = Sample::parse(frame.record)["worker"];
-        carry_over(first.key());
-        write(frame);
+        write_at(first.key(), frame);
     }
 
     void carry_over(std::uint64_t below) {
-        while (const std::optional<StagedFrame> frame = earlier_.take_below(below)) write(*frame);
+        while (const std::optional<StagedFrame> frame = earlier_->take_below(below)) write(*frame);
     }
 
     // The record in the tar says nothing of who packed it, so that its bytes follow from the job.
@@ -152,8 +161,9 @@ class TarStore::OpenTar {
     const TarStore& store_;
     std::string path_;
     FrameSet expected_;
+    std::uint64_t number_;
     std::optional<std::uint32_t> earlier_seal_;
-    EarlierTar earlier_;
+    std::optional<EarlierTar> earlier_;
     std::optional<TarWriter> writer_;
     std::map<std::uint64_t, StagedFrame> waiting_;
     std::uint64_t written_ = 0;

@@ -97,7 +97,7 @@ void AssemblyLine::load_frames() {
     while (const std::optional<std::uint64_t> place = work_.backlog.next()) {
         FrameTask task = work_.loader.load(work_.order.id_at(*place));
         if (task.error.empty())
-            task.error = work_.ledger.objection(task.frame.id, task.scene->record,
+            task.error = work_.ledger.objection(task.frame.variant, task.scene->record,
                                                 work_.allows_changed_inputs);
         if (task.is_new_scene) {
             for (const std::string& warning : task.scene->record.warnings)
@@ -170,8 +170,9 @@ std::optional<FramePlanes> AssemblyLine::render_frame(Device& device, Station& s
 
 void AssemblyLine::note_fault(const Station& station, const std::string& cause) {
     std::unique_lock lock(mutex_);
-    const std::string line =
-        fault_line(station.id, InputLedger::describe_fault(*station.scene, cause));
+    const std::string line = fault_line(
+        station.id,
+        InputLedger::describe_fault(station.id / work_.job.view_count(), *station.scene, cause));
     lock.unlock();
     JournalWriter(work_.dataset, new_worker_id()).append(line);
 }

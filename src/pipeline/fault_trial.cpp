@@ -17,25 +17,34 @@ struct Trial {
     RenderOptions options;
     int ordinal = 0;
     std::uint64_t id = 0;
+    std::uint64_t control_beats =
+        0;  // if not 0, a plain sphere takes the scene's place for this long
 
     void pass(Wire& wire) {
         JobRequest& job = options.job;
-        wire(ordinal, id, job.overrides, job.loading.strict, job.limits, options.gpu_bytes,
-             options.timeout_seconds);
+        wire(ordinal, id, control_beats, job.overrides, job.loading.strict, job.limits,
+             options.gpu_bytes, options.timeout_seconds);
         for (std::filesystem::path* path : {&job.file, &job.loading.root, &options.output})
             wire.path(*path);
     }
 };
 
-// Why the GPU faulted or hung on this scene; empty if it did neither.
+struct Finding {
+    std::string fault;    // why the GPU faulted or hung, if it did
+    std::string failure;  // of the trial itself
+    std::uint64_t beats = 0;
+};
+
 std::string fault_on(DeviceThread& thread, const Trial& trial, const Job& job,
-                     const std::shared_ptr<const FlatScene>& scene, const FrameDescription& frame) {
-    Pulse* pulse = nullptr;
-    thread.submit([&](Device& device) { pulse = &device.pulse; }).get();
-    std::future<void> done =
-        thread.submit([&job, scene, shot = make_shot(*scene, job.render, frame)](Device& device) {
+                     const std::shared_ptr<const FlatScene>& scene, const FrameDescription& frame,
+                     Pulse* pulse) {
+    std::future<void> done = thread.submit(
+        [&job, &trial, scene, shot = make_shot(*scene, job.render, frame)](Device& device) {
             device.load(scene);
-            Studio(job).shoot(device, shot, false);
+            const Studio studio(job);
+            do {
+                studio.shoot(device, shot, false);
+            } while (device.pulse.beats() < trial.control_beats);
         });
     for (WakingClock clock;
          done.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready;) {
@@ -51,7 +60,7 @@ std::string fault_on(DeviceThread& thread, const Trial& trial, const Job& job,
     return "";
 }
 
-bool try_frame(const Trial& trial, DeviceThread& thread) {
+Finding try_frame(const Trial& trial, DeviceThread& thread) {
     const JobRequest& request = trial.options.job;
     // Static, since a device that hangs still refers to it.
     static const Job job =
@@ -59,32 +68,44 @@ bool try_frame(const Trial& trial, DeviceThread& thread) {
     LoaderProcess process(request.limits, [] { return false; });
     AssetCache cache(request.loading, process.as_loader());
     const FrameTask task = FrameLoader(job, cache, FrameLoader::Purpose::render).load(trial.id);
-    if (!task.error.empty()) return false;
+    if (!task.error.empty()) return {};
     const SceneDescription sphere{.objects = {{.id = 1, .shape = Shape::sphere}},
                                   .environment = {.color = {1, 1, 1}}};
-    const std::string own_fault = fault_on(
-        thread, trial, job, std::make_shared<FlatScene>(flatten_scene(sphere, cache)), task.frame);
-    if (!own_fault.empty()) throw RunError("the GPU fails even on a plain sphere: " + own_fault);
-    return !fault_on(thread, trial, job, task.scene->flat, task.frame).empty();
+    const auto scene = trial.control_beats > 0
+                           ? std::make_shared<FlatScene>(flatten_scene(sphere, cache))
+                           : task.scene->flat;
+    Pulse* pulse = nullptr;
+    thread.submit([&](Device& device) { pulse = &device.pulse; }).get();
+    return {fault_on(thread, trial, job, scene, task.frame, pulse), "", pulse->beats()};
+}
+
+Finding in_new_process(Trial trial) {
+    const ChildProcess child({kTrialCommand});
+    Finding finding;
+    try {
+        Wire out(child.socket(), Wire::Direction::out);
+        trial.pass(out);
+        Wire(child.socket(), Wire::Direction::in, [] {
+            if (stop_was_signalled()) throw Interrupted();
+        })(finding.fault, finding.failure, finding.beats);
+    } catch (const WireClosed&) {
+        finding.failure =
+            "the process that tried frame " + std::to_string(trial.id) + " alone was killed";
+    }
+    if (!finding.failure.empty()) throw RunError(finding.failure);
+    return finding;
 }
 
 }  // namespace
 
 bool faults_alone(const RenderOptions& options, int ordinal, std::uint64_t id) {
-    const ChildProcess child({kTrialCommand});
-    bool faults = false;
-    std::string failure;
-    try {
-        Wire out(child.socket(), Wire::Direction::out);
-        Trial{options, ordinal, id}.pass(out);
-        Wire(child.socket(), Wire::Direction::in, [] {
-            if (stop_was_signalled()) throw Interrupted();
-        })(faults, failure);
-    } catch (const WireClosed&) {
-        failure = "the process that tried frame " + std::to_string(id) + " alone was killed";
-    }
-    if (!failure.empty()) throw RunError(failure);
-    return faults;
+    const Finding own = in_new_process({options, ordinal, id});
+    if (own.fault.empty()) return false;
+    // A GPU that fails now and then must get ample chance to.
+    const Finding control = in_new_process({options, ordinal, id, 4 * own.beats + 32});
+    if (!control.fault.empty())
+        throw RunError("the GPU fails even on a plain sphere: " + control.fault);
+    return true;
 }
 
 void serve_trial() {
@@ -96,14 +117,13 @@ void serve_trial() {
         return open_cuda_device(
             {.ordinal = trial.ordinal, .memory_bytes = trial.options.gpu_bytes});
     });
-    bool faults = false;
-    std::string failure;
+    Finding finding;
     try {
-        faults = try_frame(trial, thread);
+        finding = try_frame(trial, thread);
     } catch (const std::exception& error) {
-        failure = error.what();
+        finding.failure = error.what();
     }
-    Wire(socket, Wire::Direction::out)(faults, failure);
+    Wire(socket, Wire::Direction::out)(finding.fault, finding.failure, finding.beats);
     _exit(0);  // the device's thread may never end
 }
 

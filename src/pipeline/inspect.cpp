@@ -9,13 +9,13 @@
 namespace raymill {
 namespace {
 
-using Report = nlohmann::ordered_json;
+using Findings = nlohmann::ordered_json;
 
-Report triple(Double3 v) { return {v.x + 0.0, v.y + 0.0, v.z + 0.0}; }
+Findings triple(Double3 v) { return {v.x + 0.0, v.y + 0.0, v.z + 0.0}; }
 
-Report describe(const MaterialSpec& material, const AssetContents& asset) {
-    Report report = {{"name", material.name}};
-    Report textures = Report::object();
+Findings describe(const MaterialSpec& material, const AssetContents& asset) {
+    Findings report = {{"name", material.name}};
+    Findings textures = Findings::object();
     for (const PropertyInfo& info : kProperties) {
         const MaterialSpec::Input& input = material[info.property];
         const char* name =
@@ -27,7 +27,7 @@ Report describe(const MaterialSpec& material, const AssetContents& asset) {
         textures[name] = {{"width", image.width}, {"height", image.height}};
     }
     report["ior"] = material.ior;
-    report["alpha_cutoff"] = material.alpha_cutoff ? Report(*material.alpha_cutoff) : Report();
+    report["alpha_cutoff"] = material.alpha_cutoff ? Findings(*material.alpha_cutoff) : Findings();
     report["attenuation_color"] = triple(material.attenuation_color);
     report["attenuation_distance"] = material.attenuation_distance;
     report["thin"] = material.thin;
@@ -45,16 +45,16 @@ std::string inspect_asset(const std::filesystem::path& file, const LoadOptions& 
         Asset loaded = load_asset(file, options);
         const std::uint64_t triangles = loaded.triangle_count();
         const PreparedAsset asset = prepare_asset(std::move(loaded), {});
-        Report report = {{"file", file.string()},
-                         {"checksum", checksum_text(asset.hash)},
-                         {"triangles", triangles},
-                         {"bounds", {triple(asset.bounds.low), triple(asset.bounds.high)}},
-                         {"lights", asset.lights.size()},
-                         {"materials", Report::array()},
-                         {"warnings", asset.warnings}};
+        Findings report = {{"file", file.string()},
+                           {"checksum", checksum_text(asset.hash)},
+                           {"triangles", triangles},
+                           {"bounds", {triple(asset.bounds.low), triple(asset.bounds.high)}},
+                           {"lights", asset.lights.size()},
+                           {"materials", Findings::array()},
+                           {"warnings", asset.warnings}};
         for (const MaterialSpec& material : asset.materials)
             report["materials"].push_back(describe(material, asset));
-        return report.dump(-1, ' ', false, Report::error_handler_t::replace);
+        return report.dump(-1, ' ', false, Findings::error_handler_t::replace);
     });
 }
 

@@ -50,13 +50,14 @@ class RenderRun {
     void read_job() {
         request_ = in_context("--device", [&] { return DeviceRequest::parse(options_.device); });
         if (options_.output.empty()) throw InputError("--output: names no folder");
-        shard_of(options_, team_.launch());
+
         if (team_.is_leader()) job_ = open_job(options_.job, options_.output, speaks());
     }
 
     void share_job() {
         const FileLists lists = share_lists(team_, job_.lists);
         if (!team_.is_leader()) job_ = load_job(options_.job.file, options_.job.overrides, lists);
+        shard_of(options_, team_.launch(), job_);
         layout_ = Layout::of(job_);
         in_context("--frames", [&] { select_frames(options_.job.frames, job_); });
         in_context(options_.job.file.string() + ": render.denoise", [&] { studio_.emplace(job_); });
@@ -121,8 +122,9 @@ class RenderRun {
             where += fmt::format("; that is the part of task 0, of {} tasks without MPI",
                                  team_.launch().tasks);
         const std::uint64_t done = workload_->done_before();
-        say(fmt::format("rendering {}{} at {} x {} and {} spp, on {}",
+        say(fmt::format("rendering {}{}{} at {} x {} and {} spp, on {}",
                         count_of(pending.size(), "frame"),
+                        options_.shard ? " of shard " + *options_.shard : "",
                         done > 0 ? fmt::format(" ({} done before)", done) : "", job_.render.width,
                         job_.render.height, job_.render.samples, where));
         const auto ranks = static_cast<std::uint64_t>(team_.launched_size());

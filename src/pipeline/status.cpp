@@ -5,6 +5,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "dataset/header.h"
 #include "dataset/manifest.h"
@@ -43,7 +44,6 @@ FrameSet set_of(const std::vector<std::uint64_t>& sorted_ids) {
     return set;
 }
 
-// Takes the damaged frames out of the index.
 Status verify(const StatusOptions& options, const Layout& layout, JournalIndex& index) {
     Status files = Status::array();
     std::vector<std::uint64_t> ids;
@@ -58,28 +58,41 @@ Status verify(const StatusOptions& options, const Layout& layout, JournalIndex& 
         void_records(options.dataset, index, ids);
         index = merge_journals(options.dataset, layout, index_journals(options.dataset, layout));
     }
-    std::erase_if(index.entries, [&](const auto& entry) {
-        return std::binary_search(ids.begin(), ids.end(), entry.id);
-    });
     return files;
 }
 
 Status status_of(const StatusOptions& options) {
     const Layout layout = read_layout(options.dataset);
     JournalIndex index = index_journals(options.dataset, layout);
-    const bool was_current = is_manifest_current(options.dataset, layout, index);
-    const Status damaged = options.verify ? verify(options, layout, index) : Status();
+    if (has_lost_journals(options.dataset, layout))
+        throw InputError(
+            options.dataset.string() +
+            ": has a manifest but no journals; raymill merge makes them again from it");
+    Status damaged;
+    if (options.verify) damaged = verify(options, layout, index);
     forget_missing_frames(options.dataset, layout, index);
+    const bool is_current = is_manifest_current(options.dataset, layout, index);
+    std::vector<FrameSet::Range> damaged_ids;
+    for (const Status& file : damaged) {
+        const FrameSet ids = FrameSet::parse(file["ids"].get<std::string>());
+        damaged_ids.insert(damaged_ids.end(), ids.ranges().begin(), ids.ranges().end());
+    }
+    FrameSet suspects;
+    for (const auto& fault : index.faults) {
+        if (index.find(fault.first) == nullptr) suspects.append(fault.first, fault.first + 1);
+    }
     const FrameSet all = FrameSet::all(layout.frames);
-    const FrameSet missing = all - index.places({}, true);
-    const std::uint64_t done = (all & index.places({}, false)).size();
+    const FrameSet spoilt = FrameSet::of(damaged_ids);
+    const FrameSet missing = all - (index.places({}, true) - spoilt);
+    const std::uint64_t done = ((all & index.places({}, false)) - spoilt).size();
     Status status = {{"frames", layout.frames},
                      {"done", done},
                      {"failed", layout.frames - done - missing.size()},
                      {"missing", missing.size()},
                      {"missing_ids", missing.to_string()},
                      {"failures", failures_in(index)},
-                     {"manifest_is_current", was_current || (options.mark && !damaged.empty())}};
+                     {"suspect_ids", suspects.to_string()},
+                     {"manifest_is_current", is_current}};
     if (options.verify) status["damaged"] = damaged;
     return status;
 }
@@ -94,6 +107,8 @@ void print_status(const Status& status) {
     print_line(fmt::format("{}: {} done, {} failed, {} missing", count_of(count("frames"), "frame"),
                            count("done"), count("failed"), count("missing")));
     if (count("missing") > 0) print_line("missing: " + shortened(status["missing_ids"]));
+    if (status["suspect_ids"] != "")
+        print_line("to be tried alone, after a GPU's fault: " + shortened(status["suspect_ids"]));
     const auto print_some = [](const Status& list,
                                const std::function<std::string(const Status&)>& line) {
         for (std::size_t i = 0; i < std::min(list.size(), kMostLines); ++i)
@@ -142,7 +157,10 @@ Outcome run_merge(const std::filesystem::path& dataset, Team& team) {
     return together(team, [&] {
         if (team.launched_rank() != 0) return;
         const Layout layout = read_layout(dataset);
-        const JournalIndex index = merge_journals(dataset, layout, index_journals(dataset, layout));
+        if (has_lost_journals(dataset, layout)) restore_journal(dataset, layout);
+        JournalIndex index = index_journals(dataset, layout);
+        forget_missing_frames(dataset, layout, index);
+        index = merge_journals(dataset, layout, std::move(index));
         std::cerr << fmt::format("raymill: {} has {} of {}\n",
                                  (dataset / manifest_name(0)).string(), index.entries.size(),
                                  count_of(layout.frames, "frame"));

@@ -2,15 +2,22 @@
 
 #include <atomic>
 #include <csignal>
+#include <ctime>
 #include <initializer_list>
 
 namespace raymill {
 namespace {
 
 std::atomic<bool> signalled = false;
+std::atomic<long> first_millisecond = 0;
 
 void note_signal(int number) {
-    if (signalled.exchange(true) && number == SIGINT) {
+    timespec time{};
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    const long now = time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
+    if (!signalled) first_millisecond = now;
+    // One request often arrives twice: for the process, and for its group.
+    if (signalled.exchange(true) && number == SIGINT && now - first_millisecond > 500) {
         std::signal(SIGINT, SIG_DFL);
         std::raise(SIGINT);
     }

@@ -19,12 +19,13 @@ Bundling bundling_of(const Layout& layout) {
                               : Bundling{layout.order.frames_per_asset(), true};
 }
 
-Shard shard_of(const RenderOptions& options, const Launch& launch) {
+Shard shard_of(const RenderOptions& options, const Launch& launch, const Job& job) {
     if (options.shard) return in_context("--shard", [&] { return Shard::parse(*options.shard); });
-    if (!launch.last_array_index || options.job.frames) return {};
+    // Tasks may split a job by --frames, but not if they would then share tar files.
+    if (!launch.last_array_index || (options.job.frames && job.frames_per_tar == 0)) return {};
     // Slurm cannot tell a whole array from a few of its indices that are run again.
     throw InputError(
-        fmt::format("every task of this job array would render the whole job. For an array of "
+        fmt::format("a task of a job array needs --shard. For an array of "
                     "0-{}, add\n    --shard $SLURM_ARRAY_TASK_ID/{}\n"
                     "and keep that count when you run some of its indices again. If each task has "
                     "a job of its own, add --shard 0/1",
@@ -38,7 +39,7 @@ Workload::Workload(const RenderOptions& options, const Job& job, const Launch& l
       layout_(Layout::of(job)),
       asked_(layout_.order.places_of(select_frames(options.job.frames, job))),
       index_(index_journals(options.output, layout_)) {
-    const Shard shard = shard_of(options, launch);
+    const Shard shard = shard_of(options, launch, job);
     const Shard task{static_cast<std::uint64_t>(launch.task),
                      static_cast<std::uint64_t>(launch.tasks)};
     const Bundling bundling = bundling_of(layout_);
@@ -112,10 +113,16 @@ Outcome Workload::conclude(std::uint64_t finished, double seconds) const {
     const std::uint64_t missing = (own_ - index.places(layout_.order, true)).size();
     const std::uint64_t failed = (own_ - index.places(layout_.order, false)).size() - missing;
     const std::uint64_t left = pending_.size() - finished;
+    if (missing > left && layout_.is_packed()) {
+        throw RunError(fmt::format(
+            "{}: {} missing from the tar files: one was damaged, another run wrote it at the same "
+            "instant, or the ranks do not share this folder. Run again to redo them",
+            options_.output.string(), count_of(missing - left, "frame")));
+    }
     if (missing > left) {
         throw RunError(
             fmt::format("{}: {} that ranks finished cannot be seen from here; every rank must "
-                        "write to the same shared folder. If they do, run again",
+                        "write to the same shared folder",
                         options_.output.string(), count_of(missing - left, "frame")));
     }
     if (left > 0)

@@ -12,7 +12,7 @@ namespace raymill {
 Bundling bundling_of(const Layout& layout);
 
 // Throws an InputError for a bad --shard, or for an array task that names no part of the job.
-Shard shard_of(const RenderOptions& options, const Launch& launch);
+Shard shard_of(const RenderOptions& options, const Launch& launch, const Job& job);
 
 // What a team is to render, before and after. Only its rank 0 has one, and it alone reads the
 // journals.

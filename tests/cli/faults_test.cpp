@@ -134,7 +134,8 @@ TEST_CASE("a stop while an asset hangs blames nobody") {
     const AssetJob job({"a", "hang"});
     Process process(job.mishap() + job.render());
     wait_for_frames(job.out, 6);
-    process.signal(SIGTERM);
+    for (int i = 0; i < 50; ++i) process.signal(SIGINT);  // as for a process and its group
+
     CHECK(process.wait().code == 75);
     CHECK(job.status()["missing"] == 6);
 }

@@ -143,11 +143,23 @@ TEST_SUITE("fake") {
             CHECK(lost.err == has("error: rank 1 on "));
             CHECK(count_in(lost.err, std::string("CUDA error ") + error) == 1);
         }
-        const Finished broken = run(Words{"FAKE_CUDA_FAIL=0 700 1"} + command);
-        CHECK(broken.code == 1);
-        CHECK(broken.err == has("even on a plain sphere"));
+        for (const char* waits : {"1", "2", "3", "3", "3", "4", "6", "6"})
+            CHECK(run(Words{std::string("FAKE_CUDA_FAIL=0 700 ") + waits} + command).code == 1);
+        CHECK(run(Words{"FAKE_CUDA_FAIL=0 700 1"} + command).err == has("even on a plain sphere"));
+        CHECK(gpus.job.status()["suspect_ids"] != "");
         CHECK(run(command).code == 0);
         gpus.job.check_whole();
+    }
+
+    TEST_CASE(
+        "a fault that a parameter causes fails its variant, and not a mesh that has rendered") {
+        const AssetJob job(
+            {"a"}, {R"(parameters."objects.a.material_overrides.metallic".each=[0, 0.125, 1])",
+                    R"(parameters."environment.color".each=[1])"});
+        CHECK(run(job.render_on_fake_gpu()).code == 1);
+        CHECK(run(job.render_on_fake_gpu()).code == 3);
+        CHECK(job.status()["failures"][0]["ids"] == "3-5");
+        CHECK(job.status()["done"] == 6);
     }
 
     TEST_CASE("another back end, GPU model or version needs --allow-mixed") {

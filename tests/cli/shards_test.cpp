@@ -31,7 +31,7 @@ TEST_CASE(
         job.status() ==
         json::parse(
             R"({"frames": 42, "done": 30, "failed": 0, "missing": 12, "missing_ids": "3-5,12-14,24-26,33-35",
-                                          "failures": [], "manifest_is_current": false, "exit": 0})"));
+                                          "failures": [], "suspect_ids": "", "manifest_is_current": false, "exit": 0})"));
     fs::rename(job.scratch / "in", job.scratch / "away");
     CHECK(run({program(), "merge", job.out}).err == has("has 30 of 42 frames"));
     CHECK(job.status()["manifest_is_current"] == true);
@@ -66,6 +66,7 @@ TEST_CASE("an array task is refused unless it names its part") {
     CHECK(refused.code == 2);
     CHECK(refused.err == has("--shard $SLURM_ARRAY_TASK_ID/10"));
     CHECK_FALSE(exists(job.out));
+    CHECK(run(task + job.render() + Words{"--frames", "2", "--set", "frames_per_tar=6"}).code == 2);
     CHECK(run(task + job.render() + Words{"--frames", "2"}).code == 0);
 }
 
@@ -133,6 +134,24 @@ TEST_CASE("a tar takes in later frames, more draws and mended assets, and ends t
     job.add("c");
     CHECK(run(job.render() + Words{"--retry-failed"}).err == has("rendered 12 frames"));
     job.check_whole();
+}
+
+TEST_CASE("merge makes lost journals again from the manifest, and leaves out deleted frames") {
+    for (const Words& settings : {Words{"frames_per_tar=6"}, Words{}}) {
+        const AssetJob job({"a", "b"}, settings);
+        REQUIRE(run(job.render()).code == 0);
+        fs::remove_all(job.out / "journals");
+        CHECK(run({program(), "status", job.out}).err == has("has a manifest but no journals"));
+        CHECK(run({program(), "merge", job.out}).code == 0);
+        job.check_whole();
+        CHECK(run(job.render()).err == has("nothing to render"));
+
+        fs::remove(job.out /
+                   read_manifest(job.out).at(0)["files"]["color.exr"]["path"].get<std::string>());
+        CHECK(job.status()["manifest_is_current"] == false);
+        run({program(), "merge", job.out});
+        CHECK(read_manifest(job.out).size() == job.status()["done"]);
+    }
 }
 
 TEST_CASE("a damaged tar is redone as a whole") {

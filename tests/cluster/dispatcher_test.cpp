@@ -198,6 +198,14 @@ TEST_CASE("an asset is split only to use idle ranks, and a tar never is") {
     CHECK(tars.seconds() < 104);
 }
 
+TEST_CASE("an asset that has not yet loaded is not split") {
+    Backlog backlog({8}, 1);
+    backlog.obey({.granted = FrameSet::range(8, 16)});
+    CHECK(backlog.report(1)->spare == 0);
+    backlog.start(backlog.next().value());
+    CHECK(backlog.report(2)->spare == 4);
+}
+
 TEST_CASE("quick frames are granted and reported in batches") {
     Simulation simulation(std::vector(100'000, 0.002), {1}, 4);
     simulation.run();

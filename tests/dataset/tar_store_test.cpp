@@ -47,6 +47,15 @@ TEST_CASE("a process that stops never replaces another's tar with a shorter one"
     CHECK(files_below(scratch / "tars").size() == 1);
 }
 
+TEST_CASE("processes that write different frames of one tar at once keep them all") {
+    const Scratch scratch;
+    Packer first(scratch, "a", "0,3");
+    first.commit(0);
+    Packer(scratch, "b", "1").commit(1);
+    first.commit(3);
+    CHECK(index_journals(scratch / "", first.layout).places({}, false).to_string() == "0-1,3");
+}
+
 TEST_CASE("records count only for the version of a tar that they were written with") {
     const Scratch scratch;
     Packer first(scratch, "a", "2");

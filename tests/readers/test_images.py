@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import OpenEXR
 import pytest
-from PIL import Image
+from reading import channels_of, srgb, stacked, with_opencv, with_openexr, with_pillow
 
 HEIGHT, WIDTH = 40, 48
 FILTERED = ("color", "albedo", "roughness", "metallic", "normal_filtered")
@@ -68,11 +68,6 @@ def expected(name):
     return np.dstack([card * channel for channel in channels]).astype(float)
 
 
-def srgb(linear):
-    linear = np.clip(linear, 0, 1)
-    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
-
-
 def expected_png(name):
     """Before rounding."""
     values = expected(name)
@@ -83,30 +78,6 @@ def expected_png(name):
     return values * (
         255 if name.startswith(FILTERED) else 1000 if name in ("depth", "distance") else 1
     )
-
-
-def channels_of(path):
-    with OpenEXR.File(path, separate_channels=True) as file:
-        return {name: channel.pixels.copy() for name, channel in file.channels().items()}
-
-
-def stacked(channels, prefix=""):
-    names = [prefix + letter for letter in "RGBAY" if prefix + letter in channels]
-    return np.dstack([channels[name] for name in names])
-
-
-def with_openexr(path):
-    return stacked(channels_of(path))
-
-
-def with_opencv(path):
-    image = np.atleast_3d(cv2.imread(path, cv2.IMREAD_UNCHANGED))
-    return image if image.shape[2] == 1 else image[..., [2, 1, 0, 3][: image.shape[2]]]
-
-
-def with_pillow(path):
-    with Image.open(path) as image:
-        return np.atleast_3d(np.array(image))
 
 
 def files_of(record, extension):
@@ -212,77 +183,3 @@ def test_boxes_and_pixel_counts_are_those_of_the_mask(render, raymill):
             own = (mask == each["id"]).astype(np.uint8)
             assert each["pixels"] == own.sum()
             assert each["bbox"] == (list(cv2.boundingRect(own)) if own.any() else None)
-
-
-@pytest.fixture(name="noisy_job")
-def fixture_noisy_job(raymill):
-    job = json.loads(
-        raymill(
-            "plan",
-            "configs/denoiser_pairs.json",
-            "--scene",
-            "5",
-            "--set",
-            "render.width=96",
-            "--set",
-            "render.height=96",
-        ).stdout
-    )
-    job["scene"]["environment"]["visible"] = False
-    job["scene"]["objects"]["floor"]["scale"] = 0.7
-    return job | {
-        "render": job["render"] | {"spp": 4, "noisy_spp": []},
-        "outputs": {"color": ["exr", "png"]},
-    }
-
-
-def test_denoising_cuts_the_error_and_leaves_colour_alpha_and_background_alone(render, noisy_job):
-    truth = with_openexr(render(noisy_job, spp=512)["paths"]["color.exr"]).astype(float)
-    record = render(noisy_job, denoise=True)
-    assert record["files"]["color.exr"] == render(noisy_job)["files"]["color.exr"]
-    assert record["files"] == render(noisy_job, denoise=True)["files"]
-    noisy = with_openexr(record["paths"]["color.exr"])
-    for read in (with_openexr, with_opencv):
-        clean = read(record["paths"]["color_denoised.exr"])
-        assert np.mean((clean - truth)[..., :3] ** 2) < np.mean((noisy - truth)[..., :3] ** 2) / 4
-        assert np.array_equal(clean[..., 3], noisy[..., 3])
-        assert (noisy[..., 3] == 0).any() and not clean[noisy[..., 3] == 0].any()
-    solid = clean[..., 3] == 1
-    for read in (with_pillow, with_opencv):
-        shown = read(record["paths"]["color_denoised.png"])
-        np.testing.assert_allclose(shown[solid], 255 * srgb(clean[solid]), atol=0.6, rtol=0)
-
-
-def test_denoising_leaves_no_fringe_at_a_transparent_edge(render):
-    job = {
-        "scene": {
-            "materials": {"m": {"base_color": 0.5, "specular": 0}},
-            "objects": {
-                "a": {"shape": "rectangle", "scale": 0.5, "rotation": [0, 0, 20], "material": "m"}
-            },
-            "environment": {"color": 1, "visible": False},
-            "camera": {"position": [0, 0, 3]},
-        },
-        "render": {"width": 64, "height": 64, "spp": 64, "denoise": True},
-        "outputs": {"color": ["png"]},
-    }
-    image = with_pillow(render(job)["paths"]["color_denoised.png"])
-    edge = image[(image[..., 3] > 0) & (image[..., 3] < 255)]
-    assert len(edge) > 100
-    np.testing.assert_allclose(edge[:, :3], 255 * srgb(0.5), atol=2)
-
-
-def test_denoising_without_the_library_is_refused_with_how_to_get_it(raymill, tmp_path):
-    result = raymill(
-        "render",
-        "configs/cornell.json",
-        "-o",
-        tmp_path / "out",
-        "--set",
-        "render.denoise=true",
-        RAYMILL_OIDN=str(tmp_path),
-    )
-    assert result.returncode == 2
-    assert "cornell.json: render.denoise: needs Open Image Denoise" in result.stderr
-    assert "scripts/install-denoiser" in result.stderr
-    assert not (tmp_path / "out").exists()
