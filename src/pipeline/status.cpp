@@ -107,7 +107,7 @@ void print_status(const Status& status) {
     print_line(fmt::format("{}: {} done, {} failed, {} missing", count_of(count("frames"), "frame"),
                            count("done"), count("failed"), count("missing")));
     if (count("missing") > 0) print_line("missing: " + shortened(status["missing_ids"]));
-    if (status["suspect_ids"] != "")
+    if (!shortened(status["suspect_ids"]).empty())
         print_line("to be tried alone, after a GPU's fault: " + shortened(status["suspect_ids"]));
     const auto print_some = [](const Status& list,
                                const std::function<std::string(const Status&)>& line) {

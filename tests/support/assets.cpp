@@ -1,5 +1,7 @@
 #include "support/assets.h"
 
+#include <sched.h>
+
 namespace raymill::test {
 namespace {
 
@@ -10,6 +12,18 @@ std::map<std::string, std::string> images_below(const std::filesystem::path& fol
                file.first == "dataset.json";
     });
     return files;
+}
+
+// With more cores, more frames are in flight at a given step, and a run would record none before
+// it.
+std::string two_cores() {
+    cpu_set_t allowed;
+    sched_getaffinity(0, sizeof(allowed), &allowed);
+    Words cores;
+    for (std::size_t i = 0; i < CPU_SETSIZE && cores.size() < 2; ++i) {
+        if (CPU_ISSET(i, &allowed)) cores.push_back(std::to_string(i));
+    }
+    return cores.front() + ',' + cores.back();
 }
 
 }  // namespace
@@ -45,7 +59,11 @@ Words AssetJob::render_on_fake_gpu(const std::string& device, const std::string&
 }
 
 Words AssetJob::mishap(const std::string& kind, long step) const {
-    return {"env", "LD_PRELOAD=" + program("libraymill_mishaps.so"),
+    return {"taskset",
+            "-c",
+            two_cores(),
+            "env",
+            "LD_PRELOAD=" + program("libraymill_mishaps.so"),
             "MISHAP_LOADS=" + (scratch / "loads").string(),
             "MISHAP=" + kind + ' ' + std::to_string(step) + ' ' + out.string()};
 }
