@@ -6,6 +6,7 @@ checked together, as one translation unit.
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -29,6 +30,10 @@ def units() -> dict[Path, tuple[list[Path], list[str]]]:
     flags: dict[Path, list[str]] = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         file = Path(entry["file"]).resolve()
+        if file.parent.name == "Unity":  # CMake has joined a folder's files already
+            parts = [Path(name) for name in re.findall('#include "(.*)"', file.read_text())]
+            sources[parts[0].parent] = parts
+            flags[parts[0].parent] = compiler_flags(entry["command"])
         if file.suffix != ".cpp" or BUILD in file.parents:
             continue
         # A program's main file stands alone: it may be built with flags or macros of its own.

@@ -3,6 +3,13 @@ find_package(doctest REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/tests/(fake_cuda|mishaps)/")
 add_executable(raymill_tests ${sources})
+# Most of a file's time goes to the libraries' templates, so a folder's tests are compiled together.
+set_target_properties(raymill_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+    if(source MATCHES "/([a-z]+)/[a-z_]+_test.cpp$")
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
+    endif()
+endforeach()
 target_include_directories(raymill_tests PRIVATE .)
 target_include_directories(raymill_tests SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(raymill_tests PRIVATE raymill_pipeline doctest::doctest PkgConfig::openexr

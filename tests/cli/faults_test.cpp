@@ -30,7 +30,7 @@ void kill_and_resume(const AssetJob& job, int kills, uint32_t seed) {
     Random random(seed);
     for (int kill = 0; kill < kills; ++kill) {
         const uint32_t way = random.bits() % 5;
-        std::list<Process> processes = launch(job, way, job.mishap("kill", 1 + random.bits() % 40));
+        std::list<Process> processes = launch(job, way, job.mishap("kill", 1 + random.bits() % 90));
         if (way == 0) {  // also at moments when it is not writing
             std::this_thread::sleep_for(std::chrono::microseconds(random.bits() % 40'000));
             processes.front().signal(SIGKILL);
@@ -57,7 +57,7 @@ TEST_CASE("so do runs that pack tar files") {
 TEST_CASE("a power cut, which loses what was not synced, loses no frame that was recorded") {
     for (const Words& settings : {Words{"draws=20"}, Words{"draws=20", "frames_per_tar=6"}}) {
         const AssetJob job(kSevenAssets, settings);
-        for (long step = 1; step < 60; step += step < 14 ? 1 : 3) {
+        for (long step = 1; step < 110; step += step < 14 ? 1 : 5) {
             CHECK(run(job.mishap("power", step) + job.render()).code == 128 + SIGKILL);
             job.check_sound();
             if (exists(job.out / "journals"))

@@ -37,7 +37,10 @@ TEST_CASE("ranks stop on request, and another number of them resumes") {
     const Words command = render_command(scratch / "out") + more;
     Process process(mpirun(2) + command);
     wait_for_frames(scratch / "out", 3);
-    process.signal(SIGUSR1);
+    // To one rank, since not every mpirun passes it on.
+    REQUIRE(
+        kill(std::stoi(run({"pgrep", "--newest", "--parent", std::to_string(process.id())}).out),
+             SIGUSR1) == 0);
     CHECK(process.wait().code == 75);
     check_resumes(mpirun(3), scratch / "out", more);
 }
