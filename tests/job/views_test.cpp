@@ -10,8 +10,8 @@ Job job_with(const std::vector<std::string>& overrides) {
     return job_from(R"({"scene": {}, "render": {"width": 200, "height": 100}})", overrides);
 }
 
-CameraDescription camera(const std::string& json) {
-    return describe_frame(job_with({"scene.camera=" + json}), 0).camera.value();
+CameraDescription camera(const std::string& text) {
+    return describe_frame(job_with({"scene.camera=" + text}), 0).camera.value();
 }
 
 void check_pose(const Affine& pose, Double3 position, Double3 right, Double3 down) {
@@ -23,12 +23,12 @@ void check_pose(const Affine& pose, Double3 position, Double3 right, Double3 dow
 
 TEST_CASE("every form of pose gives the same camera") {
     for (
-        const char* json :
+        const char* text :
         {R"({"position": [1, -2, 0], "look_at": [1, 0, 0]})",
          R"({"distance": 2, "azimuth": -90, "look_at": [1, 0, 0]})",
          R"({"world_to_camera": [[1, 0, 0, -1], [0, 0, -1, 0], [0, 1, 0, 2], [0, 0, 0, 1]]})",
          R"({"camera_to_world_opengl": [[1, 0, 0, 1], [0, 0, -1, -2], [0, 1, 0, 0], [0, 0, 0, 1]]})"}) {
-        check_pose(camera(json).camera_to_world, {1, -2, 0}, {1, 0, 0}, {0, 0, -1});
+        check_pose(camera(text).camera_to_world, {1, -2, 0}, {1, 0, 0}, {0, 0, -1});
     }
 }
 
@@ -62,7 +62,7 @@ TEST_CASE(
 }
 
 TEST_CASE("a camera that makes no sense is refused") {
-    const auto fault = [](const char* json) { return refusal([&] { camera(json); }); };
+    const auto fault = [](const char* text) { return refusal([&] { camera(text); }); };
     CHECK(fault("{}") == has("has no pose"));
     CHECK(fault(R"({"position": [0, 0, 0]})") == has("position: is the point that it looks at"));
     CHECK(fault(R"({"position": [1, 0, 0], "azimuth": 5})") ==
