@@ -132,17 +132,21 @@ TEST_SUITE("fake") {
         }
     }
 
-    TEST_CASE(
-        "a GPU that is lost, or faults by itself, ends every rank with 1 and blames no asset") {
-        const FakeGpus gpus({"draws=10"});
-        const Words command = gpus.job.render_on_fake_gpu();
+    TEST_CASE("a GPU that is lost or faults ends every rank with 1") {
+        // Far more frames than the sound ranks can finish before they hear of it.
+        const FakeGpus gpus({"draws=100000"});
         for (const char* error : {"999", "700"}) {
-            const Finished lost =
-                run(Words{std::string("FAKE_CUDA_FAIL=1 ") + error + " 5"} + mpirun(3) + command);
+            const Finished lost = run(Words{std::string("FAKE_CUDA_FAIL=1 ") + error + " 5"} +
+                                      mpirun(3) + gpus.job.render_on_fake_gpu());
             CHECK(lost.code == 1);
             CHECK(lost.err == has("error: rank 1 on "));
             CHECK(count_in(lost.err, std::string("CUDA error ") + error) == 1);
         }
+    }
+
+    TEST_CASE("a GPU that faults by itself gets no asset blamed") {
+        const FakeGpus gpus({"draws=10"});
+        const Words command = gpus.job.render_on_fake_gpu();
         for (const char* waits : {"1", "2", "3", "3", "3", "4", "6", "6"})
             CHECK(run(Words{std::string("FAKE_CUDA_FAIL=0 700 ") + waits} + command).code == 1);
         CHECK(run(Words{"FAKE_CUDA_FAIL=0 700 1"} + command).err == has("even on a plain sphere"));
