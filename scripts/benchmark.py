@@ -1,98 +1,80 @@
 #!/usr/bin/env python3
-"""Times the cornell, bust and atrium jobs at 512 x 512 and 128 samples a pixel.
+"""Runs raymill and Mitsuba 3 side by side on the cornell, bust and atrium jobs.
 
-Each job runs as a user would run it, with its EXR files written and synced, and is timed by the
-wall clock. "A frame" is the whole run over its frames, start-up included. "Steady" leaves start-up
-out: it is the time beyond that of a run of one frame, over the frames beyond that one.
+It needs the packages in benchmark-requirements.txt. Both get the same triangles, lights, camera,
+depth, samples and box filter, and no time is reported unless their images agree.
+
+raymill runs as a user would run it, with its EXR files written and synced, and is timed by the wall
+clock. "Start to exit" is a whole run over its frames. "Without start-up" is the time beyond that of
+a run of one frame, over the frames beyond that one.
+
+Mitsuba loads each scene once, with a mesh for each material, and writes no files. Its time is that
+of its fastest frame with warm kernels and the independent sampler, plain or under dr.freeze. Its
+rays are counted by an untimed loop that follows its path integrator's rules.
+
+The error is the relative mean squared error of a frame, (pixel - converged)^2 / (converged^2 +
+0.01), without the worst 0.1% of pixels, which are fireflies. The plain MSE of all pixels is given
+too. Each renderer is measured against its own converged image, so that it is not charged for the
+other's convention for the rows of an environment map. That image is the mean of its other frames,
+with their own noise subtracted. The divisor, the same for both, is from further raymill frames.
+
+For equal error, Mitsuba gets the sampler with the least error x time, at whatever number of samples
+that sampler rounds to. The time to equal error takes error to fall as 1 / time.
 """
 
 import argparse
-import json
-import lzma
-import os
-import statistics
-import subprocess
+import functools
 import sys
 import tempfile
-import time
-from pathlib import Path
+from contextlib import closing
 
-ROOT = Path(__file__).resolve().parent.parent
-JOBS = ("cornell", "bust", "atrium")
-SIZE = ("render.width=512", "render.height=512", "render.spp=128")
+from benchmarks.comparison import H200_SECONDS, SAMPLERS, Comparison
+from benchmarks.images import BLOCKS_A_SIDE
+from benchmarks.mitsuba_process import Mitsuba
+from benchmarks.report import attempt
+from benchmarks.settings import check_paths, make_parser, make_settings, positive
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", default=JOBS, help="default: all three")
+    parser = make_parser(__doc__)
+    parser.add_argument("jobs", nargs="*", default=list(H200_SECONDS), help="default: all three")
+    parser.add_argument("--variant", help="Mitsuba's (default: cuda_ad_rgb, or llvm_ad_rgb on cpu)")
     parser.add_argument(
-        "--data",
-        type=Path,
-        default=os.environ.get("RAYMILL_TEST_DATA", ROOT.parent / "shared"),
-        help="the folder that holds reference/ and data/ (default: RAYMILL_TEST_DATA)",
+        "--seconds", type=float, default=4, help="about how long raymill runs (default: 4)"
     )
-    parser.add_argument("--program", type=Path, default=ROOT / "build/raymill")
-    parser.add_argument("--device", default="cuda")
-    parser.add_argument("--frames", type=int, default=100, help="in each run (default: 100)")
-    parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")
+    parser.add_argument("--frames", type=positive, help="of raymill's run, in place of --seconds")
+    parser.add_argument(
+        "--samplers",
+        nargs="*",
+        choices=SAMPLERS,
+        default=SAMPLERS,
+        help="those that Mitsuba tries besides independent (default: all)",
+    )
     arguments = parser.parse_args()
-    if arguments.frames < 2 or arguments.repeats < 1:
-        parser.error("it takes at least 2 frames and 1 repeat")
-    if not arguments.program.exists():
-        parser.error(f"{arguments.program} is missing; run scripts/build")
+    check_paths(parser, arguments)
     for job in arguments.jobs:
-        if not (arguments.data / f"reference/{job}.json").exists():
-            parser.error(f"{arguments.data}/reference/{job}.json is missing; see --data")
+        if job not in H200_SECONDS:
+            parser.error(f"{job} is none of {', '.join(H200_SECONDS)}")
+    if arguments.frames == 1:
+        parser.error("it takes at least 2 frames")
+    if arguments.size % BLOCKS_A_SIDE:
+        parser.error(f"--size must be a multiple of {BLOCKS_A_SIDE}")
     return arguments
-
-
-def job_command(arguments: argparse.Namespace, job: str, scratch: Path) -> list[str]:
-    settings = list(SIZE)
-    if job == "atrium":
-        mesh = scratch / "sponza.glb"
-        packed = arguments.data / "data/interior/sponza.glb.xz"
-        mesh.write_bytes(lzma.decompress(packed.read_bytes()))
-        settings.append(f"scene.objects.sponza.file={mesh}")
-    return [
-        *(str(arguments.program), "render", str(arguments.data / f"reference/{job}.json")),
-        *("--device", arguments.device),
-        *(f"--set={setting}" for setting in settings),
-    ]
-
-
-def timed_run(command: list[str], frames: int) -> tuple[float, str]:
-    """The seconds from start to exit, and the device's model."""
-    with tempfile.TemporaryDirectory() as output:
-        start = time.perf_counter()
-        result = subprocess.run(
-            [*command, f"--set=draws={frames}", "-o", output],
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        seconds = time.perf_counter() - start
-        if result.returncode != 0:
-            sys.exit(result.stderr.strip())
-        records = (Path(output) / "manifest.jsonl").read_text().splitlines()
-    if len(records) != frames:
-        sys.exit(f"expected {frames} frames, but the manifest has {len(records)}")
-    return seconds, json.loads(records[0])["worker"]["model"]
 
 
 def main() -> None:
     arguments = parse_arguments()
-    frames: int = arguments.frames
-    print(f"{'job':10}{'ms a frame':>12}{'steady ms':>12}{'one frame, s':>14}  device")
-    for job in arguments.jobs:
-        with tempfile.TemporaryDirectory() as scratch:
-            command = job_command(arguments, job, Path(scratch))
-            _, model = timed_run(command, 1)  # warms the file cache and the driver
-            one, many = (
-                statistics.median(timed_run(command, count)[0] for _ in range(arguments.repeats))
-                for count in (1, frames)
-            )
-        steady = (many - one) / (frames - 1)
-        print(f"{job:10}{1e3 * many / frames:12.1f}{1e3 * steady:12.1f}{one:14.2f}  {model}")
+    variant = arguments.variant or ("llvm_ad_rgb" if arguments.device == "cpu" else "cuda_ad_rgb")
+    with (
+        tempfile.TemporaryDirectory(dir=arguments.scratch) as scratch,
+        closing(Mitsuba(variant, arguments.limit)) as mitsuba,
+    ):
+        settings = make_settings(arguments, scratch)
+        comparison = Comparison(
+            settings, mitsuba, arguments.samplers, arguments.seconds, arguments.frames
+        )
+        passed = [attempt(job, functools.partial(comparison.row, job)) for job in arguments.jobs]
+    sys.exit(0 if all(passed) else 1)
 
 
 if __name__ == "__main__":

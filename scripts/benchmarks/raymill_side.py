@@ -1,0 +1,57 @@
+"""Times raymill on one job, with and without its start-up."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.runs import Run, frame_path, output_folder, render_into
+from benchmarks.settings import Json, Settings
+
+TRIAL_FRAMES = 12
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A short run that warms the caches, and gives the frames whose pixels are examined."""
+
+    run: Run
+    files: list[Path]
+
+
+@dataclass(frozen=True)
+class Timing:
+    single: Run
+    long: Run
+
+    @property
+    def seconds_each(self) -> float:
+        return self.long.seconds / self.long.frames
+
+    @property
+    def steady_seconds_each(self) -> float:
+        return (self.long.seconds - self.single.seconds) / (self.long.frames - 1)
+
+    @property
+    def rays_each(self) -> float | None:
+        return self.long.rays / self.long.frames if self.long.rays else None
+
+
+def try_job(output: Path, settings: Settings, job: Json) -> Trial:
+    run = render_into(output, settings, job | {"draws": TRIAL_FRAMES}, TRIAL_FRAMES).checked()
+    return Trial(run, [frame_path(output, frame) for frame in range(TRIAL_FRAMES)])
+
+
+def time_job(
+    settings: Settings, job: Json, trial: Trial, seconds: float, frames: int | None
+) -> Timing:
+    """The long run has `frames` frames, or else lasts about `seconds`."""
+
+    def run(draws: int) -> Run:
+        with output_folder(settings) as output:
+            return render_into(output, settings, job | {"draws": draws}, draws).checked()
+
+    # This time is subtracted, so a slow start would flatter raymill.
+    single = min((run(1) for _ in range(2)), key=lambda each: each.seconds)
+    # Start-up varies by as much as a short trial's frames take, hence the floor.
+    trial_seconds = max(trial.run.seconds - single.seconds, trial.run.seconds / 5)
+    frames = frames or max(TRIAL_FRAMES, round(seconds / trial_seconds * (TRIAL_FRAMES - 1)))
+    return Timing(single, run(frames))
