@@ -37,7 +37,7 @@ RM_FUNCTION Labels trace_labels(const SceneView& scene, const Shot& shot, uint32
 
     const Surface surface = surface_at(scene.geometry, start.ray, hit);
     const Instance& instance = scene.geometry.instances[hit.instance];
-    const InstanceLabel label = scene.labels[hit.instance];
+    const SurfaceLabel label = scene.labels[surface.material];
     const auto in_world = [](float value, double origin) {
         return static_cast<float>(static_cast<double>(value) + origin);
     };

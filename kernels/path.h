@@ -1,5 +1,5 @@
 // The stages of a path. The GPU runs each over millions of paths at a time; the CPU runs them in
-// turn on one path, in trace_path. `rich` is SceneView::is_rich, or true for any scene.
+// turn on one path; see walk.h. `rich` is SceneView::is_rich, or true for any scene.
 #pragma once
 
 #include "kernels/appearance.h"
@@ -208,39 +208,6 @@ RM_FUNCTION Shading shade(const SceneView& scene, const Shot& shot, const Sample
             shading.coverage -= average(light_along<rich>(scene, path, kFarthest, false));
     }
     return shading;
-}
-
-// One sample of one pixel, as add_sample reads it. `features`, unless null, gains its first
-// surface.
-RM_FUNCTION Vec4 trace_path(const SceneView& scene, const Shot& shot, uint32_t pixel,
-                            uint32_t sample, FeatureSum* features = nullptr) {
-    const Sampler sampler(shot.noise_key, pixel, sample);
-    const auto get_sampler = [&sampler] { return sampler; };
-    const auto stops = [&](uint32_t number) {
-        return [&, number](const Geometry& geometry, const MeshPoint& point, bool front) {
-            return !scene.has_cutouts ||
-                   Cutouts<decltype(get_sampler)>{scene.materials, number, get_sampler}(
-                       geometry, point, front);
-        };
-    };
-    Path path = start_path(shot, sampler, pixel);
-    Vec4 total{};
-    for (uint32_t bounce = 0;; ++bounce) {
-        const Hit hit = trace<Query::closest>(scene.geometry, path.ray, kFarthest,
-                                              stops(ray_number(bounce, false)));
-        if (bounce == 0 && features != nullptr && path.throughput.x != 0)
-            features->add(features_at(scene, path.ray, hit));
-        const Shading shading = shade<true>(scene, shot, sampler, bounce, hit, path);
-        if (bounce == 0) total.w = shading.coverage;
-        total.xyz += shading.emitted;
-        const ShadowRay& shadow = shading.shadow;
-        if (shading.has_shadow && trace<Query::any>(scene.geometry, shadow.ray, shadow.t_max,
-                                                    stops(ray_number(bounce, true)))
-                                          .instance == kNoInstance) {
-            total.xyz += shadow.radiance;
-        }
-        if (!shading.continues) return total;
-    }
 }
 
 }  // namespace raymill

@@ -77,7 +77,7 @@ RM_FUNCTION uint32_t reverse_bits(uint32_t x) {
 
 // Reads a record that no running kernel writes; the GPU does so in 16-byte cached loads.
 template <class T>
-RM_FUNCTION T load_constant(const T* source) {
+RM_FUNCTION const T& load_constant(const T* source) {
     return *source;
 }
 

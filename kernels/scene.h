@@ -8,7 +8,7 @@
 
 namespace raymill {
 
-struct InstanceLabel {
+struct SurfaceLabel {
     uint32_t object, category;
     bool v_runs_up;  // in its file, which the loader has turned over
 };
@@ -17,10 +17,10 @@ struct SceneView {
     Geometry geometry;
     Lights lights;
     Materials materials;
-    const InstanceLabel* labels;  // for each instance
-    double origin[3];             // where the kernels' origin is in the scene's world
+    const SurfaceLabel* labels;  // for each material, since no two objects share one
+    double origin[3];            // where the kernels' origin is in the scene's world
 
-    // What the scene needs, so that the GPU can run leaner kernels for one that needs less.
+    // What the scene needs, so that leaner kernels can run for one that needs less.
     bool has_cutouts;  // rays can pass through some surface
     bool is_rich;      // something uses MaterialDetail, an area light or a sun
 };

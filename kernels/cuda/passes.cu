@@ -1,13 +1,9 @@
 // The kernels that turn samples and rays into the pixels of each pass.
-#include "kernels/cuda/wavefront.h"
+#include "kernels/cuda/queues.h"
 #include "kernels/labels.h"
 
 namespace raymill {
 namespace {
-
-constexpr uint32_t kThreads = 128;
-
-uint32_t blocks_for(uint32_t threads) { return (threads + kThreads - 1) / kThreads; }
 
 __global__ void add_to_film(Shot shot, Environment environment, Wave wave, const Vec4* samples,
                             PixelSum* sums, const __grid_constant__ Canvases canvases) {
@@ -25,18 +21,12 @@ __global__ void add_to_film(Shot shot, Environment environment, Wave wave, const
     }
 }
 
-// Before the first shading, a path's place in its queue is its slot.
-__global__ void find_features(SceneView scene, uint32_t count, PathQueue queue, const Hit* hits,
-                              Vec4* albedos, Vec4* normals) {
-    const uint32_t slot = blockIdx.x * kThreads + threadIdx.x;
-    if (slot >= count) return;
-    const Hit hit = load_constant(hits + slot);
-    Features features{};
-    if (hit.instance != kNoInstance && load_constant(queue.throughputs + slot).xyz.x != 0) {
-        const Ray ray = {load_constant(queue.origins + slot).xyz,
-                         load_constant(queue.directions + slot).xyz};
-        features = features_at(scene, ray, hit);
-    }
+__global__ void find_features(SceneView scene, WaveMemory memory, Vec4* albedos, Vec4* normals) {
+    const uint32_t index = blockIdx.x * kThreads + threadIdx.x;
+    if (index >= memory.counters[0].paths) return;
+    uint32_t slot = 0;
+    const Ray ray = load(memory.paths[0], 0, index, slot).ray;
+    const Features features = features_at(scene, ray, load_constant(memory.hits + index));
     albedos[slot] = features.albedo_and_metallic;
     normals[slot] = features.normal_and_roughness;
 }
@@ -75,12 +65,13 @@ void launch_film(const Launch& launch, PixelSum* sums) {
 void launch_features(const Launch& launch, FeatureSum* sums) {
     const Wave& wave = launch.wave;
     const WaveMemory& memory = launch.memory;
-    const uint32_t count = wave.pixel_count * wave.sample_count;
     // The shadow queue is still empty, and lends its room.
     Vec4* albedos = memory.shadows.origins;
     Vec4* normals = memory.shadows.directions;
-    find_features<<<blocks_for(count), kThreads, 0, launch.stream>>>(
-        launch.scene, count, memory.paths[0], memory.hits, albedos, normals);
+    for (Vec4* values : {albedos, normals})
+        cudaMemsetAsync(values, 0, wave.paths() * sizeof(Vec4), launch.stream);
+    find_features<<<blocks_for(wave.paths()), kThreads, 0, launch.stream>>>(launch.scene, memory,
+                                                                            albedos, normals);
     add_features<<<blocks_for(wave.pixel_count), kThreads, 0, launch.stream>>>(
         launch.shot.samples, wave, albedos, normals, sums, launch.canvases);
 }

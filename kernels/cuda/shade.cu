@@ -1,124 +1,108 @@
-// The kernels that start and shade paths.
-#include "kernels/cuda/wavefront.h"
-#include "kernels/path.h"
+// The kernel that shades paths.
+#include "kernels/cuda/queues.h"
 
 namespace raymill {
 namespace {
-
-constexpr uint32_t kThreads = 128;
-constexpr uint32_t kWarps = kThreads / 32;
 
 // Blocks on each multiprocessor, which sets how many registers a thread may have.
 template <bool rich>
 constexpr uint32_t kShadeBlocks = rich ? 3 : 5;
 
-uint32_t blocks_for(uint32_t threads) { return (threads + kThreads - 1) / kThreads; }
+constexpr uint32_t kNoPath = 0xffffffffu;
 
-__device__ void store(const PathQueue& queue, uint32_t index, const Path& path, uint32_t slot) {
-    queue.origins[index] = {path.ray.origin, slot};
-    queue.directions[index] = {path.ray.direction, path.pdf};
-    queue.throughputs[index] = {path.throughput, path.medium};
-}
+// Gives the threads of a block their next paths, straight from the queue.
+class EveryPath {
+  public:
+    // Every thread must call it, with a barrier between calls. Returns false when none is left.
+    template <class OnMiss>
+    __device__ bool next(const Hit*, uint32_t count, uint32_t& index, const OnMiss&) {
+        index = first_ + threadIdx.x < count ? first_ + threadIdx.x : kNoPath;
+        const bool is_left = first_ < count;
+        first_ += gridDim.x * kThreads;
+        return is_left;
+    }
 
-__device__ Path load(const PathQueue& queue, uint32_t index, uint32_t& slot) {
-    const TaggedVec3 origin = load_constant(queue.origins + index);
-    const Vec4 direction = load_constant(queue.directions + index);
-    const TaggedVec3 throughput = load_constant(queue.throughputs + index);
-    slot = origin.tag;
-    return {{origin.xyz, direction.xyz}, direction.w, throughput.xyz, throughput.tag};
-}
-
-__device__ void store(const ShadowQueue& queue, uint32_t index, const ShadowRay& shadow,
-                      uint32_t slot) {
-    queue.origins[index] = {shadow.ray.origin, shadow.t_max};
-    queue.directions[index] = {shadow.ray.direction, 0};
-    queue.radiances[index] = {shadow.radiance, slot};
-}
-
-struct Places {
-    uint32_t path, shadow;
+  private:
+    uint32_t first_ = blockIdx.x * kThreads;
 };
 
-// Finds each thread its places in both queues, with one atomic for the block. Every thread of the
-// block must call it.
-__device__ Places reserve(BounceCounters* counters, bool path, bool shadow) {
-    __shared__ unsigned long long counts[kWarps];
-    __shared__ unsigned long long starts[kWarps];
-    const uint32_t warp = threadIdx.x / 32;
-    const uint32_t lanes_before = (1u << threadIdx.x % 32) - 1;
-    const uint32_t paths = __ballot_sync(0xffffffffu, path);
-    const uint32_t shadows = __ballot_sync(0xffffffffu, shadow);
-    if (lanes_before == 0) counts[warp] = __popc(paths) | uint64_t(__popc(shadows)) << 32;
-    __syncthreads();
-    if (threadIdx.x == 0) {
-        unsigned long long total = 0;
-        for (uint32_t i = 0; i < kWarps; ++i) total += counts[i];
-        unsigned long long start =
-            total == 0 ? 0 : atomicAdd(reinterpret_cast<unsigned long long*>(counters), total);
-        for (uint32_t i = 0; i < kWarps; ++i) {
-            starts[i] = start;
-            start += counts[i];
+// The same, but it ends the paths that met nothing, and collects the others until every thread of
+// the block can have one. Around a lone object, most rays miss.
+class HitsOnly {
+  public:
+    template <class OnMiss>
+    __device__ bool next(const Hit* hits, uint32_t count, uint32_t& index, const OnMiss& on_miss) {
+        __shared__ uint32_t collected[2 * kThreads];
+        __shared__ uint32_t found[kWarps];
+        for (; held_ < kThreads && first_ < count; first_ += gridDim.x * kThreads) {
+            const uint32_t own = first_ + threadIdx.x;
+            const bool is_hit = own < count && load_constant(hits + own).instance != kNoInstance;
+            const uint32_t ballot = __ballot_sync(kWholeWarp, is_hit);
+            if (threadIdx.x % 32 == 0) found[threadIdx.x / 32] = __popc(ballot);
+            __syncthreads();
+            for (uint32_t warp = 0; warp < kWarps; held_ += found[warp++]) {
+                if (is_hit && warp == threadIdx.x / 32) collected[held_ + rank_in(ballot)] = own;
+            }
+            __syncthreads();
+            if (own < count && !is_hit) on_miss(own);
         }
+        const uint32_t taken = min(held_, kThreads);
+        held_ -= taken;
+        index = threadIdx.x < taken ? collected[held_ + threadIdx.x] : kNoPath;
+        return taken > 0;
     }
-    __syncthreads();
-    return {uint32_t(starts[warp]) + __popc(paths & lanes_before),
-            uint32_t(starts[warp] >> 32) + __popc(shadows & lanes_before)};
-}
 
-__global__ void start_paths(Shot shot, Wave wave, PathQueue queue, BounceCounters* counters) {
-    const uint32_t slot = blockIdx.x * kThreads + threadIdx.x;
-    const uint32_t count = wave.pixel_count * wave.sample_count;
-    if (slot == 0) counters->paths = count;
-    if (slot >= count) return;
-    store(queue, slot, start_path(shot, wave.sampler_of(shot.noise_key, slot), wave.pixel_of(slot)),
-          slot);
-}
+  private:
+    uint32_t first_ = blockIdx.x * kThreads;
+    uint32_t held_ = 0;
+};
 
-template <bool rich>
+template <bool rich, class Source>
 __global__ void __launch_bounds__(kThreads, kShadeBlocks<rich>)
     shade_paths(SceneView scene, Shot shot, Wave wave, PathQueue arriving, PathQueue leaving,
                 WaveMemory memory, uint32_t bounce) {
+    const auto on_miss = [&](uint32_t index) {
+        uint32_t slot = 0;
+        const Path path = load(arriving, bounce, index, slot);
+        const Vec3 light = light_along<rich>(scene, path, kFarthest, false);
+        if (largest(light) > 0) add_light(memory.samples + slot, light);
+    };
     const uint32_t count = memory.counters[bounce].paths;
-    for (uint32_t first = blockIdx.x * kThreads; first < count; first += gridDim.x * kThreads) {
-        const uint32_t index = first + threadIdx.x;
+    Source source;
+    for (uint32_t index = 0; source.next(memory.hits, count, index, on_miss);) {
         uint32_t slot = 0;
         Path path{};
         Shading shading{};
-        if (index < count) {
-            path = load(arriving, index, slot);
+        if (index != kNoPath) {
+            path = load(arriving, bounce, index, slot);
             shading = shade<rich>(scene, shot, wave.sampler_of(shot.noise_key, slot), bounce,
                                   load_constant(memory.hits + index), path);
             if (bounce == 0) {
                 memory.samples[slot] = {shading.emitted, shading.coverage};
             } else if (largest(shading.emitted) > 0) {
-                const Vec4 before = memory.samples[slot];
-                memory.samples[slot] = {before.xyz + shading.emitted, before.w};
+                add_light(memory.samples + slot, shading.emitted);
             }
         }
         const Places places =
             reserve(memory.counters + bounce + 1, shading.continues, shading.has_shadow);
-        if (shading.continues) store(leaving, places.path, path, slot);
+        if (shading.continues) store(leaving, bounce + 1, places.path, path, slot);
         if (shading.has_shadow) store(memory.shadows, places.shadow, shading.shadow, slot);
     }
 }
 
 }  // namespace
 
-void launch_camera(const Launch& launch) {
-    const Wave& wave = launch.wave;
-    start_paths<<<blocks_for(wave.pixel_count * wave.sample_count), kThreads, 0, launch.stream>>>(
-        launch.shot, wave, launch.memory.paths[0], launch.memory.counters);
-}
-
+// Sorting out the misses pays where they or the hits are costly. A plain room is 5% faster without.
 void launch_shade(const Launch& launch, uint32_t bounce) {
     const bool rich = launch.scene.is_rich;
-    const auto kernel = rich ? shade_paths<true> : shade_paths<false>;
-    const uint32_t blocks =
-        launch.multiprocessors * (rich ? kShadeBlocks<true> : kShadeBlocks<false>);
+    const bool sorts = bounce > 0 && (rich || launch.scene.lights.environment.width > 0);
+    const auto kernel =
+        rich ? (sorts ? shade_paths<true, HitsOnly> : shade_paths<true, EveryPath>)
+             : (sorts ? shade_paths<false, HitsOnly> : shade_paths<false, EveryPath>);
     const WaveMemory& memory = launch.memory;
-    kernel<<<blocks, kThreads, 0, launch.stream>>>(launch.scene, launch.shot, launch.wave,
-                                                   memory.paths[bounce % 2],
-                                                   memory.paths[1 - bounce % 2], memory, bounce);
+    kernel<<<resident_blocks(launch, rich ? kShadeBlocks<true> : kShadeBlocks<false>), kThreads, 0,
+             launch.stream>>>(launch.scene, launch.shot, launch.wave, memory.paths[bounce % 2],
+                              memory.paths[1 - bounce % 2], memory, bounce);
 }
 
 }  // namespace raymill

@@ -1,17 +1,14 @@
 // Persistent traversal kernels with dynamic ray fetch (Aila and Laine 2009).
-#include "kernels/cuda/wavefront.h"
-#include "kernels/geometry/traversal.h"
-#include "kernels/material/cutouts.h"
+#include "kernels/cuda/queues.h"
 
 namespace raymill {
 namespace {
 
-constexpr uint32_t kThreads = 128;
-constexpr uint32_t kBlocksPerMultiprocessor = 8;
-constexpr uint32_t kWholeWarp = 0xffffffffu;
-
 // Idle lanes in traversal are the tracer's largest cost, and fetching has a cost of its own.
-constexpr uint32_t kIdleLanesBeforeFetch = 7;
+constexpr uint32_t kIdleLanesBeforeFetch = 6;
+
+// Items are visited again at once, before the next node, while this many lanes have one.
+constexpr uint32_t kLanesForMoreItems = 10;
 
 // A warp claims rays in batches, since atomics on one address run one at a time.
 constexpr uint32_t kRaysPerClaim = 64;
@@ -42,8 +39,7 @@ struct ShadowRays {
     __device__ void finish(uint32_t i, const Hit& hit) const {
         if (hit.instance != kNoInstance) return;
         const TaggedVec3 light = load_constant(queue.radiances + i);
-        const Vec4 before = samples[light.tag];
-        samples[light.tag] = {before.xyz + light.xyz, before.w};
+        add_light(samples + light.tag, light.xyz);
     }
 };
 
@@ -52,86 +48,100 @@ struct CutoutInputs {
     Materials materials;
     Wave wave;
     uint64_t noise_key;
-    uint32_t ray_number;
+    uint32_t bounce;  // of the paths; the shadow rays are of the one before
 };
 
-template <bool cutouts, class Rays>
-__global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
-    trace_rays(Geometry geometry, Rays rays, CutoutInputs inputs, const uint32_t* queued,
-               uint32_t* taken) {
+__device__ uint32_t lanes_with(bool condition) {
+    return __popc(__ballot_sync(kWholeWarp, condition));
+}
+
+// One warp's part in a queue of `count` rays. If there are few, only the first warps take part.
+template <bool cutouts, Levels levels, class Rays>
+__device__ void trace_queue(const Geometry& geometry, const Rays& rays, const CutoutInputs& inputs,
+                            uint32_t count, uint32_t* taken, uint32_t warp, Pending* stack) {
     constexpr uint32_t kNoRay = 0xffffffffu;
-    const uint32_t count = *queued;
-    const uint32_t lane = threadIdx.x % 32;
-    Pending stack[kStackCapacity];
-    Traversal<Rays::kQuery> traversal;
+    constexpr bool kAreShadows = Rays::kQuery == Query::any;
+    const bool is_long = count > 4 * gridDim.x * kWarps * kRaysPerClaim;
+    const uint32_t claim = is_long ? kRaysPerClaim : 32;
+    if (warp * claim >= count) return;
+    Traversal<Rays::kQuery, levels> traversal;
     uint32_t index = kNoRay;
-    bool busy = false;
     uint32_t next = 0;  // the warp's claim is [next, end)
     uint32_t end = 0;
 
+    const auto world_ray = [&] { return rays.ray(index); };
+    const auto sampler = [&] { return inputs.wave.sampler_of(inputs.noise_key, rays.slot(index)); };
+    const auto visit_item = [&] {
+        if constexpr (cutouts) {
+            traversal.visit_item(
+                geometry, stack, world_ray,
+                Cutouts<decltype(sampler)>{inputs.materials,
+                                           ray_number(inputs.bounce - kAreShadows, kAreShadows),
+                                           sampler});
+        } else {
+            traversal.visit_item(geometry, stack, world_ray, AllOpaque{});
+        }
+    };
     for (;;) {
         // Results are written here, by many lanes at once, and not as each lane ends.
-        if (!busy && index != kNoRay) {
+        if (!traversal.is_busy() && index != kNoRay) {
             rays.finish(index, traversal.hit());
             index = kNoRay;
         }
         if (next == end && end != count) {
-            if (lane == 0) next = atomicAdd(taken, kRaysPerClaim);
+            if (threadIdx.x % 32 == 0) next = atomicAdd(taken, claim);
             next = min(__shfl_sync(kWholeWarp, next, 0), count);
-            end = min(next + kRaysPerClaim, count);
+            end = min(next + claim, count);
         }
-        const uint32_t idle = __ballot_sync(kWholeWarp, !busy);
+        const uint32_t idle = __ballot_sync(kWholeWarp, index == kNoRay);
         if (next == count && idle == kWholeWarp) return;
-        const uint32_t mine = next + __popc(idle & ((1u << lane) - 1));
-        if (!busy && mine < end) {
+        const uint32_t mine = next + rank_in(idle);
+        if (index == kNoRay && mine < end) {
             index = mine;
-            busy = true;
             traversal.start(geometry, rays.ray(index), rays.t_max(index));
         }
         next = min(next + __popc(idle), end);
 
         const uint32_t fewest_busy = next == count ? 0 : 32 - kIdleLanesBeforeFetch;
-        while (__popc(__ballot_sync(kWholeWarp, busy)) > fewest_busy) {
-            if (!busy) continue;
-            const auto world_ray = [&] { return rays.ray(index); };
-            if constexpr (cutouts) {
-                const auto sampler = [&] {
-                    return inputs.wave.sampler_of(inputs.noise_key, rays.slot(index));
-                };
-                busy = traversal.step(
-                    geometry, stack, world_ray,
-                    Cutouts<decltype(sampler)>{inputs.materials, inputs.ray_number, sampler});
-            } else {
-                busy = traversal.step(geometry, stack, world_ray);
-            }
+        while (lanes_with(traversal.is_busy()) > fewest_busy) {
+            if (traversal.has_node()) traversal.visit_node(geometry, stack);
+            do {
+                if (traversal.has_item()) visit_item();
+            } while (lanes_with(traversal.has_item()) >= kLanesForMoreItems);
+            traversal.resume(geometry, stack, world_ray);
         }
     }
 }
 
-template <class Rays>
-void launch_rays(const Launch& launch, const Rays& rays, uint32_t bounce, const uint32_t* queued,
-                 uint32_t* taken) {
-    const CutoutInputs inputs{launch.scene.materials, launch.wave, launch.shot.noise_key,
-                              ray_number(bounce, Rays::kQuery == Query::any)};
-    const auto kernel = launch.scene.has_cutouts ? trace_rays<true, Rays> : trace_rays<false, Rays>;
-    kernel<<<launch.multiprocessors * kBlocksPerMultiprocessor, kThreads, 0, launch.stream>>>(
-        launch.scene.geometry, rays, inputs, queued, taken);
+// Both queues go in one launch, and short ones to opposite ends of the grid, because a launch lasts
+// as long as its slowest ray however few there are.
+template <bool cutouts, Levels levels>
+__global__ void __launch_bounds__(kThreads, kTraceBlocks<levels>)
+    trace_rays(const __grid_constant__ Geometry geometry, PathRays paths, ShadowRays shadows,
+               CutoutInputs inputs, BounceCounters* counters, unsigned long long* tally) {
+    Pending stack[kStackCapacity];
+    const uint32_t warp = blockIdx.x * kWarps + threadIdx.x / 32;
+    if (warp == 0 && threadIdx.x == 0) atomicAdd(tally, 0ull + counters->paths + counters->shadows);
+    trace_queue<cutouts, levels>(geometry, paths, inputs, counters->paths, &counters->paths_taken,
+                                 warp, stack);
+    trace_queue<cutouts, levels>(geometry, shadows, inputs, counters->shadows,
+                                 &counters->shadows_taken, gridDim.x * kWarps - 1 - warp, stack);
 }
 
 }  // namespace
 
 void launch_trace(const Launch& launch, uint32_t bounce) {
+    const SceneView& scene = launch.scene;
     const WaveMemory& memory = launch.memory;
-    BounceCounters* counters = memory.counters + bounce;
-    launch_rays(launch, PathRays{memory.paths[bounce % 2], memory.hits}, bounce, &counters->paths,
-                &counters->paths_taken);
-}
-
-void launch_shadows(const Launch& launch, uint32_t bounce) {
-    const WaveMemory& memory = launch.memory;
-    BounceCounters* counters = memory.counters + bounce + 1;
-    launch_rays(launch, ShadowRays{memory.shadows, memory.samples}, bounce, &counters->shadows,
-                &counters->shadows_taken);
+    const bool one = levels_of(scene.geometry) == Levels::one;
+    const auto kernel =
+        scene.has_cutouts ? (one ? trace_rays<true, Levels::one> : trace_rays<true, Levels::two>)
+                          : (one ? trace_rays<false, Levels::one> : trace_rays<false, Levels::two>);
+    kernel<<<resident_blocks(launch, one ? kTraceBlocks<Levels::one> : kTraceBlocks<Levels::two>),
+             kThreads, 0, launch.stream>>>(
+        scene.geometry, {memory.paths[bounce % 2], memory.hits}, {memory.shadows, memory.samples},
+        {scene.materials, launch.wave, launch.shot.noise_key, bounce}, memory.counters + bounce,
+        memory.rays);
 }
 
 }  // namespace raymill

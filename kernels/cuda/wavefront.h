@@ -19,6 +19,7 @@ struct Wave {
     uint32_t first_pixel, pixel_count;
     uint32_t first_sample, sample_count;
 
+    RM_FUNCTION uint32_t paths() const { return pixel_count * sample_count; }
     RM_FUNCTION uint32_t pixel_of(uint32_t slot) const { return first_pixel + slot / sample_count; }
 
     RM_FUNCTION Sampler sampler_of(uint64_t noise_key, uint32_t slot) const {
@@ -58,6 +59,7 @@ struct WaveMemory {
     Hit* hits;
     Vec4* samples;  // by slot: radiance and coverage
     BounceCounters* counters;
+    unsigned long long* rays;  // counts those that are not the camera's
 };
 
 // The arrays above that have an entry for each path; every entry is 16 bytes.
@@ -74,18 +76,17 @@ struct Launch {
     Wave wave;
 };
 
+// Queues the camera rays that meet something for bounce 0, with their hits.
 void launch_camera(const Launch& launch);
 
-// Finds the hits of the paths queued for `bounce`.
+// Finds the hits of the paths queued for a later `bounce`, and credits the clear shadow rays of the
+// one before.
 void launch_trace(const Launch& launch, uint32_t bounce);
 
 void launch_shade(const Launch& launch, uint32_t bounce);
 
-// Traces the shadow rays that `bounce` queued, and credits the clear ones.
-void launch_shadows(const Launch& launch, uint32_t bounce);
-
 // Each adds the wave's samples to `sums`, and paints the pixels that it completes. Features are
-// taken between the first trace and the first shading.
+// taken between the camera and the first shading.
 void launch_film(const Launch& launch, PixelSum* sums);
 void launch_features(const Launch& launch, FeatureSum* sums);
 

@@ -25,6 +25,7 @@ struct alignas(16) Instance {
     uint32_t first_material;
     const Vec3* normals;        // zero at a vertex for flat shading
     const uint32_t* materials;  // by triangle, counted from first_material
+    const uint32_t* originals;  // by triangle; see original_of
     const Vec4* uvs;            // two sets
     const Vec4* colors;
     const Vec4* tangents;    // w is the sign of the bitangent, as in glTF
@@ -35,6 +36,7 @@ struct Geometry {
     const Node* top_nodes;
     const Instance* instances;
     uint32_t instance_count;
+    InstanceEntry first_entry;  // a copy, which a kernel can read without a load
 };
 
 struct MeshPoint {
@@ -45,6 +47,11 @@ struct MeshPoint {
 RM_FUNCTION uint32_t material_of(const Instance& instance, uint32_t triangle) {
     return instance.first_material +
            (instance.materials != nullptr ? instance.materials[triangle] : 0);
+}
+
+// A tree may hold copies of a triangle in several leaves. The first stands for them all.
+RM_FUNCTION uint32_t original_of(const Instance& instance, uint32_t triangle) {
+    return instance.originals != nullptr ? instance.originals[triangle] : triangle;
 }
 
 // One of the instance's arrays of vertex values, at a point.

@@ -22,9 +22,9 @@ struct alignas(16) Node {
     uint32_t contents;    // bits 2s and 2s + 1: slot s has a first and second item; 16 + s: a node
     uint32_t first_node;  // child nodes are consecutive, in slot order
     uint32_t first_item;  // as are items: triangles in a mesh's tree, instances in the top tree
-    uint16_t cell[4];     // the upper halves of three floats
-    uint8_t low[3][kNodeWidth];
-    uint8_t high[3][kNodeWidth];
+    uint32_t cells[2];    // see cell_size()
+    uint32_t low[3][2];   // grid lines: by axis, a byte for each slot
+    uint32_t high[3][2];
 };
 static_assert(sizeof(Node) == 80);
 
@@ -32,8 +32,15 @@ RM_FUNCTION constexpr uint32_t slot_bits(uint32_t slot) {
     return (3u << (2 * slot)) | (0x10000u << slot);
 }
 
+// Grid lines are read as 2^15 + q, a float that the GPU assembles from q's byte in one instruction.
+// The float's other bytes come from the node too: as a constant, they would cost a second one.
+constexpr float kGridBias = 32768;
+constexpr uint32_t kGridBiasHalf = 0x4700;
+
+// The first word has the upper halves of y's float and x's, and the second z's and kGridBiasHalf.
+// The lower halves are simply taken as a part of y and z.
 RM_FUNCTION float cell_size(const Node& node, uint32_t axis) {
-    return reinterpret_bits<float>(static_cast<uint32_t>(node.cell[axis]) << 16);
+    return reinterpret_bits<float>(axis == 0 ? node.cells[0] << 16 : node.cells[axis - 1]);
 }
 
 // Reciprocals of a direction. A zero becomes merely tiny, so no box test meets 0 * infinity.
@@ -43,34 +50,37 @@ RM_FUNCTION Vec3 finite_inverse(Vec3 direction) {
             1 / copysignf(size.z, direction.z)};
 }
 
-// Grid lines are read as 2^15 + q, a float that the GPU assembles from q's byte in one instruction.
-constexpr float kGridBias = 32768;
-
 // Where a ray enters and leaves the eight children along one axis: t = (2^15 + q) * step + start.
 struct Slabs {
-    uint64_t entry_lines, exit_lines;
+    uint32_t entry_lines[2], exit_lines[2];
+    uint32_t bias;
     float step, entry_start, exit_start;
 };
 
 RM_FUNCTION Slabs slabs_along(const Node& node, uint32_t axis, float to_grid, float inverse) {
-    uint64_t low = 0;
-    uint64_t high = 0;
-    memcpy(&low, node.low[axis], sizeof(low));
-    memcpy(&high, node.high[axis], sizeof(high));
     const float step = cell_size(node, axis) * inverse;
     const float at_grid = to_grid * inverse;
     const float start = fmaf(-kGridBias, step, at_grid);
     // Wider than the rounding errors here and in the triangle test, so no hit is ever culled.
     const float slack = fmaf(fabsf(at_grid), 16 * kRoundoff, fabsf(step) * 0x1p-7f);
-    return {inverse < 0 ? high : low, inverse < 0 ? low : high, step, start - slack, start + slack};
+    const bool falls = inverse < 0;
+    const auto& low = node.low[axis];
+    const auto& high = node.high[axis];
+    return {{falls ? high[0] : low[0], falls ? high[1] : low[1]},
+            {falls ? low[0] : high[0], falls ? low[1] : high[1]},
+            node.cells[1],
+            step,
+            start - slack,
+            start + slack};
 }
 
 #ifdef __CUDA_ARCH__
 
-RM_FUNCTION int slab_distance(uint64_t lines, uint32_t slot, float step, float start) {
-    const auto four = static_cast<uint32_t>(slot < 4 ? lines : lines >> 32);
-    const float line = __uint_as_float(__byte_perm(four, 0x47000000u, 0x7404u | (slot % 4) << 4));
-    return __float_as_int(fmaf(line, step, start));
+RM_FUNCTION int slab_distance(const Slabs& slabs, bool exit, uint32_t slot) {
+    const uint32_t four = exit ? slabs.exit_lines[slot / 4] : slabs.entry_lines[slot / 4];
+
+    const float line = __uint_as_float(__byte_perm(four, slabs.bias, 0x5404u | (slot % 4) << 4));
+    return __float_as_int(fmaf(line, slabs.step, exit ? slabs.exit_start : slabs.entry_start));
 }
 
 // Distances are compared as integers, for which Hopper has three-way minimum and maximum. That
@@ -79,12 +89,8 @@ RM_FUNCTION uint32_t slots_crossed(const Slabs& x, const Slabs& y, const Slabs& 
     uint32_t bits = 0;
 #pragma unroll
     for (uint32_t slot = 0; slot < kNodeWidth; ++slot) {
-        const auto entry = [slot](const Slabs& s) {
-            return slab_distance(s.entry_lines, slot, s.step, s.entry_start);
-        };
-        const auto exit = [slot](const Slabs& s) {
-            return slab_distance(s.exit_lines, slot, s.step, s.exit_start);
-        };
+        const auto entry = [slot](const Slabs& slabs) { return slab_distance(slabs, false, slot); };
+        const auto exit = [slot](const Slabs& slabs) { return slab_distance(slabs, true, slot); };
         const int last_entry = __vimax3_s32_relu(entry(x), entry(y), entry(z));
         const int first_exit = __vimin3_s32(exit(x), exit(y), exit(z));
         if (last_entry <= first_exit && last_entry <= __float_as_int(t_max)) {
@@ -103,12 +109,13 @@ RM_FUNCTION uint32_t slots_crossed(const Slabs& x, const Slabs& y, const Slabs& 
     Floats last_entry = {};
     Floats first_exit = last_entry + t_max;
     const auto clip = [&](const Slabs& slabs) {
-        const auto distances = [&](uint64_t lines, float start, Floats& result) {
-            const auto low = static_cast<int>(lines);
-            const auto high = static_cast<int>(lines >> 32);
+        const auto distances = [&](const uint32_t* lines, float start, Floats& result) {
+            const auto low = static_cast<int>(lines[0]);
+            const auto high = static_cast<int>(lines[1]);
             const Ints words = {low, low, low, low, high, high, high, high};
             const Ints bytes = (words >> Ints{0, 8, 16, 24, 0, 8, 16, 24}) & 255;
-            result = (__builtin_convertvector(bytes, Floats) + kGridBias) * slabs.step + start;
+            result = __builtin_convertvector(bytes, Floats) * slabs.step +
+                     fmaf(kGridBias, slabs.step, start);
         };
         Floats entry;
         Floats exit;
@@ -123,9 +130,12 @@ RM_FUNCTION uint32_t slots_crossed(const Slabs& x, const Slabs& y, const Slabs& 
     const Ints crossed =
         (last_entry <= first_exit) & Ints{slot_bits(0), slot_bits(1), slot_bits(2), slot_bits(3),
                                           slot_bits(4), slot_bits(5), slot_bits(6), slot_bits(7)};
-    int bits = 0;
-    for (uint32_t slot = 0; slot < kNodeWidth; ++slot) bits |= crossed[slot];
-    return static_cast<uint32_t>(bits);
+    using Pair [[gnu::vector_size(16)]] = uint64_t;
+    Pair halves[2];
+    memcpy(halves, &crossed, sizeof(halves));
+    const Pair four = halves[0] | halves[1];
+    const uint64_t two = four[0] | four[1];
+    return static_cast<uint32_t>(two | two >> 32);
 }
 
 #endif

@@ -33,9 +33,9 @@ RM_FUNCTION float plane_error(const Corners& corners, Vec3 normal, Vec3 point_er
 }
 
 RM_FUNCTION Surface surface_at(const Geometry& geometry, const Ray& ray, const Hit& hit) {
-    const Instance instance = load_constant(geometry.instances + hit.instance);
+    const Instance& instance = load_constant(geometry.instances + hit.instance);
     const Mat3& world_to_mesh = instance.entry.world_to_mesh;
-    const Triangle triangle = load_constant(instance.entry.triangles + hit.triangle);
+    const Triangle& triangle = load_constant(instance.entry.triangles + hit.triangle);
     const Corners corners = corners_of(triangle);
     const Vec3 ab = corners.b - corners.a;
     const Vec3 ac = corners.c - corners.a;

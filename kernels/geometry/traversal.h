@@ -33,38 +33,77 @@ struct AllOpaque {
     }
 };
 
+// A walk of one level needs a geometry of exactly one instance, and is leaner.
+enum class Levels { one, two };
+
+RM_FUNCTION Levels levels_of(const Geometry& geometry) {
+    return geometry.instance_count == 1 ? Levels::one : Levels::two;
+}
+
 // The stack is the caller's, since an array in here would drag the rest out of GPU registers.
 // For the same reason the world-space ray is not kept: `world_ray()` gives it again on demand.
-template <Query query>
+template <Query query, Levels levels = Levels::two>
 class Traversal {
   public:
     RM_FUNCTION void start(const Geometry& geometry, const Ray& ray, float t_max) {
         hit_ = {t_max, kNoInstance, 0, 0};
-        instance_ = kNoInstance;
         depth_ = 0;
-        nodes_ = {0, geometry.instance_count > 1 ? kOnlyChild : 0};
-        items_ = {0, geometry.instance_count == 1 ? kOnlyChild : 0};
-        tree_ = geometry.top_nodes;
-        aim(ray);
+        if constexpr (levels == Levels::one) {
+            go_into(geometry.first_entry, ray);
+        } else {
+            instance_ = kNoInstance;
+            nodes_ = {0, geometry.instance_count > 1 ? kOnlyChild : 0};
+            items_ = {0, geometry.instance_count == 1 ? kOnlyChild : 0};
+            tree_ = geometry.top_nodes;
+            aim(ray);
+        }
     }
 
-    // Visits at most one node and one item. Returns false when the answer is known.
-    template <class WorldRay, class Stops = AllOpaque>
-    RM_FUNCTION bool step(const Geometry& geometry, Pending* stack, const WorldRay& world_ray,
-                          const Stops& stops = {}) {
-        if (items_.left() == 0 && nodes_.left() != 0) visit_node(stack);
-        if (items_.left() != 0) {
-            const uint32_t item = items_.take(items_.bits & (0 - items_.bits));
-            if (instance_ == kNoInstance) {
-                enter(geometry, item, stack, world_ray());
-            } else if (visit_triangle(geometry, item, stops) && query == Query::any) {
-                return false;
-            }
+    // With neither, the answer is known. An item is a triangle or an instance.
+    RM_FUNCTION bool has_item() const { return items_.left() != 0; }
+    RM_FUNCTION bool has_node() const { return items_.left() == 0 && nodes_.left() != 0; }
+    RM_FUNCTION bool is_busy() const { return (items_.left() | nodes_.left()) != 0; }
+
+    RM_FUNCTION void visit_node(const Geometry& geometry, Pending* stack) {
+        uint32_t nearest = prefer(nodes_.left(), inverse_.z < 0 ? 0xf0 : 0x0f);
+        nearest = prefer(nearest, inverse_.y < 0 ? 0xcc : 0x33);
+        nearest = prefer(nearest, inverse_.x < 0 ? 0xaa : 0x55);
+        const Node* tree = levels == Levels::one ? geometry.first_entry.nodes : tree_;
+        const Node& node = load_constant(tree + nodes_.take(nearest));
+        if (nodes_.left() != 0) stack[depth_++] = nodes_;
+
+        const uint32_t crossed = cross_children(node, origin_, inverse_, hit_.t);
+        nodes_ = {node.first_node, (crossed >> 16) | (node.contents & 0xffff0000u)};
+        items_ = {node.first_item, (crossed & 0xffffu) | (node.contents << 16)};
+    }
+
+    template <class WorldRay, class Stops>
+    RM_FUNCTION void visit_item(const Geometry& geometry, Pending* stack, const WorldRay& world_ray,
+                                const Stops& stops) {
+        const uint32_t item = items_.take(items_.bits & (0 - items_.bits));
+        if (levels == Levels::two && instance_ == kNoInstance) {
+            enter(geometry, item, stack, world_ray());
+        } else if (visit_triangle(geometry, item, stops) && query == Query::any) {
+            items_.bits = nodes_.bits = depth_ = 0;
         }
-        if ((items_.left() | nodes_.left()) != 0) return true;
-        if (depth_ == 0) return false;
-        resume(geometry, stack, world_ray);
-        return true;
+    }
+
+    // Call it after visits. If they left nothing to do, it goes back up the tree.
+    template <class WorldRay>
+    RM_FUNCTION void resume(const Geometry& geometry, const Pending* stack,
+                            const WorldRay& world_ray) {
+        if (is_busy() || depth_ == 0) return;
+        if (levels == Levels::two && depth_ == entry_depth_) instance_ = kNoInstance;
+        const Pending next = stack[--depth_];
+        if (levels == Levels::two && (next.first & kInstancesFlag) != 0) {
+            items_ = {next.first ^ kInstancesFlag, next.bits};
+            return;
+        }
+        nodes_ = next;
+        if (levels == Levels::two && instance_ == kNoInstance && tree_ != geometry.top_nodes) {
+            tree_ = geometry.top_nodes;
+            aim(world_ray());
+        }
     }
 
     RM_FUNCTION const Hit& hit() const { return hit_; }
@@ -82,32 +121,24 @@ class Traversal {
         return (slots & nearer) != 0 ? slots & nearer : slots;
     }
 
-    RM_FUNCTION void visit_node(Pending* stack) {
-        uint32_t nearest = prefer(nodes_.left(), inverse_.z < 0 ? 0xf0 : 0x0f);
-        nearest = prefer(nearest, inverse_.y < 0 ? 0xcc : 0x33);
-        nearest = prefer(nearest, inverse_.x < 0 ? 0xaa : 0x55);
-        const Node node = load_constant(tree_ + nodes_.take(nearest));
-        if (nodes_.left() != 0) stack[depth_++] = nodes_;
-
-        const uint32_t crossed = cross_children(node, origin_, inverse_, hit_.t);
-        nodes_ = {node.first_node, (crossed >> 16) | (node.contents & 0xffff0000u)};
-        items_ = {node.first_item, (crossed & 0xffffu) | (node.contents << 16)};
+    RM_FUNCTION void go_into(const InstanceEntry& entry, const Ray& world_ray) {
+        const Ray ray = to_mesh_space(entry, world_ray);
+        aim(ray);
+        shear_ = shear_for(ray);
+        nodes_ = {0, kOnlyChild};
+        items_.bits = 0;
     }
 
     RM_FUNCTION void enter(const Geometry& geometry, uint32_t instance, Pending* stack,
                            const Ray& world_ray) {
         if (nodes_.left() != 0) stack[depth_++] = nodes_;
         if (items_.left() != 0) stack[depth_++] = {items_.first | kInstancesFlag, items_.bits};
-        const InstanceEntry entry = load_constant(&geometry.instances[instance].entry);
-        const Ray ray = to_mesh_space(entry, world_ray);
-        aim(ray);
-        shear_ = shear_for(ray.direction);
+        const InstanceEntry& entry = load_constant(&geometry.instances[instance].entry);
+        go_into(entry, world_ray);
         tree_ = entry.nodes;
         triangles_ = entry.triangles;
         instance_ = instance;
         entry_depth_ = depth_;
-        nodes_ = {0, kOnlyChild};
-        items_.bits = 0;
     }
 
     // Equal distances go to the lower instance, then the lower triangle, so the winner does not
@@ -115,11 +146,16 @@ class Traversal {
     template <class Stops>
     RM_FUNCTION bool visit_triangle(const Geometry& geometry, uint32_t triangle,
                                     const Stops& stops) {
-        const Crossing crossing = cross_triangle(triangles_ + triangle, origin_, shear_);
+        const Crossing crossing = cross_triangle(
+            (levels == Levels::one ? geometry.first_entry.triangles : triangles_) + triangle,
+            shear_);
         if (!(crossing.t > 0 && crossing.t <= hit_.t)) return false;
-        if (query == Query::closest && crossing.t == hit_.t &&
-            (instance_ == hit_.instance ? triangle > hit_.triangle : instance_ > hit_.instance)) {
-            return false;
+        if (query == Query::closest && crossing.t == hit_.t && hit_.instance != kNoInstance) {
+            const Instance& own = geometry.instances[instance_];
+            if (instance_ == hit_.instance
+                    ? original_of(own, triangle) >= original_of(own, hit_.triangle)
+                    : instance_ > hit_.instance)
+                return false;
         }
         if (!stops(geometry, {instance_, triangle, crossing.edges / sum(crossing.edges)},
                    crossing.front))
@@ -128,46 +164,43 @@ class Traversal {
         return true;
     }
 
-    template <class WorldRay>
-    RM_FUNCTION void resume(const Geometry& geometry, const Pending* stack,
-                            const WorldRay& world_ray) {
-        if (depth_ == entry_depth_) instance_ = kNoInstance;
-        const Pending next = stack[--depth_];
-        if ((next.first & kInstancesFlag) != 0) {
-            items_ = {next.first ^ kInstancesFlag, next.bits};
-            return;
-        }
-        nodes_ = next;
-        if (instance_ == kNoInstance && tree_ != geometry.top_nodes) {
-            tree_ = geometry.top_nodes;
-            aim(world_ray());
-        }
-    }
-
     Hit hit_{};
-    Vec3 origin_{};  // in the space of `tree_`
+    Vec3 origin_{};  // in the space of the tree that it is in
     Vec3 inverse_{};
     Shear shear_{};
-    const Node* tree_ = nullptr;
-    const Triangle* triangles_ = nullptr;
     Pending nodes_{};
     Pending items_{};
-    uint32_t instance_ = kNoInstance;
     uint32_t depth_ = 0;
+
+    uint32_t instance_ = 0;
+
+    // For two levels.
+    const Node* tree_ = nullptr;
+    const Triangle* triangles_ = nullptr;
+
     uint32_t entry_depth_ = 0;
 };
 
-// One ray from start to end.
-template <Query query, class Stops = AllOpaque>
+// One ray from start to end, on a stack of kStackCapacity.
+template <Query query, Levels levels = Levels::two, class Stops = AllOpaque>
+RM_FUNCTION Hit trace_on(Pending* stack, const Geometry& geometry, const Ray& ray, float t_max,
+                         const Stops& stops = {}) {
+    const auto world_ray = [&ray] { return ray; };
+    Traversal<query, levels> traversal;
+    traversal.start(geometry, ray, t_max);
+    while (traversal.is_busy()) {
+        if (traversal.has_node()) traversal.visit_node(geometry, stack);
+        while (traversal.has_item()) traversal.visit_item(geometry, stack, world_ray, stops);
+        traversal.resume(geometry, stack, world_ray);
+    }
+    return traversal.hit();
+}
+
+template <Query query, Levels levels = Levels::two, class Stops = AllOpaque>
 RM_FUNCTION Hit trace(const Geometry& geometry, const Ray& ray, float t_max,
                       const Stops& stops = {}) {
     Pending stack[kStackCapacity];
-    Traversal<query> traversal;
-    traversal.start(geometry, ray, t_max);
-    while (traversal.step(
-        geometry, stack, [&ray] { return ray; }, stops)) {
-    }
-    return traversal.hit();
+    return trace_on<query, levels>(stack, geometry, ray, t_max, stops);
 }
 
 }  // namespace raymill

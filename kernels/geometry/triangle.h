@@ -32,25 +32,39 @@ struct Shear {
     uint32_t z_axis;
     float x, y;
     float inverse_z;
+    Vec3 origin;  // the ray's, on the rotated axes
 };
 
 RM_FUNCTION uint32_t next_axis(uint32_t axis) { return axis == 2 ? 0 : axis + 1; }
 
-RM_FUNCTION Shear shear_for(Vec3 direction) {
-    const Vec3 size = absolute(direction);
-    const uint32_t z = size.x > size.y ? (size.x > size.z ? 0 : 2) : (size.y > size.z ? 1 : 2);
-    const uint32_t x = next_axis(z);
-    const float inverse_z = 1 / component(direction, z);
-    return {z, component(direction, x) * inverse_z, component(direction, next_axis(x)) * inverse_z,
-            inverse_z};
+RM_FUNCTION Shear shear_for(const Ray& ray) {
+    const Vec3 size = absolute(ray.direction);
+    const bool is_x = size.x > size.y && size.x > size.z;
+    const bool is_y = !is_x && size.y > size.z;
+    const auto rotated = [=](Vec3 v) {
+        return Vec3{is_x ? v.y : (is_y ? v.z : v.x), is_x ? v.z : (is_y ? v.x : v.y),
+                    is_x ? v.x : (is_y ? v.y : v.z)};
+    };
+    const Vec3 direction = rotated(ray.direction);
+    const float inverse_z = 1 / direction.z;
+    return {is_x ? 0u : (is_y ? 1u : 2u), direction.x * inverse_z, direction.y * inverse_z,
+            inverse_z, rotated(ray.origin)};
 }
 
-// a * b - c * d with the exact sign. Rounding is monotonic, so only a zero can be wrong, and then
-// the products' rounding errors decide.
-RM_FUNCTION float edge_function(float a, float b, float c, float d) {
-    const float ab = unfused_product(a, b);
-    const float cd = unfused_product(c, d);
-    return ab != cd ? ab - cd : fmaf(a, b, -ab) - fmaf(c, d, -cd);
+// Twice the areas that the origin makes with each edge, from products that are rounded on their
+// own. Rounding is monotonic, so a sign is exact unless it comes out as zero.
+RM_FUNCTION Vec3 edge_functions(Vec3 x, Vec3 y) {
+    return {unfused_product(x.y, y.z) - unfused_product(y.y, x.z),
+            unfused_product(x.z, y.x) - unfused_product(y.z, x.x),
+            unfused_product(x.x, y.y) - unfused_product(y.x, x.y)};
+}
+
+// For those zeros, the products' rounding errors decide.
+RM_FUNCTION Vec3 settle_zeros(Vec3 edges, Vec3 x, Vec3 y) {
+    const auto error = [](float a, float b) { return fmaf(a, b, -unfused_product(a, b)); };
+    return {edges.x != 0 ? edges.x : error(x.y, y.z) - error(y.y, x.z),
+            edges.y != 0 ? edges.y : error(x.z, y.x) - error(y.z, x.x),
+            edges.z != 0 ? edges.z : error(x.x, y.y) - error(y.x, x.y)};
 }
 
 struct Crossing {
@@ -59,23 +73,25 @@ struct Crossing {
     Vec3 edges;  // in proportion to the weights of the corners
 };
 
-RM_FUNCTION Crossing cross_triangle(const Triangle* triangle, Vec3 origin, const Shear& shear) {
+RM_FUNCTION Crossing cross_triangle(const Triangle* triangle, const Shear& shear) {
     const uint32_t x_axis = next_axis(shear.z_axis);
     const uint32_t y_axis = next_axis(x_axis);
     const Vec3 xs = load_constant(&triangle->rows[x_axis]).corners;
     const Vec3 ys = load_constant(&triangle->rows[y_axis]).corners;
     const Vec3 zs = load_constant(&triangle->rows[shear.z_axis]).corners;
-    const Vec3 dx = xs - splat(component(origin, x_axis));
-    const Vec3 dy = ys - splat(component(origin, y_axis));
-    const Vec3 dz = zs - splat(component(origin, shear.z_axis));
+    const Vec3 dx = xs - splat(shear.origin.x);
+    const Vec3 dy = ys - splat(shear.origin.y);
+    const Vec3 dz = zs - splat(shear.origin.z);
 
     // A corner lands on the same point in every triangle that shares it, so no gap can open.
     const Vec3 px = multiply_add(dz, -shear.x, dx);
     const Vec3 py = multiply_add(dz, -shear.y, dy);
-    const Vec3 edges = {edge_function(px.y, py.z, py.y, px.z),
-                        edge_function(px.z, py.x, py.z, px.x),
-                        edge_function(px.x, py.y, py.x, px.y)};
-    if ((largest(edges) > 0) == (largest(-edges) > 0)) return {};
+    Vec3 edges = edge_functions(px, py);
+    if (largest(edges) > 0 && smallest(edges) < 0) return {};
+    if (smallest(absolute(edges)) == 0) {
+        edges = settle_zeros(edges, px, py);
+        if ((largest(edges) > 0) == (smallest(edges) < 0)) return {};
+    }
 
     const Vec3 normal = cross(Vec3{xs.y - xs.x, ys.y - ys.x, zs.y - zs.x},
                               Vec3{xs.z - xs.x, ys.z - ys.x, zs.z - zs.x});

@@ -1,4 +1,9 @@
 // Light from infinitely far away: one colour, or an equirectangular map with +Z at its top row.
+//
+// A map is bilinear within each cell, which has the centres of four texels as its corners. It is
+// sampled in just that shape, since a density that is constant across a texel leaves a small sun
+// several times as noisy. Cell (i, j) has texel (i, j) at its bottom right. There is one more row
+// of cells than of texels, and those at the poles are half as high.
 #pragma once
 
 #include "kernels/sampling/discrete.h"
@@ -11,10 +16,11 @@ struct Environment {
     Vec3 color;  // multiplies the map, if there is one
     float rotation_turns;
     bool visible;
-    uint32_t width, height;        // 0 without a map
-    const Vec4* texels;            // radiance, and the probability of sampling this texel
-    const uint32_t* row_starts;    // tables for pick(): one over the rows,
-    const uint32_t* texel_starts;  // and one within each row
+    uint32_t width, height;  // 0 without a map
+    float dim_level;         // see sampling_weight
+    const Vec4* texels;      // by cell: radiance, and the cell's probability; the last row repeats
+    const uint32_t *row_starts, *row_guide;     // for pick(): over the rows of cells,
+    const uint32_t *cell_starts, *cell_guides;  // and within each row
 };
 
 struct EnvironmentLight {
@@ -23,52 +29,89 @@ struct EnvironmentLight {
     float pdf;  // in solid angle, with which sample_environment gives this direction
 };
 
-// The map at (x, y) in texels: bilinear, wrapping round the horizon and clamped at the poles.
-RM_FUNCTION Vec3 map_radiance(const Environment& map, float x, float y) {
-    const float shifted_x = x + 0.5f;  // from the centre of the texel left of column 0
-    const float shifted_y = clamp(y - 0.5f, 0, static_cast<float>(map.height - 1));
-    const auto column = static_cast<uint32_t>(shifted_x);
-    const auto top = static_cast<uint32_t>(shifted_y);
-    const uint32_t left = column == 0 ? map.width - 1 : column - 1;
-    const uint32_t right = column >= map.width ? 0 : column;
-    const auto along_row = [&](uint32_t row) {
-        const Vec4* texels = map.texels + static_cast<uint64_t>(row) * map.width;
-        return mix(load_constant(texels + left).xyz, load_constant(texels + right).xyz,
-                   shifted_x - static_cast<float>(column));
-    };
-    return map.color * mix(along_row(top), along_row(top + 1 < map.height ? top + 1 : top),
-                           shifted_y - static_cast<float>(top));
+// The BSDF's samples find an even glow well enough, so light samples go mostly to what is brighter
+// (Karlik et al. 2019). The rest keeps a small share, which bounds the weight of a sample.
+RM_FUNCTION float sampling_weight(Vec3 radiance, float dim_level) {
+    return maximum(average(radiance) - dim_level, average(radiance) * 0.125f);
 }
 
-RM_FUNCTION float texel_pdf(const Environment& map, float probability, float sin_polar) {
-    return probability * static_cast<float>(map.width) * static_cast<float>(map.height) /
-           (2 * kPi * kPi * maximum(sin_polar, 1e-8f));
-}
+class MapCell {
+  public:
+    RM_FUNCTION MapCell(const Environment& map, uint32_t column, uint32_t row) {
+        const uint32_t left = column == 0 ? map.width - 1 : column - 1;
+        const Vec4* bottom = map.texels + static_cast<uint64_t>(row) * map.width;
+        const Vec4* top = row == 0 ? bottom : bottom - map.width;
+        const Vec4 own = load_constant(bottom + column);
+        corners_[0] = load_constant(top + left).xyz;
+        corners_[1] = load_constant(top + column).xyz;
+        corners_[2] = load_constant(bottom + left).xyz;
+        corners_[3] = own.xyz;
+        float total = 0;
+        for (int i = 0; i < 4; ++i)
+            total += weights_[i] = sampling_weight(corners_[i], map.dim_level);
+        for (float& weight : weights_) weight = total > 1e-30f ? weight * (4 / total) : 1;
+        const float per_area = row == 0 || row == map.height ? 2 * own.w : own.w;
+        density_ = per_area * static_cast<float>(map.width) * static_cast<float>(map.height) /
+                   (2 * kPi * kPi);
+    }
+
+    // Points are from (0, 0) at the top left to (1, 1).
+    RM_FUNCTION Vec3 radiance(Vec2 point) const { return blend(corners_, point); }
+
+    RM_FUNCTION float pdf_solid_angle(Vec2 point, float sin_polar) const {
+        return density_ * blend(weights_, point) / maximum(sin_polar, 1e-8f);
+    }
+
+    RM_FUNCTION Vec2 sample(Vec2 u) const {
+        const float y = sample_linear(weights_[0] + weights_[1], weights_[2] + weights_[3], u.y);
+        return {
+            sample_linear(mix(weights_[0], weights_[2], y), mix(weights_[1], weights_[3], y), u.x),
+            y};
+    }
+
+  private:
+    template <class Value>
+    RM_FUNCTION static Value blend(const Value* corners, Vec2 point) {
+        return mix(mix(corners[0], corners[1], point.x), mix(corners[2], corners[3], point.x),
+                   point.y);
+    }
+
+    Vec3 corners_[4];
+    float weights_[4];  // with a mean of 1
+    float density_;
+};
 
 RM_FUNCTION EnvironmentLight environment_towards(const Environment& map, Vec3 direction) {
     if (map.width == 0) return {direction, map.color, 0};
     const float sin_polar = sqrtf(square(direction.x) + square(direction.y));
     const float u = 0.5f - atan2f(direction.y, direction.x) * (0.5f / kPi) + map.rotation_turns;
     const float v = atan2f(sin_polar, direction.z) * (1 / kPi);
-    const float x = clamp(u - floorf(u), 0, 1 - 2 * kRoundoff) * static_cast<float>(map.width);
-    const float y = clamp(v, 0, 1 - 2 * kRoundoff) * static_cast<float>(map.height);
-    const Vec4 texel =
-        load_constant(map.texels + static_cast<uint64_t>(y) * map.width + static_cast<uint32_t>(x));
-    return {direction, map_radiance(map, x, y), texel_pdf(map, texel.w, sin_polar)};
+    const float x = clamp(u - floorf(u), 0, 1) * static_cast<float>(map.width) + 0.5f;
+    const float y = clamp(v, 0, 1) * static_cast<float>(map.height) + 0.5f;
+    const auto column = static_cast<uint32_t>(x);
+    const auto row = static_cast<uint32_t>(y);
+    const MapCell cell(map, column < map.width ? column : 0, row);
+    const Vec2 point = {x - static_cast<float>(column), y - static_cast<float>(row)};
+    return {direction, map.color * cell.radiance(point), cell.pdf_solid_angle(point, sin_polar)};
 }
 
-// A direction in proportion to the light that comes from it. Needs a map.
+// A direction, mostly in proportion to the light that comes from it. Needs a map.
 RM_FUNCTION EnvironmentLight sample_environment(const Environment& map, FixedPair u) {
-    const Pick row = pick(map.row_starts, map.height, u.y);
-    const Pick column =
-        pick(map.texel_starts + static_cast<uint64_t>(row.index) * map.width, map.width, u.x);
-    const float x = static_cast<float>(column.index) + to_unit(column.remainder);
-    const float y = static_cast<float>(row.index) + to_unit(row.remainder);
-    const Vec2 polar = on_circle(0.5f * y / static_cast<float>(map.height));
+    const Pick row = pick(map.row_starts, map.row_guide, map.height + 1, u.y);
+    const uint64_t first = static_cast<uint64_t>(row.index) * map.width;
+    const Pick column = pick(map.cell_starts + first, map.cell_guides + first, map.width, u.x);
+    const MapCell cell(map, column.index, row.index);
+    const Vec2 point = cell.sample(to_unit(FixedPair{column.remainder, row.remainder}));
+
+    const auto height = static_cast<float>(map.height);
+    const float top = static_cast<float>(row.index) - 0.5f;
+    const float y = mix(maximum(top, 0.0f), minimum(top + 1, height), point.y);
+    const float x = static_cast<float>(column.index) - 0.5f + point.x;
+    const Vec2 polar = on_circle(0.5f * y / height);
     const Vec2 around = on_circle(0.5f - x / static_cast<float>(map.width) + map.rotation_turns);
     return {{polar.y * around.x, polar.y * around.y, polar.x},
-            map_radiance(map, x, y),
-            texel_pdf(map, row.probability * column.probability, polar.y)};
+            map.color * cell.radiance(point),
+            cell.pdf_solid_angle(point, polar.y)};
 }
 
 }  // namespace raymill

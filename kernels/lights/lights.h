@@ -21,8 +21,9 @@ struct Lights {
 
 // The probability per unit area that a point of this triangle is sampled; 0 if it is not listed.
 RM_FUNCTION float emitter_density(const Lights& lights, const Geometry& geometry, const Hit& hit) {
-    const uint32_t first = geometry.instances[hit.instance].first_emitter;
-    return first == kNoEmitters ? 0 : lights.emitter_densities[first + hit.triangle];
+    const Instance& instance = geometry.instances[hit.instance];
+    if (instance.first_emitter == kNoEmitters) return 0;
+    return lights.emitter_densities[instance.first_emitter + original_of(instance, hit.triangle)];
 }
 
 // What a triangle emits at a point, given that a ray meets it there only as often as it is opaque.
@@ -53,6 +54,7 @@ RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& mat
         sample = sample_sun(light, to_unit(u));
     } else {
         const EnvironmentLight sky = sample_environment(lights.environment, u);
+        if (!(sky.pdf > 0)) return {};
         sample = {
             sky.direction, sky.radiance / sky.pdf, sky.pdf * lights.environment_chance, {}, true,
             false};

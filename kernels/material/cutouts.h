@@ -24,8 +24,9 @@ struct Cutouts {
         if (coverage.alpha_cutoff == 0) return true;  // as it is for every opaque material
         const float opacity = MaterialLookup(materials, geometry, point).opacity();
         if (opacity <= 0 || opacity >= 1) return opacity > 0;
+        const uint32_t triangle = original_of(geometry.instances[point.instance], point.triangle);
         const uint32_t dimension =
-            hash_bits(hash_bits(hash_bits(ray_number + 1) + point.instance) + point.triangle);
+            hash_bits(hash_bits(hash_bits(ray_number + 1) + point.instance) + triangle);
         return to_unit(sampler().pair(dimension).x) < opacity;
     }
 };

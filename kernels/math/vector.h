@@ -58,6 +58,7 @@ RM_FUNCTION Vec3 maximum(Vec3 a, Vec3 b) {
     return {maximum(a.x, b.x), maximum(a.y, b.y), maximum(a.z, b.z)};
 }
 RM_FUNCTION float largest(Vec3 a) { return maximum(maximum(a.x, a.y), a.z); }
+RM_FUNCTION float smallest(Vec3 a) { return minimum(minimum(a.x, a.y), a.z); }
 RM_FUNCTION float sum(Vec3 a) { return a.x + a.y + a.z; }
 RM_FUNCTION float average(Vec3 a) { return sum(a) * (1.0f / 3); }
 RM_FUNCTION float component(Vec3 a, uint32_t axis) {

@@ -22,10 +22,11 @@ RM_FUNCTION float entry_probability(const uint32_t* starts, uint32_t count, uint
     return static_cast<float>(end - starts[index]) * 0x1p-32f;
 }
 
-RM_FUNCTION Pick pick(const uint32_t* starts, uint32_t count, uint32_t number) {
+// The entry must be among the `span` that start at `index`.
+RM_FUNCTION Pick pick_among(const uint32_t* starts, uint32_t count, uint32_t number, uint32_t index,
+                            uint32_t span) {
     if (count == 1) return {0, 1, number};
-    uint32_t index = 0;
-    for (uint32_t span = count; span > 1;) {
+    while (span > 1) {
         const uint32_t half = span / 2;
         if (starts[index + half] <= number) index += half;
         span -= half;
@@ -33,6 +34,19 @@ RM_FUNCTION Pick pick(const uint32_t* starts, uint32_t count, uint32_t number) {
     const float probability = entry_probability(starts, count, index);
     const float remainder = (static_cast<float>(number - starts[index]) + 0.5f) / probability;
     return {index, probability, static_cast<uint32_t>(minimum(remainder, 0x1p32f * kBelowOne))};
+}
+
+RM_FUNCTION Pick pick(const uint32_t* starts, uint32_t count, uint32_t number) {
+    return pick_among(starts, count, number, 0, count);
+}
+
+// The same in fewer steps (Chen and Asau 1974). The numbers are cut into `count` equal parts, and
+// `guide` has the entry in which each part begins.
+RM_FUNCTION Pick pick(const uint32_t* starts, const uint32_t* guide, uint32_t count,
+                      uint32_t number) {
+    const auto part = static_cast<uint32_t>(static_cast<uint64_t>(number) * count >> 32);
+    const uint32_t last = part + 1 < count ? guide[part + 1] : count - 1;
+    return pick_among(starts, count, number, guide[part], last - guide[part] + 1);
 }
 
 }  // namespace raymill

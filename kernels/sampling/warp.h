@@ -35,6 +35,12 @@ RM_FUNCTION Vec2 sample_triangle(Vec2 u) {
     return {root * (1 - u.y), root * u.y};
 }
 
+// A point of [0, 1] whose density runs straight from `start` to `end`, in proportion.
+RM_FUNCTION float sample_linear(float start, float end, float u) {
+    const float divisor = start + sqrtf(mix(square(start), square(end), u));
+    return divisor > 0 ? minimum(u * (start + end) / divisor, 1.0f) : u;
+}
+
 // Veach's power heuristic, in a form that an infinite `other` or `own` does not turn into NaN.
 RM_FUNCTION float mis_weight(float own_pdf, float other_pdf) {
     return 1 / (1 + square(other_pdf / own_pdf));

@@ -51,6 +51,8 @@ struct LoadOptions {
     bool strict = false;         // a texture or material library that cannot be read is an error
     std::filesystem::path root;  // references may reach into this tree as well as the file's own
     bool materials = true;       // without them, the asset has just a plain one
+
+    bool operator==(const LoadOptions&) const = default;
 };
 
 // Chooses the loader by the file's extension. Throws an InputError with the cause.

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "base/error.h"
+#include "base/large_array.h"
 #include "base/text.h"
 
 namespace raymill {
@@ -31,7 +32,8 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes
     if (static_cast<std::uint64_t>(size) > max_bytes) {
         throw InputError(fmt::format("has {} bytes; the limit is {}", size, max_bytes));
     }
-    std::string bytes(static_cast<std::size_t>(size), '\0');
+    std::string bytes;
+    resize_large(bytes, static_cast<std::size_t>(size));
     if (!stream.seekg(0).read(bytes.data(), size)) throw InputError("could not be read to its end");
     return bytes;
 }

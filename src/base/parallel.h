@@ -12,4 +12,13 @@ unsigned allowed_cores();
 // the lowest index is passed on, so that the error reported does not depend on timing.
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body);
 
+// The same for calls that are too short to be handed out one by one.
+template <class Body>
+void parallel_for_each(std::size_t count, const Body& body) {
+    constexpr std::size_t kBatch = 16384;
+    parallel_for((count + kBatch - 1) / kBatch, [&](std::size_t batch) {
+        for (std::size_t i = batch * kBatch; i < count && i < (batch + 1) * kBatch; ++i) body(i);
+    });
+}
+
 }  // namespace raymill

@@ -8,6 +8,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "base/large_array.h"
+
 namespace raymill {
 
 // Thrown when the other end is gone.
@@ -40,7 +42,7 @@ class Wire {
     List& sized(List& list) {
         std::uint64_t size = list.size();
         pass(size);
-        list.resize(size);
+        resize_large(list, size);
         return list;
     }
 

@@ -69,6 +69,12 @@ bool Dispatcher::is_over() const {
            });
 }
 
+TimeSheet Dispatcher::time_sheet() const {
+    TimeSheet total;
+    for (const Rank& rank : ranks_) total.add(rank.last.time);
+    return total;
+}
+
 std::vector<int> Dispatcher::lost_ranks() const {
     std::vector<int> lost;
     for (std::size_t i = 0; i < ranks_.size(); ++i) {

@@ -23,6 +23,9 @@ class Dispatcher {
     bool is_over() const;
 
     std::vector<int> lost_ranks() const;
+
+    // Of the ranks that have ended.
+    TimeSheet time_sheet() const;
     std::uint64_t rendered() const { return rendered_; }
     std::uint64_t finished() const { return finished_; }
 

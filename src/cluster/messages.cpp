@@ -7,8 +7,10 @@ namespace raymill {
 void to_json(Json& json, const FrameSet& set) { json = set.to_string(); }
 void from_json(const Json& json, FrameSet& set) { set = FrameSet::parse(json.get<std::string>()); }
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimeSheet, devices, gpus, rays, rendering, awaiting_loads,
+                                   awaiting_encoders, awaiting_disk)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, orders_seen, finished, returned, rendered, wanted, spare,
-                                   is_idle, is_stopping, has_ended, is_stuck, failure)
+                                   is_idle, is_stopping, has_ended, is_stuck, failure, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, granted, recall, end, exit_code)
 
 std::string Report::to_text() const {

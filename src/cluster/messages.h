@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/frame_set.h"
+#include "cluster/time_sheet.h"
 
 namespace raymill {
 
@@ -18,6 +19,7 @@ struct Report {
     bool has_ended = false;
     bool is_stuck = false;  // one of its threads will never end
     std::string failure;
+    TimeSheet time;  // once it has ended
 
     std::string to_text() const;
     static Report parse(const std::string& text);

@@ -112,7 +112,10 @@ Json renderer_json(const Renderer& renderer) {
 Json check_same_renderer(const Json& stored, const Opening& opening) {
     Json first =
         stored.value("renderer", renderer_json(opening.of_first_frame.value_or(opening.renderer)));
-    if (opening.allows_mixed || first == renderer_json(opening.renderer)) return first;
+    // Commands written for 0.1.0, which had no --allow-mixed, must go on resuming its datasets.
+    const bool is_same = first == renderer_json(opening.renderer) ||
+                         first == renderer_json({opening.renderer.model, "0.1.0"});
+    if (opening.allows_mixed || is_same) return first;
     throw InputError(
         fmt::format("the dataset was started with raymill {} on {}, and this is raymill {} on {}. "
                     "Their images can differ slightly; to go on all the same, add --allow-mixed",

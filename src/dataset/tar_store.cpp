@@ -13,6 +13,23 @@ namespace {
 
 using Sample = nlohmann::ordered_json;
 
+// Packing changes only a record's last keys. Parsing all of it would hold up small frames.
+struct SplitRecord {
+    std::string_view head;
+    Sample tail;
+
+    explicit SplitRecord(const std::string& record) {
+        const std::size_t key = record.rfind(R"(,"files":{)");
+        const std::size_t start = key == std::string::npos ? 0 : key;
+        head = std::string_view(record).substr(0, start + 1);
+        tail = Sample::parse('{' + record.substr(start + 1));
+    }
+
+    std::string with(const Sample& other_tail) const {
+        return std::string(head).append(other_tail.dump(), 1);
+    }
+};
+
 // The frames of a tar as it was before this run.
 class EarlierTar {
   public:
@@ -55,6 +72,7 @@ class EarlierTar {
                 return std::nullopt;
             frame.files.push_back({.output = output, .contents = std::move(bytes)});
         }
+        frame.record = sample.dump();  // in the form that SplitRecord expects
         return frame;
     }
 
@@ -130,7 +148,7 @@ class TarStore::OpenTar {
             lines_ += journal_line(frame.id, frame.status, frame.record);
             return;
         }
-        worker_ = Sample::parse(frame.record)["worker"];
+        worker_ = SplitRecord(frame.record).tail["worker"];
         write_at(first.key(), frame);
     }
 
@@ -144,7 +162,8 @@ class TarStore::OpenTar {
             make_durable_folder(store_.dataset_, fs::path(path_).parent_path());
             writer_.emplace(store_.dataset_ / path_, store_.worker_);
         }
-        Sample sample = Sample::parse(frame.record);
+        SplitRecord split(frame.record);
+        Sample& sample = split.tail;
         Sample record = sample;
         record["worker"] = worker_;
         for (const char* key : {"rank", "host", "device"}) sample["worker"].erase(key);
@@ -154,8 +173,8 @@ class TarStore::OpenTar {
             entry["path"] = path_;
             entry["offset"] = writer_->add(member_name(frame.id, file.output.key()), file.contents);
         }
-        writer_->add(member_name(frame.id, "json"), sample.dump());
-        records_.emplace_back(frame.id, record.dump());
+        writer_->add(member_name(frame.id, "json"), split.with(sample));
+        records_.emplace_back(frame.id, split.with(record));
     }
 
     const TarStore& store_;

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/large_array.h"
+
 namespace raymill {
 
 // Red, green, blue and alpha for each pixel, row by row from the top.
@@ -13,8 +15,9 @@ struct Image {
     std::vector<Value> values;
 
     Image() = default;
-    Image(std::uint32_t columns, std::uint32_t rows)
-        : width(columns), height(rows), values(std::size_t{4} * columns * rows) {}
+    Image(std::uint32_t columns, std::uint32_t rows) : width(columns), height(rows) {
+        resize_large(values, 4 * pixel_count());
+    }
 
     std::size_t pixel_count() const { return std::size_t{width} * height; }
     Value* at(std::size_t x, std::size_t y) { return &values[4 * (y * width + x)]; }

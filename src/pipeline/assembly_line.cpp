@@ -4,10 +4,13 @@
 
 #include "base/parallel.h"
 #include "pipeline/outcome.h"
-#include "scene/shot.h"
 
 namespace raymill {
 namespace {
+
+// The scout runs ahead by two assets, beyond those that it and the loader hold.
+constexpr std::size_t kScoutedFrames = 4096;
+constexpr std::size_t kScoutedAssetWeight = kScoutedFrames / 3 + 1;
 
 // Loading runs ahead by a few scenes, or by this many frames of one.
 constexpr std::size_t kLoadedFrames = 512;
@@ -19,9 +22,6 @@ constexpr std::size_t kRenderedBytes = std::size_t{128} << 20;
 // holds in memory counts as one more.
 constexpr std::size_t kStagedFrames = 128;
 
-// What a frame takes up besides its pixels; it keeps tiny frames from piling up by the million.
-constexpr std::size_t kFrameOverheadBytes = 256 << 10;
-
 std::size_t weight_of(const StagedFrame& frame) {
     std::size_t bytes = 0;
     for (const FileRecord& file : frame.files) bytes += file.contents.size();
@@ -30,13 +30,15 @@ std::size_t weight_of(const StagedFrame& frame) {
 
 }  // namespace
 
-AssemblyLine::AssemblyLine(const Work& work, std::deque<DeviceThread>& devices)
+AssemblyLine::AssemblyLine(const LineWork& work, std::deque<DeviceThread>& devices)
     : work_(work),
-      stations_(devices.size()),
+      scouted_(kScoutedFrames),
       loaded_(kLoadedFrames),
       rendered_(kRenderedBytes),
-      staged_(kStagedFrames),
-      ended_(std::async(std::launch::async, [this, &devices] { run(devices); })) {}
+      staged_(kStagedFrames) {
+    while (stations_.size() < devices.size()) stations_.emplace_back(work_, loaded_, rendered_);
+    ended_ = std::async(std::launch::async, [this, &devices] { run(devices); });
+}
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it stops the line
 void AssemblyLine::stop() {
@@ -56,12 +58,12 @@ AssemblyLine::Stall AssemblyLine::find_stall(double now, double timeout_seconds)
         const std::string cause =
             fmt::format("{} has not answered for {:g} s (--timeout)", what, timeout_seconds);
         guarded([&] { throw RunError(cause); });
-        if (station != nullptr) guarded([&] { note_fault(*station, cause); });
+        if (station != nullptr) guarded([&] { station->note_fault(cause); });
     };
     if (disk_.seconds_still(now) > timeout_seconds)
         fail(work_.dataset.string() + ": the disk", Stall::disk, nullptr);
     for (const Station& station : stations_) {
-        Pulse* pulse = station.pulse;
+        Pulse* pulse = station.pulse();
         if (stall_ == Stall::none && pulse != nullptr &&
             pulse->seconds_still(now) > timeout_seconds)
             fail("the GPU", Stall::device, &station);
@@ -73,133 +75,128 @@ void AssemblyLine::run(std::deque<DeviceThread>& devices) {
     std::jthread committer;
     std::vector<std::jthread> encoders;
     std::vector<std::future<void>> renderers;
+    std::jthread scout;
     guarded([&] {
         committer = std::jthread([this] { commit_frames(); });
         for (unsigned i = 0; i < allowed_cores(); ++i)
             encoders.emplace_back([this] { encode_frames(); });
         for (std::size_t i = 0; i < devices.size(); ++i) {
             renderers.push_back(devices[i].submit([this, i](Device& own) {
-                guarded([&] { render_frames(own, stations_[i]); });
-                // After a stop, the loader must not be left waiting for room.
+                guarded([&] { stations_[i].run(own); });
+                // After a stop, the stage before must not be left waiting for room.
                 while (loaded_.pop()) continue;
             }));
         }
+        scout = std::jthread([this] {
+            guarded([&] { scout_frames(); });
+            scouted_.close();
+        });
         load_frames();
     });
+    while (scout.joinable() && scouted_.pop()) continue;
     loaded_.close();
     for (std::future<void>& renderer : renderers) guarded([&] { renderer.get(); });
     rendered_.close();
     encoders.clear();
     staged_.close();
+    if (committer.joinable()) committer.join();
+    add_up_time();
+}
+
+void AssemblyLine::scout_frames() {
+    Planner planner(work_.job);
+    std::uint64_t asset = -1;
+    std::vector<LoadRequest> requests;
+    while (const std::optional<std::uint64_t> place = work_.backlog.next()) {
+        Scouted scouted{work_.order.id_at(*place), {}};
+        const std::uint64_t own = *place / work_.order.frames_per_asset();
+        if (work_.order.assets > 1 && std::exchange(asset, own) != own) {
+            std::vector<LoadRequest> before = std::exchange(requests, {});
+            try {
+                planner.go_to(scouted.id);
+                requests = work_.cache.passing_requests(planner.scene());
+            } catch (const InputError&) {  // the loader will meet it too, and fail the frame
+            }
+            for (const LoadRequest& request : requests) {
+                if (std::ranges::count(before, request) == 0)
+                    scouted.early.push_back(work_.loaders.start(request));
+            }
+        }
+        const std::size_t weight = scouted.early.empty() ? 1 : kScoutedAssetWeight;
+        scouted_.push(std::move(scouted), weight);
+    }
 }
 
 void AssemblyLine::load_frames() {
-    while (const std::optional<std::uint64_t> place = work_.backlog.next()) {
-        FrameTask task = work_.loader.load(work_.order.id_at(*place));
+    FrameLoader loader(work_.job, work_.cache, FrameLoader::Purpose::render);
+    while (std::optional<Scouted> scouted = scouted_.pop()) {
+        if (work_.stop) return;
+        work_.loaders.offer(std::move(scouted->early));
+        FrameTask task = loader.load(scouted->id);
         if (task.error.empty())
             task.error = work_.ledger.objection(task.frame.variant, task.scene->record,
                                                 work_.allows_changed_inputs);
+        std::size_t weight = 1;
         if (task.is_new_scene) {
             for (const std::string& warning : task.scene->record.warnings)
                 work_.notices.say("warning: " + warning);
+            weight = kSceneWeight;
         }
-        const std::size_t weight = task.is_new_scene ? kSceneWeight : 1;
         loaded_.push(std::move(task), weight);
     }
-}
-
-void AssemblyLine::render_frames(Device& device, Station& station) {
-    const DeviceIdentity identity = device.identity();
-    const WorkerRecord worker{work_.rank, host_name(), identity.id, identity.model};
-    station.pulse = &device.pulse;
-    while (std::optional<FrameTask> task = loaded_.pop()) {
-        if (work_.stop) return;
-        if (!work_.backlog.start(work_.order.place_of(task->frame.id))) continue;
-        std::optional<FramePlanes> planes;
-        if (task->error.empty()) {
-            planes = render_frame(device, station, *task);
-            task->error = station.refusal;
-        }
-        if (!task->error.empty()) {
-            work_.notices.say("failed: " + task->error);
-            staged_.push({{task->frame.id,
-                           {},
-                           failure_record(work_.job, task->frame, task->error, worker),
-                           FrameStatus::failed,
-                           {}},
-                          nullptr});
-        } else if (planes) {
-            const std::size_t bytes = planes->bytes() + kFrameOverheadBytes;
-            rendered_.push({std::move(task->frame), station.scene, std::move(*planes), worker},
-                           bytes);
-        } else {
-            return;
-        }
-        work_.backlog.end();
-    }
-}
-
-std::optional<FramePlanes> AssemblyLine::render_frame(Device& device, Station& station,
-                                                      const FrameTask& task) {
-    const bool is_new = task.scene->flat != station.flat;
-    {
-        const std::lock_guard lock(mutex_);
-        station.id = task.frame.id;
-        if (is_new) station.scene = std::make_shared<SceneRecord>(task.scene->record);
-    }
-    try {
-        if (is_new) {
-            station.refusal.clear();
-            device.load(station.flat = task.scene->flat);
-        }
-        if (station.refusal.empty())
-            return work_.studio.shoot(
-                device, make_shot(*station.flat, work_.job.render, task.frame), work_.stop);
-    } catch (const InputError& error) {
-        for (const ListedInput& input : station.scene->listed) station.refusal += input.name + ": ";
-        station.refusal += error.what();
-    } catch (const DeviceFault& fault) {
-        note_fault(station, fault.what());
-        throw RunError(
-            fmt::format("{}, in frame {}. The next run tries that frame alone, and goes on without "
-                        "it if it is to blame",
-                        fault.what(), task.frame.id));
-    }
-    return std::nullopt;
-}
-
-void AssemblyLine::note_fault(const Station& station, const std::string& cause) {
-    std::unique_lock lock(mutex_);
-    const std::string line = fault_line(
-        station.id,
-        InputLedger::describe_fault(station.id / work_.job.view_count(), *station.scene, cause));
-    lock.unlock();
-    JournalWriter(work_.dataset, new_worker_id()).append(line);
 }
 
 void AssemblyLine::encode_frames() {
     while (std::optional<RenderedFrame> rendered = rendered_.pop()) {
         StagedFrame staged{.id = rendered->frame.id};
-        const bool written = guarded([&] {
-            ImageRecord images = work_.studio.develop(rendered->planes);
-            for (const std::string& warning : images.warnings)
-                work_.notices.say("warning: " + warning);
-            for (const Output& output : work_.job.outputs) {
-                std::string bytes = work_.studio.encode(output, rendered->planes);
-                const Pulse::Busy busy(disk_);
-                const FileRecord& file = staged.files.emplace_back(
-                    work_.store.stage(staged.id, output, std::move(bytes)));
-                images.files.push_back({output, file.path, file.bytes, file.hash, {}});
-            }
-            staged.record = frame_record(work_.job, rendered->frame, *rendered->scene, images,
-                                         rendered->worker);
-        });
-        if (written) {
-            const std::size_t weight = weight_of(staged);
-            staged_.push({std::move(staged), rendered->scene}, weight);
-        } else {
+        if (!guarded([&] { encode(*rendered, staged); })) {
             work_.store.abandon(staged);
+            continue;
         }
+        const Stopwatch watch;
+        const std::size_t weight = weight_of(staged);
+        staged_.push({std::move(staged), rendered->scene}, weight);
+        writing_seconds_ += watch.seconds();
+        encoded_at_ = clock_.seconds();
+    }
+}
+
+void AssemblyLine::encode(RenderedFrame& rendered, StagedFrame& staged) {
+    if (!rendered.error.empty()) {
+        staged.record = failure_record(work_.job, rendered.frame, rendered.error, rendered.worker);
+        staged.status = FrameStatus::failed;
+        return;
+    }
+    Stopwatch watch;
+    ImageRecord images = work_.studio.develop(rendered.planes);
+    for (const std::string& warning : images.warnings) work_.notices.say("warning: " + warning);
+    for (const Output& output : work_.job.outputs) {
+        std::string bytes = work_.studio.encode(output, rendered.planes);
+        encoding_seconds_ += watch.lap();
+        const Pulse::Busy busy(disk_);
+        const FileRecord& file =
+            staged.files.emplace_back(work_.store.stage(staged.id, output, std::move(bytes)));
+        images.files.push_back({output, file.path, file.bytes, file.hash, {}});
+        writing_seconds_ += watch.lap();
+    }
+    staged.record =
+        frame_record(work_.job, rendered.frame, *rendered.scene, images, rendered.worker);
+}
+
+// A wait for the encoders is one for the disk, in so far as they themselves waited for that. After
+// a device's last frame, it waits for both.
+void AssemblyLine::add_up_time() {
+    const double disk_share =
+        writing_seconds_ / std::max(writing_seconds_ + encoding_seconds_, 1e-9);
+    for (const Station& station : stations_) {
+        TimeSheet own = station.time_sheet();
+        if (own.devices == 0) continue;
+        const double delivered_at = clock_.seconds() - station.idle_seconds();
+        own.awaiting_encoders += std::max(encoded_at_ - delivered_at, 0.0);
+        own.awaiting_disk =
+            own.awaiting_encoders * disk_share + std::max(committed_at_ - encoded_at_, 0.0);
+        own.awaiting_encoders *= 1 - disk_share;
+        time_.add(own);
     }
 }
 
@@ -223,7 +220,8 @@ void AssemblyLine::commit_frames() {
     if (sound) guarded([&] { finish(work_.store.flush()); });
 }
 
-void AssemblyLine::finish(const Store::Ids& ids) const {
+void AssemblyLine::finish(const Store::Ids& ids) {
+    if (!ids.empty()) committed_at_ = clock_.seconds();
     std::vector<FrameSet::Range> places;
     places.reserve(ids.size());
     for (const std::uint64_t id : ids)

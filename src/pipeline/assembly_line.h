@@ -2,41 +2,23 @@
 
 #include <deque>
 
-#include "cluster/backlog.h"
-#include "dataset/input_ledger.h"
-#include "dataset/store.h"
-#include "pipeline/frame_loader.h"
-#include "pipeline/notices.h"
-#include "pipeline/studio.h"
+#include "pipeline/station.h"
 #include "render/device_thread.h"
 
 namespace raymill {
 
 // One process's stages, each on its own threads so that no device waits for the disk:
 //
-//     load (one thread) -> render (one a device) -> encode (one a core) -> commit (one thread)
+//     scout -> load -> render (one a device) -> encode (one a core) -> commit
+//
+// The scout starts the files of the next few assets in the loader processes.
 //
 // It starts when constructed, and works through the backlog until it is stopped. After a failure in
 // any stage, the devices stop, and the frames that are already rendered are still committed if they
 // can be.
 class AssemblyLine {
   public:
-    struct Work {
-        const Job& job;
-        const std::filesystem::path& dataset;
-        FrameOrder order;
-        Backlog& backlog;
-        FrameLoader& loader;
-        const Studio& studio;
-        Store& store;
-        InputLedger& ledger;
-        Notices& notices;
-        std::atomic<bool>& stop;
-        int rank;
-        bool allows_changed_inputs;
-    };
-
-    AssemblyLine(const Work& work, std::deque<DeviceThread>& devices);
+    AssemblyLine(const LineWork& work, std::deque<DeviceThread>& devices);
     AssemblyLine(const AssemblyLine&) = delete;
     AssemblyLine& operator=(const AssemblyLine&) = delete;
     ~AssemblyLine() { stop(); }
@@ -51,6 +33,9 @@ class AssemblyLine {
     // The first, if there was one.
     std::string failure() const;
 
+    // Once it has ended.
+    const TimeSheet& time_sheet() const { return time_; }
+
     enum class Stall { none, device, disk };
 
     // Call it often, from one thread. A stall is a failure, after which the line can never end, and
@@ -58,44 +43,36 @@ class AssemblyLine {
     Stall find_stall(double now, double timeout_seconds);
 
   private:
-    struct RenderedFrame {
-        FrameDescription frame;
-        std::shared_ptr<const SceneRecord> scene;
-        FramePlanes planes;
-        WorkerRecord worker;
-    };
-
-    // What a device is working on.
-    struct Station {
-        std::atomic<Pulse*> pulse = nullptr;
+    struct Scouted {
         std::uint64_t id = 0;
-        std::shared_ptr<const SceneRecord>
-            scene;  // a copy, so that a waiting frame holds no meshes
-        std::shared_ptr<const FlatScene> flat;
-        std::string refusal;  // why that scene does not fit
+        std::vector<LoaderPool::EarlyLoad> early;
     };
 
     void run(std::deque<DeviceThread>& devices);
+    void scout_frames();
     void load_frames();
-    void render_frames(Device& device, Station& station);
-    std::optional<FramePlanes> render_frame(Device& device, Station& station,
-                                            const FrameTask& task);
-    void note_fault(const Station& station, const std::string& cause);
     void encode_frames();
+    void encode(RenderedFrame& rendered, StagedFrame& staged);
+    void add_up_time();
     void commit_frames();
-    void finish(const Store::Ids& ids) const;
+    void finish(const Store::Ids& ids);
 
     // Runs `step`. Returns false, and keeps the first failure, if it throws.
     bool guarded(const std::function<void()>& step);
 
-    Work work_;
+    LineWork work_;
     std::deque<Station> stations_;
+    Queue<Scouted> scouted_;
     Queue<FrameTask> loaded_;
     Queue<RenderedFrame> rendered_;
     Queue<std::pair<StagedFrame, std::shared_ptr<const SceneRecord>>> staged_;
     Pulse disk_;
+    std::atomic<double> encoding_seconds_ = 0, writing_seconds_ = 0;  // of all encoders
+    Stopwatch clock_;
+    std::atomic<double> encoded_at_ = 0, committed_at_ = 0;  // the last frame, by that clock
+    TimeSheet time_;
     Stall stall_ = Stall::none;
-    mutable std::mutex mutex_;  // for the failure, and the stations' frames
+    mutable std::mutex mutex_;  // for the failure
     std::string failure_;
     std::future<void> ended_;  // last, since its destructor waits for the threads
 };

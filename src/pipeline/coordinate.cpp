@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "base/stopwatch.h"
 #include "cluster/dispatcher.h"
 #include "pipeline/progress.h"
 #include "pipeline/stop_signals.h"
@@ -32,6 +33,7 @@ class Member {
         if (!report) return report;
         std::tie(report->is_stopping, report->has_ended) = state;
         report->is_stuck = is_stuck();
+        if (has_ended && !is_stuck()) report->time = line.time_sheet();
         if (!failure.empty()) report->failure = signed_by(post_.team, failure);
         return report;
     }
@@ -43,8 +45,8 @@ class Member {
     }
 
     // MPI cannot wake a thread, and each look at the mail takes the core from a frame. Work is
-    // asked for
-    // ahead of need, so only a rank 0 with many others, and the end of a run, call for haste.
+    // asked for ahead of need, so only a rank 0 with many others, and the end of a run, call for
+    // haste.
     void rest() const {
         const Team& team = post_.team;
         const bool is_pressed = was_told_to_end_ || (team.is_leader() && team.size() > 8);
@@ -73,17 +75,17 @@ class Leader {
     Outcome run() {
         Progress progress(std::cerr, terminal_columns(), workload_.done_before(),
                           workload_.pending().size());
-        const auto start = std::chrono::steady_clock::now();
-        const auto seconds = [&] {
-            return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-        };
+        const Stopwatch watch;
         for (double shown_at = 0; step(), !dispatcher_.is_over(); member_.rest()) {
-            if (post_.team.launched_rank() != 0 || seconds() - shown_at < 0.1) continue;
-            shown_at = seconds();
+            if (post_.team.launched_rank() != 0 || watch.seconds() - shown_at < 0.1) continue;
+            shown_at = watch.seconds();
             progress.update(std::min(dispatcher_.rendered(), workload_.pending().size()), shown_at);
         }
         progress.clear();
-        Outcome outcome = member_.has_dead_disk() ? Outcome() : conclude(seconds());
+        if (const TimeSheet time = dispatcher_.time_sheet();
+            time.rays > 0 && post_.team.launched_rank() == 0)
+            std::cerr << "raymill: " + time.summary(post_.starting_seconds) + '\n';
+        Outcome outcome = member_.has_dead_disk() ? Outcome() : conclude(watch.seconds());
         if (!failure_.empty()) outcome = {ExitCode::run_failed, failure_};
         outcome.is_orderly = !is_any_stuck_ && lost_.empty() && dispatcher_.is_over();
         for (int rank = 1; rank < post_.team.size() && outcome.is_orderly; ++rank)

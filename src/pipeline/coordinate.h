@@ -13,6 +13,7 @@ struct Post {
     Backlog& backlog;
     Notices& notices;
     double timeout_seconds;
+    double starting_seconds;
 };
 
 // Rank 0 hands out the workload, shows the progress, concludes, and tells the others the exit code.

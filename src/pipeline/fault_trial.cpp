@@ -43,7 +43,8 @@ std::string fault_on(DeviceThread& thread, const Trial& trial, const Job& job,
             device.load(scene);
             const Studio studio(job);
             do {
-                studio.shoot(device, shot, false);
+                studio.begin(device, shot, false);
+                studio.collect(device, shot);
             } while (device.pulse.beats() < trial.control_beats);
         });
     for (WakingClock clock;

@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "dataset/frame_store.h"
 #include "dataset/tar_store.h"
@@ -14,13 +15,17 @@
 namespace raymill {
 namespace {
 
+// Each decodes an asset's textures on all cores, so more would only cost memory.
+constexpr unsigned kMostLoaders = 3;
+
 class RenderRun {
   public:
     RenderRun(const RenderOptions& options, Team& team)
         : options_(options),
           team_(team),
-          process_(options.job.limits, [this] { return stop_ || stop_was_signalled(); }),
-          cache_(options.job.loading, process_.as_loader()) {}
+          loaders_(std::min(allowed_cores(), kMostLoaders), options.job.limits,
+                   [this] { return stop_ || stop_was_signalled(); }),
+          cache_(options.job.loading, loaders_.as_loader()) {}
     RenderRun(const RenderRun&) = delete;
     RenderRun& operator=(const RenderRun&) = delete;
     ~RenderRun() { stop_ = true; }
@@ -34,7 +39,8 @@ class RenderRun {
             Outcome outcome = together(team_, [&] { (this->*step)(); });
             if (outcome.failed()) return outcome;
         }
-        const Post post{team_, *line_, *backlog_, notices_, options_.timeout_seconds};
+        const Post post{team_,           *line_, *backlog_, notices_, options_.timeout_seconds,
+                        watch_.seconds()};
         return team_.is_leader() ? lead(post, *workload_, bundling_of(layout_)) : follow(post);
     }
 
@@ -141,7 +147,7 @@ class RenderRun {
         if (!team_.is_leader()) ledger_.start(shown, convictions);
 
         backlog_.emplace(bundling_of(layout_), devices_.size());
-        loader_.emplace(job_, cache_, FrameLoader::Purpose::render);
+
         if (layout_.is_packed()) {
             store_ = std::make_unique<TarStore>(
                 options_.output, new_worker_id(), layout_,
@@ -149,16 +155,17 @@ class RenderRun {
         } else {
             store_ = std::make_unique<FrameStore>(options_.output, new_worker_id());
         }
-        line_.emplace(AssemblyLine::Work{job_, options_.output, layout_.order, *backlog_, *loader_,
-                                         *studio_, *store_, ledger_, notices_, stop_,
-                                         team_.launched_rank(), options_.allow_mixed},
+        line_.emplace(LineWork{job_, options_.output, layout_.order, *backlog_, loaders_, cache_,
+                               *studio_, *store_, ledger_, notices_, stop_, team_.launched_rank(),
+                               options_.allow_mixed},
                       devices_);
     }
 
     const RenderOptions& options_;
     Team& team_;
     std::atomic<bool> stop_ = false;
-    LoaderProcess process_;
+    Stopwatch watch_;
+    LoaderPool loaders_;
     AssetCache cache_;
     DeviceRequest request_;
     Job job_;
@@ -171,7 +178,7 @@ class RenderRun {
     std::optional<Workload> workload_;
     std::deque<DeviceThread> devices_;
     std::optional<Backlog> backlog_;
-    std::optional<FrameLoader> loader_;
+
     std::unique_ptr<Store> store_;
     std::optional<AssemblyLine> line_;
 };

@@ -49,9 +49,7 @@ Studio::Studio(const Job& job) : job_(job), takes_(2) {
     denoiser_ = std::make_unique<Denoiser>();
 }
 
-std::optional<FramePlanes> Studio::shoot(Device& device, const Shot& shot,
-                                         const std::atomic<bool>& stop) const {
-    FramePlanes planes{shot, std::vector<std::vector<Plane>>(takes_.size())};
+bool Studio::begin(Device& device, const Shot& shot, const std::atomic<bool>& stop) const {
     for (std::size_t i = 0; i < takes_.size(); ++i) {
         if (i == kDenoisedTake) continue;
         Shot own = shot;
@@ -59,11 +57,21 @@ std::optional<FramePlanes> Studio::shoot(Device& device, const Shot& shot,
             own.samples = takes_[i].noisy_samples;
             own.noise_key = noise_at(shot.noise_key, own.samples);
         }
-        std::optional<std::vector<Plane>> take = device.render(own, takes_[i].kinds, stop);
-        if (!take) return std::nullopt;
-        planes.takes[i] = std::move(*take);
+        if (!device.begin(own, takes_[i].kinds, stop)) return false;
+    }
+    return true;
+}
+
+FramePlanes Studio::collect(Device& device, const Shot& shot) const {
+    FramePlanes planes{shot, std::vector<std::vector<Plane>>(takes_.size())};
+    for (std::size_t i = 0; i < takes_.size(); ++i) {
+        if (i != kDenoisedTake) planes.takes[i] = device.collect();
     }
     return planes;
+}
+
+std::size_t Studio::depth(const Device& device, const Shot& shot) const {
+    return device.depth(shot, takes_[kOwnTake].kinds);
 }
 
 ImageRecord Studio::develop(FramePlanes& planes) const {

@@ -21,9 +21,11 @@ class Studio {
     // Throws an InputError if the job needs the denoiser and there is none.
     explicit Studio(const Job& job);
 
-    // Nothing, if it was stopped.
-    std::optional<FramePlanes> shoot(Device& device, const Shot& shot,
-                                     const std::atomic<bool>& stop) const;
+    // As for a Device, but with all the takes of a frame. After a stop, only the frames that were
+    // begun before can be collected.
+    bool begin(Device& device, const Shot& shot, const std::atomic<bool>& stop) const;
+    FramePlanes collect(Device& device, const Shot& shot) const;
+    std::size_t depth(const Device& device, const Shot& shot) const;
 
     // The work that needs no device. Call it once, before `encode`. The record is without its
     // files.

@@ -58,16 +58,19 @@ Workload::Workload(const RenderOptions& options, const Job& job, const Launch& l
 }
 
 void Workload::judge_faults(const Seat& seat, InputLedger& ledger) const {
+    std::set<std::string> judged;  // the frames of one variant that were on a GPU together
     for (const auto& [id, fault] : index_.faults) {
-        if (index_.is_done(id)) continue;
+        if (index_.is_done(id) || judged.contains(fault)) continue;
         const bool has_failed = index_.find(id) != nullptr;
         const bool is_due =
             own_.contains(layout_.order.place_of(id)) && (!has_failed || options_.retry_failed);
         if (is_due)
             std::cerr << fmt::format(
                 "raymill: a GPU faulted on frame {}, so that is tried alone first\n", id);
-        if (is_due ? faults_alone(options_, seat.taken[0].ordinal, id) : has_failed)
+        if (is_due ? faults_alone(options_, seat.taken[0].ordinal, id) : has_failed) {
             ledger.convict(id, fault);
+            judged.insert(fault);
+        }
     }
 }
 
@@ -100,6 +103,12 @@ void Workload::open(const InputHashes& inputs, const std::vector<Seat>& seats) {
     }
     open_dataset(options_.output, job_,
                  {inputs, {*models.begin(), kVersion}, allows_mixed, first_renderer_});
+    if (first_renderer_ && first_renderer_->build != kVersion && !pending_.empty()) {
+        std::cerr << fmt::format(
+            "raymill: warning: raymill {} started this dataset, and {} goes on with it; their "
+            "noise differs\n",
+            first_renderer_->build, kVersion);
+    }
     // Or, if such a frame now fails, its old record would win.
     void_records(options_.output, index_, deleted_);
 }

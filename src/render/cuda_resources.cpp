@@ -30,20 +30,28 @@ GpuClaim::GpuClaim(std::size_t bytes) : bytes_(bytes) {
     budget.used += bytes;
 }
 
-CudaStream::CudaStream() : stream_(nullptr, cudaStreamDestroy), event_(nullptr, cudaEventDestroy) {
-    cudaStream_t stream = nullptr;
-    check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cannot create a stream");
-    stream_.reset(stream);
+CudaEvent::CudaEvent() : event_(nullptr, cudaEventDestroy) {
     cudaEvent_t event = nullptr;
     check_cuda(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming),
                "cannot create an event");
     event_.reset(event);
 }
 
-void CudaStream::wait() const {
+void CudaEvent::mark(cudaStream_t stream) const {
     check_cuda(cudaGetLastError(), "cannot launch a kernel");
-    check_cuda(cudaEventRecord(event_.get(), get()), "the GPU failed");
-    check_cuda(cudaEventSynchronize(event_.get()), "the GPU failed");
+    check_cuda(cudaEventRecord(event_.get(), stream), "the GPU failed");
+}
+
+void CudaEvent::wait() const { check_cuda(cudaEventSynchronize(event_.get()), "the GPU failed"); }
+
+void CudaEvent::hold_back(cudaStream_t stream) const {
+    check_cuda(cudaStreamWaitEvent(stream, event_.get(), 0), "the GPU failed");
+}
+
+CudaStream::CudaStream() : stream_(nullptr, cudaStreamDestroy) {
+    cudaStream_t stream = nullptr;
+    check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cannot create a stream");
+    stream_.reset(stream);
 }
 
 CudaBuffer::CudaBuffer(Place place)

@@ -39,15 +39,36 @@ class GpuClaim {
     std::size_t bytes_;
 };
 
-// Waits sleep instead of spinning, so that the core is free to encode.
+// A point in a stream. Waits sleep instead of spinning, so that the core is free to encode.
+class CudaEvent {
+  public:
+    CudaEvent();
+
+    // Also reports a kernel that failed to launch.
+    void mark(cudaStream_t stream) const;
+
+    // For the last mark, if there was one: on the host, or in another stream.
+    void wait() const;
+    void hold_back(cudaStream_t stream) const;
+
+  private:
+    std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)> event_;
+};
+
 class CudaStream {
   public:
     CudaStream();
 
     cudaStream_t get() const { return stream_.get(); }
 
-    // Also reports a kernel that failed to launch.
-    void wait() const;
+    void wait() const {
+        end_.mark(get());
+        end_.wait();
+    }
+
+    void clear(void* memory, std::size_t bytes) const {
+        check_cuda(cudaMemsetAsync(memory, 0, bytes, get()), "the GPU failed");
+    }
 
     template <class T>
     void download(T* host, const T* device, std::size_t count) const {
@@ -57,7 +78,7 @@ class CudaStream {
 
   private:
     std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> stream_;
-    std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)> event_;
+    CudaEvent end_;
 };
 
 // Memory that is reused from frame to frame, and grows as needed.
@@ -71,6 +92,11 @@ class CudaBuffer {
     template <class T>
     T* reserve(std::size_t count) {
         return static_cast<T*>(reserve_bytes(count * sizeof(T)));
+    }
+
+    template <class T>
+    T* data() const {
+        return static_cast<T*>(memory_.get());
     }
 
     std::size_t bytes() const { return bytes_; }

@@ -1,17 +1,22 @@
 #include "render/cuda_scene.h"
 
-#include <set>
-
 namespace raymill {
 
-std::uint64_t gpu_bytes_of(const FlatScene& scene) {
-    std::uint64_t bytes = scene.instances.size() * (sizeof(Instance) + sizeof(Node));
-    for (const auto& mesh : std::set(scene.instance_meshes.begin(), scene.instance_meshes.end()))
-        bytes += mesh->bytes();
-    for (const auto& image : std::set(scene.texture_images.begin(), scene.texture_images.end()))
-        bytes += image->values.size();
-    return bytes + (scene.environment_map ? scene.environment_map->bytes() : 0);
+namespace {
+
+// Only the pointers are filled in.
+Instance upload_mesh(const PreparedMesh& mesh, CudaArrays& arrays, const CudaStream& stream) {
+    const auto send = [&](const auto& values) { return arrays.upload(values, stream); };
+    return {.entry = {.nodes = send(mesh.nodes), .triangles = send(mesh.triangles)},
+            .normals = send(mesh.normals),
+            .materials = send(mesh.materials),
+            .originals = send(mesh.originals),
+            .uvs = send(mesh.uvs),
+            .colors = send(mesh.colors),
+            .tangents = send(mesh.tangents)};
 }
+
+}  // namespace
 
 void CudaScene::drop_idle() {
     meshes_.drop_idle();
@@ -33,8 +38,10 @@ void CudaScene::load(const FlatScene& scene, const CudaStream& stream) {
     records_.rewind();
     SceneView view = host_view(scene);
     view.geometry.top_nodes = records_.upload(scene.top_nodes, stream);
-    view.geometry.instances = records_.upload(load_instances(scene, stream), stream);
-    view.labels = records_.upload(scene.instance_labels, stream);
+    const std::vector<Instance> instances = load_instances(scene, stream);
+    view.geometry.instances = records_.upload(instances, stream);
+    if (!instances.empty()) view.geometry.first_entry = instances[0].entry;
+    view.labels = records_.upload(scene.labels, stream);
     view.materials = {records_.upload(scene.materials, stream),
                       records_.upload(scene.material_details, stream),
                       records_.upload(load_textures(scene, stream), stream),
@@ -50,27 +57,20 @@ void CudaScene::load(const FlatScene& scene, const CudaStream& stream) {
 std::vector<Instance> CudaScene::load_instances(const FlatScene& scene, const CudaStream& stream) {
     std::vector<Instance> instances = scene.instances;
     for (std::size_t i = 0; i < instances.size(); ++i) {
-        const PreparedMesh& mesh = *scene.instance_meshes[i];
+        const std::shared_ptr<const PreparedMesh>& mesh = scene.instance_meshes[i];
         const auto make = [&] {
             Uploaded<Instance> copy;
-            const auto send = [&](const auto& values) {
-                return copy.arrays.upload(values, stream);
-            };
-            copy.pointers = {
-                .entry = {.nodes = send(mesh.nodes), .triangles = send(mesh.triangles)},
-                .normals = send(mesh.normals),
-                .materials = send(mesh.materials),
-                .uvs = send(mesh.uvs),
-                .colors = send(mesh.colors),
-                .tangents = send(mesh.tangents)};
+            copy.pointers = upload_mesh(*mesh, copy.arrays, stream);
             return copy;
         };
-        const Instance& held = meshes_.of(scene.instance_meshes[i], make).pointers;
+        const Instance held = mesh == scene.joined_shapes ? upload_mesh(*mesh, records_, stream)
+                                                          : meshes_.of(mesh, make).pointers;
         Instance& instance = instances[i];
         instance.entry.nodes = held.entry.nodes;
         instance.entry.triangles = held.entry.triangles;
         if (instance.normals != nullptr) instance.normals = held.normals;
         instance.materials = held.materials;
+        instance.originals = held.originals;
         instance.uvs = held.uvs;
         instance.colors = held.colors;
         instance.tangents = held.tangents;
@@ -89,20 +89,17 @@ std::vector<Texture> CudaScene::load_textures(const FlatScene& scene, const Cuda
 }
 
 Environment CudaScene::load_environment(const FlatScene& scene, const CudaStream& stream) {
-    Environment environment = scene.environment;
-    if (!scene.environment_map) return environment;
+    if (!scene.environment_map) return scene.environment;
     const auto make = [&] {
-        const EnvironmentMap& map = *scene.environment_map;
         Uploaded<Environment> copy;
-        copy.pointers.texels = copy.arrays.upload(map.texels, stream);
-        copy.pointers.row_starts = copy.arrays.upload(map.row_starts, stream);
-        copy.pointers.texel_starts = copy.arrays.upload(map.texel_starts, stream);
+        scene.environment_map->describe(
+            copy.pointers, [&](const auto& values) { return copy.arrays.upload(values, stream); });
         return copy;
     };
-    const Environment& held = maps_.of(scene.environment_map, make).pointers;
-    environment.texels = held.texels;
-    environment.row_starts = held.row_starts;
-    environment.texel_starts = held.texel_starts;
+    Environment environment = maps_.of(scene.environment_map, make).pointers;
+    environment.color = scene.environment.color;
+    environment.rotation_turns = scene.environment.rotation_turns;
+    environment.visible = scene.environment.visible;
     return environment;
 }
 

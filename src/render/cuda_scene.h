@@ -6,9 +6,6 @@
 
 namespace raymill {
 
-// What its meshes, images and map take up.
-std::uint64_t gpu_bytes_of(const FlatScene& scene);
-
 // A scene's copy on the GPU, and the meshes, images and maps that later scenes may need again.
 class CudaScene {
   public:

@@ -39,11 +39,29 @@ class Device {
     // A mesh, texture or map is uploaded once, and stays for as long as the host keeps its own.
     virtual void load(std::shared_ptr<const FlatScene> scene) = 0;
 
-    // A plane for each kind, of which there are up to kMostCanvases. It traces only the rays that
-    // those need. Gives up, and returns nothing, soon after `stop` becomes true.
-    virtual std::optional<std::vector<Plane>> render(const Shot& shot,
-                                                     std::span<const CanvasKind> kinds,
-                                                     const std::atomic<bool>& stop) = 0;
+    // Starts on a plane for each kind, of which there are up to kMostCanvases. It traces only the
+    // rays that those need. Gives up, and returns false, soon after `stop` becomes true.
+    virtual bool begin(const Shot& shot, std::span<const CanvasKind> kinds,
+                       const std::atomic<bool>& stop) = 0;
+
+    // Waits for the planes of the earliest shot that was begun.
+    virtual std::vector<Plane> collect() = 0;
+
+    // Forgets the shots that were begun and not collected.
+    virtual void discard() = 0;
+
+    // How many such shots should be begun before the first is collected, to keep it busy.
+    virtual std::size_t depth(const Shot& /*shot*/, std::span<const CanvasKind> /*kinds*/) const {
+        return 1;
+    }
+
+    std::optional<std::vector<Plane>> render(const Shot& shot, std::span<const CanvasKind> kinds,
+                                             const std::atomic<bool>& stop) {
+        return begin(shot, kinds, stop) ? std::optional(collect()) : std::nullopt;
+    }
+
+    // So far. Call it when no shot is under way.
+    virtual std::uint64_t rays_traced() = 0;
 
     // Of meshes, textures and maps, so far.
     virtual std::uint64_t uploads() const { return 0; }
@@ -58,7 +76,8 @@ std::unique_ptr<Device> open_cpu_device();
 struct CudaOptions {
     int ordinal = 0;
 
-    // The most paths in flight, at 176 bytes each. It changes the speed, and never an image.
+    // The most paths in flight, in all waves together, at 176 bytes each. It changes the speed, and
+    // never an image.
     uint32_t wave_paths = 1u << 24;
 
     // Of scenes, waves and images together; 0 for no cap.

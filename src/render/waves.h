@@ -11,8 +11,8 @@ class WavePlan {
   public:
     WavePlan(uint32_t pixels, uint32_t samples, uint32_t capacity)
         : pixels_(pixels), samples_(samples) {
-        // Many pixels keep the film's kernel busy, and 32 samples of each keep a warp together.
-        const uint32_t most_samples = std::max(capacity / pixels, std::min(32u, capacity));
+        // Many pixels keep the film's kernel busy, and 128 samples of each keep a block together.
+        const uint32_t most_samples = std::max(capacity / pixels, std::min(128u, capacity));
         wave_samples_ = even_share(samples, most_samples);
         wave_pixels_ = even_share(pixels, capacity / wave_samples_);
     }

@@ -63,17 +63,37 @@ std::shared_ptr<const Value> AssetCache::get(const Key& key, const InputFile& fi
     return std::static_pointer_cast<const Value>(entry.value);
 }
 
+LoadRequest AssetCache::request_for(const ObjectDescription& object) const {
+    LoadRequest request{Kind::mesh, object.file ? object.file->path : "", options_,
+                        needs_of(object)};
+    request.options.materials = object.file && !object.material;
+    return request;
+}
+
+std::vector<LoadRequest> AssetCache::passing_requests(const SceneDescription& scene) const {
+    std::vector<LoadRequest> requests;
+    const auto add = [&](const InputFile& file, const LoadRequest& request) {
+        if (file.use == InputFile::Use::passing && std::ranges::count(requests, request) == 0)
+            requests.push_back(request);
+    };
+    for (const ObjectDescription& object : scene.objects) {
+        if (object.file) add(*object.file, request_for(object));
+    }
+    for (const InputFile& file : scene.textures) add(file, {Kind::texture, file.path, {}, {}});
+    if (const auto& file = scene.environment.file) add(*file, {Kind::map, file->path, {}, {}});
+    return requests;
+}
+
 std::shared_ptr<const PreparedAsset> AssetCache::asset_for(const ObjectDescription& object) {
-    const PrepareOptions needs = needs_of(object);
-    LoadOptions options = options_;
-    options.materials = object.file && !object.material;
+    const LoadRequest request = request_for(object);
+    const PrepareOptions& needs = request.needs;
     const InputFile file = object.file.value_or(InputFile{.where = object.where});
     return get<PreparedAsset>(
-        {Kind::mesh, file.path, object.shape, options.materials, needs.smooth, needs.tangent_set},
+        {Kind::mesh, file.path, object.shape, request.options.materials, needs.smooth,
+         needs.tangent_set},
         file, [&] {
-            return object.file
-                       ? std::get<PreparedAsset>(loader_({Kind::mesh, file.path, options, needs}))
-                       : prepare_asset(Asset::of(make_shape(object.shape)), needs);
+            return object.file ? std::get<PreparedAsset>(loader_(request))
+                               : prepare_asset(Asset::of(make_shape(object.shape)), needs);
         });
 }
 

@@ -24,6 +24,9 @@ class AssetCache {
     std::shared_ptr<const LoadedTexture> texture(const InputFile& file);
     std::shared_ptr<const EnvironmentMap> environment(const InputFile& file);
 
+    // What it would ask its loader for, to get a scene's passing files. Any thread may call.
+    std::vector<LoadRequest> passing_requests(const SceneDescription& scene) const;
+
     // Call after each scene, so that memory stays flat. Of the files that the scene did not ask
     // for, the fixed stay, the passing go, and the latest of the recurring stay within the spare
     // bytes.
@@ -43,6 +46,8 @@ class AssetCache {
         InputFile::Use use = InputFile::Use::passing;
         std::uint64_t last_scene = 0;
     };
+
+    LoadRequest request_for(const ObjectDescription& object) const;
 
     template <class Value, class Load>
     std::shared_ptr<const Value> get(const Key& key, const InputFile& file, const Load& load);

@@ -108,11 +108,14 @@ Node quantize(const BinaryTree& tree, const Bounds& parent, const Slots& slots) 
     Node node{};
     node.origin = parent.low;
     const Vec3 size = parent.high - parent.low;
-    for (uint32_t axis = 0; axis < 3; ++axis) {
+    const auto upper_half = [&](float side) {
         // Even a flat node has some thickness, because the box test's slack is measured in cells.
-        const float extent = std::max({component(size, axis), largest(size) * 0x1p-16f, 1e-30f});
-        const auto bits = reinterpret_bits<uint32_t>(extent * (1.0001f / 255));
-        node.cell[axis] = static_cast<uint16_t>((bits + 0xffff) >> 16);
+        const float extent = std::max({side, largest(size) * 0x1p-16f, 1e-30f});
+        return (reinterpret_bits<uint32_t>(extent * (1.0001f / 255)) + 0xffff) >> 16;
+    };
+    node.cells[0] = upper_half(size.y) << 16 | upper_half(size.x);
+    node.cells[1] = upper_half(size.z) << 16 | kGridBiasHalf;
+    for (uint32_t axis = 0; axis < 3; ++axis) {
         const auto in_cells = [&](Vec3 point) {
             return (static_cast<double>(component(point, axis)) - component(parent.low, axis)) /
                    cell_size(node, axis);
@@ -120,8 +123,11 @@ Node quantize(const BinaryTree& tree, const Bounds& parent, const Slots& slots) 
         for (uint32_t slot = 0; slot < kNodeWidth; ++slot) {
             if (!slots[slot]) continue;
             const Bounds& child = tree.nodes[*slots[slot]].bounds;
-            node.low[axis][slot] = static_cast<uint8_t>(std::floor(in_cells(child.low)));
-            node.high[axis][slot] = static_cast<uint8_t>(std::ceil(in_cells(child.high)));
+            const auto put = [slot](uint32_t* lines, double line) {
+                lines[slot / 4] |= static_cast<uint32_t>(line) << 8 * (slot % 4);
+            };
+            put(node.low[axis], std::floor(in_cells(child.low)));
+            put(node.high[axis], std::ceil(in_cells(child.high)));
         }
     }
     return node;

@@ -17,4 +17,16 @@ std::vector<std::uint32_t> cumulative_starts(std::span<const double> weights) {
     return starts;
 }
 
+std::vector<std::uint32_t> guide_to(std::span<const std::uint32_t> starts) {
+    const std::size_t count = starts.size();
+    std::vector<std::uint32_t> guide(count);
+    std::uint32_t entry = 0;
+    for (std::uint64_t part = 0; part < count; ++part) {
+        const std::uint64_t first = ((part << 32) + count - 1) / count;
+        while (entry + 1 < count && starts[entry + 1] <= first) ++entry;
+        guide[part] = entry;
+    }
+    return guide;
+}
+
 }  // namespace raymill

@@ -10,4 +10,7 @@ namespace raymill {
 // are all 0. Every entry gets at least 2^-32.
 std::vector<std::uint32_t> cumulative_starts(std::span<const double> weights);
 
+// The guide that pick() can read beside such a table.
+std::vector<std::uint32_t> guide_to(std::span<const std::uint32_t> starts);
+
 }  // namespace raymill

@@ -66,7 +66,7 @@ std::vector<WeighedLight> list_emitters(FlatScene& scene) {
         for (uint32_t triangle = 0; triangle < mesh.triangles.size(); ++triangle) {
             const uint32_t index = material_of(instance, triangle);
             const Material& material = scene.materials[index];
-            if (!emits(material)) continue;
+            if (!emits(material) || !mesh.is_original(triangle)) continue;
             const Coverage& coverage = scene.material_details[index].coverage;
             Light light = triangle_light(instance, mesh.triangles[triangle]);
             light.emission = material.emission;

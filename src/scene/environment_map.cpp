@@ -1,14 +1,16 @@
 #include "scene/environment_map.h"
 
+#include <algorithm>
 #include <numbers>
 #include <numeric>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "image/exr.h"
 #include "image/hdr.h"
-#include "kernels/sampling/discrete.h"
+#include "kernels/lights/environment.h"
 #include "scene/distribution.h"
 
 namespace raymill {
@@ -21,44 +23,62 @@ float repaired(float value) {
     return clamp(value, 0, 1e20f);
 }
 
-// The mean of the bilinear interpolation over each texel of a row. Weighting by the texel's own
-// value would leave the glow round a one-texel sun to be found by chance.
-std::vector<double> row_weights(const EnvironmentMap& map, uint32_t y) {
-    const auto tent = [](double before, double here, double after) {
-        return 0.75 * here + 0.125 * (before + after);
+// Of the map's mean. At 1, sunny maps gain a little more, but lamps in a studio lose.
+constexpr double kDimShare = 0.5;
+
+// Of a row of cells.
+double solid_angle_of(const EnvironmentMap& map, uint32_t row) {
+    const auto height_at = [&](double y) {
+        return std::cos(std::numbers::pi * std::clamp(y / map.height, 0.0, 1.0));
     };
-    const auto at = [&](std::size_t x, std::size_t row) {
-        return average(map.texels[row * map.width + x].xyz);
+    return 2 * std::numbers::pi * (height_at(row - 0.5) - height_at(row + 0.5));
+}
+
+// For each cell of a row, the mean over its corners.
+std::vector<double> cell_weights(const EnvironmentMap& map, uint32_t row, float dim_level) {
+    const Vec4* bottom = &map.texels[std::size_t{row} * map.width];
+    const Vec4* top = row == 0 ? bottom : bottom - map.width;
+    const auto side = [&](uint32_t x) {
+        return double{sampling_weight(top[x].xyz, dim_level)} +
+               sampling_weight(bottom[x].xyz, dim_level);
     };
-    std::vector<double> columns(map.width);
-    for (uint32_t x = 0; x < map.width; ++x) {
-        columns[x] =
-            tent(at(x, y > 0 ? y - 1 : y), at(x, y), at(x, std::min(y + 1, map.height - 1)));
-    }
     std::vector<double> weights(map.width);
-    for (uint32_t x = 0; x < map.width; ++x) {
-        weights[x] = tent(columns[(x + map.width - 1) % map.width], columns[x],
-                          columns[(x + 1) % map.width]);
-    }
+    for (uint32_t x = 0; x < map.width; ++x)
+        weights[x] = (side(x == 0 ? map.width - 1 : x - 1) + side(x)) / 4;
     return weights;
 }
 
+double integral_of(const EnvironmentMap& map, uint32_t row, const std::vector<double>& weights) {
+    return std::accumulate(weights.begin(), weights.end(), 0.0) * solid_angle_of(map, row) /
+           map.width;
+}
+
 void add_sampling_tables(EnvironmentMap& map) {
-    std::vector<double> rows(map.height);
-    for (uint32_t y = 0; y < map.height; ++y) {
-        const std::vector<double> weights = row_weights(map, y);
+    std::vector<double> rows(map.height + 1);
+    parallel_for(rows.size(), [&](std::size_t y) {
+        const auto row = static_cast<uint32_t>(y);
+        rows[row] = integral_of(map, row, cell_weights(map, row, 0));
+    });
+    map.total_light = std::accumulate(rows.begin(), rows.end(), 0.0);
+    map.dim_level = static_cast<float>(kDimShare * map.total_light / (4 * kPi));
+
+    map.cell_starts.resize(map.texels.size());
+    map.cell_guides.resize(map.texels.size());
+    parallel_for(rows.size(), [&](std::size_t y) {
+        const auto row = static_cast<uint32_t>(y);
+        const std::vector<double> weights = cell_weights(map, row, map.dim_level);
         const std::vector<uint32_t> starts = cumulative_starts(weights);
-        map.texel_starts.insert(map.texel_starts.end(), starts.begin(), starts.end());
-        rows[y] = std::accumulate(weights.begin(), weights.end(), 0.0) *
-                  std::sin(std::numbers::pi * (y + 0.5) / map.height);
-        map.total_light += rows[y] * (2 * kPi * kPi / static_cast<double>(map.texels.size()));
-    }
+        std::ranges::copy(starts, &map.cell_starts[y * map.width]);
+        std::ranges::copy(guide_to(starts), &map.cell_guides[y * map.width]);
+        rows[row] = integral_of(map, row, weights);
+    });
     map.row_starts = cumulative_starts(rows);
-    for (uint32_t y = 0; y < map.height; ++y) {
+    map.row_guide = guide_to(map.row_starts);
+    for (uint32_t y = 0; y <= map.height; ++y) {
         const std::size_t first = std::size_t{y} * map.width;
         for (uint32_t x = 0; x < map.width; ++x) {
-            map.texels[first + x].w = entry_probability(map.row_starts.data(), map.height, y) *
-                                      entry_probability(&map.texel_starts[first], map.width, x);
+            map.texels[first + x].w = entry_probability(map.row_starts.data(), map.height + 1, y) *
+                                      entry_probability(&map.cell_starts[first], map.width, x);
         }
     }
 }
@@ -69,13 +89,15 @@ EnvironmentMap prepare_environment(const FloatImage& image) {
     EnvironmentMap map;
     map.width = image.width;
     map.height = image.height;
-    map.texels.reserve(image.pixel_count());
+    map.texels.reserve(image.pixel_count() + image.width);
     std::size_t not_finite = 0;
     for (std::size_t i = 0; i < image.values.size(); i += 4) {
         const float* rgb = &image.values[i];
         if (!std::isfinite(rgb[0] + rgb[1] + rgb[2])) ++not_finite;
         map.texels.push_back({{repaired(rgb[0]), repaired(rgb[1]), repaired(rgb[2])}, 0});
     }
+    for (uint32_t x = 0; x < map.width; ++x)
+        map.texels.push_back(map.texels[map.texels.size() - map.width]);
     if (not_finite > 0)
         map.warnings.push_back("replaced " + count_of(not_finite, "non-finite texel"));
     add_sampling_tables(map);

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "image/image.h"
-#include "kernels/math/vector.h"
+#include "kernels/lights/environment.h"
 
 namespace raymill {
 
@@ -13,13 +13,27 @@ struct EnvironmentMap {
     uint32_t width = 0;
     uint32_t height = 0;
     std::vector<Vec4> texels;
-    std::vector<uint32_t> row_starts;
-    std::vector<uint32_t> texel_starts;
+    std::vector<uint32_t> row_starts, row_guide, cell_starts, cell_guides;
+    float dim_level = 0;
     double total_light = 0;  // its radiance, integrated over all directions
     std::vector<std::string> warnings;
     std::uint64_t hash = 0;
 
-    std::size_t bytes() const { return texels.size() * (sizeof(Vec4) + sizeof(uint32_t)); }
+    // Fills in the parts of an Environment that describe its map. `place` gives the address at
+    // which the kernels find an array.
+    template <class Place>
+    void describe(Environment& environment, const Place& place) const {
+        environment.width = width;
+        environment.height = height;
+        environment.dim_level = dim_level;
+        environment.texels = place(texels);
+        environment.row_starts = place(row_starts);
+        environment.row_guide = place(row_guide);
+        environment.cell_starts = place(cell_starts);
+        environment.cell_guides = place(cell_guides);
+    }
+
+    std::size_t bytes() const { return texels.size() * (sizeof(Vec4) + 2 * sizeof(uint32_t)); }
 };
 
 EnvironmentMap prepare_environment(const FloatImage& image);

@@ -20,6 +20,8 @@ struct LoadRequest {
     std::filesystem::path path;
     LoadOptions options;
     PrepareOptions needs;
+
+    bool operator==(const LoadRequest&) const = default;
 };
 
 using LoadedFile = std::variant<PreparedAsset, LoadedTexture, EnvironmentMap>;

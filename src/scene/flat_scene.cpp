@@ -5,25 +5,14 @@
 #include "base/error.h"
 #include "base/mesh_formats.h"
 #include "scene/albedo_tables.h"
-#include "scene/bvh.h"
 #include "scene/convert.h"
+#include "scene/instances.h"
 #include "scene/light_table.h"
 #include "scene/material_table.h"
 #include "scene/world_origin.h"
 
 namespace raymill {
 namespace {
-
-// Entering an instance transforms the ray, and then visits at least one node.
-constexpr float kInstanceCost = 4;
-
-struct PlacedMesh {
-    std::shared_ptr<const PreparedMesh> mesh;
-    Affine mesh_to_world;
-    uint32_t first_material = 0;
-    bool flat = false;
-    InstanceLabel label{};
-};
 
 std::optional<MeshFormat> format_of(const ObjectDescription& object) {
     return object.file ? mesh_format(object.file->path) : std::nullopt;
@@ -99,16 +88,17 @@ PlacedObjects place_objects(const SceneDescription& description, AssetCache& cac
         const Affine transform =
             scene.object_to_world.emplace_back(file_to_world(object, asset->bounds));
         scene.objects.push_back({object.id, object.name, object.file || !has_files});
-        const InstanceLabel label{object.id, object.category_id,
-                                  format_of(object) != MeshFormat::gltf};
         for (const PreparedAsset::Part& part : asset->parts) {
             placed.meshes.push_back({part.mesh, transform * part.mesh_to_file,
                                      static_cast<uint32_t>(scene.materials.size()),
-                                     object.smooth == false, label});
+                                     object.smooth == false,
+                                     object.file ? std::nullopt : std::optional(object.shape)});
             check_size(object, placed.meshes.back().mesh_to_world);
         }
         const double scale = std::cbrt(std::abs(transform.determinant()));
         add_materials(object, *asset, images, scale, scene);
+        scene.labels.resize(scene.materials.size(),
+                            {object.id, object.category_id, format_of(object) != MeshFormat::gltf});
         for (const LightSpec& light : asset->lights) {
             if (object.file_lights) placed.lights.push_back(placed_light(light, transform, scale));
         }
@@ -117,44 +107,6 @@ PlacedObjects place_objects(const SceneDescription& description, AssetCache& cac
             placed.subject.add(placed.boxes.back());
     }
     return placed;
-}
-
-template <class Value>
-const Value* data_or_null(const std::vector<Value>& values) {
-    return values.empty() ? nullptr : values.data();
-}
-
-// Padded by more than the rounding of the instance's transform to floats.
-Bounds padded(const Box& box) {
-    const Vec3 low = to_float(box.low);
-    const Vec3 high = to_float(box.high);
-    const Vec3 pad = maximum(absolute(low), absolute(high)) * (16 * kRoundoff);
-    return {low - pad, high + pad};
-}
-
-void add_instances(std::vector<PlacedMesh> placed, FlatScene& scene) {
-    std::vector<Bounds> boxes;
-    for (PlacedMesh& each : placed) {
-        each.mesh_to_world.position = each.mesh_to_world.position - scene.origin;
-        boxes.push_back(padded(each.mesh_to_world.around(each.mesh->bounds)));
-    }
-    Bvh top = build_bvh(boxes, kInstanceCost, kMaxTopDepth);
-    scene.top_nodes = std::move(top.nodes);
-    for (const uint32_t index : top.order) {
-        const auto& [mesh, transform, material, flat, label] = placed[index];
-        scene.instances.push_back({{linear_part(transform.inverse()), to_float(transform.position),
-                                    mesh->nodes.data(), mesh->triangles.data()},
-                                   linear_part(transform),
-                                   material,
-                                   flat ? nullptr : data_or_null(mesh->normals),
-                                   data_or_null(mesh->materials),
-                                   data_or_null(mesh->uvs),
-                                   data_or_null(mesh->colors),
-                                   data_or_null(mesh->tangents),
-                                   kNoEmitters});
-        scene.instance_meshes.push_back(mesh);
-        scene.instance_labels.push_back(label);
-    }
 }
 
 void warn_of_remote_object(const SceneDescription& description, const std::vector<Box>& boxes,
@@ -181,11 +133,7 @@ void add_environment(const EnvironmentDescription& description, AssetCache& cach
     scene.environment_map = cache.environment(*description.file);
     const EnvironmentMap& map = *scene.environment_map;
     note_input(scene, *description.file, map.hash, map.warnings);
-    environment.width = map.width;
-    environment.height = map.height;
-    environment.texels = map.texels.data();
-    environment.row_starts = map.row_starts.data();
-    environment.texel_starts = map.texel_starts.data();
+    map.describe(environment, [](const auto& values) { return values.data(); });
 }
 
 }  // namespace
@@ -225,11 +173,17 @@ double subject_radius(const FlatScene& scene, Double3 center,
     }
     float farthest = 0;
     for (std::size_t i = 0; i < scene.instances.size(); ++i) {
-        if (!ids.contains(scene.instance_labels[i].object)) continue;
         const Instance& instance = scene.instances[i];
+        const PreparedMesh& mesh = *scene.instance_meshes[i];
+        const auto is_named = [&](uint32_t slot) {
+            return ids.contains(scene.labels[instance.first_material + slot].object);
+        };
+        if (std::ranges::none_of(mesh.used_materials, is_named)) continue;
+        const bool is_whole = std::ranges::all_of(mesh.used_materials, is_named);
         const Vec3 offset = instance.entry.position - to_float(center - scene.origin);
-        for (const Triangle& triangle : scene.instance_meshes[i]->triangles) {
-            const Corners corners = corners_of(triangle);
+        for (std::size_t k = 0; k < mesh.triangles.size(); ++k) {
+            if (!is_whole && !is_named(mesh.materials[k])) continue;
+            const Corners corners = corners_of(mesh.triangles[k]);
             for (const Vec3 corner : {corners.a, corners.b, corners.c})
                 farthest = maximum(length(instance.mesh_to_world * corner + offset), farthest);
         }
@@ -237,15 +191,25 @@ double subject_radius(const FlatScene& scene, Double3 center,
     return farthest > 0 ? farthest : 1;
 }
 
+std::uint64_t bytes_of(const FlatScene& scene) {
+    std::uint64_t bytes = scene.instances.size() * (sizeof(Instance) + sizeof(Node));
+    for (const auto& mesh : std::set(scene.instance_meshes.begin(), scene.instance_meshes.end()))
+        bytes += mesh->bytes();
+    for (const auto& image : std::set(scene.texture_images.begin(), scene.texture_images.end()))
+        bytes += image->values.size();
+    return bytes + (scene.environment_map ? scene.environment_map->bytes() : 0);
+}
+
 SceneView host_view(const FlatScene& scene) {
     return {{scene.top_nodes.data(), scene.instances.data(),
-             static_cast<uint32_t>(scene.instances.size())},
+             static_cast<uint32_t>(scene.instances.size()),
+             scene.instances.empty() ? InstanceEntry{} : scene.instances[0].entry},
             {scene.lights.data(), scene.light_starts.data(),
              static_cast<uint32_t>(scene.lights.size()), scene.sightable_lights,
              scene.emitter_densities.data(), scene.environment_chance, scene.environment},
             {scene.materials.data(), scene.material_details.data(), scene.textures.data(),
              &kAlbedoTables},
-            scene.instance_labels.data(),
+            scene.labels.data(),
             {scene.origin.x, scene.origin.y, scene.origin.z},
             scene.has_cutouts,
             scene.is_rich};

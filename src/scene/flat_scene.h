@@ -19,7 +19,7 @@ struct FlatScene {
     std::vector<Instance> instances;
     std::vector<std::shared_ptr<const PreparedMesh>> instance_meshes;
 
-    std::vector<InstanceLabel> instance_labels;
+    std::shared_ptr<const PreparedMesh> joined_shapes;  // one of those that is this scene's own
 
     struct Object {
         std::uint32_t id = 0;
@@ -30,6 +30,7 @@ struct FlatScene {
 
     std::vector<Material> materials;
     std::vector<MaterialDetail> material_details;
+    std::vector<SurfaceLabel> labels;
     std::vector<Texture> textures;
     std::vector<SharedImage> texture_images;  // for each texture
     bool has_cutouts = false;
@@ -64,6 +65,9 @@ SceneDescription fixed_part(SceneDescription description);
 // if there is none.
 double subject_radius(const FlatScene& scene, Double3 center,
                       const std::vector<std::string>& names = {});
+
+// What its meshes, images and map take up, on the host or a device.
+std::uint64_t bytes_of(const FlatScene& scene);
 
 // Valid as long as the scene is.
 SceneView host_view(const FlatScene& scene);

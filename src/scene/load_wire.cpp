@@ -12,10 +12,10 @@ void pass_parts(Wire& wire, ByteImage& image) {
 }
 
 void pass_parts(Wire& wire, PreparedMesh& mesh) {
-    auto& [nodes, triangles, normals, uvs, colors, tangents, materials, used, bounds, to_source,
-           not_finite] = mesh;
-    wire(nodes, triangles, normals, uvs, colors, tangents, materials, used, bounds, to_source,
-         not_finite);
+    auto& [nodes, triangles, normals, uvs, colors, tangents, materials, originals, used, bounds,
+           to_source, faces, not_finite] = mesh;
+    wire(nodes, triangles, normals, uvs, colors, tangents, materials, originals, used, bounds,
+         to_source, faces, not_finite);
 }
 
 // Passes each object once, however many pointers there are to it.
@@ -61,8 +61,10 @@ void pass_parts(Wire& wire, LoadedTexture& texture) {
 }
 
 void pass_parts(Wire& wire, EnvironmentMap& map) {
-    auto& [width, height, texels, row_starts, texel_starts, total_light, warnings, hash] = map;
-    wire(width, height, texels, row_starts, texel_starts, total_light, warnings, hash);
+    auto& [width, height, texels, row_starts, row_guide, cell_starts, cell_guides, dim_level,
+           total_light, warnings, hash] = map;
+    wire(width, height, texels, row_starts, row_guide, cell_starts, cell_guides, dim_level,
+         total_light, warnings, hash);
 }
 
 }  // namespace

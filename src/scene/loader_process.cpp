@@ -47,7 +47,8 @@ LoadedFile LoaderProcess::load(LoadRequest request) {
         child_.reset();
         if (is_stopping_()) throw Interrupted();
         const Mishap& mishap = std::get<Mishap>(result);
-        if (is_new && (!mishap.was_killed || ++kills == 2)) throw InputError(mishap.cause);
+        if (is_new && !mishap.was_killed) throw InputError(mishap.cause);
+        if (is_new && ++kills == 2) throw LoaderKilled(mishap.cause);
     }
 }
 

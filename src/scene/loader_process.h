@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/child_process.h"
+#include "base/error.h"
 #include "scene/file_loader.h"
 
 namespace raymill {
@@ -11,6 +12,11 @@ namespace raymill {
 struct LoadLimits {
     double seconds = 600;
     std::uint64_t bytes = 0;  // 0 for three quarters of the machine's memory
+};
+
+// What else was using memory at the time may be the cause.
+struct LoaderKilled : InputError {
+    using InputError::InputError;
 };
 
 // Loads files in a process of its own, so that one which crashes a decoder, hangs it or exhausts

@@ -87,8 +87,7 @@ PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
     std::size_t degenerate = 0;
     std::size_t not_finite = 0;
     for (std::size_t i = 0; i < groups.size(); ++i) {
-        degenerate +=
-            groups[i].mesh.faces.size() - meshes[i]->triangles.size() - meshes[i]->not_finite_faces;
+        degenerate += groups[i].mesh.faces.size() - meshes[i]->faces - meshes[i]->not_finite_faces;
         not_finite += meshes[i]->not_finite_faces;
         if (meshes[i]->triangles.empty()) continue;
         for (const Affine& placement : groups[i].placements) {

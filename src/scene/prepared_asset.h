@@ -19,6 +19,8 @@ struct PreparedAsset : AssetContents {
 struct PrepareOptions {
     bool smooth = false;   // meshes that have no normals get some
     int tangent_set = -1;  // meshes that have no tangents get some from this UV set, if it is one
+
+    bool operator==(const PrepareOptions&) const = default;
 };
 
 // The UV set of a material's normal map, or -1.

@@ -4,6 +4,7 @@
 
 #include "scene/bvh.h"
 #include "scene/convert.h"
+#include "scene/presplit.h"
 
 namespace raymill {
 namespace {
@@ -37,6 +38,15 @@ std::vector<Vec4> within(const std::vector<Float4>& values, float least, float m
     return result;
 }
 
+std::vector<uint32_t> first_copies(const std::vector<uint32_t>& order, const Pieces& pieces) {
+    std::vector<uint32_t> first(pieces.triangles.back() + 1);
+    for (auto i = static_cast<uint32_t>(order.size()); i-- > 0;)
+        first[pieces.triangles[order[i]]] = i;
+    std::vector<uint32_t> copies(order.size());
+    for (std::size_t i = 0; i < order.size(); ++i) copies[i] = first[pieces.triangles[order[i]]];
+    return copies;
+}
+
 }  // namespace
 
 PreparedMesh prepare_mesh(const Mesh& mesh) {
@@ -50,7 +60,7 @@ PreparedMesh prepare_mesh(const Mesh& mesh) {
     };
 
     std::vector<uint32_t> faces;
-    std::vector<Bounds> boxes;
+    std::vector<Corners> corners;
     for (uint32_t face = 0; face < mesh.faces.size(); ++face) {
         if (!is_usable(mesh, mesh.faces[face])) {
             ++prepared.not_finite_faces;
@@ -60,15 +70,18 @@ PreparedMesh prepare_mesh(const Mesh& mesh) {
         const Vec3 area_normal = cross(b - a, c - a);
         if (!(dot(area_normal, area_normal) > 1e-36f)) continue;  // shading divides by its root
         faces.push_back(face);
-        boxes.push_back({minimum(minimum(a, b), c), maximum(maximum(a, b), c)});
-        prepared.bounds.add(to_double(boxes.back().low));
-        prepared.bounds.add(to_double(boxes.back().high));
+        corners.push_back({a, b, c});
+        for (const Vec3 corner : {a, b, c}) prepared.bounds.add(to_double(corner));
     }
 
-    Bvh bvh = build_bvh(boxes, kTriangleCost, kMaxMeshDepth);
+    const Pieces pieces = presplit(corners);
+    Bvh bvh = build_bvh(pieces.boxes, kTriangleCost, kMaxMeshDepth);
     prepared.nodes = std::move(bvh.nodes);
-    prepared.triangles.reserve(faces.size());
-    for (const uint32_t index : bvh.order) {
+    prepared.faces = faces.size();
+    if (bvh.order.size() > faces.size()) prepared.originals = first_copies(bvh.order, pieces);
+    prepared.triangles.reserve(bvh.order.size());
+    for (const uint32_t piece : bvh.order) {
+        const uint32_t index = pieces.triangles[piece];
         const Face& face = mesh.faces[faces[index]];
         if (!mesh.materials.empty()) prepared.materials.push_back(mesh.materials[faces[index]]);
         const auto [a, b, c] = corners_of_face(face);

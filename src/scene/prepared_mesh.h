@@ -18,18 +18,24 @@ struct PreparedMesh {
     // As in Instance; each may be empty.
     std::vector<Vec3> normals;
     std::vector<Vec4> uvs, colors, tangents;
-    std::vector<uint32_t> materials;
+    std::vector<uint32_t> materials, originals;
 
     std::vector<uint32_t> used_materials;
     Box bounds;
-    Affine to_source;  // to the coordinates of the Mesh that it was made from
+    Affine to_source;       // to the coordinates of the Mesh that it was made from
+    std::size_t faces = 0;  // that it kept
     std::size_t not_finite_faces = 0;
 
     std::size_t bytes() const {
         const auto sum = [](const auto&... arrays) {
             return (... + (arrays.size() * sizeof(arrays[0])));
         };
-        return sum(nodes, triangles, normals, uvs, colors, tangents, materials);
+        return sum(nodes, triangles, normals, uvs, colors, tangents, materials, originals);
+    }
+
+    // False for the later copies of a triangle that the tree holds in several leaves.
+    bool is_original(std::size_t triangle) const {
+        return originals.empty() || originals[triangle] == triangle;
     }
 };
 

@@ -3,6 +3,8 @@
 #include <list>
 #include <thread>
 
+#include "base/file.h"
+#include "base/parallel.h"
 #include "support/assets.h"
 #include "support/statistics.h"
 
@@ -128,6 +130,20 @@ TEST_CASE("an asset that crashes, hangs or exhausts its loader fails alone") {
     CHECK(run(job.render()).code == 3);
     CHECK(run(mpirun(2) + job.render() + Words{"--retry-failed"}).err == has("rendered 24 frames"));
     job.check_whole();
+}
+
+TEST_CASE("the next asset loads while one is still loading" * doctest::skip(allowed_cores() < 2)) {
+    const AssetJob job({"hang", "next", "x", "y", "z"});
+    Process process(job.mishap() + job.render());
+    const auto has_loaded = [&] {
+        return exists(job.scratch / "loads") &&
+               count_in(read_file(job.scratch / "loads"), "next") == 1;
+    };
+    for (int tries = 0; tries < 3000 && !has_loaded(); ++tries)
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    CHECK(has_loaded());
+    process.signal(SIGINT);
+    CHECK(process.wait().code == 75);
 }
 
 TEST_CASE("a stop while an asset hangs blames nobody") {

@@ -147,7 +147,7 @@ TEST_SUITE("fake") {
     TEST_CASE("a GPU that faults by itself gets no asset blamed") {
         const FakeGpus gpus({"draws=10"});
         const Words command = gpus.job.render_on_fake_gpu();
-        for (const char* waits : {"1", "2", "3", "3", "3", "4", "6", "6"})
+        for (const char* waits : {"1", "3", "4", "6", "7", "7", "7", "8", "12", "30", "30"})
             CHECK(run(Words{std::string("FAKE_CUDA_FAIL=0 700 ") + waits} + command).code == 1);
         CHECK(run(Words{"FAKE_CUDA_FAIL=0 700 1"} + command).err == has("even on a plain sphere"));
         CHECK(gpus.job.status()["suspect_ids"] != "");
@@ -187,6 +187,9 @@ TEST_SUITE("fake") {
         header["renderer"]["build"] = "0.0.1";
         job.scratch.write("out/dataset.json", header.dump());
         needs_flag(job.render_on_fake_gpu(), "4", "started with raymill 0.0.1");
+        header["renderer"]["build"] = "0.1.0";  // which had no such flag
+        job.scratch.write("out/dataset.json", header.dump());
+        CHECK(run(job.render_on_fake_gpu() + Words{"--frames", "6"}).code == 0);
         header.erase("renderer");
         job.scratch.write("out/dataset.json", header.dump());
         needs_flag(job.render(), "5", "on Fake");

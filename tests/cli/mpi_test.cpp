@@ -2,19 +2,25 @@
 #include <csignal>
 #include <set>
 
-#include "support/dataset.h"
+#include "support/assets.h"
 
 namespace raymill::test {
 namespace {
 
 TEST_ON_EACH_BACKEND("one rank and three give the same bytes and the same manifest") {
     const Scratch scratch;
-    REQUIRE(run(render_command(scratch / "alone", backend)).code == 0);
+    const Finished alone = run(render_command(scratch / "alone", backend));
+    REQUIRE(alone.code == 0);
+    const auto rays_in = [](const std::string& log) {
+        return std::stod(log.substr(log.find("Traced ") + 7));
+    };
     for (const int ranks : {1, 3}) {
         const auto folder = scratch / std::to_string(ranks);
         const Finished finished = run(mpirun(ranks) + render_command(folder, backend));
         REQUIRE_MESSAGE(finished.code == 0, finished.err);
         check_same_dataset(folder, scratch / "alone");
+        CHECK(count_in(finished.err, " was the limit: ") == 1);
+        CHECK(rays_in(finished.err) == rays_in(alone.err));
 
         std::set<int> workers;
         for (const nlohmann::json& record : read_manifest(folder)) {

@@ -41,7 +41,12 @@ TEST_CASE(
     REQUIRE(run(job.mishap() + job.render() + shard(1, 3)).code == 0);
     job.check_whole();
     CHECK(job.times_rendered() == 42);
-    CHECK(read_file(job.scratch / "loads") == "c\nf\na\nd\ng\nb\ne\n");
+    std::string loads = read_file(job.scratch / "loads");
+    std::erase(loads, '\n');
+    for (const auto& [first, end] :
+         {std::pair{0, 2}, {2, 5}, {5, 7}})  // a shard's load side by side
+        std::sort(loads.begin() + first, loads.begin() + end);
+    CHECK(loads == "cfadgbe");
     for (const char* command : {"status", "merge"})
         CHECK(run({program(), command, job.scratch / "in"}).code == 2);
 }

@@ -55,7 +55,9 @@ void check_steps(const Cluster& cluster) {
             const Finished finished = run(cluster.slurm.command(
                 Words{"srun", "-n3", "--mpi=" + mpi, gpus} + cluster.render(folder)));
             cluster.check(finished, folder, 3, 3);
-            CHECK_MESSAGE(count_in(finished.err, "GPU") == 0, finished.err);
+            CHECK_MESSAGE(
+                count_in(finished.err, "GPU") == count_in(finished.err, "the GPU was the limit"),
+                finished.err);
         }
         const Words srun = cluster.slurm.command({"srun", "-n3", "--mpi=" + mpi, "--gres=gpu:2"});
         const Finished bad = run(srun + cluster.render("bad") + with_set({"render.sp=1"}));

@@ -6,7 +6,7 @@
 #include "fake_cuda/runtime.h"
 #include "kernels/cuda/wavefront.h"
 #include "kernels/labels.h"
-#include "kernels/path.h"
+#include "kernels/walk.h"
 
 namespace raymill {
 namespace {
@@ -35,6 +35,7 @@ void check_launch(const Launch& launch) {
     fake::require_own(launch.memory.samples,
                       sizeof(Vec4) * launch.wave.pixel_count * launch.wave.sample_count);
     fake::require_own(launch.memory.counters);
+    fake::require_own(launch.memory.rays);
 }
 
 // Calls `add` with each sample of each pixel, and `paint` with the pixels that the wave completes.
@@ -59,15 +60,16 @@ void accumulate(const Launch& launch, Sum* sums, const Add& add, const Paint& pa
 }  // namespace
 
 void launch_camera(const Launch& launch) { check_launch(launch); }
+
 void launch_trace(const Launch& launch, uint32_t /*bounce*/) { check_launch(launch); }
 void launch_shade(const Launch& launch, uint32_t /*bounce*/) { check_launch(launch); }
-void launch_shadows(const Launch& launch, uint32_t /*bounce*/) { check_launch(launch); }
 
 void launch_film(const Launch& launch, PixelSum* sums) {
+    uint64_t rays = 0;
     accumulate(
         launch, sums,
         [&](PixelSum& total, uint32_t pixel, uint32_t sample) {
-            add_sample(total, trace_path(launch.scene, launch.shot, pixel, sample, nullptr),
+            add_sample(total, trace_path(launch.scene, launch.shot, pixel, sample, rays),
                        launch.shot.clamp);
         },
         [&](const PixelSum& total, uint32_t pixel) {
@@ -75,13 +77,15 @@ void launch_film(const Launch& launch, PixelSum* sums) {
                 launch.canvases, pixel,
                 resolve(total, launch.shot, launch.scene.lights.environment, pixel));
         });
+    *launch.memory.rays += rays - launch.wave.paths();
 }
 
 void launch_features(const Launch& launch, FeatureSum* sums) {
+    uint64_t rays = 0;
     accumulate(
         launch, sums,
         [&](FeatureSum& total, uint32_t pixel, uint32_t sample) {
-            trace_path(launch.scene, launch.shot, pixel, sample, &total);
+            trace_path(launch.scene, launch.shot, pixel, sample, rays, &total);
         },
         [&](const FeatureSum& total, uint32_t pixel) {
             paint_features(launch.canvases, pixel, total, launch.shot.samples);

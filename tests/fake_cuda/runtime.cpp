@@ -207,6 +207,11 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     return use(stream);
 }
 
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+    require_own(event);
+    return use(stream);
+}
+
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) { return make(memory, bytes); }
 cudaError_t cudaFree(void* memory) { return destroy(memory); }
 cudaError_t cudaFreeArray(cudaArray_t array) { return destroy(array); }

@@ -1,6 +1,7 @@
 #include "kernels/geometry/surface.h"
 #include "kernels/geometry/traversal.h"
 #include "scene/convert.h"
+#include "scene/distribution.h"
 #include "support/render.h"
 #include "support/statistics.h"
 
@@ -42,8 +43,62 @@ TEST_CASE("a sample of a map carries the radiance of its direction, and a bounde
         total += average(light.radiance) / light.pdf;
     }
     CHECK(worst_error < 0.01);
-    // Bilinear filtering reaches at most 1/4 at a corner whose texel has a share of 1/64.
-    CHECK(heaviest < 16 * total / 20'000);
+    // The dimmest sky keeps an eighth of its share.
+    CHECK(heaviest < 8.5 * total / 20'000);
+}
+
+TEST_CASE("chi-square: so are maps of a texel or two, and one with a sun at a pole") {
+    for (const auto& [width, height] : {std::pair{1u, 1u}, {2u, 1u}, {1u, 2u}, {8u, 4u}}) {
+        FloatImage image(width, height);
+        std::fill(image.values.begin(), image.values.end(), 1.0f);
+        image.values[0] = 90;
+        const EnvironmentMap map = prepare_environment(image);
+        Environment sky{.color = splat(1)};
+        map.describe(sky, [](const auto& values) { return values.data(); });
+        const auto sample = [&](Random& random) {
+            return sample_environment(sky, random.fixed_pair()).direction;
+        };
+        const auto pdf = [&](Vec3 v) { return environment_towards(sky, v).pdf; };
+        CHECK(chi_square_on_sphere(sample, pdf) > kSignificance);
+    }
+}
+
+TEST_CASE("every sample of a one-texel sun has the same weight") {
+    FloatImage image(64, 32);
+    std::fill_n(image.at(9, 16), 3, 1000.0f);
+    const EnvironmentMap map = prepare_environment(image);
+    Environment sky{.color = splat(1)};
+    map.describe(sky, [](const auto& values) { return values.data(); });
+    const double irradiance = 1000 * (2 * kPi / 64) * std::sin(kPi / 32);  // times its solid angle
+    Random random;
+    double worst = 0;
+    for (int i = 0; i < 5000; ++i) {
+        const EnvironmentLight light = sample_environment(sky, random.fixed_pair());
+        worst = std::max(worst, std::abs(light.radiance.x / light.pdf / irradiance - 1));
+    }
+    CHECK(worst < 0.02);
+}
+
+TEST_CASE("a guide changes no pick") {
+    Random random;
+    for (const uint32_t count : {1u, 2u, 7u, 513u, 1024u}) {
+        std::vector<double> weights(count);
+        for (double& weight : weights)
+            weight = random.unit() < 0.3f ? 0 : std::pow(10, random.between(-6, 3));
+        const std::vector<uint32_t> starts = cumulative_starts(weights);
+        const std::vector<uint32_t> guide = guide_to(starts);
+        std::vector<uint32_t> numbers;
+        for (uint32_t i = 0; i < count; ++i) {
+            const auto edge = static_cast<uint32_t>((uint64_t{i} << 32) / count);
+            numbers.insert(numbers.end(),
+                           {starts[i] - 1, starts[i], edge - 1, edge, edge + 1, random.bits()});
+        }
+        CHECK(std::all_of(numbers.begin(), numbers.end(), [&](uint32_t number) {
+            const auto expected =
+                std::upper_bound(starts.begin(), starts.end(), number) - starts.begin() - 1;
+            return pick(starts.data(), guide.data(), count, number).index == expected;
+        }));
+    }
 }
 
 TEST_CASE("chi-square: emitters are sampled with the density that MIS assumes") {

@@ -85,10 +85,7 @@ ExactHit brute_force(const Mesh& mesh, const std::vector<Affine>& placements, Do
 std::size_t stack_used(const Geometry& geometry, const Ray& ray) {
     constexpr uint32_t kUntouched = 0xdeadbeef;
     std::vector<Pending> stack(std::size_t{4} * kStackCapacity, {kUntouched, kUntouched});
-    Traversal<Query::closest> traversal;
-    traversal.start(geometry, ray, kFarthest);
-    while (traversal.step(geometry, stack.data(), [&] { return ray; })) {
-    }
+    trace_on<Query::closest>(stack.data(), geometry, ray, kFarthest);
     return static_cast<std::size_t>(
         std::count_if(stack.begin(), stack.end(), [](Pending p) { return p.first != kUntouched; }));
 }

@@ -60,6 +60,46 @@ TEST_ON_EACH_BACKEND("a frame does not depend on what its device rendered before
     CHECK(render_picture(*device, small_job()).linear.bytes == fresh.linear.bytes);
 }
 
+TEST_ON_EACH_BACKEND("shots that are under way together come back in order, as they would alone") {
+    const Job job = small_job();
+    AssetCache cache;
+    const auto scene = std::make_shared<FlatScene>(flatten_scene(job.scene, cache));
+    const std::array kinds = {CanvasKind{Quantity::color, Encoding::single, 4},
+                              CanvasKind{Quantity::albedo, Encoding::single, 3},
+                              CanvasKind{Quantity::depth, Encoding::single, 1}};
+    std::vector<Shot> shots;
+    for (uint32_t i = 0; i < 12; ++i) {
+        shots.push_back(make_shot(*scene, job.render, describe_frame(job, i % 2)));
+        shots.back().samples = i == 5 ? 300 : 1 + i;
+    }
+    const std::unique_ptr<Device> alone = open_device(backend);
+    const std::unique_ptr<Device> busy =
+        backend == Backend::gpu ? open_cuda_device({.wave_paths = 40'000}) : open_cpu_device();
+    alone->load(scene);
+    busy->load(scene);
+    for (const Shot& shot : shots) REQUIRE(busy->begin(shot, kinds, false));
+    for (const Shot& shot : shots) {
+        const std::vector<Plane> expected = alone->render(shot, kinds, false).value();
+        const std::vector<Plane> planes = busy->collect();
+        for (std::size_t i = 0; i < kinds.size(); ++i) CHECK(planes[i].bytes == expected[i].bytes);
+    }
+    CHECK(busy->rays_traced() == alone->rays_traced());
+}
+
+TEST_ON_EACH_BACKEND("a device counts camera, shadow, scattered and label rays") {
+    const Scratch scratch;
+    const Job job = load_job(scratch.write("floor.json", R"({
+        "materials": {"m": {"specular": 0}},
+        "objects": {"floor": {"shape": "rectangle", "material": "m", "scale": 9}},
+        "lights": {"lamp": {"type": "point", "position": [0, 0, 1], "intensity": 1}},
+        "camera": {"distance": 1, "elevation": 80}})"),
+                             {"render.width=10", "render.height=10", "render.spp=7"});
+    const std::unique_ptr<Device> device = open_device(backend);
+    render_planes(*device, job,
+                  {{Quantity::color, Encoding::half, 4}, {Quantity::depth, Encoding::single, 1}});
+    CHECK(device->rays_traced() == 100 * (3 * 7 + 1));
+}
+
 TEST_ON_EACH_BACKEND("a device that is told to stop returns no picture") {
     const Job job = load_job("configs/cornell.json", {"render.spp=1000000"});
     AssetCache cache;

@@ -12,15 +12,16 @@ namespace {
 
 std::size_t triangle_count(const PreparedAsset& asset) {
     std::size_t count = 0;
-    for (const PreparedAsset::Part& part : asset.parts) count += part.mesh->triangles.size();
+    for (const PreparedAsset::Part& part : asset.parts) count += part.mesh->faces;
     return count;
 }
 
 // Positive if the faces are counter-clockwise from outside.
 double volume(const PreparedAsset::Part& part) {
     double total = 0;
-    for (const Triangle& triangle : part.mesh->triangles) {
-        const Corners c = corners_of(triangle);
+    for (std::size_t i = 0; i < part.mesh->triangles.size(); ++i) {
+        if (!part.mesh->is_original(i)) continue;
+        const Corners c = corners_of(part.mesh->triangles[i]);
         total += dot(to_double(c.a), cross(to_double(c.b), to_double(c.c))) / 6;
     }
     return total * std::abs(part.mesh_to_file.determinant());
@@ -96,11 +97,51 @@ TEST_CASE("a stray object does not cost a far scene its precision, and is warned
     CHECK(scene.warnings.at(0) == has(R"(object "stray" is so far from the others)"));
 }
 
+TEST_CASE("rectangles and cubes are joined, unless that would cost a small object its precision") {
+    const auto instances = [](const Words& changes) {
+        AssetCache cache;
+        return flatten_scene(load_job("scenes/cornell.json", changes).scene, cache)
+            .instances.size();
+    };
+    CHECK(instances({}) == 1);
+    CHECK(instances({"scene.objects.floor.scale=1000"}) == 2);
+    CHECK(instances({R"(scene.objects.speck={"shape": "cube", "scale": 1e-4})"}) == 9);
+}
+
+TEST_ON_EACH_BACKEND("joined shapes keep their ids, materials, UVs and fronts") {
+    // The speck, behind the camera, keeps the shapes apart.
+    const Words apart = {
+        R"(scene.objects.z={"shape": "cube", "scale": 1e-4, "position": [0, -9, 0]})"};
+    const Words common = {"render.width=40", "render.height=40", "render.spp=16",
+                          "render.bounces=0", "scene.objects.lamp.scale=[-0.5, 0.5, 1]"};
+    const std::vector<CanvasKind> kinds = {{Quantity::color, Encoding::single, 4},
+                                           {Quantity::instance, Encoding::single, 1},
+                                           {Quantity::albedo, Encoding::single, 3},
+                                           {Quantity::uv, Encoding::single, 3}};
+    const std::unique_ptr<Device> device = open_device(backend);
+    const std::vector<Plane> joined =
+        render_planes(*device, load_job("scenes/cornell.json", common), kinds);
+    const std::vector<Plane> separate =
+        render_planes(*device, load_job("scenes/cornell.json", common + apart), kinds);
+    for (std::size_t k = 0; k < kinds.size(); ++k) {
+        const std::size_t count = joined[k].pixel_count() * kinds[k].channels;
+        std::size_t equal = 0;
+        for (std::size_t i = 0; i < count; ++i)
+            equal += std::abs(joined[k].values<float>()[i] - separate[k].values<float>()[i]) < 1e-4f
+                         ? 1u
+                         : 0u;
+        CHECK_MESSAGE(equal >= count * 99 / 100, k);  // a ray along an edge may meet either side
+    }
+}
+
 TEST_CASE("a second scene of the same assets shares their BVHs") {
+    const std::string objects =
+        R"(scene.objects={"floor": {"shape": "rectangle"}, "ball": {"shape": "sphere"}})";
     AssetCache cache;
-    const FlatScene first = flatten_scene(load_job("scenes/cornell.json").scene, cache);
+    const FlatScene first = flatten_scene(load_job("scenes/cornell.json", {objects}).scene, cache);
     const FlatScene second = flatten_scene(
-        load_job("scenes/cornell.json", {"scene.objects.floor.scale=2"}).scene, cache);
+        load_job("scenes/cornell.json", {objects, "scene.objects.floor.scale=2"}).scene, cache);
+    CHECK(second.instance_meshes.size() == 2);
     for (const auto& mesh : second.instance_meshes) {
         CHECK(std::count(first.instance_meshes.begin(), first.instance_meshes.end(), mesh) > 0);
     }

@@ -1,0 +1,89 @@
+// How kernels read the queues and add to them.
+#pragma once
+
+#include "kernels/cuda/wavefront.h"
+#include "kernels/path.h"
+
+namespace raymill {
+
+constexpr uint32_t kThreads = 128;  // of every block
+constexpr uint32_t kWarps = kThreads / 32;
+constexpr uint32_t kWholeWarp = 0xffffffffu;
+
+// A tracing kernel's blocks on each multiprocessor, which sets how many registers a thread may
+// have.
+template <Levels levels>
+constexpr uint32_t kTraceBlocks = levels == Levels::one ? 8 : 7;
+
+inline uint32_t blocks_for(uint32_t threads) { return (threads + kThreads - 1) / kThreads; }
+
+// For a kernel whose blocks stay until its queue is empty.
+inline uint32_t resident_blocks(const Launch& launch, uint32_t on_each_multiprocessor) {
+    return min(launch.multiprocessors * on_each_multiprocessor, blocks_for(launch.wave.paths()));
+}
+
+// How many of the lanes in `ballot` come before this thread's.
+__device__ inline uint32_t rank_in(uint32_t ballot) {
+    return __popc(ballot & ((1u << threadIdx.x % 32) - 1));
+}
+
+// A camera ray's throughput is known, and is neither written nor read.
+__device__ inline void store(const PathQueue& queue, uint32_t bounce, uint32_t index,
+                             const Path& path, uint32_t slot) {
+    queue.origins[index] = {path.ray.origin, slot};
+    queue.directions[index] = {path.ray.direction, path.pdf};
+    if (bounce > 0) queue.throughputs[index] = {path.throughput, path.medium};
+}
+
+__device__ inline Path load(const PathQueue& queue, uint32_t bounce, uint32_t index,
+                            uint32_t& slot) {
+    const TaggedVec3 origin = load_constant(queue.origins + index);
+    const Vec4 direction = load_constant(queue.directions + index);
+    TaggedVec3 throughput{splat(1), kOpenAir};
+    if (bounce > 0) throughput = load_constant(queue.throughputs + index);
+    slot = origin.tag;
+    return {{origin.xyz, direction.xyz}, direction.w, throughput.xyz, throughput.tag};
+}
+
+__device__ inline void store(const ShadowQueue& queue, uint32_t index, const ShadowRay& shadow,
+                             uint32_t slot) {
+    queue.origins[index] = {shadow.ray.origin, shadow.t_max};
+    queue.directions[index] = {shadow.ray.direction, 0};
+    queue.radiances[index] = {shadow.radiance, slot};
+}
+
+__device__ inline void add_light(Vec4* sample, Vec3 radiance) {
+    const Vec4 before = *sample;
+    *sample = {before.xyz + radiance, before.w};
+}
+
+struct Places {
+    uint32_t path, shadow;
+};
+
+// Finds each thread its places in both queues, with one atomic for the block. Every thread of the
+// block must call it.
+__device__ inline Places reserve(BounceCounters* counters, bool path, bool shadow) {
+    __shared__ unsigned long long counts[kWarps];
+    __shared__ unsigned long long starts[kWarps];
+    const uint32_t warp = threadIdx.x / 32;
+    const uint32_t paths = __ballot_sync(kWholeWarp, path);
+    const uint32_t shadows = __ballot_sync(kWholeWarp, shadow);
+    if (threadIdx.x % 32 == 0) counts[warp] = __popc(paths) | uint64_t(__popc(shadows)) << 32;
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        unsigned long long total = 0;
+        for (uint32_t i = 0; i < kWarps; ++i) total += counts[i];
+        unsigned long long start =
+            total == 0 ? 0 : atomicAdd(reinterpret_cast<unsigned long long*>(counters), total);
+        for (uint32_t i = 0; i < kWarps; ++i) {
+            starts[i] = start;
+            start += counts[i];
+        }
+    }
+    __syncthreads();
+    return {uint32_t(starts[warp]) + rank_in(paths),
+            uint32_t(starts[warp] >> 32) + rank_in(shadows)};
+}
+
+}  // namespace raymill

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace raymill {
+
+// Where the time of some devices went, in seconds, summed over them.
+struct TimeSheet {
+    std::uint64_t devices = 0;
+    std::uint64_t gpus = 0;
+    std::uint64_t rays = 0;
+    double rendering = 0;
+    double awaiting_loads = 0;
+    double awaiting_encoders = 0;
+    double awaiting_disk = 0;
+
+    void add(const TimeSheet& other);
+
+    // Names the stage that was the limit, and gives the mean device's times.
+    std::string summary(double starting_seconds) const;
+};
+
+}  // namespace raymill

@@ -1,0 +1,125 @@
+#include "pipeline/station.h"
+
+#include <fmt/core.h>
+
+#include "pipeline/outcome.h"
+#include "scene/shot.h"
+
+namespace raymill {
+namespace {
+
+// What a frame takes up besides its pixels; it keeps tiny frames from piling up by the million.
+constexpr std::size_t kFrameOverheadBytes = 256 << 10;
+
+}  // namespace
+
+void Station::run(Device& device) {
+    const DeviceIdentity identity = device.identity();
+    worker_ = {work_.rank, host_name(), identity.id, identity.model};
+    pulse_ = &device.pulse;
+    watch_.lap();
+    try {
+        while (std::optional<FrameTask> task = next_task(device)) {
+            if (work_.stop) break;
+            if (work_.backlog.start(work_.order.place_of(task->frame.id)))
+                take(device, std::move(*task));
+        }
+        collect_until(device, 0);
+        time_.rays = device.rays_traced();
+    } catch (const DeviceFault& fault) {
+        if (begun_.empty()) throw;
+        note_fault(fault.what());
+        throw RunError(
+            fmt::format("{}, in frame {}. The next run tries that frame alone, and goes on without "
+                        "it if it is to blame",
+                        fault.what(), begun_.front().frame.id));
+    }
+    time_.devices = 1;
+    time_.gpus = identity.id == "cpu" ? 0 : 1;
+}
+
+void Station::note_fault(const std::string& cause) const {
+    std::unique_lock lock(mutex_);
+    std::string lines;
+    for (const Begun& each : begun_) {
+        const std::uint64_t id = each.frame.id;
+        lines += fault_line(
+            id, InputLedger::describe_fault(id / work_.job.view_count(), *scene_, cause));
+    }
+    lock.unlock();
+    JournalWriter(work_.dataset, new_worker_id()).append(lines);
+}
+
+std::optional<FrameTask> Station::next_task(Device& device) {
+    for (; !begun_.empty(); collect_until(device, begun_.size() - 1)) {
+        if (std::optional<FrameTask> task = loaded_.try_pop()) return task;
+    }
+    time_.rendering += watch_.lap();
+    std::optional<FrameTask> task = loaded_.pop();
+    const double waited = watch_.lap();
+    if (task) time_.awaiting_loads += waited;
+    return task;
+}
+
+void Station::take(Device& device, FrameTask task) {
+    if (task.error.empty()) {
+        begin(device, task);
+        task.error = refusal_;
+    }
+    if (task.error.empty()) return;
+    work_.notices.say("failed: " + task.error);
+    deliver({std::move(task.frame), nullptr, {}, worker_, std::move(task.error)});
+}
+
+void Station::begin(Device& device, const FrameTask& task) {
+    const bool is_new = task.scene->flat != flat_;
+    if (is_new) collect_until(device, 0);
+    if (!is_new && !refusal_.empty()) return;
+    const Shot shot = make_shot(*task.scene->flat, work_.job.render, task.frame);
+    {
+        const std::lock_guard lock(mutex_);
+        if (is_new) scene_ = std::make_shared<SceneRecord>(task.scene->record);
+        begun_.push_back({task.frame, shot});
+    }
+    try {
+        if (is_new) {
+            refusal_.clear();
+            device.load(flat_ = task.scene->flat);
+        }
+        if (work_.studio.begin(device, shot, work_.stop)) {
+            collect_until(device, work_.studio.depth(device, shot) - 1);
+            return;
+        }
+    } catch (const InputError& error) {
+        for (const ListedInput& input : scene_->listed) refusal_ += input.name + ": ";
+        refusal_ += error.what();
+    }
+    {
+        const std::lock_guard lock(mutex_);
+        begun_.pop_back();
+    }
+    collect_until(device, 0);
+    device.discard();  // those of its takes that were begun
+}
+
+void Station::collect_until(Device& device, std::size_t left) {
+    while (begun_.size() > left) {
+        FramePlanes planes = work_.studio.collect(device, begun_.front().shot);
+        std::unique_lock lock(mutex_);
+        FrameDescription frame = std::move(begun_.front().frame);
+        begun_.pop_front();
+        lock.unlock();
+        deliver({std::move(frame), scene_, std::move(planes), worker_, ""});
+    }
+}
+
+void Station::deliver(RenderedFrame frame) {
+    const std::size_t bytes = frame.planes.bytes() + kFrameOverheadBytes;
+    time_.rendering += watch_.lap();
+    rendered_.push(std::move(frame), bytes);
+    time_.awaiting_encoders += watch_.lap();
+    last_delivery_.lap();
+    work_.backlog.end();
+}
+
+}  // namespace raymill
