@@ -43,7 +43,7 @@ class Grid {
             const auto last = static_cast<uint32_t>(std::max((high - start) / step - 1, 0.0f));
             if (last <= first) continue;
             const uint32_t rank = std::bit_floor(first ^ last);
-            const Plane plane{axis, start + step * static_cast<float>(last / rank * rank),
+            const Plane plane{axis, start + step * static_cast<float>(last - last % rank),
                               step * static_cast<float>(rank)};
             if (plane.spacing > best.spacing && low < plane.position && plane.position < high)
                 best = plane;
@@ -94,8 +94,8 @@ void add_pieces(const Grid& grid, const Corners& triangle, const Bounds& box, ui
     }
     const float low_size = largest(low.high - low.low);
     const float share = low_size / (low_size + largest(high.high - high.low));
-    const uint32_t first =
-        std::clamp(static_cast<uint32_t>(static_cast<float>(count) * share + 0.5f), 1u, count - 1);
+    const auto first = static_cast<uint32_t>(
+        std::clamp<long>(std::lround(static_cast<float>(count) * share), 1, count - 1));
     add_pieces(grid, triangle, low, first, boxes);
     add_pieces(grid, triangle, high, count - first, boxes);
 }
