@@ -24,11 +24,13 @@ void TimeSheet::add(const TimeSheet& other) {
 
 std::string TimeSheet::summary(double starting_seconds) const {
     const double longest = std::max({awaiting_loads, awaiting_encoders, awaiting_disk});
+    const double total = rendering + awaiting_loads + awaiting_encoders + awaiting_disk;
+    const auto mean = [this](double seconds) { return seconds / static_cast<double>(devices); };
     const char* limit = gpus > 0 ? "the GPU" : "tracing on the CPU";
-    if (longest > kNotableShare * (rendering + awaiting_loads + awaiting_encoders + awaiting_disk))
+    if (longest > kNotableShare * total)
         limit = longest == awaiting_loads ? "loading"
                                           : (longest == awaiting_disk ? "the disk" : "encoding");
-    const auto mean = [this](double seconds) { return seconds / static_cast<double>(devices); };
+    if (starting_seconds > mean(total)) limit = "start-up";
     const double millions = static_cast<double>(rays) / 1e6;
     return fmt::format(
         "{} was the limit: {:.2f} s starting, {:.2f} s rendering, and waits of {:.2f} s for "

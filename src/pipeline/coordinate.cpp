@@ -33,7 +33,10 @@ class Member {
         if (!report) return report;
         std::tie(report->is_stopping, report->has_ended) = state;
         report->is_stuck = is_stuck();
-        if (has_ended && !is_stuck()) report->time = line.time_sheet();
+        if (has_ended && !is_stuck()) {
+            TimeSheet& time = report->time = line.time_sheet();
+            time.awaiting_loads += post_.loading_seconds * static_cast<double>(time.devices);
+        }
         if (!failure.empty()) report->failure = signed_by(post_.team, failure);
         return report;
     }

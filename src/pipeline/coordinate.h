@@ -14,6 +14,7 @@ struct Post {
     Notices& notices;
     double timeout_seconds;
     double starting_seconds;
+    double loading_seconds;  // before the line started, and besides those
 };
 
 // Rank 0 hands out the workload, shows the progress, concludes, and tells the others the exit code.

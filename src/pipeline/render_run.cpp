@@ -39,8 +39,13 @@ class RenderRun {
             Outcome outcome = together(team_, [&] { (this->*step)(); });
             if (outcome.failed()) return outcome;
         }
-        const Post post{team_,           *line_, *backlog_, notices_, options_.timeout_seconds,
-                        watch_.seconds()};
+        const Post post{team_,
+                        *line_,
+                        *backlog_,
+                        notices_,
+                        options_.timeout_seconds,
+                        watch_.seconds() - loading_seconds_,
+                        loading_seconds_};
         return team_.is_leader() ? lead(post, *workload_, bundling_of(layout_)) : follow(post);
     }
 
@@ -95,7 +100,9 @@ class RenderRun {
             });
         }
         if (devices_.empty()) devices_.emplace_back(open_cpu_device);
+        const Stopwatch waiting;
         const std::shared_ptr<const FlatScene> scene = scene_.get();
+        loading_seconds_ = waiting.seconds();
         for (DeviceThread& thread : devices_)
             in_context(options_.job.file.string(),
                        [&] { thread.submit([&](Device& device) { device.load(scene); }).get(); });
@@ -165,6 +172,7 @@ class RenderRun {
     Team& team_;
     std::atomic<bool> stop_ = false;
     Stopwatch watch_;
+    double loading_seconds_ = 0;
     LoaderPool loaders_;
     AssetCache cache_;
     DeviceRequest request_;

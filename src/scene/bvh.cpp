@@ -79,26 +79,26 @@ class Collapse {
 using Slots = std::array<std::optional<uint32_t>, kNodeWidth>;
 
 // Greedily gives each child the corner of the parent that it lies most towards.
-Slots assign_slots(const BinaryTree& tree, uint32_t parent, std::vector<uint32_t> children) {
-    Slots slots;
+Slots assign_slots(const BinaryTree& tree, uint32_t parent, const std::vector<uint32_t>& children) {
     const Vec3 middle = tree.nodes[parent].bounds.center();
-    while (!children.empty()) {
-        float best = -kFarthest;
-        auto best_child = children.begin();
-        uint32_t best_slot = 0;
-        for (auto child = children.begin(); child != children.end(); ++child) {
-            const Vec3 offset = tree.nodes[*child].bounds.center() - middle;
-            for (uint32_t slot = 0; slot < kNodeWidth; ++slot) {
-                const auto sign = [slot](uint32_t bit) { return (slot & bit) != 0 ? 1.0f : -1.0f; };
-                const float score = dot(offset, {sign(1), sign(2), sign(4)});
-                if (slots[slot] || score <= best) continue;
-                best = score;
-                best_child = child;
-                best_slot = slot;
-            }
-        }
-        slots[best_slot] = *best_child;
-        children.erase(best_child);
+    std::array<float, std::size_t{kNodeWidth} * kNodeWidth> scores{};  // by child, and then by slot
+    const std::size_t count = children.size() * kNodeWidth;
+    for (std::size_t i = 0; i < count; ++i) {
+        const auto sign = [i](uint32_t bit) { return (i & bit) != 0 ? 1.0f : -1.0f; };
+        scores[i] = dot(tree.nodes[children[i / kNodeWidth]].bounds.center() - middle,
+                        {sign(1), sign(2), sign(4)});
+    }
+    Slots slots;
+    for (std::size_t placed = 0; placed < children.size(); ++placed) {
+        float most = -kFarthest;
+        for (std::size_t i = 0; i < count; ++i) most = maximum(scores[i], most);
+        const auto best = static_cast<std::size_t>(std::find(scores.begin(), scores.end(), most) -
+                                                   scores.begin());
+        const std::size_t child = best / kNodeWidth;
+        const std::size_t slot = best % kNodeWidth;
+        slots[slot] = children[child];
+        for (std::size_t k = 0; k < kNodeWidth; ++k)
+            scores[child * kNodeWidth + k] = scores[k * kNodeWidth + slot] = -kFarthest;
     }
     return slots;
 }

@@ -17,6 +17,7 @@ TEST_CASE("the summary names the stage that kept the devices waiting, or else th
     CHECK(summary(9, 8, 0).starts_with("loading was the limit"));
     CHECK(summary(8, 9, 0).starts_with("encoding was the limit"));
     CHECK(summary(0, 8, 9).starts_with("the disk was the limit"));
+    CHECK(TimeSheet{1, 1, 1, 0.1, 0, 0, 0}.summary(0.5).starts_with("start-up was the limit"));
 }
 
 }  // namespace
