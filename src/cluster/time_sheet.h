@@ -17,8 +17,9 @@ struct TimeSheet {
 
     void add(const TimeSheet& other);
 
-    // Names the stage that was the limit, and gives the mean device's times.
-    std::string summary(double starting_seconds) const;
+    // Names what was the limit, and gives the mean device's times. What is left of the run's
+    // `seconds`, start-up included, is time in which a device had no work.
+    std::string summary(double starting_seconds, double seconds) const;
 };
 
 }  // namespace raymill

@@ -184,14 +184,17 @@ void AssemblyLine::encode(RenderedFrame& rendered, StagedFrame& staged) {
 }
 
 // A wait for the encoders is one for the disk, in so far as they themselves waited for that. After
-// a device's last frame, it waits for both.
+// the last frame is rendered, all devices wait for both.
 void AssemblyLine::add_up_time() {
     const double disk_share =
         writing_seconds_ / std::max(writing_seconds_ + encoding_seconds_, 1e-9);
+    double delivered_at = 0;
+    for (const Station& station : stations_)
+        delivered_at = std::max(delivered_at, clock_.seconds() - station.idle_seconds());
     for (const Station& station : stations_) {
         TimeSheet own = station.time_sheet();
         if (own.devices == 0) continue;
-        const double delivered_at = clock_.seconds() - station.idle_seconds();
+
         own.awaiting_encoders += std::max(encoded_at_ - delivered_at, 0.0);
         own.awaiting_disk =
             own.awaiting_encoders * disk_share + std::max(committed_at_ - encoded_at_, 0.0);

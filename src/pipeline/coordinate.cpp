@@ -85,9 +85,7 @@ class Leader {
             progress.update(std::min(dispatcher_.rendered(), workload_.pending().size()), shown_at);
         }
         progress.clear();
-        if (const TimeSheet time = dispatcher_.time_sheet();
-            time.rays > 0 && post_.team.launched_rank() == 0)
-            std::cerr << "raymill: " + time.summary(post_.starting_seconds) + '\n';
+        sum_up(watch.seconds());
         Outcome outcome = member_.has_dead_disk() ? Outcome() : conclude(watch.seconds());
         if (!failure_.empty()) outcome = {ExitCode::run_failed, failure_};
         outcome.is_orderly = !is_any_stuck_ && lost_.empty() && dispatcher_.is_over();
@@ -123,6 +121,13 @@ class Leader {
         dispatcher_.receive(rank, report, now);
         if (failure_.empty()) failure_ = report.failure;
         is_any_stuck_ = is_any_stuck_ || report.is_stuck;
+    }
+
+    void sum_up(double seconds) const {
+        const TimeSheet time = dispatcher_.time_sheet();
+        if (time.rays == 0 || post_.team.launched_rank() != 0) return;
+        seconds += post_.starting_seconds + post_.loading_seconds;
+        std::cerr << "raymill: " + time.summary(post_.starting_seconds, seconds) + '\n';
     }
 
     // A merge can take minutes, during which the others must still hear from this rank.

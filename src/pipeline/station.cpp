@@ -29,10 +29,12 @@ void Station::run(Device& device) {
     } catch (const DeviceFault& fault) {
         if (begun_.empty()) throw;
         note_fault(fault.what());
-        throw RunError(
-            fmt::format("{}, in frame {}. The next run tries that frame alone, and goes on without "
-                        "it if it is to blame",
-                        fault.what(), begun_.front().frame.id));
+        const std::uint64_t id = begun_.front().frame.id;
+        throw RunError(fmt::format(
+            "{}, in frame {}{}. The next run tries {} alone, and goes on without what is to blame",
+            fault.what(), id,
+            begun_.size() > 1 ? fmt::format(" or one of the {} after it", begun_.size() - 1) : "",
+            begun_.size() > 1 ? "each" : "that frame"));
     }
     time_.devices = 1;
     time_.gpus = identity.id == "cpu" ? 0 : 1;

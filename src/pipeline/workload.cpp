@@ -106,7 +106,7 @@ void Workload::open(const InputHashes& inputs, const std::vector<Seat>& seats) {
     if (first_renderer_ && first_renderer_->build != kVersion && !pending_.empty()) {
         std::cerr << fmt::format(
             "raymill: warning: raymill {} started this dataset, and {} goes on with it; their "
-            "noise differs\n",
+            "pictures differ slightly\n",
             first_renderer_->build, kVersion);
     }
     // Or, if such a frame now fails, its old record would win.

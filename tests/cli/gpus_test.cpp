@@ -70,6 +70,17 @@ TEST_SUITE("fake") {
         CHECK(touched(0, "CUDA_VISIBLE_DEVICES=2,4,6", "cuda:2") == Touched{"0 6"});
     }
 
+    TEST_CASE("the time of a GPU that has no frame is idle, and no wait for the disk") {
+        const AssetJob job({"a"}, {"render.spp=4096"});
+        const std::string log =
+            run(job.render_on_fake_gpu("cuda:0,1") + Words{"--frames", "0"}).err;
+        const auto number_after = [&](const std::string& words) {
+            return std::stod(log.substr(log.find(words) + words.size()));
+        };
+        CHECK(log == has("(means of 2 devices)"));
+        CHECK(number_after("the disk, with ") >= number_after("starting, ") - 0.01);
+    }
+
     TEST_CASE("devices shows what each rank would take, and starts no GPU") {
         const FakeGpus gpus;
         const Words devices = {program("raymill_fake_cuda"), "devices", "--device", "cuda"};
