@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <deque>
 #include <list>
 
 #include "base/error.h"
@@ -107,7 +106,7 @@ class CudaDevice : public Device {
         if (paths > capacity * CudaTracer::kWavesAhead) return 1;
         const std::uint64_t most_bytes = pixels * kinds.size() * sizeof(Vec4);
         return std::clamp<std::uint64_t>(
-            std::min(kMostTrayBytes, room() / 16) / most_bytes, 1,
+            tray_room() / most_bytes, 1,
             CudaTracer::lanes_for(paths, static_cast<uint32_t>(capacity)));
     }
 
@@ -149,6 +148,8 @@ class CudaDevice : public Device {
     std::uint64_t room() const {
         return std::min<std::uint64_t>(GpuBudget::here().cap, properties_.totalGlobalMem);
     }
+
+    std::uint64_t tray_room() const { return std::min(kMostTrayBytes, room() / 16); }
 
     // A scene is not to blame if it is small beside what other processes, or the images, have
     // taken.
@@ -208,11 +209,13 @@ class CudaDevice : public Device {
         return static_cast<uint32_t>(paths);
     }
 
+    // Room is left for more trays, or the next shot would have to free the scene to get one.
     std::uint64_t capped_paths() const {
         constexpr std::uint64_t kCounterBytes = 256 << 10;  // and the rounding of the arrays
         const GpuBudget& budget = GpuBudget::here();
-        const std::uint64_t room = budget.cap - (budget.used - tracer_.bytes());
-        return (std::max(room, kCounterBytes) - kCounterBytes) / kBytesPerPath;
+        const std::uint64_t left = budget.cap - (budget.used - tracer_.bytes());
+        const std::uint64_t kept = kCounterBytes + tray_room();
+        return (std::max(left, kept) - kept) / kBytesPerPath;
     }
 
     CudaOptions options_;

@@ -86,6 +86,27 @@ TEST_ON_EACH_BACKEND("shots that are under way together come back in order, as t
     CHECK(busy->rays_traced() == alone->rays_traced());
 }
 
+TEST_CASE("shots that overlap under a cap on memory upload nothing again" *
+          doctest::test_suite("gpu")) {
+    const Job job = load_job("configs/showcase.json",
+                             {"render.width=256", "render.height=256", "render.spp=9"});
+    AssetCache cache;
+    const auto scene = std::make_shared<FlatScene>(flatten_scene(job.scene, cache));
+    const Shot shot = make_shot(*scene, job.render, describe_frame(job, 0));
+    const std::array kinds = {CanvasKind{Quantity::color, Encoding::single, 4}};
+    for (std::uint64_t megabytes = 40; megabytes < 60; megabytes += 2) {
+        const std::unique_ptr<Device> device = open_cuda_device({.memory_bytes = megabytes << 20});
+        device->load(scene);
+        const std::uint64_t uploads = device->uploads();
+        REQUIRE(device->depth(shot, kinds) == 2);
+        for (int i = 0; i < 5; ++i) {
+            device->begin(shot, kinds, false);
+            if (i > 0) device->collect();
+        }
+        CHECK(device->uploads() == uploads);
+    }
+}
+
 TEST_ON_EACH_BACKEND("a device counts camera, shadow, scattered and label rays") {
     const Scratch scratch;
     const Job job = load_job(scratch.write("floor.json", R"({
