@@ -15,6 +15,24 @@ namespace {
 // Values are copied and compared by recursion, so their depth must be bounded.
 constexpr std::size_t kMaxNesting = 64;
 
+// Where the last character is that is neither blank nor within a comment; npos if there is none.
+std::size_t last_significant(std::string_view text) {
+    std::size_t last = std::string_view::npos;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        if (text.substr(i).starts_with("//")) {
+            i = std::min(text.find_first_of("\r\n", i), text.size());
+        } else if (text.substr(i).starts_with("/*")) {
+            i = std::min(text.find("*/", i + 2), text.size()) + 1;
+        } else if (text[i] == '"') {
+            for (++i; i < text.size() && text[i] != '"'; ++i) i += text[i] == '\\' ? 1 : 0;
+            last = std::min(i, text.size() - 1);
+        } else if (!trim(text.substr(i, 1)).empty()) {
+            last = i;
+        }
+    }
+    return last;
+}
+
 // Reads a text without keeping it, to find what the library's parser would let pass.
 class Checker : public nlohmann::json_sax<Json> {
   public:
@@ -44,21 +62,31 @@ class Checker : public nlohmann::json_sax<Json> {
 
     bool parse_error(std::size_t read, const std::string& /*token*/,
                      const Json::exception& error) override {
-        const std::string_view seen = text_.substr(0, read);
-        if (seen.ends_with('}') || seen.ends_with(']')) {
-            const std::size_t before = seen.find_last_not_of(" \t\r\n", seen.size() - 2);
-            if (before != std::string_view::npos && seen[before] == ',') {
-                fail(before + 1, "a comma must not follow the last entry");
-            }
-        }
+        if (const std::size_t comma = trailing_comma(read); comma != std::string_view::npos)
+            fail(comma + 1, "a comma must not follow the last entry");
         // The library's messages read "[json.exception...] ... at line 1, column 2: ... - cause".
         std::string_view cause = error.what();
         const std::size_t dash = cause.find(" - ");
         cause.remove_prefix(dash != std::string_view::npos ? dash + 3 : cause.find("] ") + 2);
+        if (cause.find("ill-formed UTF-8") != std::string_view::npos)
+            fail(read, "not valid UTF-8; save the file as UTF-8 or UTF-16");
         fail(read, fmt::format("not valid JSON: {}", cause.substr(0, 200)));
     }
 
   private:
+    // The comma that made the parser stop after `read` bytes, if only a bracket or the end follows.
+    std::size_t trailing_comma(std::size_t read) const {
+        constexpr std::size_t kNone = std::string_view::npos;
+        std::size_t last = last_significant(text_.substr(0, read));
+        if (last == kNone || last + 1 != read) return kNone;
+        if (text_[last] == '}' || text_[last] == ']') {
+            last = last_significant(text_.substr(0, last));
+        } else if (!keys_.empty() || last_significant(text_) != last) {
+            return kNone;
+        }
+        return last != kNone && text_[last] == ',' ? last : kNone;
+    }
+
     bool open() {
         keys_.emplace_back();
         if (keys_.size() > kMaxNesting) {
@@ -75,11 +103,18 @@ class Checker : public nlohmann::json_sax<Json> {
     std::size_t position() { return static_cast<std::size_t>(stream_.tellg()); }
 
     [[noreturn]] void fail(std::size_t read, const std::string& cause) const {
-        const std::string_view before = text_.substr(0, std::max<std::size_t>(read, 1) - 1);
-        const std::size_t line_start = before.rfind('\n') + 1;  // npos + 1 is 0
-        throw InputError(fmt::format("line {}, column {}: {}",
-                                     std::count(before.begin(), before.end(), '\n') + 1,
-                                     before.size() - line_start + 1, cause));
+        // As an editor counts: a line may end in LF, CRLF or CR, and a column is a character.
+        std::size_t line = 1;
+        std::size_t column = 1;
+        for (std::size_t i = 0; i + 1 < read && i < text_.size(); ++i) {
+            if (text_[i] == '\n' || (text_[i] == '\r' && !text_.substr(i).starts_with("\r\n"))) {
+                ++line;
+                column = 1;
+            } else if ((text_[i] & 0xc0) != 0x80) {
+                ++column;
+            }
+        }
+        throw InputError(fmt::format("line {}, column {}: {}", line, column, cause));
     }
 
     std::string_view text_;

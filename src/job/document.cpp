@@ -10,15 +10,16 @@
 #include "job/grammar.h"
 #include "job/node.h"
 #include "job/reach.h"
+#include "job/text_file.h"
 
 namespace raymill {
 namespace {
 
 Json read_json_object(const std::filesystem::path& file) {
     return in_context(file.string(), [&] {
-        const std::string text = read_file(file, kMaxJsonBytes);
+        const std::string text = read_text_file(file, kMaxJsonBytes);
         if (lowercase_extension(file) != ".json" &&
-            text.substr(0, 4096).find('{') == std::string::npos) {
+            text.substr(0, 8192).find('{') == std::string::npos) {
             throw InputError(std::string("is neither JSON nor a mesh file: ") + kMeshExtensions);
         }
         Json json = parse_json(text);

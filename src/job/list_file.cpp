@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "base/error.h"
@@ -14,38 +15,70 @@ namespace {
 
 constexpr std::size_t kLinesPerTask = 8192;
 
-// No line this short can be nested too deep for the parser's recursion.
-constexpr std::size_t kShortLine = 512;
+// A line with no more brackets than this cannot be nested too deep.
+constexpr std::ptrdiff_t kFewBrackets = 32;
 
 struct ListLine {
     std::string_view text;
     std::size_t number;
 };
 
-// The lines that hold entries. They point into `bytes`, or into `converted`.
-std::vector<ListLine> entry_lines(std::string_view bytes, std::string& converted) {
-    converted = from_utf16(bytes);
-    std::string_view rest = without_byte_order_mark(converted.empty() ? bytes : converted);
+// A path may start with "//" or "/*", so among paths only a blank after it makes a comment.
+bool opens_with(std::string_view text, std::string_view mark, EntryList::Form form) {
+    return text.starts_with(mark) &&
+           (form == EntryList::Form::json || trim(text.substr(mark.size(), 1)).empty());
+}
+
+// The lines that hold entries. They point into `rest`.
+std::vector<ListLine> entry_lines(std::string_view rest, EntryList::Form form) {
     std::vector<ListLine> lines;
+    std::size_t open_comment = 0;  // the line on which it began
     for (std::size_t number = 1; !rest.empty(); ++number) {
-        const std::string_view text = trim(take_line(rest));
+        // Lists that were joined with cat have a mark at the start of each part.
+        std::string_view text = trim(without_byte_order_mark(take_line(rest)));
         if (text.find('\0') != std::string_view::npos)
             throw InputError(
                 fmt::format("line {}: has a NUL byte, so this is not a text file", number));
-        if (!text.empty() && !text.starts_with('#') && !text.starts_with("// "))
+        while (open_comment != 0 || opens_with(text, "/*", form)) {
+            const std::size_t end = text.find("*/", open_comment != 0 ? 0 : 2);
+            if (end == std::string_view::npos) {
+                if (open_comment == 0) open_comment = number;
+                text = {};
+                break;
+            }
+            open_comment = 0;
+            text = trim(text.substr(end + 2));
+        }
+        if (!text.empty() && !text.starts_with('#') && !opens_with(text, "//", form))
             lines.push_back({text, number});
     }
+    if (open_comment != 0)
+        throw InputError(fmt::format("line {}: the comment has no closing */", open_comment));
     if (lines.empty()) throw InputError("has no entries");
     return lines;
 }
 
+std::ptrdiff_t count_keys(const Json& value) {
+    if (!value.is_structured()) return 0;
+    std::ptrdiff_t count = value.is_object() ? std::ssize(value) : 0;
+    for (const Json& part : value) count += count_keys(part);
+    return count;
+}
+
+// At least as many as the keys that are written in `text`.
+std::ptrdiff_t count_colons(std::string_view text) {
+    return std::count(text.begin(), text.end(), ':');
+}
+
+// parse_json reads everything twice, which most lines can be spared.
 Json parse_line(const ListLine& line) {
-    if (line.text.size() <= kShortLine) {
+    const auto is_bracket = [](char c) { return c == '[' || c == '{'; };
+    if (std::count_if(line.text.begin(), line.text.end(), is_bracket) <= kFewBrackets) {
         Json value = Json::parse(line.text, nullptr, false, true);
-        if (!value.is_discarded()) return value;
+        if (!value.is_discarded() && count_keys(value) == count_colons(line.text)) return value;
     }
     try {
-        return parse_json(line.text, DuplicateKeys::keep_last);
+        return parse_json(line.text);
     } catch (const InputError& error) {
         const std::string_view cause = error.what();  // "line 1, column ..."
         throw InputError(fmt::format("line {}{}", line.number, cause.substr(cause.find(','))));
@@ -58,9 +91,8 @@ ParsedList parse_path_list(std::string_view bytes,
                            const std::optional<std::filesystem::path>& root) {
     const std::string prefix =
         root ? (std::filesystem::absolute(*root / ".").lexically_normal() / "").string() : "";
-    std::string converted;
     std::string lines;
-    for (const ListLine& line : entry_lines(bytes, converted)) {
+    for (const ListLine& line : entry_lines(bytes, EntryList::Form::paths)) {
         std::string_view path = line.text;
         if (path.starts_with(prefix)) path.remove_prefix(prefix.size());
         while (root && path.starts_with("./")) path.remove_prefix(2);
@@ -74,8 +106,7 @@ ParsedList parse_json_list(std::string_view bytes, const EntrySignature& signatu
         std::string lines;
         std::map<std::uint64_t, std::size_t> firsts;
     };
-    std::string converted;
-    const std::vector<ListLine> lines = entry_lines(bytes, converted);
+    const std::vector<ListLine> lines = entry_lines(bytes, EntryList::Form::json);
     std::vector<Part> parts((lines.size() + kLinesPerTask - 1) / kLinesPerTask);
     parallel_for(parts.size(), [&](std::size_t task) {
         for (std::size_t i = task * kLinesPerTask;

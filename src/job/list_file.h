@@ -17,7 +17,7 @@ struct ParsedList {
     std::vector<std::size_t> examples;  // the first entry of each signature
 };
 
-// `bytes` may have a byte-order mark, UTF-16, CRLF, blank lines and lines that start with #. With a
+// `bytes` are as read_text_file gives them, and may have CRLF, blank lines and comments. With a
 // `root`, the lines are paths, and one that leads below it is taken from there on. Both throw an
 // InputError that gives the line.
 ParsedList parse_path_list(std::string_view bytes,

@@ -7,8 +7,10 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "job/check.h"
+#include "job/entry_list.h"
 #include "job/grammar.h"
 #include "job/read_camera.h"
+#include "job/text_file.h"
 
 namespace raymill {
 namespace {
@@ -100,11 +102,11 @@ Json nerf_pose(const JobNode& frame) {
 }  // namespace
 
 NerfCameras::NerfCameras(const InputFile& file, const RenderSettings& render) {
-    const Json json = in_context(file.path.string(), [&] {
-        const std::string text = read_file(file.path, kMaxJsonBytes);
-        hash_ = hash_bytes(text);
-        return parse_json(text);
-    });
+    const Json json = in_context(
+        file.path.string(), [&] { return parse_json(read_text_file(file.path, kMaxJsonBytes)); });
+    std::string canonical;  // so that a dataset resumes however the file has been saved since
+    EntryList::append_json(canonical, json);
+    hash_ = hash_bytes(canonical);
     sources_.add_file({}, file.path);
     const JobNode top(json, {}, sources_);
     if (!top.has("frames") || !json["frames"].is_array() || json["frames"].empty())

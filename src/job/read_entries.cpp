@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "job/glob.h"
 #include "job/list_file.h"
+#include "job/text_file.h"
 
 namespace raymill {
 namespace fs = std::filesystem;
@@ -63,7 +64,7 @@ ParsedList read_list_file(const JobNode& node, const fs::path& root, const Entry
         const std::string extension = lowercase_extension(file.path);
         if (extension == ".json")
             throw InputError("a list is a .jsonl with an entry a line, or text with a path a line");
-        const std::string bytes = read_file(file.path, kMaxListBytes);
+        const std::string bytes = read_text_file(file.path, kMaxListBytes);
         if (extension == ".jsonl") return parse_entries(bytes, target);
         return parse_path_list(bytes,
                                target.extensions.empty() ? std::nullopt : std::optional(root));
