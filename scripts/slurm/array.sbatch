@@ -13,11 +13,17 @@
 #SBATCH --signal=USR1@120
 set -eu
 
+raymill=${RAYMILL:-$(command -v build/raymill || command -v raymill || true)}
+if [[ -z $raymill ]]; then
+    echo "raymill is neither in build/ nor on the PATH; set RAYMILL to the program." >&2
+    exit 2
+fi
+
 if [[ -z ${SHARDS:-} && $SLURM_ARRAY_TASK_MIN == 0 && $SLURM_ARRAY_TASK_MAX != [07] ]]; then
     echo "Set SHARDS to the size of the whole array; without it, that is 8." >&2
     exit 2
 fi
 
 srun --mpi=none --cpus-per-task="$SLURM_CPUS_PER_TASK" \
-    "${RAYMILL:-build/raymill}" render "$1" -o "$2" \
+    "$raymill" render "$1" -o "$2" \
     --shard "$SLURM_ARRAY_TASK_ID/${SHARDS:-8}" "${@:3}"

@@ -13,6 +13,12 @@
 #SBATCH --signal=USR1@120
 set -eu
 
+raymill=${RAYMILL:-$(command -v build/raymill || command -v raymill || true)}
+if [[ -z $raymill ]]; then
+    echo "raymill is neither in build/ nor on the PATH; set RAYMILL to the program." >&2
+    exit 2
+fi
+
 # Some versions of Slurm do not pass the cores on from sbatch to srun.
 srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" \
-    "${RAYMILL:-build/raymill}" render "$1" -o "$2" "${@:3}"
+    "$raymill" render "$1" -o "$2" "${@:3}"

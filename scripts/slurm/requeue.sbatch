@@ -16,7 +16,12 @@
 #SBATCH --open-mode=append
 set -u
 
-raymill=${RAYMILL:-build/raymill}
+raymill=${RAYMILL:-$(command -v build/raymill || command -v raymill || true)}
+if [[ -z $raymill ]]; then
+    echo "raymill is neither in build/ nor on the PATH; set RAYMILL to the program." >&2
+    exit 2
+fi
+
 progress() { "$raymill" status "$2" 2>/dev/null | grep -E -o '[1-9][0-9]* (done|failed)|^to be tried.*'; }
 
 before=$(progress "$@")
