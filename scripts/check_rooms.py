@@ -20,6 +20,7 @@ MAY_USE: dict[str, set[str]] = {
     "cluster": set(),
 }
 MAY_USE["pipeline"] = set(MAY_USE)
+MAY_USE["export"] = {"dataset", "job", "image", "kernels"}
 MAY_USE["cli"] = set(MAY_USE)
 
 # Library headers that belong to one room.

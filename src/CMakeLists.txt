@@ -42,9 +42,15 @@ add_room(dataset USES job image LIBRARIES PkgConfig::deflate)
 add_room(cluster USES base LIBRARIES MPI::MPI_CXX ${CMAKE_DL_LIBS})
 add_room(pipeline USES render dataset cluster)
 
+add_room(export USES dataset kernels)
+file(READ export/report/page.css report_style)
+file(READ export/report/page.js report_script)
+configure_file(export/report/page.h.in generated/export/report/page.h @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS export/report/page.css export/report/page.js)
+
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_library(raymill_cli OBJECT ${commands})  # the tests link it to a stand-in for CUDA too
-target_link_libraries(raymill_cli PUBLIC raymill_pipeline PRIVATE CLI11::CLI11)
+target_link_libraries(raymill_cli PUBLIC raymill_pipeline raymill_export PRIVATE CLI11::CLI11)
 add_executable(raymill)
 target_link_libraries(raymill PRIVATE raymill_cli)
 set_target_properties(raymill PROPERTIES BUILD_RPATH "$ORIGIN/oidn/runtime")  # see scripts/install-denoiser

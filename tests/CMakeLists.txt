@@ -12,7 +12,7 @@ foreach(source IN LISTS sources)
 endforeach()
 target_include_directories(raymill_tests PRIVATE .)
 target_include_directories(raymill_tests SYSTEM PRIVATE ${STB_INCLUDE_DIR})
-target_link_libraries(raymill_tests PRIVATE raymill_pipeline doctest::doctest PkgConfig::openexr
+target_link_libraries(raymill_tests PRIVATE raymill_pipeline raymill_export doctest::doctest PkgConfig::openexr
                       PkgConfig::textures draco::draco meshoptimizer::meshoptimizer)
 target_compile_definitions(raymill_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(raymill_tests PRIVATE -O1)  # builds in half the time

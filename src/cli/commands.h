@@ -11,12 +11,15 @@ namespace raymill {
 struct Command {
     CLI::App* parser;
     std::function<Outcome(Team&)> run;
+    std::function<bool()> ignores_launcher = [] { return false; };
 };
 
 Command add_render_command(CLI::App& app);
 Command add_plan_command(CLI::App& app);
 Command add_status_command(CLI::App& app);
 Command add_merge_command(CLI::App& app);
+Command add_export_command(CLI::App& app);
+Command add_report_command(CLI::App& app);
 Command add_devices_command(CLI::App& app);
 Command add_inspect_command(CLI::App& app);
 Command add_schema_command(CLI::App& app);

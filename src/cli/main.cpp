@@ -1,38 +1,68 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
+#include <sstream>
 #include <thread>
 
-#include "base/version.h"
 #include "base/wire.h"
 #include "cli/commands.h"
+#include "cli/version.h"
 #include "pipeline/fault_trial.h"
 #include "pipeline/stop_signals.h"
 
 namespace raymill {
 namespace {
 
-Outcome run(int argc, char** argv, Team& team) {
-    CLI::App app("raymill path-traces JSON scenes into image datasets, on one GPU or a cluster.",
-                 "raymill");
-    app.set_version_flag("--version", std::string("raymill ") + kVersion + "\nCUDA: " + kCudaBuild);
-    app.require_subcommand(0, 1);
-    const std::vector<Command> commands = {add_render_command(app),  add_plan_command(app),
-                                           add_status_command(app),  add_merge_command(app),
-                                           add_devices_command(app), add_inspect_command(app),
-                                           add_schema_command(app)};
-    try {
-        app.parse(argc, argv);
-    } catch (const CLI::Success& request) {  // --help or --version
-        if (team.launched_rank() == 0) app.exit(request);
-        return {};
-    } catch (const CLI::ParseError& error) {
-        return {ExitCode::bad_input, std::string(error.what()) + "; see raymill --help"};
+class CommandLine {
+  public:
+    CommandLine(int argc, char** argv) {
+        app_.set_version_flag("--version", version_text, "Print the version and the features");
+        app_.require_subcommand(0, 1);
+        for (const auto add : {add_render_command, add_plan_command, add_status_command,
+                               add_merge_command, add_export_command, add_report_command,
+                               add_devices_command, add_inspect_command, add_schema_command})
+            commands_.push_back(add(app_));
+        app_.footer(
+            "Examples:\n"
+            "  raymill render chair.glb -o chair\n"
+            "  raymill report chair\n"
+            "  raymill export chair --format nerf -o chair-nerf\n"
+            "  mpirun -n 8 --bind-to none raymill render job.json -o out\n"
+            "\n"
+            "raymill COMMAND --help gives a command's options.");
+        try {
+            app_.parse(argc, argv);
+        } catch (const CLI::Success& request) {  // --help or --version
+            app_.exit(request, answer_);
+        } catch (const CLI::ParseError& error) {
+            refusal_ = std::string(error.what()) + "; see raymill --help";
+        }
     }
-    for (const Command& command : commands) {
-        if (command.parser->parsed()) return command.run(team);
+
+    Launch launch() const {
+        const bool is_alone = std::ranges::any_of(
+            commands_, [](const Command& each) { return each.ignores_launcher(); });
+        return is_alone ? Launch() : this_launch();
     }
-    return {ExitCode::bad_input, "no command was given\n\n" + app.help()};
-}
+
+    Outcome run(Team& team) const {
+        if (!refusal_.empty()) return {ExitCode::bad_input, refusal_};
+        if (!answer_.view().empty()) {
+            if (team.launched_rank() == 0) std::cout << answer_.view() << std::flush;
+            return {};
+        }
+        for (const Command& command : commands_) {
+            if (command.parser->parsed()) return command.run(team);
+        }
+        return {ExitCode::bad_input, "no command was given\n\n" + app_.help()};
+    }
+
+  private:
+    CLI::App app_{"raymill path-traces JSON scenes into image datasets, on one GPU or a cluster.",
+                  "raymill"};
+    std::vector<Command> commands_;
+    std::ostringstream answer_;
+    std::string refusal_;
+};
 
 void report(const Outcome& outcome, const Team& team) {
     if (!outcome.failed() || (!team.is_leader() && outcome.is_orderly)) return;
@@ -56,8 +86,9 @@ int main(int argc, char** argv) {
         if (argc == 2 && command == LoaderProcess::kCommand) serve_loads();
         if (argc == 2 && command == kTrialCommand) serve_trial();
         if (command == "render") catch_stop_signals();
-        const std::unique_ptr<Team> team = join_team(this_launch());
-        const Outcome outcome = run(argc, argv, *team);
+        const CommandLine line(argc, argv);
+        const std::unique_ptr<Team> team = join_team(line.launch());
+        const Outcome outcome = line.run(*team);
         report(outcome, *team);
         team->leave(static_cast<int>(outcome.code), outcome.is_orderly);
         return static_cast<int>(outcome.code);

@@ -9,9 +9,12 @@ Command add_render_command(CLI::App& app) {
     const auto options = std::make_shared<RenderOptions>();
     CLI::App* parser =
         app.add_subcommand("render", "Render what DIR lacks; the same command resumes");
-    parser->add_option("-o,--output", options->output, "The dataset's folder")
-        ->required()
-        ->type_name("DIR");
+    const CLI::Option* output =
+        parser
+            ->add_option("-o,--output", options->output,
+                         "The dataset's folder; or -, for a tar stream on standard output")
+            ->required()
+            ->type_name("DIR");
     add_device_option(*parser, options->device);
     parser
         ->add_option_function<std::string>(
@@ -33,10 +36,13 @@ Command add_render_command(CLI::App& app) {
         "  raymill render job.json -o preview --frames 0-9 --set render.spp=16\n"
         "  mpirun -n 8 --bind-to none raymill render job.json -o out\n"
         "  srun raymill render job.json -o out --shard $SLURM_ARRAY_TASK_ID/8\n"
+        "  raymill render job.json -o - --device cuda:3 | python train.py\n"
         "\n"
         "Exit codes: 0 done, 1 the run failed, 2 bad input, 3 some frames failed, 75 stopped on "
         "request.");
-    return {parser, [options](Team& team) { return run_render(*options, team); }};
+    return {parser, [options](Team& team) { return run_render(*options, team); },
+            // A stream's are the trainer's. The raw text is there even if the rest did not parse.
+            [output] { return std::ranges::count(output->results(), "-") > 0; }};
 }
 
 }  // namespace raymill

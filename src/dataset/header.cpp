@@ -74,19 +74,6 @@ void create_header(const fs::path& path, const Json& header, const std::string& 
     sync_folder(path.parent_path());
 }
 
-Json read_header(const fs::path& path) {
-    Json stored = parse_json(read_file(path));
-    if (!stored.contains("version") || !stored.contains("job") || !stored.contains("inputs")) {
-        throw InputError("is not the header of a raymill dataset");
-    }
-    if (stored["version"] != kDatasetVersion) {
-        throw InputError(
-            fmt::format("has format version {}, but this raymill reads only version {}",
-                        brief(stored["version"]), kDatasetVersion));
-    }
-    return stored;
-}
-
 void check_same_job(const Json& stored, const Json& header) {
     std::optional<std::string> difference = first_difference(stored["job"], header["job"]);
     for (const auto& input : header["inputs"].items()) {
@@ -124,6 +111,19 @@ Json check_same_renderer(const Json& stored, const Opening& opening) {
 }
 
 }  // namespace
+
+Json read_header(const fs::path& path) {
+    Json stored = parse_json(read_file(path));
+    if (!stored.contains("version") || !stored.contains("job") || !stored.contains("inputs")) {
+        throw InputError("is not the header of a raymill dataset");
+    }
+    if (stored["version"] != kDatasetVersion) {
+        throw InputError(
+            fmt::format("has format version {}, but this raymill reads only version {}",
+                        brief(stored["version"]), kDatasetVersion));
+    }
+    return stored;
+}
 
 void open_dataset(const fs::path& folder, const Job& job, const Opening& opening) {
     const fs::path path = folder / kHeaderFile;

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <nlohmann/json_fwd.hpp>
 
 #include "dataset/layout.h"
 
@@ -35,5 +36,8 @@ void open_dataset(const std::filesystem::path& folder, const Job& job, const Ope
 
 // From the header alone. Throws an InputError if there is no dataset.
 Layout read_layout(const std::filesystem::path& folder);
+
+// Of the file itself. Throws an InputError, with the cause alone, unless this version can read it.
+nlohmann::json read_header(const std::filesystem::path& path);
 
 }  // namespace raymill

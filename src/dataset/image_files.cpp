@@ -31,14 +31,17 @@ PlaneFormat plane_format(Pass pass, FileFormat format, const RenderSettings& ren
     return {info.png_bits == 8 ? SampleType::byte : SampleType::word, info.channels};
 }
 
+std::string exr_prefix(const Output& output, const std::string& layer) {
+    return layer == output.name || layer == "color" ? "" : layer + '.';
+}
+
 std::string encode_output(const Output& output, const std::vector<const Plane*>& planes,
                           const RenderSettings& render) {
     if (output.format == FileFormat::png) return encode_png(*planes.at(0));
     std::vector<ExrLayer> layers;
-    for (const Layer& layer : output.layers) {
-        const bool is_main = layer.name == output.name || layer.name == "color";
-        layers.push_back({is_main ? "" : layer.name + '.', planes.at(layers.size())});
-    }
+    layers.reserve(output.layers.size());
+    for (const Layer& layer : output.layers)
+        layers.push_back({exr_prefix(output, layer.name), planes.at(layers.size())});
     return encode_exr(layers, compression_of(output, render));
 }
 

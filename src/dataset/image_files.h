@@ -13,6 +13,9 @@ struct PlaneFormat {
 
 PlaneFormat plane_format(Pass pass, FileFormat format, const RenderSettings& render);
 
+// What comes before the names of a layer's channels.
+std::string exr_prefix(const Output& output, const std::string& layer);
+
 // Takes a plane of that format for each of the output's layers.
 std::string encode_output(const Output& output, const std::vector<const Plane*>& planes,
                           const RenderSettings& render);

@@ -66,11 +66,10 @@ Record start_record(const Job& job, const FrameDescription& frame, const char* s
 
 std::string finish_record(Record& record, const std::optional<WorkerRecord>& worker) {
     if (worker) {
-        record["worker"] = {{"rank", worker->rank},
-                            {"host", worker->host},
-                            {"device", worker->device},
-                            {"model", worker->model},
-                            {"build", kVersion}};
+        record["worker"] = {
+            {"rank", worker->rank},     {"host", worker->host},
+            {"device", worker->device}, {"model", worker->model},
+            {"build", kVersion},        {"seconds", std::round(worker->seconds * 1e6) / 1e6}};
     }
     // A message may quote a name that is not UTF-8.
     return record.dump(-1, ' ', false, Record::error_handler_t::replace);

@@ -21,6 +21,7 @@ struct WorkerRecord {
     std::string host;
     std::string device;
     std::string model;
+    double seconds = 0;  // since that device finished the frame before
 };
 
 struct ObjectRecord {

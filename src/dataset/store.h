@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/file.h"
 #include "dataset/journal.h"
 #include "dataset/record.h"
 
@@ -34,6 +35,16 @@ class Store {
     // some back until it is flushed.
     virtual Ids commit(const std::vector<StagedFrame>& frames) = 0;
     virtual Ids flush() = 0;
+};
+
+// One whose files are members of a tar, and wait in memory for their turn.
+class MemberStore : public Store {
+  public:
+    FileRecord stage(std::uint64_t id, const Output& output, std::string bytes) final {
+        return {output, member_name(id, output.key()), bytes.size(), hash_bytes(bytes),
+                std::move(bytes)};
+    }
+    void abandon(const StagedFrame& /*frame*/) const final {}
 };
 
 }  // namespace raymill

@@ -52,18 +52,23 @@ std::uint32_t seal_of(const std::string& owner, std::uint64_t size) {
 
 }  // namespace
 
+void append_member(std::string& tar, const std::string& name, std::string_view bytes) {
+    if (bytes.size() >> 33 != 0) throw RunError(name + " is over the 8 GiB that a tar can hold");
+    tar.append(tar_header(name, bytes.size(), "")).append(bytes);
+    tar.resize(whole_blocks(tar.size()));
+}
+
+void append_tar_end(std::string& tar) { tar.append(2 * kBlock, '\0'); }
+
 TarWriter::TarWriter(fs::path final, const std::string& worker)
     : final_(std::move(final)),
       temporary_(temporary_path(final_, worker)),
       file_(temporary_, DiskFile::Mode::create) {}
 
 std::uint64_t TarWriter::add(const std::string& name, std::string_view bytes) {
-    if (bytes.size() >> 33 != 0)
-        throw RunError(final_.string() + ": " + name + " is over the 8 GiB that a tar can hold");
     if (size_ == 0) std::tie(first_name_, first_size_) = std::pair(name, bytes.size());
     hash_ = with_member(hash_, name, bytes);
-    unwritten_.append(tar_header(name, bytes.size(), "")).append(bytes);
-    unwritten_.resize(whole_blocks(unwritten_.size()));
+    append_member(unwritten_, name, bytes);
     if (unwritten_.size() >= 1 << 20) {
         file_.write(unwritten_);
         file_.start_sync();
@@ -73,7 +78,8 @@ std::uint64_t TarWriter::add(const std::string& name, std::string_view bytes) {
 }
 
 std::uint32_t TarWriter::close() {
-    file_.write(unwritten_.append(2 * kBlock, '\0'));
+    append_tar_end(unwritten_);
+    file_.write(unwritten_);
     file_.rewind();
     file_.write(tar_header(first_name_, first_size_, owner_for(hash_)));
     file_.sync();

@@ -9,6 +9,10 @@
 
 namespace raymill {
 
+// A member's header, bytes and padding. Throws a RunError if it is too large.
+void append_member(std::string& tar, const std::string& name, std::string_view bytes);
+void append_tar_end(std::string& tar);
+
 // It writes under a temporary name, which it removes unless it is published.
 class TarWriter {
   public:

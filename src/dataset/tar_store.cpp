@@ -165,8 +165,8 @@ class TarStore::OpenTar {
         SplitRecord split(frame.record);
         Sample& sample = split.tail;
         Sample record = sample;
-        record["worker"] = worker_;
-        for (const char* key : {"rank", "host", "device"}) sample["worker"].erase(key);
+        if (!sample["worker"].contains("rank")) record["worker"] = worker_;
+        for (const char* key : {"rank", "host", "device", "seconds"}) sample["worker"].erase(key);
         record["worker"].update(sample["worker"]);
         for (const FileRecord& file : frame.files) {
             Sample& entry = record["files"][file.output.key()];
@@ -201,11 +201,6 @@ TarStore::TarStore(const fs::path& dataset, const std::string& worker, Layout la
       journal_(dataset, worker) {}
 
 TarStore::~TarStore() = default;
-
-FileRecord TarStore::stage(std::uint64_t id, const Output& output, std::string bytes) {
-    return {output, member_name(id, output.key()), bytes.size(), hash_bytes(bytes),
-            std::move(bytes)};
-}
 
 Store::Ids TarStore::commit(const std::vector<StagedFrame>& frames) {
     Ids committed;

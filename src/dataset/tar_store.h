@@ -9,7 +9,7 @@ namespace raymill {
 // Packs frames into WebDataset tar files. A tar is committed as a whole, when the last of this
 // process's frames for it has come. The frames that an earlier version of it holds are carried
 // over.
-class TarStore : public Store {
+class TarStore : public MemberStore {
   public:
     // Gives the places, in the tar of this one, that this process is to render.
     using Expected = std::function<FrameSet(std::uint64_t place)>;
@@ -18,8 +18,6 @@ class TarStore : public Store {
              Expected expected);
     ~TarStore() override;
 
-    FileRecord stage(std::uint64_t id, const Output& output, std::string bytes) override;
-    void abandon(const StagedFrame& /*frame*/) const override {}
     Ids commit(const std::vector<StagedFrame>& frames) override;
     Ids flush() override;
 

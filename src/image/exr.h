@@ -22,7 +22,8 @@ std::string encode_exr(const std::vector<ExrLayer>& layers,
 
 bool is_exr(std::string_view bytes);
 
-// Takes R, G and B, or Y as grey. Without A, alpha is 1. Throws an InputError.
-FloatImage decode_exr(std::string_view bytes);
+// Takes R, G and B, or Y as grey, each after the prefix. Without A, alpha is 1. Throws an
+// InputError.
+FloatImage decode_exr(std::string_view bytes, const std::string& prefix = "");
 
 }  // namespace raymill

@@ -49,9 +49,9 @@ void check_claimed_size(std::string_view bytes) {
                      std::int64_t{window.max.y} - window.min.y + 1);
 }
 
-FloatImage read_pixels(Imf::InputFile& file) {
+FloatImage read_pixels(Imf::InputFile& file, const std::string& prefix) {
     const auto has = [&](const char* name) {
-        return file.header().channels().findChannel(name) != nullptr;
+        return file.header().channels().findChannel(prefix + name) != nullptr;
     };
     const bool grey = !(has("R") && has("G") && has("B"));
     if (grey && (!has("Y") || has("RY"))) {
@@ -65,7 +65,7 @@ FloatImage read_pixels(Imf::InputFile& file) {
     const std::array names = {grey ? "Y" : "R", "G", "B", "A"};
     Imf::FrameBuffer buffer;
     for (std::size_t i = 0; i < names.size(); ++i) {
-        buffer.insert(names[i],
+        buffer.insert(prefix + names[i],
                       Imf::Slice::Make(Imf::FLOAT, &image.values[i], window, 4 * sizeof(float),
                                        4 * sizeof(float) * image.width, 1, 1, 1.0));
     }
@@ -81,12 +81,12 @@ FloatImage read_pixels(Imf::InputFile& file) {
 
 bool is_exr(std::string_view bytes) { return bytes.starts_with("\x76\x2f\x31\x01"); }
 
-FloatImage decode_exr(std::string_view bytes) {
+FloatImage decode_exr(std::string_view bytes, const std::string& prefix) {
     try {
         check_claimed_size(bytes);
         MemoryStream stream(bytes);
         Imf::InputFile file(stream, 0);
-        return read_pixels(file);
+        return read_pixels(file, prefix);
     } catch (const Iex::BaseExc& error) {
         throw InputError(std::string("is not a readable EXR file: ") + error.what());
     }

@@ -31,8 +31,9 @@ const std::uint8_t* data_of(std::string_view bytes) {
 }
 
 // No file of a format packs more than `pixels_per_byte`, so a larger claim is refused unread.
-ByteImage allocate(std::int64_t width, std::int64_t height, std::string_view bytes,
-                   std::int64_t pixels_per_byte) {
+template <class Value = std::uint8_t>
+Image<Value> allocate(std::int64_t width, std::int64_t height, std::string_view bytes,
+                      std::int64_t pixels_per_byte) {
     check_image_size(width, height);
     if (width * height / pixels_per_byte > std::ssize(bytes)) {
         throw InputError("is truncated: it is too short for the size that it claims");
@@ -40,7 +41,8 @@ ByteImage allocate(std::int64_t width, std::int64_t height, std::string_view byt
     return {static_cast<std::uint32_t>(width), static_cast<std::uint32_t>(height)};
 }
 
-ByteImage decode_png(std::string_view bytes) {
+template <class Value>
+Image<Value> decode_png(std::string_view bytes) {
     const std::unique_ptr<spng_ctx, void (*)(spng_ctx*)> context(spng_ctx_new(0), spng_ctx_free);
     const auto check = [](int error) {
         if (error != 0) fail("PNG", spng_strerror(error));
@@ -49,8 +51,10 @@ ByteImage decode_png(std::string_view bytes) {
     check(spng_set_png_buffer(context.get(), bytes.data(), bytes.size()));
     check(spng_set_chunk_limits(context.get(), 64 << 20, 128 << 20));
     check(spng_get_ihdr(context.get(), &header));
-    ByteImage image = allocate(header.width, header.height, bytes, 1032 * 8 / header.bit_depth);
-    check(spng_decode_image(context.get(), image.values.data(), image.values.size(), SPNG_FMT_RGBA8,
+    Image<Value> image =
+        allocate<Value>(header.width, header.height, bytes, 1032 * 8 / header.bit_depth);
+    check(spng_decode_image(context.get(), image.values.data(), image.values.size() * sizeof(Value),
+                            sizeof(Value) == 1 ? SPNG_FMT_RGBA8 : SPNG_FMT_RGBA16,
                             SPNG_DECODE_TRNS));
     return image;
 }
@@ -128,10 +132,14 @@ ByteImage decode_with_stb(std::string_view bytes) {
 }  // namespace
 
 ByteImage decode_texture(std::string_view bytes) {
-    if (bytes.starts_with("\x89PNG")) return decode_png(bytes);
+    if (bytes.starts_with("\x89PNG")) return decode_png<std::uint8_t>(bytes);
     if (bytes.starts_with("\xff\xd8")) return decode_jpeg(bytes);
     if (bytes.starts_with("RIFF")) return decode_webp(bytes);
     return decode_with_stb(bytes);
+}
+
+Image<std::uint16_t> decode_deep_png(std::string_view bytes) {
+    return decode_png<std::uint16_t>(bytes);
 }
 
 bool has_transparency(const ByteImage& image) {

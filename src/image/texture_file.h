@@ -10,6 +10,9 @@ namespace raymill {
 // Throws an InputError with the cause.
 ByteImage decode_texture(std::string_view bytes);
 
+// Keeps 16 bits a channel.
+Image<std::uint16_t> decode_deep_png(std::string_view bytes);
+
 bool has_transparency(const ByteImage& image);
 
 }  // namespace raymill

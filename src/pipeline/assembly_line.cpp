@@ -60,7 +60,8 @@ AssemblyLine::Stall AssemblyLine::find_stall(double now, double timeout_seconds)
         guarded([&] { throw RunError(cause); });
         if (station != nullptr) guarded([&] { station->note_fault(cause); });
     };
-    if (disk_.seconds_still(now) > timeout_seconds)
+    // A stream's reader may pause for as long as it likes.
+    if (!work_.is_stream() && disk_.seconds_still(now) > timeout_seconds)
         fail(work_.dataset.string() + ": the disk", Stall::disk, nullptr);
     for (const Station& station : stations_) {
         Pulse* pulse = station.pulse();

@@ -54,11 +54,13 @@ std::vector<Seat> take_seats(Team& team, const DeviceRequest& request, const Sea
     for (const std::string& text : team.exchange(own.to_text())) seats.push_back(Seat::parse(text));
     take_gpus(seats);
     if (team.launched_size() == 1 && !request.ordinals.empty()) seats[0].taken = seats[0].offered;
-    if (team.is_leader() && team.local_rank() == 0) {
-        for (const std::string& warning : seating_warnings(seats, team.launch()))
-            std::cerr << "raymill: warning: " + warning + '\n';
-    }
     return seats;
+}
+
+void warn_of_seating(const Team& team, const std::vector<Seat>& seats) {
+    if (!team.is_leader() || team.local_rank() != 0) return;
+    for (const std::string& warning : seating_warnings(seats, team.launch()))
+        std::cerr << "raymill: warning: " + warning + '\n';
 }
 
 Outcome run_devices(const std::string& request, bool as_json, Team& team) {
@@ -70,7 +72,9 @@ Outcome run_devices(const std::string& request, bool as_json, Team& team) {
     });
     if (found.failed()) return found;
     return together(team, [&] {
-        for (const Seat& seat : take_seats(team, parsed, own)) {
+        const std::vector<Seat> seats = take_seats(team, parsed, own);
+        warn_of_seating(team, seats);
+        for (const Seat& seat : seats) {
             if (team.is_leader()) print_line(as_json ? seat_json(seat) : seat_text(seat));
         }
     });

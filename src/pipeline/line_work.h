@@ -13,7 +13,7 @@ namespace raymill {
 
 struct LineWork {
     const Job& job;
-    const std::filesystem::path& dataset;
+    std::filesystem::path dataset;  // empty for a stream
     FrameOrder order;
     Backlog& backlog;
     LoaderPool& loaders;
@@ -25,6 +25,8 @@ struct LineWork {
     std::atomic<bool>& stop;
     int rank;
     bool allows_changed_inputs;
+
+    bool is_stream() const { return dataset.empty(); }
 };
 
 struct RenderedFrame {

@@ -13,6 +13,8 @@ struct RenderOptions {
     double timeout_seconds = 600;  // for a rank, a GPU or the disk to answer
     bool retry_failed = false;
     bool allow_mixed = false;
+
+    bool streams() const { return output == "-"; }
 };
 
 }  // namespace raymill

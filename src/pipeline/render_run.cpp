@@ -11,6 +11,7 @@
 #include "pipeline/coordinate.h"
 #include "pipeline/devices.h"
 #include "pipeline/stop_signals.h"
+#include "pipeline/streamer.h"
 
 namespace raymill {
 namespace {
@@ -39,6 +40,7 @@ class RenderRun {
             Outcome outcome = together(team_, [&] { (this->*step)(); });
             if (outcome.failed()) return outcome;
         }
+        if (streamer_) return streamer_->serve(*line_);
         const Post post{team_,
                         *line_,
                         *backlog_,
@@ -56,13 +58,15 @@ class RenderRun {
         if (speaks()) std::cerr << "raymill: " + message + '\n';
     }
 
+    std::filesystem::path dataset() const { return options_.streams() ? "" : options_.output; }
+
     const Seat& seat() const { return seats_[static_cast<std::size_t>(team_.rank())]; }
 
     void read_job() {
         request_ = in_context("--device", [&] { return DeviceRequest::parse(options_.device); });
         if (options_.output.empty()) throw InputError("--output: names no folder");
 
-        if (team_.is_leader()) job_ = open_job(options_.job, options_.output, speaks());
+        if (team_.is_leader()) job_ = open_job(options_.job, dataset(), speaks());
     }
 
     void share_job() {
@@ -89,7 +93,13 @@ class RenderRun {
 
     void find_work() {
         seats_ = take_seats(team_, request_, seats_[0]);
-        if (team_.is_leader()) workload_.emplace(options_, job_, team_.launch(), seat(), ledger_);
+        // Beside a stream, the other GPUs are the trainer's.
+        if (!options_.streams()) warn_of_seating(team_, seats_);
+        if (options_.streams()) {
+            streamer_.emplace(options_, job_, std::max<std::size_t>(seat().taken.size(), 1));
+        } else if (team_.is_leader()) {
+            workload_.emplace(options_, job_, team_.launch(), seat(), ledger_);
+        }
     }
 
     void open_devices() {
@@ -115,16 +125,16 @@ class RenderRun {
     }
 
     void open_output() {
-        if (!team_.is_leader()) return;
+        if (streamer_) announce(streamer_->pending(), 0);
+        if (!workload_) return;
         InputHashes inputs;
         for (const FlatScene::Input& input : scene_.get()->inputs)
             inputs[input.file.key] = input.hash;
         workload_->open(inputs, seats_);
-        if (!workload_->pending().empty()) announce();
+        if (!workload_->pending().empty()) announce(workload_->pending(), workload_->done_before());
     }
 
-    void announce() const {
-        const FrameSet& pending = workload_->pending();
+    void announce(const FrameSet& pending, std::uint64_t done) const {
         const std::string model = seat().taken.empty() ? "CPU" : seat().taken[0].model;
         const std::string own = fmt::format(
             "{}{} with {}", devices_.size() > 1 ? fmt::format("{} x ", devices_.size()) : "", model,
@@ -134,7 +144,7 @@ class RenderRun {
         if (team_.launch().tasks > 1)
             where += fmt::format("; that is the part of task 0, of {} tasks without MPI",
                                  team_.launch().tasks);
-        const std::uint64_t done = workload_->done_before();
+
         say(fmt::format("rendering {}{}{} at {} x {} and {} spp, on {}",
                         count_of(pending.size(), "frame"),
                         options_.shard ? " of shard " + *options_.shard : "",
@@ -147,6 +157,8 @@ class RenderRun {
     }
 
     void start_line() {
+        if (streamer_)
+            return start_line_on(streamer_->order(), streamer_->backlog(), streamer_->store());
         std::string shown = ledger_.shown_bytes();
         std::string convictions = ledger_.convictions_text();
         team_.broadcast(shown, 0);
@@ -162,10 +174,14 @@ class RenderRun {
         } else {
             store_ = std::make_unique<FrameStore>(options_.output, new_worker_id());
         }
-        line_.emplace(LineWork{job_, options_.output, layout_.order, *backlog_, loaders_, cache_,
-                               *studio_, *store_, ledger_, notices_, stop_, team_.launched_rank(),
-                               options_.allow_mixed},
-                      devices_);
+        start_line_on(layout_.order, *backlog_, *store_);
+    }
+
+    void start_line_on(const FrameOrder& order, Backlog& backlog, Store& store) {
+        line_.emplace(
+            LineWork{job_, dataset(), order, backlog, loaders_, cache_, *studio_, store, ledger_,
+                     notices_, stop_, team_.launched_rank(), options_.allow_mixed},
+            devices_);
     }
 
     const RenderOptions& options_;
@@ -185,8 +201,8 @@ class RenderRun {
     InputLedger ledger_;
     std::optional<Workload> workload_;
     std::deque<DeviceThread> devices_;
+    std::optional<Streamer> streamer_;  // in place of the workload and the next two
     std::optional<Backlog> backlog_;
-
     std::unique_ptr<Store> store_;
     std::optional<AssemblyLine> line_;
 };

@@ -27,7 +27,7 @@ void Station::run(Device& device) {
         collect_until(device, 0);
         time_.rays = device.rays_traced();
     } catch (const DeviceFault& fault) {
-        if (begun_.empty()) throw;
+        if (begun_.empty() || work_.is_stream()) throw;
         note_fault(fault.what());
         const std::uint64_t id = begun_.front().frame.id;
         throw RunError(fmt::format(
@@ -41,6 +41,7 @@ void Station::run(Device& device) {
 }
 
 void Station::note_fault(const std::string& cause) const {
+    if (work_.is_stream()) return;
     std::unique_lock lock(mutex_);
     std::string lines;
     for (const Begun& each : begun_) {
@@ -117,6 +118,7 @@ void Station::collect_until(Device& device, std::size_t left) {
 
 void Station::deliver(RenderedFrame frame) {
     const std::size_t bytes = frame.planes.bytes() + kFrameOverheadBytes;
+    frame.worker.seconds = pace_.lap();
     time_.rendering += watch_.lap();
     rendered_.push(std::move(frame), bytes);
     time_.awaiting_encoders += watch_.lap();

@@ -51,7 +51,7 @@ class Station {
     std::deque<Begun> begun_;
 
     TimeSheet time_;
-    Stopwatch watch_, last_delivery_;
+    Stopwatch watch_, last_delivery_, pace_;
 };
 
 }  // namespace raymill

@@ -26,6 +26,21 @@ def raymill():
     return run
 
 
+@pytest.fixture
+def dataset(raymill, tmp_path):
+    """Renders a job, and returns the dataset's folder and its records."""
+
+    def run(job, *options, code=0, name="out"):
+        (tmp_path / "job.json").write_text(json.dumps(job))
+        folder = tmp_path / name
+        result = raymill("render", tmp_path / "job.json", "-o", folder, "--device", "cpu", *options)
+        assert result.returncode == code, result.stderr
+        lines = (folder / "manifest.jsonl").read_text().splitlines()
+        return folder, [json.loads(line) for line in lines]
+
+    return run
+
+
 @pytest.fixture(scope="session")
 def render(raymill, tmp_path_factory):
     """Renders a job of one frame, and returns its record with each file's path made absolute."""

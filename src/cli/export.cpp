@@ -1,0 +1,69 @@
+#include "export/export.h"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "base/text.h"
+#include "cli/commands.h"
+
+namespace raymill {
+namespace {
+
+Outcome run_export(const ExportOptions& options, Team& team) {
+    std::vector<std::uint64_t> failed = {0};
+    Outcome outcome = together(team, [&] {
+        if (team.launched_rank() != 0) return;
+        const ExportSummary summary = export_dataset(options);
+        failed[0] = summary.failed;
+        std::cerr << fmt::format("raymill: exported {} to {}\n", count_of(summary.frames, "frame"),
+                                 options.output.string());
+    });
+    team.sum(failed);
+    if (outcome.failed() || failed[0] == 0) return outcome;
+    return {ExitCode::frames_failed,
+            fmt::format("the export lacks {}; raymill status {} says why",
+                        count_of(failed[0], "failed frame"), options.dataset.string())};
+}
+
+}  // namespace
+
+Command add_export_command(CLI::App& app) {
+    const auto options = std::make_shared<ExportOptions>();
+    CLI::App* parser =
+        app.add_subcommand("export", "Write a dataset in a trainer's layout; needs no GPU");
+    parser->add_option("DIR", options->dataset, "The dataset's folder")->required()->type_name("");
+    parser->add_option("--format", options->format, "nerf, nerfstudio, colmap or coco")
+        ->required()
+        ->check(CLI::IsMember({"nerf", "nerfstudio", "colmap", "coco"}).description(""))
+        ->type_name("FORMAT");
+    parser->add_option("-o,--output", options->output, "A new or empty folder")
+        ->required()
+        ->type_name("OUT");
+    parser
+        ->add_option("--background", options->background,
+                     "Blend over white, black or R,G,B, in sRGB from 0 to 1")
+        ->type_name("COLOR");
+    parser->add_option("--color", options->color, "Another colour pass, such as color_denoised")
+        ->type_name("PASS");
+    parser
+        ->add_option("--masks", options->masks,
+                     "For nerfstudio: instance (the default, if rendered), alpha or none")
+        ->check(CLI::IsMember({"instance", "alpha", "none"}).description(""))
+        ->type_name("FROM");
+    parser
+        ->add_option_function<std::string>(
+            "--variants", [options](const std::string& ids) { options->variants = ids; },
+            "Only these variants, as in 0-9,40")
+        ->type_name("IDS");
+    parser->add_flag("--copy", options->copies, "Copy the images that would be linked");
+    parser->add_flag("--partial", options->allows_missing, "Take what an unfinished dataset has");
+    parser->footer(
+        "Examples:\n"
+        "  raymill export out --format nerf -o lego\n"
+        "  raymill export out --format colmap -o lego-splats --background white\n"
+        "  raymill export out --format coco -o coco");
+    return {parser, [options](Team& team) { return run_export(*options, team); }};
+}
+
+}  // namespace raymill

@@ -1,0 +1,104 @@
+// A sparse model in COLMAP's binary files. Its axes and pixel centres are the manifest's.
+#include <fmt/core.h>
+
+#include "base/parallel.h"
+#include "export/points.h"
+
+namespace raymill {
+namespace {
+
+// w, x, y and z. Row k of this table is the quaternion times 4 q[k], so the row with the largest
+// diagonal entry is exact even for a half turn.
+std::array<double, 4> quaternion_of(const Matrix4& m) {
+    const Matrix4 table = {
+        {{1 + m[0][0] + m[1][1] + m[2][2], m[2][1] - m[1][2], m[0][2] - m[2][0], m[1][0] - m[0][1]},
+         {m[2][1] - m[1][2], 1 + m[0][0] - m[1][1] - m[2][2], m[0][1] + m[1][0], m[0][2] + m[2][0]},
+         {m[0][2] - m[2][0], m[0][1] + m[1][0], 1 - m[0][0] + m[1][1] - m[2][2], m[1][2] + m[2][1]},
+         {m[1][0] - m[0][1], m[0][2] + m[2][0], m[1][2] + m[2][1],
+          1 - m[0][0] - m[1][1] + m[2][2]}}};
+    std::size_t best = 0;
+    for (std::size_t k = 1; k < 4; ++k) best = table[k][k] > table[best][best] ? k : best;
+    std::array<double, 4> q = table[best];
+    const double size = std::hypot(std::hypot(q[0], q[1]), std::hypot(q[2], q[3]));
+    for (double& part : q) part /= size;
+    return q;
+}
+
+// A camera's record, but for its id.
+std::string colmap_camera(const Lens& lens, const RenderSettings& render) {
+    constexpr std::int32_t kPinhole = 1, kOpenCv = 4, kFullOpenCv = 6;
+    std::vector<double> distortion = lens.distortion;
+    std::int32_t model = kPinhole;
+    if (!distortion.empty()) {
+        model = distortion.size() <= 4 ? kOpenCv : kFullOpenCv;
+        distortion.resize(model == kOpenCv ? 4 : 8);
+    }
+    std::string bytes;
+    append_binary(bytes, model, std::uint64_t{render.width}, std::uint64_t{render.height}, lens.fx,
+                  lens.fy, lens.cx, lens.cy);
+    for (const double term : distortion) append_binary(bytes, term);
+    return bytes;
+}
+
+class ColmapFormat : public ExportFormat {
+  public:
+    using ExportFormat::ExportFormat;
+
+    void check(const Views& views) const override {
+        for (const StoredFrame& frame : views) require_perspective(frame);
+    }
+
+    void write(const Views& views, const std::filesystem::path& folder) override {
+        parallel_for(views.size(), [&](std::size_t i) {
+            source_.write_color(views[i], folder / "images" / name_of(views[i]));
+        });
+        const std::vector<SurfacePoint> points = sample_points(source_, views);
+        std::map<std::string, std::uint32_t> camera_ids;
+        std::string images, tracks, cameras, held_out;
+        append_binary(images, std::uint64_t{views.size()});
+        append_binary(tracks, std::uint64_t{points.size()});
+        std::uint64_t next = 0;  // of the points; all ids count from 1
+        for (std::uint32_t view = 0; view < views.size(); ++view) {
+            const StoredFrame& frame = views[view];
+            const auto camera = camera_ids
+                                    .emplace(colmap_camera(frame.lens, source_.dataset.render),
+                                             camera_ids.size() + 1)
+                                    .first;
+            append_binary(images, view + 1, quaternion_of(frame.world_to_camera.rows()),
+                          frame.world_to_camera.position, camera->second);
+            images += name_of(frame) + '\0';
+            std::string observations;
+            std::uint32_t count = 0;
+            for (; next < points.size() && points[next].view == view; ++next, ++count) {
+                append_binary(observations, points[next].pixel, next + 1);
+                append_binary(tracks, next + 1, points[next].position, points[next].color, 0.0,
+                              std::uint64_t{1}, view + 1, count);
+            }
+            append_binary(images, std::uint64_t{count});
+            images += observations;
+            if (frame.split != "train") held_out += name_of(frame) + '\n';
+        }
+        append_binary(cameras, std::uint64_t{camera_ids.size()});
+        for (const auto& [record, id] : camera_ids) {
+            append_binary(cameras, id);
+            cameras += record;
+        }
+        write_export_file(folder / "sparse/0/cameras.bin", cameras);
+        write_export_file(folder / "sparse/0/images.bin", images);
+        write_export_file(folder / "sparse/0/points3D.bin", tracks);
+        if (!held_out.empty()) write_export_file(folder / "sparse/0/test.txt", held_out);
+    }
+
+  private:
+    static std::string name_of(const StoredFrame& frame) {
+        return fmt::format("{:09}.png", frame.id);
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<ExportFormat> colmap_format(const ExportSource& source) {
+    return std::make_unique<ColmapFormat>(source);
+}
+
+}  // namespace raymill

@@ -1,0 +1,165 @@
+#include "export/export.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/frame_set.h"
+#include "base/text.h"
+#include "dataset/disk.h"
+#include "export/format.h"
+
+namespace raymill {
+namespace fs = std::filesystem;
+namespace {
+
+// A hidden folder within the output, whose entries move up once all are written.
+class Staging {
+  public:
+    static void require_free(const fs::path& output) {
+        if (output.empty()) throw InputError("--output: names no folder");
+        if (fs::exists(output) && !fs::is_directory(output))
+            throw InputError(output.string() + ": is a file; the output must be a folder");
+        if (const std::vector<std::string> names = list_folder(output); !names.empty())
+            throw InputError(
+                fmt::format("{}: is not empty: it holds {}. Remove it, or export to another folder",
+                            output.string(), names[0]));
+    }
+
+    explicit Staging(const fs::path& output)
+        : output_(output),
+          is_new_(!fs::exists(output)),
+          folder_(temporary_path(output / "export", new_worker_id())) {
+        make_folders(folder_);
+    }
+    Staging(const Staging&) = delete;
+    Staging& operator=(const Staging&) = delete;
+    ~Staging() {
+        std::error_code ignored;
+        fs::remove_all(folder_, ignored);
+        if (is_new_) fs::remove(output_, ignored);  // only if it is empty
+    }
+
+    const fs::path& folder() const { return folder_; }
+
+    void publish() const {
+        for (const std::string& name : list_folder(folder_))
+            fs::rename(folder_ / name, output_ / name);
+    }
+
+  private:
+    fs::path output_;
+    bool is_new_;
+    fs::path folder_;
+};
+
+std::unique_ptr<ExportFormat> format_for(const ExportSource& source) {
+    const std::string& name = source.options.format;
+    if (name == "nerfstudio") return nerfstudio_format(source);
+    if (!source.options.masks.empty()) throw InputError("--masks: is only for --format nerfstudio");
+    if (name == "nerf") return nerf_format(source);
+    return name == "colmap" ? colmap_format(source) : coco_format(source);
+}
+
+class Export {
+  public:
+    explicit Export(const ExportOptions& options) : source_(options), format_(format_for(source_)) {
+        if (options.variants)
+            chosen_ = in_context("--variants", [&] { return FrameSet::parse(*options.variants); });
+    }
+
+    ExportSummary run() {
+        Staging::require_free(source_.options.output);
+        source_.dataset.require_current_manifest();
+        const Tally tally = for_each_variant([&](const Views& views) { format_->check(views); });
+        require_finished(tally);
+        const std::uint64_t variants =
+            chosen_ ? chosen_->size() : source_.dataset.layout.frames / tally.views;
+        const Staging staging(source_.options.output);
+        std::optional<DiskFile> index;
+        if (format_->is_by_variant() && variants > 1)
+            index.emplace(staging.folder() / "variants.jsonl", DiskFile::Mode::create);
+        for_each_variant([&](const Views& views) {
+            const std::string name = index ? fmt::format("{:06}", views[0].variant) : "";
+            const Json parameters = format_->is_by_variant() ? shared_parameters(views) : Json();
+            format_->write(views, staging.folder() / name);
+            if (index)
+                index->write(Json{{"folder", name},
+                                  {"variant", views[0].variant},
+                                  {"parameters", parameters}}
+                                 .dump() +
+                             '\n');
+        });
+        format_->finish();
+        if (index) index->close();
+        staging.publish();
+        return tally.summary;
+    }
+
+  private:
+    struct Tally {
+        ExportSummary summary;
+        std::uint64_t views = 0;  // of a variant; 0 while no frame tells
+    };
+
+    Tally for_each_variant(const std::function<void(const Views&)>& visit) const {
+        Tally tally;
+        Views views;
+        source_.dataset.for_each_frame([&](StoredFrame frame) {
+            if (frame.variant > 0) tally.views = (frame.id - frame.view) / frame.variant;
+            if (chosen_ && !chosen_->contains(frame.variant)) return;
+            ++(frame.error ? tally.summary.failed : tally.summary.frames);
+            if (frame.error) return;
+            if (!views.empty() && views[0].variant != frame.variant)
+                visit(std::exchange(views, {}));
+            views.push_back(std::move(frame));
+        });
+        if (!views.empty()) visit(views);
+        if (tally.views == 0) tally.views = source_.dataset.layout.frames;
+        return tally;
+    }
+
+    void require_finished(const Tally& tally) const {
+        const std::string folder = source_.dataset.folder.string();
+        const std::uint64_t frames = source_.dataset.layout.frames, variants = frames / tally.views;
+        if (chosen_ && (chosen_->empty() || chosen_->count_below(variants) < chosen_->size()))
+            throw InputError(
+                fmt::format("--variants: those of {} are 0 to {}", folder, variants - 1));
+        const std::uint64_t wanted = chosen_ ? chosen_->size() * tally.views : frames;
+        const std::uint64_t recorded = tally.summary.frames + tally.summary.failed;
+        if (tally.summary.frames == 0)
+            throw InputError(fmt::format(
+                "{0}: there is no finished frame to export; see raymill status {0}", folder));
+        if (recorded < wanted && !source_.options.allows_missing)
+            throw InputError(
+                fmt::format("{}: is not finished: it lacks {} of {}. Run its render again, or add "
+                            "--partial to export what is there",
+                            folder, wanted - recorded, count_of(wanted, "frame")));
+    }
+
+    Json shared_parameters(const Views& views) const {
+        Json shared = Json::object();
+        for (const auto& parameter : views[0].parameters.items()) {
+            const auto agrees = [&](const StoredFrame& frame) {
+                return frame.parameters.value(parameter.key(), Json()) == parameter.value();
+            };
+            if (std::ranges::all_of(views, agrees)) {
+                shared[parameter.key()] = parameter.value();
+            } else if (!parameter.key().starts_with("camera")) {
+                source_.warn(parameter.key() +
+                             " differs between the views of a variant, which this format takes for "
+                             "one unchanging scene");
+            }
+        }
+        return shared;
+    }
+
+    ExportSource source_;
+    std::unique_ptr<ExportFormat> format_;
+    std::optional<FrameSet> chosen_;
+};
+
+}  // namespace
+
+ExportSummary export_dataset(const ExportOptions& options) { return Export(options).run(); }
+
+}  // namespace raymill

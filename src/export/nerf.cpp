@@ -1,0 +1,69 @@
+// NeRF's synthetic scenes. Their readers take one centred field of view for each split.
+#include <fmt/core.h>
+
+#include "base/parallel.h"
+#include "export/points.h"
+
+namespace raymill {
+namespace {
+
+class NerfFormat : public ExportFormat {
+  public:
+    using ExportFormat::ExportFormat;
+
+    void check(const Views& views) const override {
+        const double half_width = source_.dataset.render.width / 2.0,
+                     half_height = source_.dataset.render.height / 2.0;
+        const std::string mend = "Use --format nerfstudio or colmap";
+        std::map<std::string, const StoredFrame*> firsts;
+        for (const StoredFrame& frame : views) {
+            require_perspective(frame);
+            require_plain_split(frame);
+            const Lens& lens = frame.lens;
+            const StoredFrame& first = *firsts.emplace(frame.split, &frame).first->second;
+            if (!lens.distortion.empty()) refuse(frame, "lens distortion", mend);
+            if (std::hypot(lens.cx - half_width, lens.cy - half_height) > kNegligiblePixels)
+                refuse(frame, "a principal point off the centre", mend);
+            if (std::abs(lens.fy / lens.fx - 1) * half_height > kNegligiblePixels)
+                refuse(frame, "different focal lengths in x and y", mend);
+            if (std::abs(lens.fx / first.lens.fx - 1) * std::max(half_width, half_height) >
+                kNegligiblePixels)
+                refuse(
+                    frame,
+                    fmt::format("another field of view than frame {} of the same split", first.id),
+                    mend);
+        }
+    }
+
+    void write(const Views& views, const std::filesystem::path& folder) override {
+        parallel_for(views.size(), [&](std::size_t i) {
+            source_.write_color(views[i], folder / (stem_of(views[i]) + ".png"));
+        });
+        for (const auto& [split, frames] : by_split(views)) {
+            Json transforms = {{"camera_angle_x", 2 * std::atan(source_.dataset.render.width /
+                                                                (2 * frames[0]->lens.fx))}};
+            for (const StoredFrame* frame : frames)
+                transforms["frames"].push_back(
+                    {{"file_path", "./" + stem_of(*frame)},
+                     {"transform_matrix", frame->camera_to_world_opengl}});
+            write_export_file(folder / ("transforms_" + split + ".json"),
+                              transforms.dump(1) + '\n');
+        }
+        if (const auto points = sample_points(source_, views); !points.empty())
+            write_export_file(folder / "points3d.ply", points_as_ply(points));
+    }
+
+  private:
+    // Nothing else may start with it, or nvdiffrec could take that for the image.
+    static std::string stem_of(const StoredFrame& frame) {
+        return fmt::format("{}/r_{}", frame.split, frame.view);
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<ExportFormat> nerf_format(const ExportSource& source) {
+    return std::make_unique<NerfFormat>(source);
+}
+
+}  // namespace raymill

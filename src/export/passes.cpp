@@ -1,0 +1,107 @@
+#include "export/passes.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "dataset/image_files.h"
+#include "image/exr.h"
+#include "image/texture_file.h"
+#include "kernels/canvas.h"
+
+namespace raymill {
+namespace {
+
+template <class Decode>
+auto decode_file(const StoredDataset& dataset, const StoredFrame& frame, const std::string& key,
+                 const Decode& decode) {
+    if (!frame.files.contains(key))
+        throw InputError(
+            fmt::format("{}: frame {} has no {}", dataset.folder.string(), frame.id, key));
+    const StoredFile& file = frame.files.at(key);
+    const std::string bytes = dataset.read(file);
+    return in_context((dataset.folder / file.path).string(), [&] {
+        auto image = decode(bytes);
+        if (image.width != dataset.render.width || image.height != dataset.render.height)
+            throw InputError("is not of the size that dataset.json gives");
+        return image;
+    });
+}
+
+Vec4 for_display(Pass pass, Vec4 value, const Development& development) {
+    if (pass == Pass::color) return for_bytes<Quantity::color>(value, 4, development);
+    if (pass == Pass::albedo) return for_bytes<Quantity::albedo>(value, 3, development);
+    if (pass == Pass::normal || pass == Pass::normal_filtered)
+        return for_bytes<Quantity::normal>(value, 3, development);
+    return value;
+}
+
+}  // namespace
+
+std::vector<Layer> PassReader::layers() const {
+    std::vector<Layer> all;
+    for (const Output& output : dataset_.layout.outputs) {
+        for (const Layer& layer : output.layers) {
+            if (std::ranges::count(all, layer.name, &Layer::name) == 0) all.push_back(layer);
+        }
+    }
+    return all;
+}
+
+bool PassReader::has(const std::string& layer) const {
+    return std::ranges::count(layers(), layer, &Layer::name) > 0;
+}
+
+const StoredFile* PassReader::png_of(const StoredFrame& frame, const std::string& layer) {
+    const auto found = frame.files.find(layer + ".png");
+    return found != frame.files.end() ? &found->second : nullptr;
+}
+
+const Output* PassReader::exr_of(const std::string& layer) const {
+    for (const Output& output : dataset_.layout.outputs) {
+        if (output.format == FileFormat::exr &&
+            std::ranges::count(output.layers, layer, &Layer::name) > 0)
+            return &output;
+    }
+    return nullptr;
+}
+
+FloatImage PassReader::values(const StoredFrame& frame, const std::string& layer) const {
+    if (const Output* exr = exr_of(layer)) {
+        return decode_file(dataset_, frame, exr->key(), [&](std::string_view bytes) {
+            return decode_exr(bytes, exr_prefix(*exr, layer));
+        });
+    }
+    const auto words = decode_file(dataset_, frame, layer + ".png", decode_deep_png);
+    const double step = layer == "depth" || layer == "distance" ? dataset_.render.depth_scale : 1;
+    FloatImage image(words.width, words.height);
+    std::ranges::transform(words.values, image.values.begin(),
+                           [&](std::uint16_t word) { return static_cast<float>(word * step); });
+    return image;
+}
+
+ByteImage PassReader::shown(const StoredFrame& frame, const Layer& layer) const {
+    const RenderSettings& render = dataset_.render;
+    const bool png_lacks_alpha = layer.pass == Pass::color && render.background;
+    if (exr_of(layer.name) == nullptr || (png_of(frame, layer.name) != nullptr && !png_lacks_alpha))
+        return decode_file(dataset_, frame, layer.name + ".png", decode_texture);
+    const Development development{{static_cast<ToneCurve>(render.tone_curve),
+                                   static_cast<float>(std::exp2(render.exposure))}};
+    const FloatImage linear = values(frame, layer.name);
+    ByteImage image(linear.width, linear.height);
+    for (std::size_t i = 0; i < image.values.size(); i += 4) {
+        const float* in = &linear.values[i];
+        const Vec4 out = for_display(layer.pass, {{in[0], in[1], in[2]}, in[3]}, development);
+        std::ranges::transform(std::array{out.xyz.x, out.xyz.y, out.xyz.z, out.w}, &image.values[i],
+                               to_byte);
+    }
+    return image;
+}
+
+Plane to_plane(const ByteImage& image, std::uint32_t channels) {
+    Plane plane(image.width, image.height, channels, SampleType::byte);
+    for (std::size_t i = 0; i < image.pixel_count(); ++i)
+        std::copy_n(&image.values[4 * i], channels, &plane.bytes[channels * i]);
+    return plane;
+}
+
+}  // namespace raymill

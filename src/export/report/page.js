@@ -1,0 +1,155 @@
+// Draws the report from its data. Strings only ever become text nodes, so no name is taken as markup.
+"use strict";
+const data = JSON.parse(document.getElementById("data").textContent);
+const SPLIT_COLORS = ["#2f6fde", "#e0831f", "#2a9d63", "#b04fd0", "#c62f3e"];
+
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children.flat().filter((child) => child !== false && child !== ""));
+  return node;
+}
+const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+const count = (number) => number.toLocaleString("en");
+const short = (number) => String(Number(number.toPrecision(4)));
+const percent = (part, whole) => `${(100 * part) / whole}%`;
+const note = (...text) => html("p", {}, ...text);
+const section = (id, title, ...parts) => html("section", { id }, html("h2", {}, title), ...parts);
+
+function shown(value) {
+  if (Array.isArray(value)) return `[${value.map(shown).join(", ")}]`;
+  if (typeof value === "number") return Number.isInteger(value) ? String(value) : short(value);
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+function table(heads, rows) {
+  const line = (tag, cells) => html("tr", {}, cells.map((cell) => html(tag, {}, cell)));
+  return html("table", {}, line("th", heads), rows.map((row) => line("td", row)));
+}
+
+const pictures = [];
+function card(frame) {
+  const image = html("img", { alt: `frame ${frame.id}` });
+  pictures.push([image, frame.images]);
+  const boxes = frame.boxes.map(({ name, box: [x, y, width, height] }) => {
+    const across = `left:${percent(x, data.width)};width:${percent(width, data.width)}`;
+    const down = `top:${percent(y, data.height)};height:${percent(height, data.height)}`;
+    return html("div", { class: "box", style: `${across};${down}` }, name);
+  });
+  const title = html("summary", {}, `${frame.id} · ${frame.split} `,
+    html("span", { class: "bad" }, frame.faults.join(", ")));
+  const values = Object.entries(frame.parameters).map(([name, value]) =>
+    html("div", {}, `${name}: ${shown(value)}`));
+  return html("figure", {},
+    html("div", { class: "picture", style: `aspect-ratio:${data.width}/${data.height}` }, image, boxes),
+    html("details", {}, title, frame.damage, values));
+}
+
+function gallery(role) {
+  const frames = data.cards.filter((frame) => frame[role]).sort((a, b) => a.id - b.id);
+  return html("div", { class: "grid" }, frames.map(card));
+}
+
+const buttons = data.passes.map((pass) => html("button", {}, pass));
+function showPass(pass) {
+  for (const button of buttons) button.setAttribute("aria-pressed", button.textContent === pass);
+  for (const [image, urls] of pictures) image.src = urls[pass] ?? "data:,";
+}
+
+function controls(sections) {
+  for (const button of buttons) button.onclick = () => showPass(button.textContent);
+  const boxes = html("input", { type: "checkbox", checked: "" });
+  boxes.onchange = () => document.body.classList.toggle("no-boxes", !boxes.checked);
+  const links = sections.map((each) => html("a", { href: `#${each.id}` }, each.firstChild.textContent));
+  return html("nav", {}, buttons, html("label", {}, boxes, " boxes"), links);
+}
+
+function problems({ rows, count: total }, what) {
+  if (rows.length === 0) return [note("None found.")];
+  return [table([what, "Frames", "Ids"], rows.map((row) => [row.text, count(row.frames), row.ids])),
+    total > rows.length && note(`And ${count(total - rows.length)} more.`)];
+}
+
+// The cameras on two of the world's axes, to one scale, with the origin in view.
+function cameraPlot(title, across, up) {
+  const splits = Object.values(data.cameras);
+  const ranges = [across, up].map((axis) => {
+    const values = splits.flat().map((point) => point[axis]);
+    return [Math.min(0, ...values), Math.max(0, ...values)];
+  });
+  const size = 1.15 * Math.max(...ranges.map(([low, high]) => high - low)) || 1;
+  const place = (value, i) => 150 + (i ? -300 : 300) * (value - (ranges[i][0] + ranges[i][1]) / 2) / size;
+  const dots = splits.flatMap((points, split) => points.map((point) => svg("circle", {
+    cx: place(point[across], 0), cy: place(point[up], 1), r: data.sampled > 500 ? 1.2 : 2.5,
+    fill: SPLIT_COLORS[split % SPLIT_COLORS.length], opacity: 0.75,
+  })));
+  const extent = [across, up].map((axis, i) => `${"xyz"[axis]} ${ranges[i].map(short).join(" to ")}`);
+  return html("figure", {}, html("figcaption", {}, `${title}: ${extent.join(", ")}`),
+    svg("svg", { viewBox: "0 0 300 300" },
+      svg("line", { x1: 0, x2: 300, y1: place(0, 1), y2: place(0, 1) }),
+      svg("line", { y1: 0, y2: 300, x1: place(0, 0), x2: place(0, 0) }),
+      svg("text", { x: 290, y: place(0, 1) - 4 }, "xyz"[across]),
+      svg("text", { x: place(0, 0) + 4, y: 11 }, "xyz"[up]), dots));
+}
+
+function cameras() {
+  const legend = Object.entries(data.cameras).map(([split, points], i) =>
+    html("span", { style: `color:${SPLIT_COLORS[i % SPLIT_COLORS.length]};margin-right:14px` },
+      `● ${split} (${count(points.length)})`));
+  return [note(legend), html("div", { class: "grid wide" },
+    cameraPlot("From above", 0, 1), cameraPlot("From the front", 0, 2), cameraPlot("From the side", 1, 2))];
+}
+
+function histogram({ name, distinct, bins, bars, low, high }) {
+  const most = Math.max(...(bins ?? bars.map((bar) => bar.count)));
+  const body = bins
+    ? [html("div", { class: "bins" }, bins.map((n) => html("div", { style: `height:${percent(n, most)}`, title: n }))),
+      html("div", { class: "ends" }, html("span", {}, short(low)), html("span", {}, short(high)))]
+    : [html("div", { class: "bars" }, bars.flatMap((bar) => [html("span", {}, shown(bar.value)),
+      html("div", { class: "bar", style: `width:${percent(bar.count, most)}` }), html("span", {}, count(bar.count))])),
+      distinct > bars.length && note(`The most common of ${count(distinct)} values.`)];
+  return html("figure", {}, html("figcaption", {}, html("b", {}, name)), body);
+}
+
+function parameters({ figures, count: total }) {
+  if (total === 0) return [note("This job has none.")];
+  return [note("Frames by value.", total > figures.length && ` The first ${figures.length} of ${count(total)}.`),
+    html("div", { class: "grid wide" }, figures.map(histogram))];
+}
+
+function throughput() {
+  const fastest = Math.max(...data.workers.map((worker) => worker.rate));
+  const about = data.sampled < data.done ? "≈ " : "";
+  return table(["Rank", "Host", "Device", "Frames", "Frames a second", ""], data.workers.map((worker) => [
+    String(worker.rank), worker.host, `${worker.model} (${worker.device})`, about + count(worker.frames),
+    worker.rate ? about + short(worker.rate) : "not recorded",
+    worker.rate ? html("div", { class: "bar", style: `width:${(200 * worker.rate) / fastest}px` }) : ""]));
+}
+
+function summary() {
+  const about = data.is_estimate ? "about " : "";
+  const missing = Math.max(data.frames - data.done - data.failed, 0);
+  return note(`${count(data.frames)} frames at ${data.width} × ${data.height} and ${data.spp} spp: `,
+    `${about}${count(data.done)} done, `,
+    html("span", { class: data.failed ? "bad" : "" }, `${about}${count(data.failed)} failed`),
+    `, ${about}${count(missing)} missing.`,
+    data.sampled < data.done && ` The plots are of ${count(data.sampled)} frames, drawn at random.`);
+}
+
+const partial = () => !data.has_all_problems && note("From a part of the records.");
+const sections = [
+  section("failures", "Failures", partial(), problems(data.failures, "Cause")),
+  section("warnings", "Warnings", partial(), problems(data.warnings, "Warning")),
+  section("suspects", "Frames that look wrong",
+    note(`The framing of ${count(data.sampled)} frames was checked, and the pixels of ${count(data.checked)}.`),
+    problems(data.faults, "Finding"), gallery("is_example")),
+  section("frames", "Frames", note("Click a caption for the frame's parameters."), gallery("is_sample")),
+  section("cameras", "Cameras", cameras()),
+  section("parameters", "Parameters", parameters(data.parameters)),
+  section("throughput", "Throughput", throughput()),
+];
+document.title = `${data.name} · raymill report`;
+document.body.append(html("h1", {}, data.name), summary(), controls(sections), ...sections);
+showPass(data.passes[0]);

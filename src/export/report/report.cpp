@@ -1,0 +1,183 @@
+#include "export/report/report.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/parallel.h"
+#include "dataset/disk.h"
+#include "export/report/figures.h"
+#include "export/report/page.h"
+#include "export/report/thumbnail.h"
+
+namespace raymill {
+namespace fs = std::filesystem;
+namespace {
+
+// Decoding is what costs, so the frames that are looked at are bounded by their pixels.
+constexpr std::size_t kMostPixelsChecked = 150'000'000;
+constexpr std::size_t kMostShownOfAFault = 12;
+
+struct Inspected {
+    const StoredFrame* frame;
+    std::vector<std::string> faults;
+    std::string damage;
+};
+
+// The subjects are the objects from files; failing those, a shape that is alone. Floors and walls
+// are meant to run out of the picture.
+std::vector<std::string> framing_faults(const StoredDataset& dataset, const StoredFrame& frame) {
+    std::vector<const StoredObject*> subjects;
+    bool shows_any = false;
+    for (const StoredObject& each : frame.objects) {
+        const Json::json_pointer shape =
+            Json::json_pointer("/job/scene/objects") / each.object.name / "shape";
+        if (frame.objects.size() == 1 || !dataset.header.contains(shape) ||
+            dataset.header[shape].is_null())
+            subjects.push_back(&each);
+        shows_any = shows_any || each.pixels > 0;
+    }
+    std::vector<const StoredObject*> seen = subjects;
+    std::erase_if(seen, [](const StoredObject* each) { return each->pixels == 0; });
+    if (!shows_any || (seen.empty() && !subjects.empty())) return {"empty"};
+    for (const StoredObject* subject : seen) {
+        const auto [x, y, width, height] = subject->box;
+        if (x == 0 || y == 0 || x + width == dataset.render.width ||
+            y + height == dataset.render.height)
+            return {"cut off"};
+    }
+    return {};
+}
+
+class Report {
+  public:
+    explicit Report(const ReportOptions& options)
+        : options_(options),
+          dataset_(options.dataset),
+          passes_(dataset_),
+          sample_(sample_records(dataset_)) {
+        for (const StoredFrame& frame : sample_.frames)
+            frames_.push_back({&frame, framing_faults(dataset_, frame), ""});
+    }
+
+    Json data() {
+        const std::size_t checked = check_pixels();
+        std::map<std::string, FrameSet> faults;
+        std::vector<Inspected*> shown;
+        Json roles = Json::array();
+        for (std::size_t i = 0; i < frames_.size(); ++i) {
+            bool is_example = false;
+            for (const std::string& fault : frames_[i].faults) {
+                faults[fault] =
+                    faults[fault] | FrameSet::range(frames_[i].frame->id, frames_[i].frame->id + 1);
+                is_example = is_example || faults[fault].size() <= kMostShownOfAFault;
+            }
+            if (i >= options_.thumbnails && !is_example) continue;
+            shown.push_back(&frames_[i]);
+            roles.push_back({{"is_sample", i < options_.thumbnails}, {"is_example", is_example}});
+        }
+        std::vector<Json> cards(shown.size());
+        parallel_for(shown.size(), [&](std::size_t i) { cards[i] = card_of(*shown[i]); });
+        for (std::size_t i = 0; i < cards.size(); ++i) cards[i].update(roles[i]);
+        Json layers = Json::array();
+        for (const Layer& layer : passes_.layers()) layers.push_back(layer.name);
+        const RenderSettings& render = dataset_.render;
+        return {{"name", fs::weakly_canonical(dataset_.folder / ".").filename().string()},
+                {"frames", dataset_.layout.frames},
+                {"done", sample_.done},
+                {"failed", sample_.failed},
+                {"is_estimate", sample_.is_estimate},
+                {"sampled", frames_.size()},
+                {"checked", checked},
+                {"has_all_problems", sample_.has_all_problems},
+                {"width", render.width},
+                {"height", render.height},
+                {"spp", render.samples},
+                {"passes", layers},
+                {"cards", cards},
+                {"faults", problem_table(faults)},
+                {"failures", problem_table(sample_.failures)},
+                {"warnings", problem_table(sample_.warnings)},
+                {"cameras", camera_positions(sample_.frames)},
+                {"parameters", parameter_histograms(sample_.frames)},
+                {"workers", worker_rates(sample_)}};
+    }
+
+  private:
+    // A damaged file is a finding, and no reason to make no report.
+    void look(Inspected& each, const Layer& layer,
+              const std::function<void(const ByteImage&)>& use) const {
+        try {
+            use(picture_of(passes_, *each.frame, layer));
+        } catch (const InputError& error) {
+            if (std::exchange(each.damage, error.what()).empty())
+                each.faults.emplace_back("damaged");
+        }
+    }
+
+    std::size_t check_pixels() {
+        if (!passes_.has("color")) return 0;
+        const std::size_t pixels = std::size_t{dataset_.render.width} * dataset_.render.height;
+        const std::size_t count =
+            std::min(frames_.size(), std::max(kMostPixelsChecked / pixels, options_.thumbnails));
+        parallel_for(count, [&](std::size_t i) {
+            look(frames_[i], {"color", Pass::color}, [&](const ByteImage& color) {
+                if (is_black(color)) frames_[i].faults.emplace_back("black");
+            });
+        });
+        return count;
+    }
+
+    Json card_of(Inspected& each) const {
+        const StoredFrame& frame = *each.frame;
+        Json images = Json::object(), boxes = Json::array();
+        for (const Layer& layer : passes_.layers())
+            look(each, layer,
+                 [&](const ByteImage& picture) { images[layer.name] = thumbnail_url(picture); });
+        for (const auto& [object, pixels, box] : frame.objects) {
+            if (pixels > 0 && boxes.size() < 100)
+                boxes.push_back({{"name", object.category.value_or(object.name)}, {"box", box}});
+        }
+        return {{"id", frame.id},        {"split", frame.split},  {"parameters", frame.parameters},
+                {"faults", each.faults}, {"damage", each.damage}, {"images", images},
+                {"boxes", boxes}};
+    }
+
+    const ReportOptions& options_;
+    StoredDataset dataset_;
+    PassReader passes_;
+    RecordSample sample_;
+    std::vector<Inspected> frames_;
+};
+
+// With no "<" left in it, no name can end the script element that holds the data.
+std::string page_with(const Json& data) {
+    std::string text;
+    for (const char c : data.dump(-1, ' ', false, Json::error_handler_t::replace)) {
+        if (c == '<') {
+            text += "\\u003c";
+        } else {
+            text += c;
+        }
+    }
+    constexpr std::string_view kMark = "{/*data*/}";
+    std::string page = kReportPage;
+    return page.replace(page.find(kMark), kMark.size(), text);
+}
+
+}  // namespace
+
+fs::path write_report(const ReportOptions& options) {
+    fs::path path = options.output.empty() ? options.dataset / "report.html" : options.output;
+    if (fs::is_directory(path)) path /= "report.html";
+    // So that a slip cannot replace a manifest or a job.
+    if (!lowercase_extension(path).starts_with(".htm"))
+        throw InputError("--output: " + path.string() +
+                         " is neither a folder nor a name that ends in .html");
+    const std::string page = page_with(Report(options).data());
+    make_folders(fs::absolute(path).parent_path());
+    const fs::path temporary = temporary_path(path, new_worker_id());
+    write_whole(temporary, page);
+    publish_or_find(temporary, path);
+    return path;
+}
+
+}  // namespace raymill

@@ -1,0 +1,129 @@
+#include "export/report/sample.h"
+
+#include <fstream>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "dataset/journal.h"
+
+namespace raymill {
+namespace fs = std::filesystem;
+namespace {
+
+// Parsing is what costs, so a record is parsed only if it is drawn, or its text shows a problem.
+class RecordSampler {
+  public:
+    explicit RecordSampler(std::size_t most_frames) : most_frames_(most_frames) {}
+
+    void take(std::string_view record) {
+        const bool has_failed =
+            record.substr(0, 4096).find(R"("status":"failed")") != std::string_view::npos;
+        ++(has_failed ? sample_.failed : sample_.done);
+        if (has_failed || record.rfind(R"("warnings":[])") == std::string_view::npos)
+            note_problems(record, has_failed);
+        if (has_failed) return;
+        // The lowest hashes are a uniform sample, which no rhythm of views or assets can bias.
+        const std::uint64_t lot = hash_bytes(record.substr(0, record.find(',')));
+        if (drawn_.size() == most_frames_ && lot > drawn_.rbegin()->first) return;
+        drawn_.emplace(lot, record);
+        if (drawn_.size() > most_frames_) drawn_.erase(std::prev(drawn_.end()));
+    }
+
+    // `share` is that of the records which it was given.
+    RecordSample finish(double share) {
+        for (const auto& entry : drawn_) {
+            if (StoredFrame frame = parse_frame(entry.second); !frame.error)
+                sample_.frames.push_back(std::move(frame));
+        }
+        sample_.is_estimate = share < 1;
+        sample_.has_all_problems = sample_.has_all_problems && share >= 1;
+        for (std::uint64_t* count : {&sample_.done, &sample_.failed})
+            *count = static_cast<std::uint64_t>(std::llround(static_cast<double>(*count) / share));
+        return std::move(sample_);
+    }
+
+  private:
+    static constexpr std::size_t kMostParsed = 20'000;
+
+    void note_problems(std::string_view record, bool has_failed) {
+        if (++(has_failed ? failures_parsed_ : warnings_parsed_) > kMostParsed) {
+            sample_.has_all_problems = false;
+            return;
+        }
+        const StoredFrame frame = parse_frame(record);
+        if (frame.error) sample_.failures[*frame.error].append(frame.id, frame.id + 1);
+        for (const std::string& warning : frame.warnings)
+            sample_.warnings[warning].append(frame.id, frame.id + 1);
+    }
+
+    std::size_t most_frames_;
+    RecordSample sample_;
+    std::map<std::uint64_t, std::string> drawn_;
+    std::size_t failures_parsed_ = 0, warnings_parsed_ = 0;
+};
+
+// By the files' times, since an exact answer would mean reading every journal.
+bool has_fresh_manifest(const StoredDataset& dataset) {
+    fs::file_time_type merged = fs::file_time_type::max();
+    for (const std::string& name : manifest_names(dataset.layout.frames)) {
+        if (!fs::exists(dataset.folder / name)) return false;
+        merged = std::min(merged, fs::last_write_time(dataset.folder / name));
+    }
+    return std::ranges::all_of(list_journals(dataset.folder), [&](const auto& journal) {
+        return fs::last_write_time(journal.path) <= merged;
+    });
+}
+
+// The lines that start in this stretch of the file.
+void take_lines(const fs::path& path, std::uint64_t first, std::uint64_t end,
+                RecordSampler& sampler) {
+    std::ifstream file(path, std::ios::binary);
+    std::string line;
+    std::uint64_t at = first;
+    if (first > 0 && std::getline(file.seekg(static_cast<std::streamoff>(first - 1)), line))
+        at += line.size();
+    for (; at < end && std::getline(file, line); at += line.size() + 1) sampler.take(line);
+    if (!file && !file.eof()) throw InputError("cannot be read");
+}
+
+// Returns the share that it read.
+double take_manifests(const StoredDataset& dataset, std::uint64_t most_bytes,
+                      RecordSampler& sampler) {
+    const std::vector<std::string> names = manifest_names(dataset.layout.frames);
+    std::uint64_t total = 0;
+    for (const std::string& name : names) total += fs::file_size(dataset.folder / name);
+    const std::uint64_t one_in = std::max<std::uint64_t>((total + most_bytes - 1) / most_bytes, 1);
+    const std::uint64_t stretches = one_in == 1 ? 1 : 2048 / names.size() + 1;
+    for (const std::string& name : names) {
+        const fs::path path = dataset.folder / name;
+        const std::uint64_t size = fs::file_size(path);
+        for (std::uint64_t i = 0; i < stretches; ++i) {
+            const std::uint64_t first = size * i / stretches;
+            in_context(path.string(), [&] {
+                take_lines(path, first, first + size / stretches / one_in, sampler);
+            });
+        }
+    }
+    return 1 / static_cast<double>(one_in);
+}
+
+}  // namespace
+
+RecordSample sample_records(const StoredDataset& dataset, std::size_t most_frames,
+                            std::uint64_t most_bytes) {
+    RecordSampler sampler(most_frames);
+    double share = 1;
+    if (has_fresh_manifest(dataset)) {
+        share = take_manifests(dataset, most_bytes, sampler);
+    } else {
+        const JournalIndex index = index_journals(dataset.folder, dataset.layout);
+        read_records(index, index.entries,
+                     [&](auto /*entries*/, const std::vector<std::string>& records) {
+                         for (const std::string& record : records) sampler.take(record);
+                     });
+    }
+    return in_context((dataset.folder / manifest_name(0)).string() + ": a line",
+                      [&] { return sampler.finish(share); });
+}
+
+}  // namespace raymill

@@ -1,0 +1,46 @@
+// What the formats share: the dataset, the user's choices, and the image files that follow from
+// both.
+#pragma once
+
+#include <mutex>
+#include <set>
+
+#include "export/export.h"
+#include "export/passes.h"
+
+namespace raymill {
+
+// Any thread may use it.
+class ExportSource {
+  public:
+    // Throws an InputError if the dataset lacks the colour that the options ask for.
+    explicit ExportSource(const ExportOptions& choices);
+
+    // Throws an InputError that gives the mend.
+    void require_pass(const std::string& layer, const std::string& user) const;
+
+    ByteImage color(const StoredFrame& frame) const {
+        return passes.shown(frame, {options.color, Pass::color});
+    }
+
+    // As a PNG, linked if the dataset has that very file.
+    void write_color(const StoredFrame& frame, const std::filesystem::path& path) const;
+    void link_or_copy(const StoredFile& file, const std::filesystem::path& path) const;
+
+    // Once for each text.
+    void warn(const std::string& text) const;
+
+    const ExportOptions& options;
+    const StoredDataset dataset;
+    const PassReader passes;
+
+  private:
+    std::optional<Double3> background_;  // sRGB, from 0 to 1
+    mutable std::mutex mutex_;
+    mutable std::set<std::string> warnings_;
+};
+
+// Makes its folder too. It does not wait for the disk, since an export can be made again.
+void write_export_file(const std::filesystem::path& path, std::string_view bytes);
+
+}  // namespace raymill

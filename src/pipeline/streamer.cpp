@@ -1,0 +1,99 @@
+#include "pipeline/streamer.h"
+
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "base/text.h"
+#include "pipeline/progress.h"
+#include "pipeline/stop_signals.h"
+
+namespace raymill {
+namespace {
+
+// Three times this bounds the frames that are rendered ahead of the reader.
+constexpr std::uint64_t kFramesPerGrant = 128;
+
+// After a stop, a reader that does not take the rest of a frame is not waited for any longer.
+constexpr double kPartingSeconds = 5;
+
+}  // namespace
+
+Streamer::Streamer(const RenderOptions& options, const Job& job, std::size_t devices)
+    : options_(options),
+      layout_(Layout::of(job)),
+      own_(layout_.order.places_of(select_frames(options.job.frames, job)) &
+           shard_of(options, {}, job).part_of(FrameSet::all(layout_.frames), bundling_of(layout_))),
+      backlog_({layout_.frames, true}, devices),
+      store_([this] { return backlog_.bundle_of(0); }) {}
+
+// A shard's ids may lie far apart, so the stretch that is searched grows until it holds some.
+FrameSet Streamer::next_ids() {
+    std::vector<FrameSet::Range> ids;
+    for (std::uint64_t stretch = kFramesPerGrant; ids.empty() && next_id_ < layout_.frames;) {
+        const std::uint64_t end = std::min(layout_.frames, next_id_ + stretch);
+        const FrameSet places = layout_.order.places_of(FrameSet::range(next_id_, end));
+        FrameSet found;
+        for (const FrameSet::Range& range : places.ranges()) {
+            const FrameSet part = own_.within(range.first, range.end);
+            for (const FrameSet::Range& own : part.ranges()) found.append(own.first, own.end);
+        }
+        if (found.size() > kFramesPerGrant) {
+            stretch /= 2;
+            continue;
+        }
+        for (std::uint64_t i = 0; i < found.size(); ++i)
+            ids.push_back({layout_.order.id_at(found[i]), layout_.order.id_at(found[i]) + 1});
+        next_id_ = end;
+        stretch *= 2;
+    }
+    return FrameSet::of(std::move(ids));
+}
+
+Outcome Streamer::serve(AssemblyLine& line) {
+    Progress progress(std::cerr, 0, 0, own_.size());  // a bar would fight with the trainer's
+    WakingClock clock;
+    double running_at = 0;
+    bool is_stuck = false;
+    for (std::uint64_t granted = 0; !line.has_ended() && !is_stuck;) {
+        const double now = clock.now();
+        const std::uint64_t finished = store_.written() + store_.failed();
+        if (finished == own_.size() || stop_was_signalled() || store_.has_lost_reader() ||
+            !line.failure().empty()) {
+            line.stop();
+        } else {
+            running_at = now;
+        }
+        while (granted < own_.size() && granted <= finished + 2 * kFramesPerGrant) {
+            const Order order{.granted = next_ids()};
+            granted += order.granted.size();
+            backlog_.obey(order);
+        }
+        backlog_.report(now, true);  // which clears its list of finished frames
+        progress.update(finished, now);
+        is_stuck = line.find_stall(now, options_.timeout_seconds) != AssemblyLine::Stall::none ||
+                   ((finished < own_.size() || stop_was_signalled()) &&
+                    now - running_at > kPartingSeconds);
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+    Outcome outcome = conclude(line.failure(), clock.now());
+    outcome.is_orderly = !is_stuck;
+    return outcome;
+}
+
+Outcome Streamer::conclude(const std::string& failure, double seconds) const {
+    const std::uint64_t written = store_.written();
+    const bool is_complete = written + store_.failed() == own_.size();
+    if (!failure.empty()) return {ExitCode::run_failed, failure};
+    if (!is_complete && !store_.has_lost_reader())
+        return {ExitCode::stopped, "stopped after streaming " + count_of(written, "frame")};
+    if (is_complete && store_.failed() > 0)
+        return {ExitCode::frames_failed,
+                fmt::format("{} of {} failed, and the stream went on without them", store_.failed(),
+                            count_of(own_.size(), "frame"))};
+    std::cerr << fmt::format("raymill: streamed {} in {:.2f} s{}\n", count_of(written, "frame"),
+                             seconds, is_complete ? "" : ", until the reader left");
+    return {};
+}
+
+}  // namespace raymill

@@ -1,0 +1,128 @@
+"""The report's data, and the page as Chromium draws it."""
+
+import base64
+import io
+import json
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from reading import with_pillow
+
+ODD = '<img src=x onerror="document.title=1"><!--<script>&amp;'
+VIEWS = [
+    {"position": [0, -3, 1]},
+    {"position": [0, -3, 1], "look_at": [0, -9, 9]},  # empty
+    {"position": [0, -3, 0], "look_at": [1, 0, 0]},  # cut off
+]
+JOB = {
+    "scene": {
+        "objects": {"thing": {"normalize": True, "up": "z", "category": "</script>" + ODD}},
+        "environment": {"color": [1, 1, 1], "visible": False},
+    },
+    "parameters": {
+        "environment.strength": {"each": [1, 0]},  # the second is black
+        "objects.thing.file": {"each": {"files": "*.obj"}},
+        "objects.thing.position": {"uniform": [[0, 0, 0], [0.01, 0.01, 0.01]]},
+    },
+    "views": {"sampler": "list", "cameras": VIEWS, "split": ODD},
+    "render": {"width": 384, "height": 256, "spp": 1},
+    "outputs": {"color": ["exr"], "depth": ["png"], "normal": ["exr"], "instance": ["png"]},
+}
+
+
+@pytest.fixture
+def flawed(dataset, tmp_path):
+    (tmp_path / "a.obj").write_text("mtllib gone.mtl\nv 0 0 0\nv 1 0 0\nv 0 0 1\nf 1 2 3\n")
+    (tmp_path / f"b{ODD}.obj").write_text("f 1 2 3\n")
+    return dataset(JOB, code=3)
+
+
+def report_of(raymill, folder):
+    result = raymill("report", folder)
+    assert result.returncode == 0, result.stderr
+    page = (folder / "report.html").read_text()
+    return json.loads(re.search(r'<script id="data"[^>]*>(.*?)</script>', page)[1])
+
+
+def ids_by_text(table):
+    return {row["text"]: row["ids"] for row in table["rows"]}
+
+
+def test_it_finds_what_is_wrong(raymill, flawed):
+    folder, records = flawed
+    data = report_of(raymill, folder)
+    assert (data["frames"], data["done"], data["failed"]) == (12, 6, 6)
+    assert ids_by_text(data["faults"]) == {"empty": "1,7", "cut off": "2,8", "black": "6,8"}
+    assert ids_by_text(data["failures"]) == {records[3]["error"]: "3-5,9-11"}
+    assert ids_by_text(data["warnings"]) == {records[0]["warnings"][0]: "0-2,6-8"}
+    figures = {figure["name"]: figure for figure in data["parameters"]["figures"]}
+    assert figures["environment.strength"]["bars"] == [
+        {"value": 0, "count": 3},
+        {"value": 1, "count": 3},
+    ]
+    assert "objects.thing.position.2" in figures
+    assert np.allclose(
+        sorted(data["cameras"][ODD]), sorted([view["position"] for view in VIEWS] * 2)
+    )
+    seconds = sum(record["worker"]["seconds"] for record in records if record["status"] == "ok")
+    assert [worker["rate"] for worker in data["workers"]] == [pytest.approx(6 / seconds)]
+
+    card = next(card for card in data["cards"] if card["id"] == 0)
+    assert card["boxes"][0]["box"] == records[0]["objects"][0]["bbox"]
+    for url in card["images"].values():
+        assert with_pillow(io.BytesIO(base64.b64decode(url.split(",")[1]))).shape == (128, 192, 4)
+    mask = with_pillow(io.BytesIO(base64.b64decode(card["images"]["instance"].split(",")[1])))
+    assert mask[..., 3].sum() / 255 * 4 == pytest.approx(
+        records[0]["objects"][0]["pixels"], rel=0.01
+    )
+
+
+def test_it_needs_neither_a_manifest_nor_sound_files(raymill, flawed):
+    folder, records = flawed
+    (folder / "manifest.jsonl").unlink()
+    (folder / records[0]["files"]["normal.exr"]["path"]).write_bytes(b"torn")
+    data = report_of(raymill, folder)
+    assert (data["done"], data["failed"]) == (6, 6)
+    assert ids_by_text(data["faults"])["damaged"] == "0"
+    assert raymill("report", folder, "-o", folder / "dataset.json").returncode == 2
+
+
+class Elements(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, text):
+        self.texts.append(text)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="no chromium")
+def test_a_browser_draws_it_and_names_stay_text(raymill, flawed, tmp_path):
+    folder, records = flawed
+    report_of(raymill, folder)
+    options = [
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        f"--user-data-dir={tmp_path / 'profile'}",
+        "--dump-dom",
+    ]
+    command = ["chromium", *options, (folder / "report.html").as_uri()]
+    page = Elements(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
+    sources = [attributes["src"] for _, attributes in page.tags if "src" in attributes]
+    assert len(sources) == 6 + 5  # all frames, and those that look wrong
+    assert all(source.startswith("data:image/png") for source in sources)
+    assert not any("onerror" in attributes for _, attributes in page.tags)
+    assert sum(tag == "circle" for tag, _ in page.tags) == 3 * 6
+    assert records[3]["error"] in page.texts
+    assert "</script>" + ODD in page.texts
