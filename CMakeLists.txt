@@ -5,7 +5,6 @@ option(RAYMILL_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(RAYMILL_AVX2 "Use AVX2 and FMA if this machine has them" ON)
 option(RAYMILL_TESTS "Build the tests" ON)
 option(RAYMILL_WERROR "Treat warnings as errors" OFF)
-set(RAYMILL_SPNG_DIR "" CACHE PATH "A folder with spng.c and spng.h, where libspng is not installed")
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -24,7 +24,7 @@ endfunction()
 
 folders_of(folders ${cxx_runtime} ${MPI_CXX_LIBRARIES} fmt::fmt draco::draco
            meshoptimizer::meshoptimizer ${openexr_LINK_LIBRARIES} ${deflate_LINK_LIBRARIES}
-           ${xxhash_LINK_LIBRARIES} ${textures_LINK_LIBRARIES})
+           ${xxhash_LINK_LIBRARIES} ${textures_LINK_LIBRARIES} ${SPNG_LIBRARY})
 
 # One run path serves before and after installing. To make room for another, CMake would pad it with
 # empty entries, and those make the loader search the working directory.
@@ -44,7 +44,7 @@ install(CODE "
 install(FILES README.md DESTINATION share/raymill)
 install(DIRECTORY configs scenes docs DESTINATION share/raymill)
 install(DIRECTORY scripts/slurm DESTINATION share/raymill/scripts USE_SOURCE_PERMISSIONS)
-install(DIRECTORY scripts/examples DESTINATION share/raymill/scripts OPTIONAL
+install(DIRECTORY scripts/examples DESTINATION share/raymill/scripts USE_SOURCE_PERMISSIONS
         FILES_MATCHING PATTERN "*.py" PATTERN __pycache__ EXCLUDE)
 
 set(CPACK_GENERATOR TGZ)

@@ -175,7 +175,7 @@ Layout read_layout(const fs::path& folder) {
                 throw InputError(pointer.substr(1) + " must be a count, not " + brief(value));
             return value.get<std::uint64_t>();
         };
-        Layout layout{count("/frames"), outputs_of_stored_job(stored["job"]), {}};
+        Layout layout{count("/frames"), settings_of_stored_job(stored["job"]).outputs, {}};
         if (!stored.contains("tars")) return layout;
         layout.frames_per_tar = count("/tars/frames");
         layout.order = {count("/tars/stride"), count("/tars/assets"), count("/tars/span")};

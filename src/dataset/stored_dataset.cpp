@@ -8,9 +8,6 @@
 #include "base/file.h"
 #include "dataset/header.h"
 #include "dataset/manifest.h"
-#include "job/check.h"
-#include "job/grammar.h"
-#include "job/read_render.h"
 
 namespace raymill {
 namespace fs = std::filesystem;
@@ -18,11 +15,8 @@ namespace fs = std::filesystem;
 StoredDataset::StoredDataset(fs::path path)
     : folder(std::move(path)),
       layout(read_layout(folder)),
-      header(read_header(folder / kHeaderFile)) {
-    Sources sources;
-    sources.add_file({}, "job");
-    const Json checked = check(job_rule(), header["job"], {}, sources);
-    render = read_render(JobNode(checked, {}, sources)["render"]);
+      header(read_header(folder / kHeaderFile)),
+      render(settings_of_stored_job(header["job"]).render) {
     for (const Json& category : header.value("categories", Json::array()))
         categories.push_back(category.at("name"));
 }

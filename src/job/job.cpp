@@ -64,12 +64,13 @@ std::uint64_t Job::stride_of(std::size_t axis) const {
     return stride;
 }
 
-std::vector<Output> outputs_of_stored_job(const Json& stored) {
+StoredSettings settings_of_stored_job(const Json& stored) {
     Sources sources;
     sources.add_file({}, "job");
     const Json checked = check(job_rule(), stored, {}, sources);
     const JobNode root(checked, {}, sources);
-    return read_outputs(root, read_render(root["render"]));
+    const RenderSettings render = read_render(root["render"]);
+    return {render, read_outputs(root, render)};
 }
 
 Job load_job(const std::filesystem::path& file, const std::vector<std::string>& overrides,

@@ -55,7 +55,11 @@ struct Job {
 };
 
 // Of a job as a dataset has stored it. Needs none of its files.
-std::vector<Output> outputs_of_stored_job(const nlohmann::json& stored);
+struct StoredSettings {
+    RenderSettings render;
+    std::vector<Output> outputs;
+};
+StoredSettings settings_of_stored_job(const nlohmann::json& stored);
 
 // `file` is a job, a scene, a mesh or a folder of meshes, and each override is PATH=VALUE. Opens no
 // asset. Throws an InputError that names the file and the key.

@@ -60,23 +60,7 @@ class Report {
 
     Json data() {
         const std::size_t checked = check_pixels();
-        std::map<std::string, FrameSet> faults;
-        std::vector<Inspected*> shown;
-        Json roles = Json::array();
-        for (std::size_t i = 0; i < frames_.size(); ++i) {
-            bool is_example = false;
-            for (const std::string& fault : frames_[i].faults) {
-                faults[fault] =
-                    faults[fault] | FrameSet::range(frames_[i].frame->id, frames_[i].frame->id + 1);
-                is_example = is_example || faults[fault].size() <= kMostShownOfAFault;
-            }
-            if (i >= options_.thumbnails && !is_example) continue;
-            shown.push_back(&frames_[i]);
-            roles.push_back({{"is_sample", i < options_.thumbnails}, {"is_example", is_example}});
-        }
-        std::vector<Json> cards(shown.size());
-        parallel_for(shown.size(), [&](std::size_t i) { cards[i] = card_of(*shown[i]); });
-        for (std::size_t i = 0; i < cards.size(); ++i) cards[i].update(roles[i]);
+        const std::vector<Json> cards = make_cards();
         Json layers = Json::array();
         for (const Layer& layer : passes_.layers()) layers.push_back(layer.name);
         const RenderSettings& render = dataset_.render;
@@ -93,7 +77,7 @@ class Report {
                 {"spp", render.samples},
                 {"passes", layers},
                 {"cards", cards},
-                {"faults", problem_table(faults)},
+                {"faults", problem_table(frames_by_fault())},
                 {"failures", problem_table(sample_.failures)},
                 {"warnings", problem_table(sample_.warnings)},
                 {"cameras", camera_positions(sample_.frames)},
@@ -124,6 +108,36 @@ class Report {
             });
         });
         return count;
+    }
+
+    // The first of the sample, and the first few with each fault.
+    std::vector<Json> make_cards() {
+        std::map<std::string, std::size_t> counts;
+        std::vector<std::pair<std::size_t, bool>> shown;
+        for (std::size_t i = 0; i < frames_.size(); ++i) {
+            bool is_example = false;
+            for (const std::string& fault : frames_[i].faults)
+                is_example |= ++counts[fault] <= kMostShownOfAFault;
+            if (i < options_.thumbnails || is_example) shown.emplace_back(i, is_example);
+        }
+        std::vector<Json> cards(shown.size());
+        parallel_for(shown.size(), [&](std::size_t i) {
+            cards[i] = card_of(frames_[shown[i].first]);
+            cards[i]["is_sample"] = shown[i].first < options_.thumbnails;
+            cards[i]["is_example"] = shown[i].second;
+        });
+        return cards;
+    }
+
+    std::map<std::string, FrameSet> frames_by_fault() const {
+        std::map<std::string, std::vector<FrameSet::Range>> ids;
+        for (const Inspected& each : frames_) {
+            for (const std::string& fault : each.faults)
+                ids[fault].push_back({each.frame->id, each.frame->id + 1});
+        }
+        std::map<std::string, FrameSet> sets;
+        for (const auto& [fault, ranges] : ids) sets[fault] = FrameSet::of(ranges);
+        return sets;
     }
 
     Json card_of(Inspected& each) const {
