@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Loads raymill's exports with nerfstudio's two dataparsers, which are too heavy for the tests.
 
-    pip install nerfstudio OpenEXR
+    pip install nerfstudio OpenEXR torch==2.11.0    # nerfstudio 1.1.5 needs torch.jit.script
     check_nerfstudio.py [PROGRAM]
 
 For each kind of camera, nerfstudio's ray through each pixel must pass within 0.1 px of the point
@@ -90,7 +90,7 @@ def check_view(dataset: InputDataset, index: int, position: NDArray[Any]) -> flo
     ]
     require(seen.any() and (lengths[seen] > 0).all(), "the cube is behind the camera")
     data = dataset[index]
-    require(data["image"].shape == position.shape, "the image's size")
+    require(data["image"].shape[:2] == seen.shape, "the image's size")
     if "mask" in data:
         require((data["mask"].numpy()[..., 0] == seen).all(), "the mask")
     if "depth_image" in data:

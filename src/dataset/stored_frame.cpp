@@ -57,7 +57,10 @@ StoredFrame stored_frame(const Json& record) {
     frame.lens = stored_lens(camera);
     frame.world_to_camera = Affine::from_rows(camera.at("world_to_camera").get<Matrix4>());
     camera.at("camera_to_world_opengl").get_to(frame.camera_to_world_opengl);
-    for (const Json& object : record.at("objects")) frame.objects.push_back(stored_object(object));
+    for (const Json& object : record.at("objects")) {
+        frame.objects.push_back(stored_object(object));
+        frame.has_boxes = object.contains("pixels");
+    }
     for (const auto& file : record.at("files").items())
         frame.files[file.key()] = stored_file(file.value());
     frame.warnings = record.value("warnings", std::vector<std::string>());

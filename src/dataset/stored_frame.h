@@ -31,6 +31,7 @@ struct StoredFrame {
     Affine world_to_camera;  // OpenCV's axes
     Matrix4 camera_to_world_opengl{};
     std::vector<StoredObject> objects;
+    bool has_boxes = true;                    // release 0.1.0 recorded none
     std::map<std::string, StoredFile> files;  // by "color.exr" and so on
     std::vector<std::string> warnings;
     WorkerRecord worker;

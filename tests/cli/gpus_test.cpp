@@ -40,6 +40,31 @@ struct FakeGpus {
 using Touched = std::multiset<std::string>;
 
 TEST_SUITE("fake") {
+    TEST_CASE(
+        "a stream from two GPUs is in order, touches no other, and ends with 1 if one is lost") {
+        const FakeGpus gpus({"draws=10"});
+        Words command = gpus.job.render_on_fake_gpu("cuda:1,3");
+        command[4] = "-";
+        const Finished streamed = run(gpus.log() + command);
+        REQUIRE(streamed.code == 0);
+        CHECK(gpus.touched() == Touched{"0 1", "0 3"});
+        const Finished listed =
+            run({"tar", "tf", gpus.job.scratch.write("stream.tar", streamed.out)});
+        std::istringstream names(listed.out);
+        int next = 0;
+        for (std::string name; names >> name;) {
+            CHECK(std::stoi(name) == next);
+            next += name.ends_with(".json") ? 1 : 0;
+        }
+        CHECK(next == 480);
+
+        command[6] = "cuda:3";
+        const Finished lost = run(Words{"FAKE_CUDA_FAIL=3 700 20"} + command);
+        CHECK(lost.code == 1);
+        CHECK(count_in(lost.err, "next run") == 0);
+        CHECK_FALSE(fs::exists("journals"));
+    }
+
     TEST_CASE("each rank touches only its own GPU, however they are presented") {
         const FakeGpus gpus;
         int runs = 0;

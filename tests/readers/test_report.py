@@ -91,6 +91,19 @@ def test_it_needs_neither_a_manifest_nor_sound_files(raymill, flawed):
     assert raymill("report", folder, "-o", folder / "dataset.json").returncode == 2
 
 
+def test_a_dataset_of_the_first_release_has_no_boxes_and_no_times(raymill, flawed):
+    folder, records = flawed
+    for record in records:
+        del record["worker"]["seconds"]
+        for each in record.get("objects", []):
+            del each["bbox"], each["pixels"]
+    lines = [json.dumps(record, separators=(",", ":")) + "\n" for record in records]
+    (folder / "manifest.jsonl").write_text("".join(lines))
+    data = report_of(raymill, folder)
+    assert ids_by_text(data["faults"]) == {"black": "6,8"}
+    assert [(worker["frames"], worker["rate"]) for worker in data["workers"]] == [(6, None)]
+
+
 class Elements(HTMLParser):
     def __init__(self, page):
         super().__init__()

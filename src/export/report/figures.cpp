@@ -20,7 +20,7 @@ Json histogram_of(const std::string& name, const std::vector<Json>& values) {
     std::map<Json, std::size_t> counts;
     for (const Json& value : values) ++counts[value];
     Json figure = {{"name", name}, {"distinct", counts.size()}};
-    if (counts.size() > kMostBars && std::ranges::all_of(values, &Json::is_number)) {
+    if (counts.size() > kMostBars / 2 && std::ranges::all_of(values, &Json::is_number)) {
         const double low = counts.begin()->first, high = counts.rbegin()->first;
         std::vector<std::size_t> bins(kBins);
         for (const auto& [value, count] : counts)

@@ -36,7 +36,7 @@ function card(frame) {
   const boxes = frame.boxes.map(({ name, box: [x, y, width, height] }) => {
     const across = `left:${percent(x, data.width)};width:${percent(width, data.width)}`;
     const down = `top:${percent(y, data.height)};height:${percent(height, data.height)}`;
-    return html("div", { class: "box", style: `${across};${down}` }, name);
+    return html("div", { class: "box", style: `${across};${down}` }, html("span", {}, name));
   });
   const title = html("summary", {}, `${frame.id} · ${frame.split} `,
     html("span", { class: "bad" }, frame.faults.join(", ")));
@@ -143,7 +143,7 @@ const sections = [
   section("failures", "Failures", partial(), problems(data.failures, "Cause")),
   section("warnings", "Warnings", partial(), problems(data.warnings, "Warning")),
   section("suspects", "Frames that look wrong",
-    note(`The framing of ${count(data.sampled)} frames was checked, and the pixels of ${count(data.checked)}.`),
+    note(`The framing of ${count(data.framed)} frames was checked, and the pixels of ${count(data.checked)}.`),
     problems(data.faults, "Finding"), gallery("is_example")),
   section("frames", "Frames", note("Click a caption for the frame's parameters."), gallery("is_sample")),
   section("cameras", "Cameras", cameras()),

@@ -25,6 +25,7 @@ struct Inspected {
 // The subjects are the objects from files; failing those, a shape that is alone. Floors and walls
 // are meant to run out of the picture.
 std::vector<std::string> framing_faults(const StoredDataset& dataset, const StoredFrame& frame) {
+    if (!frame.has_boxes) return {};
     std::vector<const StoredObject*> subjects;
     bool shows_any = false;
     for (const StoredObject& each : frame.objects) {
@@ -71,6 +72,7 @@ class Report {
                 {"is_estimate", sample_.is_estimate},
                 {"sampled", frames_.size()},
                 {"checked", checked},
+                {"framed", std::ranges::count(sample_.frames, true, &StoredFrame::has_boxes)},
                 {"has_all_problems", sample_.has_all_problems},
                 {"width", render.width},
                 {"height", render.height},
