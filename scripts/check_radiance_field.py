@@ -98,7 +98,7 @@ def score(grid: Tensor, views: Views, picture: Path | None) -> tuple[float, floa
     errors = []
     for view in range(count):
         pixels = torch.arange(height * width, device=DEVICE) + view * height * width
-        parts = [views.rays(part) for part in pixels.split(65536)]
+        parts = [views.rays(part) for part in torch.split(pixels, 65536)]
         found = torch.cat([render(grid, origins, ways, 1) for origins, ways, _ in parts])
         truth = torch.cat([over(1, rgba) for _, _, rgba in parts])
         errors.append([mse_loss(found, truth).item(), (1 - truth).square().mean().item()])

@@ -70,6 +70,11 @@ class Checker : public nlohmann::json_sax<Json> {
         cause.remove_prefix(dash != std::string_view::npos ? dash + 3 : cause.find("] ") + 2);
         if (cause.find("ill-formed UTF-8") != std::string_view::npos)
             fail(read, "not valid UTF-8; save the file as UTF-8 or UTF-16");
+        if (cause.starts_with("invalid literal") && read - 1 < text_.size() &&
+            (text_[read - 1] & 0x80) != 0)
+            fail(read,
+                 "not valid JSON: a character that is not ASCII, such as a curly quote or a "
+                 "no-break space, is outside a string");
         fail(read, fmt::format("not valid JSON: {}", cause.substr(0, 200)));
     }
 

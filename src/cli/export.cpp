@@ -56,6 +56,8 @@ Command add_export_command(CLI::App& app) {
             "--variants", [options](const std::string& ids) { options->variants = ids; },
             "Only these variants, as in 0-9,40")
         ->type_name("IDS");
+    parser->add_option("--train", options->train, "Take this split as the one named train")
+        ->type_name("SPLIT");
     parser->add_flag("--copy", options->copies, "Copy the images that would be linked");
     parser->add_flag("--partial", options->allows_missing, "Take what an unfinished dataset has");
     parser->footer(

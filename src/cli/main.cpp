@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <sstream>
@@ -23,7 +26,7 @@ class CommandLine {
             commands_.push_back(add(app_));
         app_.footer(
             "Examples:\n"
-            "  raymill render chair.glb -o chair\n"
+            "  raymill render chair.glb -o chair --set 'outputs.depth=[\"exr\"]'\n"
             "  raymill report chair\n"
             "  raymill export chair --format nerf -o chair-nerf\n"
             "  mpirun -n 8 --bind-to none raymill render job.json -o out\n"
@@ -64,6 +67,14 @@ class CommandLine {
     std::string refusal_;
 };
 
+// A closed one would go to the next file that is opened, which would then get the output or the
+// messages. Writing to these fails, as it should.
+void occupy_standard_descriptors() {
+    for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+    }
+}
+
 void report(const Outcome& outcome, const Team& team) {
     if (!outcome.failed() || (!team.is_leader() && outcome.is_orderly)) return;
     // Tasks without MPI all find the same bad job, unless their node lacks a file. So the first of
@@ -81,6 +92,7 @@ void report(const Outcome& outcome, const Team& team) {
 
 int main(int argc, char** argv) {
     using namespace raymill;
+    occupy_standard_descriptors();
     try {
         const std::string_view command = argc > 1 ? argv[1] : "";
         if (argc == 2 && command == LoaderProcess::kCommand) serve_loads();

@@ -22,6 +22,7 @@ struct StoredObject {
     std::array<std::uint32_t, 4> box{};  // x, y, width and height, if it has pixels
 };
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a Json's destructor allocates
 struct StoredFrame {
     std::uint64_t id = 0, variant = 0, view = 0;
     std::string split;

@@ -91,7 +91,9 @@ class CocoFile {
 class CocoFormat : public ExportFormat {
   public:
     explicit CocoFormat(const ExportSource& source) : ExportFormat(source) {
-        source.require_pass("instance", "the coco format");
+        source.require_pass(
+            "instance", "the coco format",
+            source.dataset.categories.empty() ? R"(, and give its objects a "category")" : "");
         if (source.dataset.categories.empty())
             throw InputError(
                 source.dataset.folder.string() +

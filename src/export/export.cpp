@@ -16,7 +16,7 @@ namespace {
 class Staging {
   public:
     static void require_free(const fs::path& output) {
-        if (output.empty()) throw InputError("--output: names no folder");
+        if (output.empty() || output == "-") throw InputError("--output: names no folder");
         if (fs::exists(output) && !fs::is_directory(output))
             throw InputError(output.string() + ": is a file; the output must be a folder");
         if (const std::vector<std::string> names = list_folder(output); !names.empty())
@@ -72,6 +72,7 @@ class Export {
         source_.dataset.require_current_manifest();
         const Tally tally = for_each_variant([&](const Views& views) { format_->check(views); });
         require_finished(tally);
+        require_train(tally.splits);
         const std::uint64_t variants =
             chosen_ ? chosen_->size() : source_.dataset.layout.frames / tally.views;
         const Staging staging(source_.options.output);
@@ -99,12 +100,15 @@ class Export {
     struct Tally {
         ExportSummary summary;
         std::uint64_t views = 0;  // of a variant; 0 while no frame tells
+        std::set<std::string> splits;
     };
 
     Tally for_each_variant(const std::function<void(const Views&)>& visit) const {
         Tally tally;
         Views views;
         source_.dataset.for_each_frame([&](StoredFrame frame) {
+            tally.splits.insert(frame.split);
+            if (frame.split == source_.options.train) frame.split = "train";
             if (frame.variant > 0) tally.views = (frame.id - frame.view) / frame.variant;
             if (chosen_ && !chosen_->contains(frame.variant)) return;
             ++(frame.error ? tally.summary.failed : tally.summary.frames);
@@ -134,6 +138,14 @@ class Export {
                 fmt::format("{}: is not finished: it lacks {} of {}. Run its render again, or add "
                             "--partial to export what is there",
                             folder, wanted - recorded, count_of(wanted, "frame")));
+    }
+
+    void require_train(const std::set<std::string>& splits) const {
+        const std::string& train = source_.options.train;
+        if (splits.contains(train) || (train == "train" && !format_->needs_train())) return;
+        throw InputError(fmt::format(
+            "{}: has no frame in the split {}, only in {}. Name the one to train on with --train",
+            source_.dataset.folder.string(), brief(train), brief(splits)));
     }
 
     Json shared_parameters(const Views& views) const {

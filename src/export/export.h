@@ -14,6 +14,7 @@ struct ExportOptions {
     std::string color = "color";  // the layer to take
     std::string background;       // "white", "black" or "R,G,B"; empty for the job's own
     std::string masks;  // "instance", "alpha" or "none"; empty for the first if it is there
+    std::string train = "train";  // the split that gets this name
     std::optional<std::string> variants;
     bool copies = false;
     bool allows_missing = false;

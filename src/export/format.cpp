@@ -40,13 +40,13 @@ std::map<std::string, std::vector<const StoredFrame*>> ExportFormat::by_split(
     std::map<std::string, std::vector<const StoredFrame*>> splits;
     for (const StoredFrame& frame : views) splits[frame.split].push_back(&frame);
     if (!splits.contains("train"))
-        source_.warn(R"(no view has the split "train", which trainers look for)");
+        source_.warn(R"(a variant has no finished view in the split "train")");
     for (const char* stand_in : {"test", "val", "train"}) {
         if (!splits.contains(stand_in)) continue;
         for (const char* name : {"val", "test"}) {
             if (splits.emplace(name, splits.at(stand_in)).second)
-                source_.warn(fmt::format(R"(no view has the split "{}", so it repeats "{}")", name,
-                                         stand_in));
+                source_.warn(fmt::format(
+                    R"(no finished view has the split "{}", so it repeats "{}")", name, stand_in));
         }
     }
     return splits;

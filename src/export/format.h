@@ -20,6 +20,9 @@ class ExportFormat {
     // Whether each variant is a scene of its own, and so gets a folder.
     virtual bool is_by_variant() const { return true; }
 
+    // Whether its readers fail without a split named "train".
+    virtual bool needs_train() const { return false; }
+
     // Throws an InputError for what the format cannot express, since readers would ignore it.
     virtual void check(const Views& views) const = 0;
 

@@ -11,6 +11,8 @@ class NerfFormat : public ExportFormat {
   public:
     using ExportFormat::ExportFormat;
 
+    bool needs_train() const override { return true; }
+
     void check(const Views& views) const override {
         const double half_width = source_.dataset.render.width / 2.0,
                      half_height = source_.dataset.render.height / 2.0;

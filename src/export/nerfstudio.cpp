@@ -20,6 +20,8 @@ class NerfstudioFormat : public ExportFormat {
         if (masks_ == "instance") source.require_pass("instance", "--masks instance");
     }
 
+    bool needs_train() const override { return true; }
+
     void check(const Views& views) const override {
         for (const StoredFrame& frame : views) {
             refuse_skew(frame);

@@ -67,11 +67,12 @@ ExportSource::ExportSource(const ExportOptions& choices)
                         options.background.empty() ? "--masks alpha" : "--background"));
 }
 
-void ExportSource::require_pass(const std::string& layer, const std::string& user) const {
+void ExportSource::require_pass(const std::string& layer, const std::string& user,
+                                const std::string& besides) const {
     if (passes.has(layer)) return;
     throw InputError(fmt::format(
-        R"({0}: {1} needs the {2} pass, which this dataset lacks. Render to another folder with --set 'outputs.{2}=["png"]')",
-        dataset.folder.string(), user, layer));
+        R"({0}: {1} needs the {2} pass, which this dataset lacks. Render to another folder with --set 'outputs.{2}=["png"]'{3})",
+        dataset.folder.string(), user, layer, besides));
 }
 
 void ExportSource::write_color(const StoredFrame& frame, const fs::path& path) const {
@@ -85,12 +86,12 @@ void ExportSource::write_color(const StoredFrame& frame, const fs::path& path) c
 // A hard link outlives the dataset, and survives a move of either; a symbolic one would do neither.
 void ExportSource::link_or_copy(const StoredFile& file, const fs::path& path) const {
     const fs::path original = dataset.folder / file.path;
-    std::error_code missing;
+    const std::string bytes = dataset.read(file);  // which checks them
     make_folders(path.parent_path());
-    if (!options.copies && !file.offset && fs::file_size(original, missing) == file.bytes &&
-        linkat(AT_FDCWD, original.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0)
-        return;
-    write_export_file(path, dataset.read(file));
+    const bool may_link = !options.copies && !file.offset;
+    if (!may_link ||
+        linkat(AT_FDCWD, original.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) != 0)
+        write_export_file(path, bytes);
 }
 
 void ExportSource::warn(const std::string& text) const {

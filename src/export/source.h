@@ -17,7 +17,8 @@ class ExportSource {
     explicit ExportSource(const ExportOptions& choices);
 
     // Throws an InputError that gives the mend.
-    void require_pass(const std::string& layer, const std::string& user) const;
+    void require_pass(const std::string& layer, const std::string& user,
+                      const std::string& besides = "") const;
 
     ByteImage color(const StoredFrame& frame) const {
         return passes.shown(frame, {options.color, Pass::color});

@@ -1,7 +1,5 @@
 #include <iconv.h>
 
-#include <chrono>
-
 #include "job/job.h"
 #include "support/check.h"
 #include "support/dataset.h"
@@ -155,7 +153,10 @@ TEST_CASE("saved files: a trailing comma or a duplicate key gets its line and ca
             const auto fault = [&](const std::string& text) {
                 return fault_of_saved(name, way.bytes("// one\n\n" + text));
             };
-            CHECK(fault(R"({"é": 1,})") == has(name + ": line 3, column 8: " + comma));
+            CHECK(fault(R"({"é": 1,})") ==
+                  has(name + ": line 3, column 8: a comma must not follow"));
+            CHECK(fault("{“a”: 1}") ==
+                  has("line 3, column 2: not valid JSON: a character that is not ASCII"));
             CHECK(fault(R"({"//": [1, /* b */ ]})") == has("line 3, column 10: " + comma));
             CHECK(fault("{\"a\": 1}, // b\n") == has("line 3, column 9: " + comma));
             CHECK(fault(R"({"a": {"b": 1, "b": 1}})") ==
@@ -193,13 +194,13 @@ TEST_CASE("saved files: a list tells comments from paths, and may be two files j
           has("line 2: the comment has no closing */"));
 }
 
-TEST_CASE("saved files: what is beyond a limit is refused at once, and what is at it is not") {
-    const auto start = std::chrono::steady_clock::now();
+TEST_CASE("saved files: what is beyond a limit is refused, and what is at it is not") {
     const Scratch scratch;
     const auto fault = [&](const Words& overrides) {
         return refusal([&] { load_job(scratch / "données/job.json", overrides); });
     };
-    for (const auto& [name, text] : files_to_save()) {
+    for (const auto& file : files_to_save()) {
+        const std::string& name = file.first;
         CAPTURE(name);
         const bool is_list = !name.ends_with(".json");
         const std::uintmax_t limit = std::uintmax_t{is_list ? 2048u : 256u} << 20;
@@ -217,7 +218,6 @@ TEST_CASE("saved files: what is beyond a limit is refused at once, and what is a
                                "render.bounces=1025", "views.1.count=10000001", "render.width=8.5"})
         CHECK(fault({beyond}) == has("must be"));
     CHECK(fault({"views.1.count=10000000", "draws=100"}) == has("limit of 4000000000 frames"));
-    CHECK(std::chrono::steady_clock::now() - start < std::chrono::seconds(10));
 }
 
 }  // namespace

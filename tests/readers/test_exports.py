@@ -263,7 +263,7 @@ def test_variants_get_a_folder_each_and_failed_frames_are_left_out(dataset, expo
         ("colmap", cube_job({"model": "orthographic"}), "Use --format nerfstudio"),
         ("colmap", cube_job({"K": [[45, 1, 16], [0, 45, 24], [0, 0, 1]]}), "skew"),
         ("nerfstudio", cube_job({"distortion": [0, 0, 0, 0, 0, 0.1, 0, 0]}), "Use --format colmap"),
-        ("coco", cube_job(), "--set 'outputs.instance="),
+        ("coco", cube_job(), """'outputs.instance=["png"]', and give its objects a "category"""),
         ("coco", cube_job(outputs={"color": ["png"], "instance": ["png"]}), '"category"'),
     ],
 )
@@ -272,6 +272,16 @@ def test_what_a_format_cannot_express_is_refused(dataset, export, layout, job, w
     message = export(folder, layout, code=2)
     assert words in message
     assert str(folder) in message
+
+
+@pytest.mark.parametrize("layout", ["nerf", "nerfstudio"])
+def test_a_trainer_needs_a_split_to_train_on(dataset, export, layout):
+    folder, _ = dataset(cube_job(), "--set", "views.0.split=fit")
+    assert "with --train" in export(folder, layout, code=2)
+    meta = json.loads(
+        next(export(folder, layout, "--train", "fit").glob("transforms*[sn].json")).read_text()
+    )
+    assert len(meta.get("train_filenames", meta["frames"])) == 6
 
 
 def test_only_a_whole_dataset_is_exported_and_only_to_a_free_folder(dataset, export, raymill):
@@ -283,6 +293,8 @@ def test_only_a_whole_dataset_is_exported_and_only_to_a_free_folder(dataset, exp
     again = raymill("export", folder, "--format", "colmap", "--partial", "-o", out)
     assert again.returncode == 2
     assert "is not empty" in again.stderr
+    for command in (("export", folder, "--format", "nerf", "--partial"), ("report", folder)):
+        assert raymill(*command, "-o", "-").returncode == 2
 
     _, records = dataset(cube_job())
     whole = (folder / "manifest.jsonl").read_bytes()
@@ -293,5 +305,6 @@ def test_only_a_whole_dataset_is_exported_and_only_to_a_free_folder(dataset, exp
     assert "manifest.jsonl: line 10" in export(folder, "nerf", code=2)
     (folder / "manifest.jsonl").write_bytes(whole)
     export(folder, "nerf", name="without journals")
-    path_of(folder, records[9], "color.png").write_bytes(b"torn")
+    last = path_of(folder, records[9], "color.png")
+    last.write_bytes(last.read_bytes()[:-4] + b"torn")
     assert "000000009.png: is damaged" in export(folder, "nerf", code=2)

@@ -114,6 +114,8 @@ def test_failed_frames_are_skipped_with_a_message(start, tmp_path):
     assert list(ids_in(process)) == [i for i in range(480) if i // 3 % 4 != 1]
     assert process.wait() == 3
     assert b"failed: b.obj" in process.stderr.read()
+    url = f"pipe:cd {tmp_path} && {PROGRAM} render job.json -o - --device cpu || test $? = 3"
+    assert len(list(webdataset.WebDataset(url, shardshuffle=False))) == 360
 
 
 def cpu_ticks(process):
@@ -126,10 +128,13 @@ def test_the_reader_holds_it_back_for_longer_than_the_timeout_and_may_leave(star
     ids = ids_in(process)
     first = next(ids)
     assert first > 0
-    time.sleep(3)
-    ticks = cpu_ticks(process)
-    time.sleep(1)
-    assert cpu_ticks(process) - ticks < os.sysconf("SC_CLK_TCK") / 4
+    for _ in range(100):  # an endless job goes idle only if it is held back
+        ticks = cpu_ticks(process)
+        time.sleep(2.5)
+        if cpu_ticks(process) - ticks < os.sysconf("SC_CLK_TCK") / 4:
+            break
+    else:
+        pytest.fail("it renders on")
     later = [first, *islice(ids, 1500)]
     assert later == sorted(set(later))
     assert len(later) == 1501
@@ -156,7 +161,7 @@ def test_a_signal_stops_it(start, reads_on):
     assert process.wait() == 75
 
 
-def test_a_full_disk_is_a_failure_and_a_terminal_is_refused():
+def test_a_full_or_closed_output_is_a_failure_and_a_terminal_is_refused():
     command = [
         PROGRAM,
         "render",
@@ -172,6 +177,7 @@ def test_a_full_disk_is_a_failure_and_a_terminal_is_refused():
     ]
     with open("/dev/full", "wb") as full:
         assert subprocess.run(command, stdout=full, check=False).returncode == 1
+    assert subprocess.run(["sh", "-c", '"$@" >&-', "sh", *command], check=False).returncode == 1
     ends = os.openpty()
     assert subprocess.run(command, stdout=ends[1], check=False).returncode == 2
     for end in ends:

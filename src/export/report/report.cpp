@@ -183,7 +183,7 @@ std::string page_with(const Json& data) {
 
 fs::path write_report(const ReportOptions& options) {
     fs::path path = options.output.empty() ? options.dataset / "report.html" : options.output;
-    if (fs::is_directory(path)) path /= "report.html";
+    if (path != "-" && fs::is_directory(path)) path /= "report.html";
     // So that a slip cannot replace a manifest or a job.
     if (!lowercase_extension(path).starts_with(".htm"))
         throw InputError("--output: " + path.string() +
