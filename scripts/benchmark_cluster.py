@@ -80,6 +80,8 @@ def recovery(program: str, scratch: Path) -> None:
             if sum(1 for _ in manifest) != RECORDS:
                 sys.exit("the manifest is not complete")
         print(f"{name:8}{seconds:6.1f} s{megabytes:6.0f} MB")
+    seconds, megabytes = measure([program, "report", str(dataset)])
+    print(f"{'report':8}{seconds:6.1f} s{megabytes:6.0f} MB")
 
 
 def main() -> None:

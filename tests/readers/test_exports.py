@@ -278,9 +278,8 @@ def test_what_a_format_cannot_express_is_refused(dataset, export, layout, job, w
 def test_a_trainer_needs_a_split_to_train_on(dataset, export, layout):
     folder, _ = dataset(cube_job(), "--set", "views.0.split=fit")
     assert "with --train" in export(folder, layout, code=2)
-    meta = json.loads(
-        next(export(folder, layout, "--train", "fit").glob("transforms*[sn].json")).read_text()
-    )
+    name = "transforms_train.json" if layout == "nerf" else "transforms.json"
+    meta = json.loads((export(folder, layout, "--train", "fit") / name).read_text())
     assert len(meta.get("train_filenames", meta["frames"])) == 6
 
 
