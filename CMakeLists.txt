@@ -5,6 +5,7 @@ option(RAYMILL_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(RAYMILL_AVX2 "Use AVX2 and FMA if this machine has them" ON)
 option(RAYMILL_TESTS "Build the tests" ON)
 option(RAYMILL_WERROR "Treat warnings as errors" OFF)
+set(RAYMILL_SANITIZE "" CACHE STRING "address (with undefined behaviour) or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

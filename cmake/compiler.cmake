@@ -2,6 +2,9 @@
 # fuse none. The kernels ask for a fused multiply-add where they want one.
 set(host_options -ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow -Wconversion
                  -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # It takes the files of a unity build for headers.
+    list(APPEND host_options -Wno-subobject-linkage)
+endif()
 if(RAYMILL_WERROR)
     list(APPEND host_options -Werror)
 endif()
@@ -15,6 +18,17 @@ if(RAYMILL_AVX2)
     if(RAYMILL_HAS_AVX2)
         list(APPEND host_options -mavx2 -mfma -mpopcnt)
     endif()
+endif()
+
+if(RAYMILL_SANITIZE)
+    set(sanitizers_address -fsanitize=address,undefined -fno-sanitize-recover=all)
+    set(sanitizers_thread -fsanitize=thread)
+    if(NOT DEFINED sanitizers_${RAYMILL_SANITIZE})
+        message(FATAL_ERROR "RAYMILL_SANITIZE must be address or thread, not ${RAYMILL_SANITIZE}")
+    endif()
+    set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer")
+    list(APPEND host_options ${sanitizers_${RAYMILL_SANITIZE}})
+    add_link_options(${sanitizers_${RAYMILL_SANITIZE}})
 endif()
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${host_options}>")

@@ -41,7 +41,7 @@ def units() -> dict[Path, tuple[list[Path], list[str]]]:
         sources[key].append(file)
         flags[key] = compiler_flags(entry["command"])
     # Only one of the two CUDA back ends is in any build.
-    stand_in = ROOT / "src/render/no_cuda.cpp"
+    stand_in = ROOT / "src/render/cuda/no_cuda.cpp"
     if stand_in not in sources[stand_in.parent]:
         sources[stand_in], flags[stand_in] = [stand_in], flags[stand_in.parent]
     return {key: (sources[key], flags[key]) for key in sources}

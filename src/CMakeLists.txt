@@ -1,30 +1,39 @@
-# One library a room. scripts/check_rooms.py checks what each includes.
+# One library for each folder. scripts/check_layers.py checks what each includes.
 
-# add_room(<folder> [EXCEPT <regex of sources>] [USES <rooms>] [LIBRARIES <targets>])
-function(add_room name)
-    cmake_parse_arguments(PARSE_ARGV 1 room "" EXCEPT "USES;LIBRARIES")
+# add_layer(<folder> [OPTIMIZE <flag>] [EXCEPT <regex of sources>] [USES <layers>] [LIBRARIES <targets>])
+#
+# Most of a file's time goes to the libraries' templates, so a layer is compiled as one unit. A name
+# in an unnamed namespace must therefore be unique within its layer. Layers without hot loops are
+# optimized less.
+function(add_layer name)
+    cmake_parse_arguments(PARSE_ARGV 1 layer "" "EXCEPT;OPTIMIZE" "USES;LIBRARIES")
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${name}/*.cpp)
-    if(room_EXCEPT)
-        list(FILTER sources EXCLUDE REGEX ${room_EXCEPT})
+    if(layer_EXCEPT)
+        list(FILTER sources EXCLUDE REGEX ${layer_EXCEPT})
     endif()
-    list(TRANSFORM room_USES PREPEND raymill_)
+    list(TRANSFORM layer_USES PREPEND raymill_)
     add_library(raymill_${name} STATIC ${sources})
-    target_link_libraries(raymill_${name} PUBLIC ${room_USES} PRIVATE ${room_LIBRARIES})
+    set_target_properties(raymill_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    if(layer_OPTIMIZE AND NOT RAYMILL_SANITIZE)
+        target_compile_options(raymill_${name} PRIVATE $<$<CONFIG:Release>:${layer_OPTIMIZE}>)
+    endif()
+    target_link_libraries(raymill_${name} PUBLIC ${layer_USES} PRIVATE ${layer_LIBRARIES})
 endfunction()
 
-add_room(base LIBRARIES PkgConfig::xxhash)
+add_layer(base LIBRARIES PkgConfig::xxhash)
 configure_file(base/version.h.in generated/base/version.h)
 target_include_directories(raymill_base PUBLIC . ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(raymill_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
-add_room(job USES base)
-
-add_room(image USES base LIBRARIES PkgConfig::openexr PkgConfig::deflate PkgConfig::textures)
+add_layer(image USES base kernels LIBRARIES PkgConfig::openexr PkgConfig::deflate PkgConfig::textures)
 target_include_directories(raymill_image SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 
-add_room(assets USES image LIBRARIES draco::draco meshoptimizer::meshoptimizer)
+add_layer(model USES image)
+add_layer(assets USES model LIBRARIES draco::draco meshoptimizer::meshoptimizer)
+add_layer(bvh USES base kernels)
+add_layer(loader USES assets bvh)
 
-add_room(scene EXCEPT tabulate_albedo USES job assets kernels)
+add_layer(scene EXCEPT tabulate_albedo USES loader)
 add_executable(tabulate_albedo scene/tabulate_albedo.cpp)
 target_link_libraries(tabulate_albedo PRIVATE raymill_kernels)
 add_custom_command(OUTPUT albedo_tables.cpp COMMAND tabulate_albedo albedo_tables.cpp
@@ -32,17 +41,19 @@ add_custom_command(OUTPUT albedo_tables.cpp COMMAND tabulate_albedo albedo_table
 target_sources(raymill_scene PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/albedo_tables.cpp)
 
 if(RAYMILL_HAS_CUDA)
-    add_room(render EXCEPT no_cuda USES scene image LIBRARIES raymill_cuda_kernels CUDA::cudart_static)
+    add_layer(render EXCEPT no_cuda USES scene LIBRARIES raymill_cuda_kernels CUDA::cudart_static)
 else()
-    add_room(render EXCEPT /cuda_ USES scene image)
+    add_layer(render EXCEPT /cuda_ USES scene)
 endif()
 target_link_libraries(raymill_render PRIVATE ${CMAKE_DL_LIBS})
 
-add_room(dataset USES job image LIBRARIES PkgConfig::deflate)
-add_room(cluster USES base LIBRARIES MPI::MPI_CXX ${CMAKE_DL_LIBS})
-add_room(pipeline USES render dataset cluster)
+add_layer(job OPTIMIZE -O2 USES model)
+add_layer(schedule OPTIMIZE -O2 USES base)
+add_layer(cluster OPTIMIZE -O1 USES base LIBRARIES MPI::MPI_CXX ${CMAKE_DL_LIBS})
+add_layer(dataset OPTIMIZE -O2 USES job schedule LIBRARIES PkgConfig::deflate)
+add_layer(pipeline OPTIMIZE -O2 USES render dataset cluster)
 
-add_room(export USES dataset kernels)
+add_layer(export OPTIMIZE -O2 USES dataset)
 file(READ export/report/page.css report_style)
 file(READ export/report/page.js report_script)
 configure_file(export/report/page.h.in generated/export/report/page.h @ONLY)
@@ -50,6 +61,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS export/report/pag
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.cpp)
 add_library(raymill_cli OBJECT ${commands})  # the tests link it to a stand-in for CUDA too
+set_target_properties(raymill_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(raymill_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(raymill_cli PUBLIC raymill_pipeline raymill_export PRIVATE CLI11::CLI11)
 add_executable(raymill)
 target_link_libraries(raymill PRIVATE raymill_cli)

@@ -7,13 +7,14 @@ namespace {
 
 template <bool cutouts, Levels levels>
 __global__ void __launch_bounds__(kThreads, kTraceBlocks<levels>)
-    trace_camera(const __grid_constant__ SceneView scene, Shot shot, Wave wave, WaveMemory memory) {
+    trace_camera(const __grid_constant__ SceneView scene, RenderParams params, Wave wave,
+                 WaveMemory memory) {
     const uint32_t slot = blockIdx.x * kThreads + threadIdx.x;
     Path path{};
     Hit hit{0, kNoInstance};
     if (slot < wave.paths()) {
-        const auto sampler = [&] { return wave.sampler_of(shot.noise_key, slot); };
-        path = start_path(shot, sampler(), wave.pixel_of(slot));
+        const auto sampler = [&] { return wave.sampler_of(params.noise_key, slot); };
+        path = start_path(params, sampler(), wave.pixel_of(slot));
         const bool exists = path.throughput.x != 0;
         if (exists && cutouts) {
             hit = trace<Query::closest, levels>(
@@ -24,7 +25,7 @@ __global__ void __launch_bounds__(kThreads, kTraceBlocks<levels>)
         }
         if (hit.instance == kNoInstance) {
             const bool shows_sky = exists && scene.lights.environment.visible;
-            memory.samples[slot] = {light_along<false>(scene, path, kFarthest, true),
+            memory.samples[slot] = {emission_along_ray<false>(scene, path, kFarthest, true),
                                     shows_sky ? 1.0f : 0.0f};
         }
     }
@@ -36,14 +37,14 @@ __global__ void __launch_bounds__(kThreads, kTraceBlocks<levels>)
 
 }  // namespace
 
-void launch_camera(const Launch& launch) {
+void launch_camera(const WaveLaunch& launch) {
     const bool one = levels_of(launch.scene.geometry) == Levels::one;
     const auto kernel =
         launch.scene.has_cutouts
             ? (one ? trace_camera<true, Levels::one> : trace_camera<true, Levels::two>)
             : (one ? trace_camera<false, Levels::one> : trace_camera<false, Levels::two>);
     kernel<<<blocks_for(launch.wave.paths()), kThreads, 0, launch.stream>>>(
-        launch.scene, launch.shot, launch.wave, launch.memory);
+        launch.scene, launch.params, launch.wave, launch.memory);
 }
 
 }  // namespace raymill

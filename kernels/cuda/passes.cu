@@ -1,23 +1,25 @@
 // The kernels that turn samples and rays into the pixels of each pass.
 #include "kernels/cuda/queues.h"
-#include "kernels/labels.h"
+#include "kernels/integrator/labels.h"
 
 namespace raymill {
 namespace {
 
-__global__ void add_to_film(Shot shot, Environment environment, Wave wave, const Vec4* samples,
-                            PixelSum* sums, const __grid_constant__ Canvases canvases) {
+__global__ void add_to_film(RenderParams params, Environment environment, Wave wave,
+                            const Vec4* samples, PixelSum* sums,
+                            const __grid_constant__ PassBuffers buffers) {
     const uint32_t index = blockIdx.x * kThreads + threadIdx.x;
     if (index >= wave.pixel_count) return;
     PixelSum total = wave.first_sample == 0 ? PixelSum{} : sums[index];
     for (uint32_t sample = 0; sample < wave.sample_count; ++sample) {
-        add_sample(total, load_constant(samples + index * wave.sample_count + sample), shot.clamp);
+        add_sample(total, load_constant(samples + index * wave.sample_count + sample),
+                   params.clamp);
     }
-    if (wave.first_sample + wave.sample_count < shot.samples) {
+    if (wave.first_sample + wave.sample_count < params.samples) {
         sums[index] = total;
     } else {
         const uint32_t pixel = wave.first_pixel + index;
-        paint<Quantity::color>(canvases, pixel, resolve(total, shot, environment, pixel));
+        write_pass<PassType::color>(buffers, pixel, resolve(total, params, environment, pixel));
     }
 }
 
@@ -32,7 +34,7 @@ __global__ void find_features(SceneView scene, WaveMemory memory, Vec4* albedos,
 }
 
 __global__ void add_features(uint32_t samples, Wave wave, const Vec4* albedos, const Vec4* normals,
-                             FeatureSum* sums, const __grid_constant__ Canvases canvases) {
+                             FeatureSum* sums, const __grid_constant__ PassBuffers buffers) {
     const uint32_t index = blockIdx.x * kThreads + threadIdx.x;
     if (index >= wave.pixel_count) return;
     FeatureSum total{};
@@ -44,25 +46,26 @@ __global__ void add_features(uint32_t samples, Wave wave, const Vec4* albedos, c
     if (wave.first_sample + wave.sample_count < samples) {
         sums[index] = total;
     } else {
-        paint_features(canvases, wave.first_pixel + index, total, samples);
+        write_features(buffers, wave.first_pixel + index, total, samples);
     }
 }
 
-__global__ void find_labels(SceneView scene, Shot shot, const __grid_constant__ Canvases canvases) {
+__global__ void find_labels(SceneView scene, RenderParams params,
+                            const __grid_constant__ PassBuffers buffers) {
     const uint32_t pixel = blockIdx.x * kThreads + threadIdx.x;
-    if (pixel < shot.width * shot.height)
-        paint_labels(canvases, pixel, trace_labels(scene, shot, pixel));
+    if (pixel < params.width * params.height)
+        write_labels(buffers, pixel, trace_labels(scene, params, pixel));
 }
 
 }  // namespace
 
-void launch_film(const Launch& launch, PixelSum* sums) {
+void launch_film(const WaveLaunch& launch, PixelSum* sums) {
     add_to_film<<<blocks_for(launch.wave.pixel_count), kThreads, 0, launch.stream>>>(
-        launch.shot, launch.scene.lights.environment, launch.wave, launch.memory.samples, sums,
-        launch.canvases);
+        launch.params, launch.scene.lights.environment, launch.wave, launch.memory.samples, sums,
+        launch.buffers);
 }
 
-void launch_features(const Launch& launch, FeatureSum* sums) {
+void launch_features(const WaveLaunch& launch, FeatureSum* sums) {
     const Wave& wave = launch.wave;
     const WaveMemory& memory = launch.memory;
     // The shadow queue is still empty, and lends its room.
@@ -73,13 +76,13 @@ void launch_features(const Launch& launch, FeatureSum* sums) {
     find_features<<<blocks_for(wave.paths()), kThreads, 0, launch.stream>>>(launch.scene, memory,
                                                                             albedos, normals);
     add_features<<<blocks_for(wave.pixel_count), kThreads, 0, launch.stream>>>(
-        launch.shot.samples, wave, albedos, normals, sums, launch.canvases);
+        launch.params.samples, wave, albedos, normals, sums, launch.buffers);
 }
 
-void launch_labels(CUstream_st* stream, const SceneView& scene, const Shot& shot,
-                   const Canvases& canvases) {
-    find_labels<<<blocks_for(shot.width * shot.height), kThreads, 0, stream>>>(scene, shot,
-                                                                               canvases);
+void launch_labels(CUstream_st* stream, const SceneView& scene, const RenderParams& params,
+                   const PassBuffers& buffers) {
+    find_labels<<<blocks_for(params.width * params.height), kThreads, 0, stream>>>(scene, params,
+                                                                                   buffers);
 }
 
 }  // namespace raymill

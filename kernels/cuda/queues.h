@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/cuda/wavefront.h"
-#include "kernels/path.h"
+#include "kernels/integrator/path.h"
 
 namespace raymill {
 
@@ -18,7 +18,7 @@ constexpr uint32_t kTraceBlocks = levels == Levels::one ? 8 : 7;
 inline uint32_t blocks_for(uint32_t threads) { return (threads + kThreads - 1) / kThreads; }
 
 // For a kernel whose blocks stay until its queue is empty.
-inline uint32_t resident_blocks(const Launch& launch, uint32_t on_each_multiprocessor) {
+inline uint32_t resident_blocks(const WaveLaunch& launch, uint32_t on_each_multiprocessor) {
     return min(launch.multiprocessors * on_each_multiprocessor, blocks_for(launch.wave.paths()));
 }
 

@@ -59,12 +59,12 @@ class HitsOnly {
 
 template <bool rich, class Source>
 __global__ void __launch_bounds__(kThreads, kShadeBlocks<rich>)
-    shade_paths(SceneView scene, Shot shot, Wave wave, PathQueue arriving, PathQueue leaving,
-                WaveMemory memory, uint32_t bounce) {
+    shade_paths(SceneView scene, RenderParams params, Wave wave, PathQueue arriving,
+                PathQueue leaving, WaveMemory memory, uint32_t bounce) {
     const auto on_miss = [&](uint32_t index) {
         uint32_t slot = 0;
         const Path path = load(arriving, bounce, index, slot);
-        const Vec3 light = light_along<rich>(scene, path, kFarthest, false);
+        const Vec3 light = emission_along_ray<rich>(scene, path, kFarthest, false);
         if (largest(light) > 0) add_light(memory.samples + slot, light);
     };
     const uint32_t count = memory.counters[bounce].paths;
@@ -75,7 +75,7 @@ __global__ void __launch_bounds__(kThreads, kShadeBlocks<rich>)
         Shading shading{};
         if (index != kNoPath) {
             path = load(arriving, bounce, index, slot);
-            shading = shade<rich>(scene, shot, wave.sampler_of(shot.noise_key, slot), bounce,
+            shading = shade<rich>(scene, params, wave.sampler_of(params.noise_key, slot), bounce,
                                   load_constant(memory.hits + index), path);
             if (bounce == 0) {
                 memory.samples[slot] = {shading.emitted, shading.coverage};
@@ -93,7 +93,7 @@ __global__ void __launch_bounds__(kThreads, kShadeBlocks<rich>)
 }  // namespace
 
 // Sorting out the misses pays where they or the hits are costly. A plain room is 5% faster without.
-void launch_shade(const Launch& launch, uint32_t bounce) {
+void launch_shade(const WaveLaunch& launch, uint32_t bounce) {
     const bool rich = launch.scene.is_rich;
     const bool sorts = bounce > 0 && (rich || launch.scene.lights.environment.width > 0);
     const auto kernel =
@@ -101,7 +101,7 @@ void launch_shade(const Launch& launch, uint32_t bounce) {
              : (sorts ? shade_paths<false, HitsOnly> : shade_paths<false, EveryPath>);
     const WaveMemory& memory = launch.memory;
     kernel<<<resident_blocks(launch, rich ? kShadeBlocks<true> : kShadeBlocks<false>), kThreads, 0,
-             launch.stream>>>(launch.scene, launch.shot, launch.wave, memory.paths[bounce % 2],
+             launch.stream>>>(launch.scene, launch.params, launch.wave, memory.paths[bounce % 2],
                               memory.paths[1 - bounce % 2], memory, bounce);
 }
 

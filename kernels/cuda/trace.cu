@@ -130,7 +130,7 @@ __global__ void __launch_bounds__(kThreads, kTraceBlocks<levels>)
 
 }  // namespace
 
-void launch_trace(const Launch& launch, uint32_t bounce) {
+void launch_trace(const WaveLaunch& launch, uint32_t bounce) {
     const SceneView& scene = launch.scene;
     const WaveMemory& memory = launch.memory;
     const bool one = levels_of(scene.geometry) == Levels::one;
@@ -140,7 +140,7 @@ void launch_trace(const Launch& launch, uint32_t bounce) {
     kernel<<<resident_blocks(launch, one ? kTraceBlocks<Levels::one> : kTraceBlocks<Levels::two>),
              kThreads, 0, launch.stream>>>(
         scene.geometry, {memory.paths[bounce % 2], memory.hits}, {memory.shadows, memory.samples},
-        {scene.materials, launch.wave, launch.shot.noise_key, bounce}, memory.counters + bounce,
+        {scene.materials, launch.wave, launch.params.noise_key, bounce}, memory.counters + bounce,
         memory.rays);
 }
 

@@ -5,9 +5,9 @@
 // light to a slot of its own, and slots are summed in sample order.
 #pragma once
 
-#include "kernels/features.h"
-#include "kernels/film.h"
-#include "kernels/scene.h"
+#include "kernels/film/film.h"
+#include "kernels/integrator/features.h"
+#include "kernels/integrator/scene_view.h"
 
 struct CUstream_st;
 
@@ -66,32 +66,32 @@ struct WaveMemory {
 constexpr uint32_t kWaveArrays = 11;
 
 // What the kernels of one wave share.
-struct Launch {
+struct WaveLaunch {
     CUstream_st* stream;
     uint32_t multiprocessors;
     const SceneView& scene;
-    const Shot& shot;
+    const RenderParams& params;
     const WaveMemory& memory;
-    const Canvases& canvases;
+    const PassBuffers& buffers;
     Wave wave;
 };
 
 // Queues the camera rays that meet something for bounce 0, with their hits.
-void launch_camera(const Launch& launch);
+void launch_camera(const WaveLaunch& launch);
 
 // Finds the hits of the paths queued for a later `bounce`, and credits the clear shadow rays of the
 // one before.
-void launch_trace(const Launch& launch, uint32_t bounce);
+void launch_trace(const WaveLaunch& launch, uint32_t bounce);
 
-void launch_shade(const Launch& launch, uint32_t bounce);
+void launch_shade(const WaveLaunch& launch, uint32_t bounce);
 
 // Each adds the wave's samples to `sums`, and paints the pixels that it completes. Features are
 // taken between the camera and the first shading.
-void launch_film(const Launch& launch, PixelSum* sums);
-void launch_features(const Launch& launch, FeatureSum* sums);
+void launch_film(const WaveLaunch& launch, PixelSum* sums);
+void launch_features(const WaveLaunch& launch, FeatureSum* sums);
 
 // Paints the labels of a whole frame.
-void launch_labels(CUstream_st* stream, const SceneView& scene, const Shot& shot,
-                   const Canvases& canvases);
+void launch_labels(CUstream_st* stream, const SceneView& scene, const RenderParams& params,
+                   const PassBuffers& buffers);
 
 }  // namespace raymill

@@ -85,7 +85,7 @@ RM_FUNCTION int slab_distance(const Slabs& slabs, bool exit, uint32_t slot) {
 
 // Distances are compared as integers, for which Hopper has three-way minimum and maximum. That
 // misorders negative ones only among themselves, where it does not matter.
-RM_FUNCTION uint32_t slots_crossed(const Slabs& x, const Slabs& y, const Slabs& z, float t_max) {
+RM_FUNCTION uint32_t slots_hit(const Slabs& x, const Slabs& y, const Slabs& z, float t_max) {
     uint32_t bits = 0;
 #pragma unroll
     for (uint32_t slot = 0; slot < kNodeWidth; ++slot) {
@@ -103,7 +103,7 @@ RM_FUNCTION uint32_t slots_crossed(const Slabs& x, const Slabs& y, const Slabs& 
 #else
 
 // The same test with one child in each lane of the CPU's vectors.
-RM_FUNCTION uint32_t slots_crossed(const Slabs& x, const Slabs& y, const Slabs& z, float t_max) {
+RM_FUNCTION uint32_t slots_hit(const Slabs& x, const Slabs& y, const Slabs& z, float t_max) {
     using Floats [[gnu::vector_size(32)]] = float;
     using Ints [[gnu::vector_size(32)]] = int;
     Floats last_entry = {};
@@ -141,11 +141,11 @@ RM_FUNCTION uint32_t slots_crossed(const Slabs& x, const Slabs& y, const Slabs& 
 #endif
 
 // The bits of `node.contents` whose boxes the ray crosses before `t_max`.
-RM_FUNCTION uint32_t cross_children(const Node& node, Vec3 origin, Vec3 inverse, float t_max) {
+RM_FUNCTION uint32_t intersect_children(const Node& node, Vec3 origin, Vec3 inverse, float t_max) {
     const Vec3 to_grid = node.origin - origin;
-    return node.contents & slots_crossed(slabs_along(node, 0, to_grid.x, inverse.x),
-                                         slabs_along(node, 1, to_grid.y, inverse.y),
-                                         slabs_along(node, 2, to_grid.z, inverse.z), t_max);
+    return node.contents & slots_hit(slabs_along(node, 0, to_grid.x, inverse.x),
+                                     slabs_along(node, 1, to_grid.y, inverse.y),
+                                     slabs_along(node, 2, to_grid.z, inverse.z), t_max);
 }
 
 }  // namespace raymill

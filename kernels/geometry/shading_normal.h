@@ -6,26 +6,25 @@
 
 namespace raymill {
 
-// Tilts a shading normal towards the triangle's, just enough that the mirror image of `outgoing`
+// Tilts a shading normal towards the triangle's, just enough that the mirror image of `wo`
 // clears the triangle. Without this, silhouettes reflect the inside of the mesh.
-RM_FUNCTION Vec3 keep_reflection_outside(Vec3 shading_normal, Vec3 normal, Vec3 outgoing) {
-    const float up = maximum(dot(outgoing, normal), 1e-6f);
+RM_FUNCTION Vec3 keep_reflection_outside(Vec3 shading_normal, Vec3 normal, Vec3 wo) {
+    const float up = maximum(dot(wo, normal), 1e-6f);
     const float least = minimum(0.9f * up, 0.01f);
-    if (dot(reflect(outgoing, shading_normal), normal) >= least &&
-        dot(outgoing, shading_normal) > 0)
+    if (dot(reflect(wo, shading_normal), normal) >= least && dot(wo, shading_normal) > 0)
         return shading_normal;
     const Vec3 lean = shading_normal - normal * dot(shading_normal, normal);
     if (!(dot(lean, lean) > 1e-10f)) return normal;
     // The mirror image about normal + slope * lean rises by 2 (up + slope * along) / (1 + slope^2)
     // - up.
-    const float along = dot(outgoing, normalize(lean));
+    const float along = dot(wo, normalize(lean));
     const float slope =
         (along + safe_sqrt(square(along) + square(up) - square(least))) / (up + least);
     return normalize(normal + normalize(lean) * slope);
 }
 
 // A normal map's direction in the world, on the side of the surface's other normals.
-RM_FUNCTION Vec3 apply_normal_map(const Instance& instance, const Surface& surface,
+RM_FUNCTION Vec3 apply_normal_map(const Instance& instance, const SurfaceInteraction& surface,
                                   Vec3 tangent_normal, bool front) {
     if (instance.tangents == nullptr) return surface.smooth_normal;
     const Vec4 stored = interpolate(instance.tangents, instance, surface.point);
@@ -52,12 +51,14 @@ RM_FUNCTION float bump_visibility(Vec3 mapped_normal, Vec3 smooth_normal, Vec3 d
     return ratio + ratio * ratio * (1 - ratio);
 }
 
-// Where a reflected ray starts, or with `through` a transmitted one. A grazing reflection starts
-// from the curved surface that the normals describe, so that a facet does not shadow light which
-// its normals still face (Hanika 2021). Steeper ones do not, which keeps contact shadows.
-RM_FUNCTION Vec3 departure_point(const Surface& surface, Vec3 direction, bool through) {
+// Where a reflected ray starts, or with `transmitted` a transmitted one. A grazing reflection
+// starts from the curved surface that the normals describe, so that a facet does not shadow light
+// which its normals still face (Hanika 2021). Steeper ones do not, which keeps contact shadows.
+RM_FUNCTION Vec3 offset_ray_origin(const SurfaceInteraction& surface, Vec3 direction,
+                                   bool transmitted) {
     const float grazing = clamp(1 - 10 * dot(direction, surface.normal), 0, 1);
-    const float height = through ? -surface.clearance : surface.clearance + surface.bulge * grazing;
+    const float height =
+        transmitted ? -surface.clearance : surface.clearance + surface.bulge * grazing;
     return multiply_add(surface.normal, height, surface.position);
 }
 

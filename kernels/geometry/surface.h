@@ -6,7 +6,7 @@
 
 namespace raymill {
 
-struct Surface {
+struct SurfaceInteraction {
     MeshPoint point;
     Vec3 position;
     Vec3 normal;         // of the triangle, on the side that the ray came from
@@ -32,7 +32,8 @@ RM_FUNCTION float plane_error(const Corners& corners, Vec3 normal, Vec3 point_er
     return dot(absolute(normal), point_error + extent * (8 * kRoundoff)) + never_zero;
 }
 
-RM_FUNCTION Surface surface_at(const Geometry& geometry, const Ray& ray, const Hit& hit) {
+RM_FUNCTION SurfaceInteraction surface_at(const Geometry& geometry, const Ray& ray,
+                                          const Hit& hit) {
     const Instance& instance = load_constant(geometry.instances + hit.instance);
     const Mat3& world_to_mesh = instance.entry.world_to_mesh;
     const Triangle& triangle = load_constant(instance.entry.triangles + hit.triangle);
@@ -68,7 +69,7 @@ RM_FUNCTION Surface surface_at(const Geometry& geometry, const Ray& ray, const H
 
     const Vec3 world_normal = transposed_times(world_to_mesh, normal);
     const float world_per_mesh_unit = inverse_sqrt(dot(world_normal, world_normal));
-    Surface surface;
+    SurfaceInteraction surface;
     surface.position = instance.mesh_to_world * point + instance.entry.position;
     surface.normal = world_normal * (hit.front != 0 ? world_per_mesh_unit : -world_per_mesh_unit);
     surface.smooth_normal = surface.normal;

@@ -72,18 +72,18 @@ class Traversal {
         const Node& node = load_constant(tree + nodes_.take(nearest));
         if (nodes_.left() != 0) stack[depth_++] = nodes_;
 
-        const uint32_t crossed = cross_children(node, origin_, inverse_, hit_.t);
+        const uint32_t crossed = intersect_children(node, origin_, inverse_, hit_.t);
         nodes_ = {node.first_node, (crossed >> 16) | (node.contents & 0xffff0000u)};
         items_ = {node.first_item, (crossed & 0xffffu) | (node.contents << 16)};
     }
 
-    template <class WorldRay, class Stops>
+    template <class WorldRay, class AnyHit>
     RM_FUNCTION void visit_item(const Geometry& geometry, Pending* stack, const WorldRay& world_ray,
-                                const Stops& stops) {
+                                const AnyHit& any_hit) {
         const uint32_t item = items_.take(items_.bits & (0 - items_.bits));
         if (levels == Levels::two && instance_ == kNoInstance) {
             enter(geometry, item, stack, world_ray());
-        } else if (visit_triangle(geometry, item, stops) && query == Query::any) {
+        } else if (visit_triangle(geometry, item, any_hit) && query == Query::any) {
             items_.bits = nodes_.bits = depth_ = 0;
         }
     }
@@ -143,24 +143,24 @@ class Traversal {
 
     // Equal distances go to the lower instance, then the lower triangle, so the winner does not
     // depend on the order of the visits.
-    template <class Stops>
+    template <class AnyHit>
     RM_FUNCTION bool visit_triangle(const Geometry& geometry, uint32_t triangle,
-                                    const Stops& stops) {
-        const Crossing crossing = cross_triangle(
+                                    const AnyHit& any_hit) {
+        const TriangleHit triangle_hit = intersect_triangle(
             (levels == Levels::one ? geometry.first_entry.triangles : triangles_) + triangle,
             shear_);
-        if (!(crossing.t > 0 && crossing.t <= hit_.t)) return false;
-        if (query == Query::closest && crossing.t == hit_.t && hit_.instance != kNoInstance) {
+        if (!(triangle_hit.t > 0 && triangle_hit.t <= hit_.t)) return false;
+        if (query == Query::closest && triangle_hit.t == hit_.t && hit_.instance != kNoInstance) {
             const Instance& own = geometry.instances[instance_];
             if (instance_ == hit_.instance
                     ? original_of(own, triangle) >= original_of(own, hit_.triangle)
                     : instance_ > hit_.instance)
                 return false;
         }
-        if (!stops(geometry, {instance_, triangle, crossing.edges / sum(crossing.edges)},
-                   crossing.front))
+        if (!any_hit(geometry, {instance_, triangle, triangle_hit.edges / sum(triangle_hit.edges)},
+                     triangle_hit.front))
             return false;
-        hit_ = {crossing.t, instance_, triangle, crossing.front ? 1u : 0u};
+        hit_ = {triangle_hit.t, instance_, triangle, triangle_hit.front ? 1u : 0u};
         return true;
     }
 
@@ -182,25 +182,25 @@ class Traversal {
 };
 
 // One ray from start to end, on a stack of kStackCapacity.
-template <Query query, Levels levels = Levels::two, class Stops = AllOpaque>
+template <Query query, Levels levels = Levels::two, class AnyHit = AllOpaque>
 RM_FUNCTION Hit trace_on(Pending* stack, const Geometry& geometry, const Ray& ray, float t_max,
-                         const Stops& stops = {}) {
+                         const AnyHit& any_hit = {}) {
     const auto world_ray = [&ray] { return ray; };
     Traversal<query, levels> traversal;
     traversal.start(geometry, ray, t_max);
     while (traversal.is_busy()) {
         if (traversal.has_node()) traversal.visit_node(geometry, stack);
-        while (traversal.has_item()) traversal.visit_item(geometry, stack, world_ray, stops);
+        while (traversal.has_item()) traversal.visit_item(geometry, stack, world_ray, any_hit);
         traversal.resume(geometry, stack, world_ray);
     }
     return traversal.hit();
 }
 
-template <Query query, Levels levels = Levels::two, class Stops = AllOpaque>
+template <Query query, Levels levels = Levels::two, class AnyHit = AllOpaque>
 RM_FUNCTION Hit trace(const Geometry& geometry, const Ray& ray, float t_max,
-                      const Stops& stops = {}) {
+                      const AnyHit& any_hit = {}) {
     Pending stack[kStackCapacity];
-    return trace_on<query, levels>(stack, geometry, ray, t_max, stops);
+    return trace_on<query, levels>(stack, geometry, ray, t_max, any_hit);
 }
 
 }  // namespace raymill

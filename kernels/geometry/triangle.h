@@ -67,13 +67,13 @@ RM_FUNCTION Vec3 settle_zeros(Vec3 edges, Vec3 x, Vec3 y) {
             edges.z != 0 ? edges.z : error(x.x, y.y) - error(y.x, x.y)};
 }
 
-struct Crossing {
+struct TriangleHit {
     float t;  // not positive if the ray misses
     bool front;
     Vec3 edges;  // in proportion to the weights of the corners
 };
 
-RM_FUNCTION Crossing cross_triangle(const Triangle* triangle, const Shear& shear) {
+RM_FUNCTION TriangleHit intersect_triangle(const Triangle* triangle, const Shear& shear) {
     const uint32_t x_axis = next_axis(shear.z_axis);
     const uint32_t y_axis = next_axis(x_axis);
     const Vec3 xs = load_constant(&triangle->rows[x_axis]).corners;

@@ -19,8 +19,8 @@ struct Environment {
     uint32_t width, height;  // 0 without a map
     float dim_level;         // see sampling_weight
     const Vec4* texels;      // by cell: radiance, and the cell's probability; the last row repeats
-    const uint32_t *row_starts, *row_guide;     // for pick(): over the rows of cells,
-    const uint32_t *cell_starts, *cell_guides;  // and within each row
+    const uint32_t *row_cdf, *row_guide;      // for sample_discrete(): over the rows of cells,
+    const uint32_t *cell_cdfs, *cell_guides;  // and within each row
 };
 
 struct EnvironmentLight {
@@ -97,9 +97,10 @@ RM_FUNCTION EnvironmentLight environment_towards(const Environment& map, Vec3 di
 
 // A direction, mostly in proportion to the light that comes from it. Needs a map.
 RM_FUNCTION EnvironmentLight sample_environment(const Environment& map, FixedPair u) {
-    const Pick row = pick(map.row_starts, map.row_guide, map.height + 1, u.y);
+    const DiscreteSample row = sample_discrete(map.row_cdf, map.row_guide, map.height + 1, u.y);
     const uint64_t first = static_cast<uint64_t>(row.index) * map.width;
-    const Pick column = pick(map.cell_starts + first, map.cell_guides + first, map.width, u.x);
+    const DiscreteSample column =
+        sample_discrete(map.cell_cdfs + first, map.cell_guides + first, map.width, u.x);
     const MapCell cell(map, column.index, row.index);
     const Vec2 point = cell.sample(to_unit(FixedPair{column.remainder, row.remainder}));
 

@@ -18,7 +18,7 @@ struct alignas(16) Light {
     Vec3 ab;
     float area;  // or a sun's solid angle, which may be 0
     Vec3 ac;
-    float clearance;  // as in Surface, for the whole triangle
+    float clearance;  // as in SurfaceInteraction, for the whole triangle
     Vec3 normal;      // the way that the light goes
     float density;    // the probability of sampling it, over `area`
     Vec3 emission;    // radiance; intensity for a point; irradiance for a sun of no size
@@ -80,14 +80,14 @@ RM_FUNCTION LightSample sample_sun(const Light& light, Vec2 u) {
             false};
 }
 
-struct LightSighting {
+struct LightHit {
     Vec3 radiance;
     float pdf;  // in solid angle, with which it is sampled
     float t;
 };
 
 // What a ray of unit direction, which nothing stops before `t_max`, sees of an area light or a sun.
-RM_FUNCTION LightSighting sight(const Light& light, const Ray& ray, float t_max) {
+RM_FUNCTION LightHit intersect_light(const Light& light, const Ray& ray, float t_max) {
     if (light.kind == LightKind::sun) {
         // By the chord, since the cosine of a small angle is all but 1.
         const Vec3 chord = ray.direction + light.normal;

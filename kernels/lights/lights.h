@@ -11,11 +11,11 @@ namespace raymill {
 
 struct Lights {
     const Light* lights;
-    const uint32_t* starts;  // for pick()
+    const uint32_t* cdf;  // for sample_discrete()
     uint32_t count;
-    uint32_t sightable_count;        // the area lights and suns, which come first
+    uint32_t intersectable_count;    // the area lights and suns, which come first
     const float* emitter_densities;  // Light::density by triangle; see Instance::first_emitter
-    float environment_chance;
+    float environment_probability;
     Environment environment;
 };
 
@@ -37,7 +37,7 @@ RM_FUNCTION Vec3 textured_emission(const Materials& materials, const Geometry& g
 template <bool rich>
 RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& materials,
                                       const Geometry& geometry, Vec3 from, FixedPair u) {
-    const Pick chosen = pick(lights.starts, lights.count, u.x);
+    const DiscreteSample chosen = sample_discrete(lights.cdf, lights.count, u.x);
     Light light = load_constant(lights.lights + chosen.index);
     u.x = chosen.remainder;
 
@@ -55,9 +55,12 @@ RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& mat
     } else {
         const EnvironmentLight sky = sample_environment(lights.environment, u);
         if (!(sky.pdf > 0)) return {};
-        sample = {
-            sky.direction, sky.radiance / sky.pdf, sky.pdf * lights.environment_chance, {}, true,
-            false};
+        sample = {sky.direction,
+                  sky.radiance / sky.pdf,
+                  sky.pdf * lights.environment_probability,
+                  {},
+                  true,
+                  false};
     }
     sample.weight = sample.weight / chosen.probability;
     return sample;

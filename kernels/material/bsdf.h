@@ -22,17 +22,17 @@ struct BsdfValue {
 
 struct BsdfSample {
     Vec3 direction;
-    Vec3 weight;   // value / pdf; zero if the path ends
-    float pdf;     // 0 for a perfect mirror or refraction, which no light sample can find
-    bool through;  // it is transmitted
+    Vec3 weight;       // value / pdf; zero if the path ends
+    float pdf;         // 0 for a perfect mirror or refraction, which no light sample can find
+    bool transmitted;  // it is transmitted
 };
 
 // What a GGX reflection with Schlick's Fresnel term returns after one scattering.
 struct GlossAlbedo {
     float mirror, grazing;
 
-    RM_FUNCTION float of(float head_on, float at_grazing) const {
-        return head_on * (mirror - grazing) + at_grazing * grazing;
+    RM_FUNCTION float of(float f0, float f90) const {
+        return f0 * (mirror - grazing) + f90 * grazing;
     }
 };
 
@@ -44,8 +44,8 @@ RM_FUNCTION GlossAlbedo gloss_albedo(const AlbedoTables& tables, float roughness
 class Bsdf {
   public:
     // `outside` tells whether the viewer is on the front of the surface.
-    RM_FUNCTION Bsdf(const Material& material, const AlbedoTables* tables, Vec3 view, bool outside)
-        : view_{view.x, view.y, maximum(view.z, 1e-6f)},
+    RM_FUNCTION Bsdf(const Material& material, const AlbedoTables* tables, Vec3 wo, bool outside)
+        : wo_{wo.x, wo.y, maximum(wo.z, 1e-6f)},
           color_(material.base_color),
           ggx_{square(material.roughness)},
           smooth_(material.roughness < kSmoothRoughness),
@@ -55,33 +55,33 @@ class Bsdf {
     }
 
     // False if evaluate() is zero everywhere, so that sampling a light would be wasted.
-    RM_FUNCTION bool has_spread() const { return !smooth_ || diffuse_chance_ > 0; }
+    RM_FUNCTION bool has_spread() const { return !smooth_ || diffuse_probability_ > 0; }
 
     // True if sample() reads its `choice`.
     RM_FUNCTION bool has_choice() const { return !lambertian_; }
 
-    RM_FUNCTION BsdfValue evaluate(Vec3 light) const {
+    RM_FUNCTION BsdfValue evaluate(Vec3 wi) const {
         BsdfValue total{};
-        if (light.z > 0) {
-            const float cosine = light.z * (1 / kPi);
-            total = {color_ * (diffuse_ * cosine), diffuse_chance_ * cosine};
+        if (wi.z > 0) {
+            const float cosine = wi.z * (1 / kPi);
+            total = {color_ * (diffuse_ * cosine), diffuse_probability_ * cosine};
         }
-        if (lambertian_ || smooth_ || light.z == 0) return total;
+        if (lambertian_ || smooth_ || wi.z == 0) return total;
 
-        const Vec3 above = {light.x, light.y, fabsf(light.z)};
-        const Vec3 half = normalize(view_ + above);
-        const float pdf = 0.25f * ggx_.visible_density(view_, half);
-        const float unshadowed = ggx_.unshadowed(view_, light);
-        if (light.z > 0) {
-            const float cosine = dot(view_, half);
+        const Vec3 above = {wi.x, wi.y, fabsf(wi.z)};
+        const Vec3 wm = normalize(wo_ + above);
+        const float pdf = 0.25f * ggx_.visible_density(wo_, wm);
+        const float unshadowed = ggx_.unshadowed(wo_, wi);
+        if (wi.z > 0) {
+            const float cosine = dot(wo_, wm);
             const float reflected = glass_ > 0 ? glass_reflectance(cosine) : 0;
             total.value += (gloss(cosine) + splat(glass_ * reflected)) * (pdf * unshadowed);
-            total.pdf += (gloss_chance_ + glass_chance_ * reflected) * pdf;
+            total.pdf += (gloss_probability_ + glass_probability_ * reflected) * pdf;
         } else {
-            const float refracted = glass_ > 0 ? refraction_pdf(light) : 0;
+            const float refracted = glass_ > 0 ? refraction_pdf(wi) : 0;
             total.value =
                 color_ * ((sheet_ * pdf + glass_ * refracted / square(eta_)) * unshadowed);
-            total.pdf = sheet_chance_ * pdf + glass_chance_ * refracted;
+            total.pdf = sheet_probability_ * pdf + glass_probability_ * refracted;
         }
         return total;
     }
@@ -92,29 +92,29 @@ class Bsdf {
             const Vec3 direction = sample_cosine_hemisphere(u);
             return {direction, color_, direction.z * (1 / kPi), false};
         }
-        if (choice < diffuse_chance_) return spread_sample(sample_cosine_hemisphere(u));
-        choice -= diffuse_chance_;
+        if (choice < diffuse_probability_) return spread_sample(sample_cosine_hemisphere(u));
+        choice -= diffuse_probability_;
 
-        const Vec3 facet = smooth_ ? Vec3{0, 0, 1} : ggx_.sample_visible_normal(view_, u);
-        const float cosine = dot(view_, facet);
-        const Vec3 mirrored = reflect(view_, facet);
-        if (choice < gloss_chance_) {
-            return facet_sample(mirrored, mirrored.z > 0, gloss(cosine) / gloss_chance_);
+        const Vec3 wm = smooth_ ? Vec3{0, 0, 1} : ggx_.sample_visible_normal(wo_, u);
+        const float cosine = dot(wo_, wm);
+        const Vec3 mirrored = reflect(wo_, wm);
+        if (choice < gloss_probability_) {
+            return facet_sample(mirrored, mirrored.z > 0, gloss(cosine) / gloss_probability_);
         }
-        choice -= gloss_chance_;
-        if (choice < sheet_chance_) {
+        choice -= gloss_probability_;
+        if (choice < sheet_probability_) {
             return facet_sample({mirrored.x, mirrored.y, -mirrored.z}, mirrored.z > 0,
-                                color_ * (sheet_ / sheet_chance_));
+                                color_ * (sheet_ / sheet_probability_));
         }
-        choice -= sheet_chance_;
-        if (!(choice < glass_chance_)) return {};
+        choice -= sheet_probability_;
+        if (!(choice < glass_probability_)) return {};
 
-        const float weight = glass_ / glass_chance_;
-        if (choice < glass_chance_ * glass_reflectance(cosine)) {
+        const float weight = glass_ / glass_probability_;
+        if (choice < glass_probability_ * glass_reflectance(cosine)) {
             return facet_sample(mirrored, mirrored.z > 0, splat(weight));
         }
         // Radiance is concentrated by eta squared on its way into a denser medium.
-        const Vec3 refracted = refract(view_, facet, eta_);
+        const Vec3 refracted = refract(wo_, wm, eta_);
         return facet_sample(refracted, refracted.z < 0, color_ * (weight / square(eta_)));
     }
 
@@ -122,7 +122,7 @@ class Bsdf {
     RM_FUNCTION void weigh_lobes(const Material& material, const AlbedoTables& tables,
                                  bool outside) {
         const float roughness = material.roughness;
-        const GlossAlbedo albedo = gloss_albedo(tables, roughness, view_.z);
+        const GlossAlbedo albedo = gloss_albedo(tables, roughness, wo_.z);
         const float lost = 1 / albedo.mirror - 1;
 
         const float solid = material.thin ? 0 : material.transmission;
@@ -131,8 +131,8 @@ class Bsdf {
             material.specular_color * square((material.ior - 1) / (material.ior + 1)), splat(1));
         const Vec3 coat = (splat(1) + f0 * lost) * material.specular;
         const Vec3 metal = (splat(1) + color_ * lost) * material.metallic;
-        gloss_head_on_ = metal * color_ + coat * f0 * coated;
-        gloss_grazing_ = metal + coat * coated;
+        gloss_f0_ = metal * color_ + coat * f0 * coated;
+        gloss_f90_ = metal + coat * coated;
 
         const float below = coated * maximum(1 - largest(coat) * albedo.of(largest(f0), 1), 0.0f);
         const float sheet = material.thin ? below * material.transmission : 0;
@@ -144,21 +144,21 @@ class Bsdf {
             const float ior = maximum(material.ior, 1.001f);  // at 1 no facet explains a direction
             eta_ = outside ? ior : 1 / ior;
             specular_ = material.specular;
-            glass_ = smooth_ ? glass : glass / glass_albedo(tables, roughness, view_.z, eta_);
+            glass_ = smooth_ ? glass : glass / glass_albedo(tables, roughness, wo_.z, eta_);
         }
 
         const float diffuse_share = diffuse_ * average(color_);
-        const float gloss_share = albedo.of(average(gloss_head_on_), average(gloss_grazing_));
+        const float gloss_share = albedo.of(average(gloss_f0_), average(gloss_f90_));
         const float sheet_share = sheet * average(color_);
         const float scale = 1 / maximum(diffuse_share + gloss_share + sheet_share + glass, 1e-20f);
-        diffuse_chance_ = diffuse_share * scale;
-        gloss_chance_ = gloss_share * scale;
-        sheet_chance_ = sheet_share * scale;
-        glass_chance_ = glass * scale;
+        diffuse_probability_ = diffuse_share * scale;
+        gloss_probability_ = gloss_share * scale;
+        sheet_probability_ = sheet_share * scale;
+        glass_probability_ = glass * scale;
     }
 
     RM_FUNCTION Vec3 gloss(float cosine) const {
-        return mix(gloss_head_on_, gloss_grazing_, schlick_weight(cosine));
+        return mix(gloss_f0_, gloss_f90_, schlick_weight(cosine));
     }
 
     // `specular` dims a partial reflection; a total one has nowhere else to go.
@@ -167,16 +167,15 @@ class Bsdf {
         return reflectance < 1 ? reflectance * specular_ : 1;
     }
 
-    // The density with which the glass lobe refracts into `light` (Walter et al. 2007).
-    RM_FUNCTION float refraction_pdf(Vec3 light) const {
-        const Vec3 across = view_ + light * eta_;
-        const Vec3 facet = normalize(across.z < 0 ? -across : across);
-        const float view_cosine = dot(view_, facet);
-        const float light_cosine = -dot(light, facet);
-        if (!(view_cosine > 0 && light_cosine > 0)) return 0;
-        return ggx_.visible_density(view_, facet) * view_cosine *
-               (1 - glass_reflectance(view_cosine)) * square(eta_) * light_cosine /
-               dot(across, across);
+    // The density with which the glass lobe refracts into `wi` (Walter et al. 2007).
+    RM_FUNCTION float refraction_pdf(Vec3 wi) const {
+        const Vec3 across = wo_ + wi * eta_;
+        const Vec3 wm = normalize(across.z < 0 ? -across : across);
+        const float cos_wo = dot(wo_, wm);
+        const float cos_wi = -dot(wi, wm);
+        if (!(cos_wo > 0 && cos_wi > 0)) return 0;
+        return ggx_.visible_density(wo_, wm) * cos_wo * (1 - glass_reflectance(cos_wo)) *
+               square(eta_) * cos_wi / dot(across, across);
     }
 
     RM_FUNCTION BsdfSample spread_sample(Vec3 direction) const {
@@ -191,7 +190,7 @@ class Bsdf {
                        : spread_sample(direction);
     }
 
-    Vec3 view_;
+    Vec3 wo_;
     Vec3 color_;
     Ggx ggx_;
     bool smooth_;
@@ -200,15 +199,15 @@ class Bsdf {
     float specular_ = 1;
 
     // The lobes' strengths, energy compensation included, and how often each is sampled.
-    Vec3 gloss_head_on_{};
-    Vec3 gloss_grazing_{};
+    Vec3 gloss_f0_{};
+    Vec3 gloss_f90_{};
     float diffuse_ = 1;
     float sheet_ = 0;
     float glass_ = 0;
-    float diffuse_chance_ = 1;
-    float gloss_chance_ = 0;
-    float sheet_chance_ = 0;
-    float glass_chance_ = 0;
+    float diffuse_probability_ = 1;
+    float gloss_probability_ = 0;
+    float sheet_probability_ = 0;
+    float glass_probability_ = 0;
 };
 
 }  // namespace raymill

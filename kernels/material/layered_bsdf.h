@@ -18,106 +18,109 @@ class LayeredBsdf {
   public:
     // The coat has a normal of its own, given in the base's frame.
     RM_FUNCTION LayeredBsdf(const Material& material, const Layers& layers, Vec3 coat_normal,
-                            const AlbedoTables* tables, Vec3 view, bool outside)
-        : base_(material, tables, view, outside),
-          view_{view.x, view.y, maximum(view.z, 1e-6f)},
+                            const AlbedoTables* tables, Vec3 wo, bool outside)
+        : base_(material, tables, wo, outside),
+          wo_{wo.x, wo.y, maximum(wo.z, 1e-6f)},
           coat_normal_(coat_normal),
           layers_(layers) {
         if (layers.clearcoat > 0) {
-            const float cosine = maximum(dot(view, coat_normal), 1e-6f);
+            const float cosine = maximum(dot(wo, coat_normal), 1e-6f);
             const GlossAlbedo albedo = gloss_albedo(*tables, layers.clearcoat_roughness, cosine);
             const float reflected = layers.clearcoat * albedo.of(kCoatReflectance, 1.0f);
             base_weight_ = 1 - reflected;
             // Sampled beyond its share, because over a dark base it is all that shows.
-            coat_chance_ = minimum(reflected + 0.1f * layers.clearcoat, 0.95f);
+            coat_probability_ = minimum(reflected + 0.1f * layers.clearcoat, 0.95f);
         }
         if (largest(layers.sheen_color) > 0) {
             // The fit of the masking term makes the lobe reflect more than all light at the
             // horizon.
-            const float albedo = look_up(tables->sheen, layers.sheen_roughness, view_.z);
+            const float albedo = look_up(tables->sheen, layers.sheen_roughness, wo_.z);
             const float reflected = largest(layers.sheen_color) * minimum(albedo, 1.0f);
             layers_.sheen_color = layers.sheen_color * (base_weight_ / maximum(albedo, 1.0f));
             base_weight_ *= 1 - reflected;
-            sheen_chance_ = (1 - coat_chance_) * clamp(reflected, 0.1f, 0.9f);
+            sheen_probability_ = (1 - coat_probability_) * clamp(reflected, 0.1f, 0.9f);
         }
     }
 
     RM_FUNCTION bool has_spread() const {
-        return base_.has_spread() || sheen_chance_ > 0 || has_rough_coat();
+        return base_.has_spread() || sheen_probability_ > 0 || has_rough_coat();
     }
-    RM_FUNCTION bool has_choice() const { return base_.has_choice() || base_chance() < 1; }
+    RM_FUNCTION bool has_choice() const { return base_.has_choice() || base_probability() < 1; }
 
-    RM_FUNCTION BsdfValue evaluate(Vec3 light) const {
-        BsdfValue total = base_.evaluate(light);
-        total = {total.value * base_weight_, total.pdf * base_chance()};
-        if (light.z <= 0) return total;
-        if (sheen_chance_ > 0) {
-            total.value += layers_.sheen_color * sheen_value(layers_.sheen_roughness, view_, light);
-            total.pdf += sheen_chance_ / (2 * kPi);
+    RM_FUNCTION BsdfValue evaluate(Vec3 wi) const {
+        BsdfValue total = base_.evaluate(wi);
+        total = {total.value * base_weight_, total.pdf * base_probability()};
+        if (wi.z <= 0) return total;
+        if (sheen_probability_ > 0) {
+            total.value += layers_.sheen_color * sheen_value(layers_.sheen_roughness, wo_, wi);
+            total.pdf += sheen_probability_ / (2 * kPi);
         }
-        if (has_rough_coat() && dot(light, coat_normal_) > 0) {
+        if (has_rough_coat() && dot(wi, coat_normal_) > 0) {
             const Ggx ggx{square(layers_.clearcoat_roughness)};
-            const Vec3 coat_view = view_of_coat();
-            const Vec3 coat_light = basis_around(coat_normal_) * light;
-            const Vec3 half = normalize(coat_view + coat_light);
-            const float pdf = 0.25f * ggx.visible_density(coat_view, half);
-            total.value += splat(layers_.clearcoat * coat_fresnel(dot(coat_view, half)) * pdf *
-                                 ggx.unshadowed(coat_view, coat_light));
-            total.pdf += coat_chance_ * pdf;
+            const Vec3 coat_wo = wo_of_coat();
+            const Vec3 coat_wi = basis_around(coat_normal_) * wi;
+            const Vec3 wm = normalize(coat_wo + coat_wi);
+            const float pdf = 0.25f * ggx.visible_density(coat_wo, wm);
+            total.value += splat(layers_.clearcoat * coat_fresnel(dot(coat_wo, wm)) * pdf *
+                                 ggx.unshadowed(coat_wo, coat_wi));
+            total.pdf += coat_probability_ * pdf;
         }
         return total;
     }
 
     RM_FUNCTION BsdfSample sample(float choice, Vec2 u) const {
         BsdfSample sample{};
-        if (choice < coat_chance_) {
+        if (choice < coat_probability_) {
             sample = sample_coat(u);
-        } else if (choice < coat_chance_ + sheen_chance_) {
+        } else if (choice < coat_probability_ + sheen_probability_) {
             sample = {sample_uniform_hemisphere(u), {}, 1, false};
         } else {
-            const float rescaled = (choice - coat_chance_ - sheen_chance_) / base_chance();
+            const float rescaled =
+                (choice - coat_probability_ - sheen_probability_) / base_probability();
             sample = base_.sample(minimum(rescaled, kBelowOne), u);
-            sample.weight = sample.weight * (base_weight_ / base_chance());
+            sample.weight = sample.weight * (base_weight_ / base_probability());
         }
-        if (sample.pdf == 0 || base_chance() == 1) return sample;
+        if (sample.pdf == 0 || base_probability() == 1) return sample;
         const BsdfValue all = evaluate(sample.direction);
         if (!(all.pdf > 0)) return {};
-        return {sample.direction, all.value / all.pdf, all.pdf, sample.through};
+        return {sample.direction, all.value / all.pdf, all.pdf, sample.transmitted};
     }
 
   private:
-    RM_FUNCTION float base_chance() const { return 1 - coat_chance_ - sheen_chance_; }
-
-    RM_FUNCTION bool has_rough_coat() const {
-        return coat_chance_ > 0 && layers_.clearcoat_roughness >= kSmoothRoughness;
+    RM_FUNCTION float base_probability() const {
+        return 1 - coat_probability_ - sheen_probability_;
     }
 
-    RM_FUNCTION Vec3 view_of_coat() const {
-        const Vec3 view = basis_around(coat_normal_) * view_;
-        return {view.x, view.y, maximum(view.z, 1e-6f)};
+    RM_FUNCTION bool has_rough_coat() const {
+        return coat_probability_ > 0 && layers_.clearcoat_roughness >= kSmoothRoughness;
+    }
+
+    RM_FUNCTION Vec3 wo_of_coat() const {
+        const Vec3 wo = basis_around(coat_normal_) * wo_;
+        return {wo.x, wo.y, maximum(wo.z, 1e-6f)};
     }
 
     // For a rough coat, only the direction is final.
     RM_FUNCTION BsdfSample sample_coat(Vec2 u) const {
-        const Vec3 view = view_of_coat();
+        const Vec3 wo = wo_of_coat();
         if (!has_rough_coat()) {
-            return {reflect(view_, coat_normal_),
-                    splat(layers_.clearcoat * coat_fresnel(view.z) / coat_chance_), 0, false};
+            return {reflect(wo_, coat_normal_),
+                    splat(layers_.clearcoat * coat_fresnel(wo.z) / coat_probability_), 0, false};
         }
         const Vec3 mirrored =
-            reflect(view, Ggx{square(layers_.clearcoat_roughness)}.sample_visible_normal(view, u));
+            reflect(wo, Ggx{square(layers_.clearcoat_roughness)}.sample_visible_normal(wo, u));
         const Vec3 direction = transposed_times(basis_around(coat_normal_), mirrored);
         if (!(mirrored.z > 0 && direction.z > 0)) return {};
         return {direction, {}, 1, false};
     }
 
     Bsdf base_;
-    Vec3 view_;
+    Vec3 wo_;
     Vec3 coat_normal_;
     Layers layers_;
     float base_weight_ = 1;
-    float coat_chance_ = 0;
-    float sheen_chance_ = 0;
+    float coat_probability_ = 0;
+    float sheen_probability_ = 0;
 };
 
 }  // namespace raymill

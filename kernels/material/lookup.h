@@ -33,49 +33,49 @@ class MaterialLookup {
 
     // The probability that a ray stops here.
     RM_FUNCTION float opacity() const {
-        const float alpha = number(TextureSlot::opacity, coverage_.opacity) * color_.w;
+        const float alpha = number(Property::opacity, coverage_.opacity) * color_.w;
         if (coverage_.alpha_cutoff < 0) return alpha;
         return alpha >= coverage_.alpha_cutoff ? 1 : 0;
     }
 
-    RM_FUNCTION Vec3 emission() const { return color(TextureSlot::emission, material_->emission); }
+    RM_FUNCTION Vec3 emission() const { return color(Property::emission, material_->emission); }
 
     RM_FUNCTION Material base() const {
         Material m = load_constant(material_);
-        m.base_color = color(TextureSlot::base_color, m.base_color) * color_.xyz;
-        m.emission = color(TextureSlot::emission, m.emission);
-        m.specular_color = color(TextureSlot::specular_color, m.specular_color);
-        m.metallic = number(TextureSlot::metallic, m.metallic);
-        m.roughness = number(TextureSlot::roughness, m.roughness);
-        m.specular = number(TextureSlot::specular, m.specular);
-        m.transmission = number(TextureSlot::transmission, m.transmission);
+        m.base_color = color(Property::base_color, m.base_color) * color_.xyz;
+        m.emission = color(Property::emission, m.emission);
+        m.specular_color = color(Property::specular_color, m.specular_color);
+        m.metallic = number(Property::metallic, m.metallic);
+        m.roughness = number(Property::roughness, m.roughness);
+        m.specular = number(Property::specular, m.specular);
+        m.transmission = number(Property::transmission, m.transmission);
         if (detail_->glossiness) m.roughness = 1 - m.roughness;
         return m;
     }
 
     RM_FUNCTION Layers layers() const {
         const Layers l = load_constant(&detail_->layers);
-        return {color(TextureSlot::sheen_color, l.sheen_color),
-                number(TextureSlot::sheen_roughness, l.sheen_roughness),
-                number(TextureSlot::clearcoat, l.clearcoat),
-                number(TextureSlot::clearcoat_roughness, l.clearcoat_roughness)};
+        return {color(Property::sheen_color, l.sheen_color),
+                number(Property::sheen_roughness, l.sheen_roughness),
+                number(Property::clearcoat, l.clearcoat),
+                number(Property::clearcoat_roughness, l.clearcoat_roughness)};
     }
 
     RM_FUNCTION const MaterialDetail& detail() const { return *detail_; }
 
-    RM_FUNCTION bool has(TextureSlot slot) const { return (coverage_.textured & bit(slot)) != 0; }
+    RM_FUNCTION bool has(Property slot) const { return (coverage_.textured & bit(slot)) != 0; }
 
     // A normal map's direction in tangent space. The slot must have a texture.
-    RM_FUNCTION Vec3 tangent_normal(TextureSlot slot, float scale) const {
+    RM_FUNCTION Vec3 tangent_normal(Property slot, float scale) const {
         // Flat is 127.5, which eight bits cannot hold; 128 is what every tool writes for it.
         const Vec3 n = color(slot, splat(2)) - Vec3{256.0f / 255, 256.0f / 255, 1};
         return {n.x * scale, n.y * scale, n.z};
     }
 
   private:
-    RM_FUNCTION static uint32_t bit(TextureSlot slot) { return 1u << static_cast<uint32_t>(slot); }
+    RM_FUNCTION static uint32_t bit(Property slot) { return 1u << static_cast<uint32_t>(slot); }
 
-    RM_FUNCTION Texture texture(TextureSlot slot) const {
+    RM_FUNCTION Texture texture(Property slot) const {
         return load_constant(textures_ + coverage_.first_texture +
                              count_bits(coverage_.textured & (bit(slot) - 1)));
     }
@@ -86,11 +86,11 @@ class MaterialLookup {
         return fetch(texture, dot(texture.u_row, uv), dot(texture.v_row, uv));
     }
 
-    RM_FUNCTION Vec3 color(TextureSlot slot, Vec3 factor) const {
+    RM_FUNCTION Vec3 color(Property slot, Vec3 factor) const {
         return has(slot) ? factor * texel(texture(slot)).xyz : factor;
     }
 
-    RM_FUNCTION float number(TextureSlot slot, float factor) const {
+    RM_FUNCTION float number(Property slot, float factor) const {
         if (!has(slot)) return factor;
         const Texture source = texture(slot);
         const Vec4 value = texel(source);

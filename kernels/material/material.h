@@ -1,6 +1,7 @@
 // The one material: glTF's metallic-roughness model. docs/materials.md explains each property.
 #pragma once
 
+#include "kernels/enums.h"
 #include "kernels/math/vector.h"
 
 namespace raymill {
@@ -27,27 +28,10 @@ struct alignas(16) Layers {
     float clearcoat_roughness;
 };
 
-enum class TextureSlot : uint32_t {
-    base_color,
-    emission,
-    specular_color,
-    sheen_color,
-    opacity,
-    metallic,
-    roughness,
-    specular,
-    transmission,
-    clearcoat,
-    clearcoat_roughness,
-    sheen_roughness,
-    normal,
-    clearcoat_normal,
-};
-
 // The part that traversal reads, to tell whether a ray passes through.
 struct alignas(16) Coverage {
     uint32_t first_texture;  // the material's textures are consecutive, in the order of their slots
-    uint16_t textured;       // a bit for each TextureSlot
+    uint16_t textured;       // a bit for each Property
     bool vertex_colors;
     bool cull_back;
     float opacity;

@@ -31,9 +31,9 @@ RM_FUNCTION Vec3 refract(Vec3 v, Vec3 normal, float eta) {
 struct Ggx {
     float alpha;  // roughness squared
 
-    // A normal among those that `view` sees, by Dupuy and Benyoub's spherical caps (2023).
-    RM_FUNCTION Vec3 sample_visible_normal(Vec3 view, Vec2 u) const {
-        const Vec3 stretched = normalize(Vec3{alpha * view.x, alpha * view.y, view.z});
+    // A normal among those that `wo` sees, by Dupuy and Benyoub's spherical caps (2023).
+    RM_FUNCTION Vec3 sample_visible_normal(Vec3 wo, Vec2 u) const {
+        const Vec3 stretched = normalize(Vec3{alpha * wo.x, alpha * wo.y, wo.z});
         const float height = (1 - u.x) * (1 + stretched.z);
         const float radius = safe_sqrt(1 - square(height - stretched.z));
         const Vec2 p = on_circle(u.y);
@@ -42,16 +42,16 @@ struct Ggx {
     }
 
     // The solid-angle density of sample_visible_normal, divided by dot(view, normal).
-    RM_FUNCTION float visible_density(Vec3 view, Vec3 normal) const {
+    RM_FUNCTION float visible_density(Vec3 wo, Vec3 normal) const {
         const float spread = square(normal.x) + square(normal.y) + square(alpha * normal.z);
-        return square(alpha / spread) * (2 / kPi) / (view.z + stretched_length(view));
+        return square(alpha / spread) * (2 / kPi) / (wo.z + stretched_length(wo));
     }
 
-    // Of the facets that `view` sees, the share that `light` sees too: G2 / G1.
-    RM_FUNCTION float unshadowed(Vec3 view, Vec3 light) const {
-        const float view_length = stretched_length(view);
-        return fabsf(light.z) * (view.z + view_length) /
-               (fabsf(light.z) * view_length + view.z * stretched_length(light));
+    // Of the facets that `wo` sees, the share that `wi` sees too: G2 / G1.
+    RM_FUNCTION float unshadowed(Vec3 wo, Vec3 wi) const {
+        const float wo_length = stretched_length(wo);
+        return fabsf(wi.z) * (wo.z + wo_length) /
+               (fabsf(wi.z) * wo_length + wo.z * stretched_length(wi));
     }
 
     RM_FUNCTION float stretched_length(Vec3 v) const {

@@ -19,14 +19,13 @@ RM_FUNCTION float sheen_masking(float cosine, float alpha) {
     return expf(cosine < 0.5f ? fit(cosine) : 2 * fit(0.5f) - fit(maximum(1 - cosine, 0.0f)));
 }
 
-// The white lobe times the cosine towards `light`. Both directions are above the surface.
-RM_FUNCTION float sheen_value(float roughness, Vec3 view, Vec3 light) {
+// The white lobe times the cosine towards `wi`. Both directions are above the surface.
+RM_FUNCTION float sheen_value(float roughness, Vec3 wo, Vec3 wi) {
     const float alpha = square(maximum(roughness, kLeastSheenRoughness));
-    const Vec3 half = normalize(view + light);
+    const Vec3 wm = normalize(wo + wi);
     const float fibres =
-        (2 + 1 / alpha) * powf(square(half.x) + square(half.y), 0.5f / alpha) / (2 * kPi);
-    return fibres /
-           (4 * view.z * (1 + sheen_masking(view.z, alpha) + sheen_masking(light.z, alpha)));
+        (2 + 1 / alpha) * powf(square(wm.x) + square(wm.y), 0.5f / alpha) / (2 * kPi);
+    return fibres / (4 * wo.z * (1 + sheen_masking(wo.z, alpha) + sheen_masking(wi.z, alpha)));
 }
 
 }  // namespace raymill

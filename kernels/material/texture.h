@@ -2,11 +2,10 @@
 // in software. There are no mipmaps: a pixel's many samples do the filtering.
 #pragma once
 
+#include "kernels/enums.h"
 #include "kernels/math/vector.h"
 
 namespace raymill {
-
-enum class Wrap : uint8_t { repeat, clamp, mirror };
 
 struct alignas(16) Texture {
     union {

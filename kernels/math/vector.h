@@ -1,7 +1,7 @@
 // Single-precision vectors. A Vec3 is also a linear Rec.709 colour.
 #pragma once
 
-#include "kernels/platform.h"
+#include "kernels/math/platform.h"
 
 namespace raymill {
 

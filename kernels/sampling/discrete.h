@@ -8,7 +8,7 @@
 
 namespace raymill {
 
-struct Pick {
+struct DiscreteSample {
     uint32_t index;
     float probability;
     uint32_t remainder;  // where in its entry the number fell: uniform again, in fixed point
@@ -16,37 +16,37 @@ struct Pick {
 
 // Entry i takes the numbers from starts[i] up to the next entry's start, or to 2^32. Starts begin
 // at 0 and rise strictly.
-RM_FUNCTION float entry_probability(const uint32_t* starts, uint32_t count, uint32_t index) {
+RM_FUNCTION float entry_probability(const uint32_t* cdf, uint32_t count, uint32_t index) {
     if (count == 1) return 1;
-    const uint32_t end = index + 1 < count ? starts[index + 1] : 0;  // 2^32 wraps to 0
-    return static_cast<float>(end - starts[index]) * 0x1p-32f;
+    const uint32_t end = index + 1 < count ? cdf[index + 1] : 0;  // 2^32 wraps to 0
+    return static_cast<float>(end - cdf[index]) * 0x1p-32f;
 }
 
 // The entry must be among the `span` that start at `index`.
-RM_FUNCTION Pick pick_among(const uint32_t* starts, uint32_t count, uint32_t number, uint32_t index,
-                            uint32_t span) {
+RM_FUNCTION DiscreteSample sample_discrete_among(const uint32_t* cdf, uint32_t count,
+                                                 uint32_t number, uint32_t index, uint32_t span) {
     if (count == 1) return {0, 1, number};
     while (span > 1) {
         const uint32_t half = span / 2;
-        if (starts[index + half] <= number) index += half;
+        if (cdf[index + half] <= number) index += half;
         span -= half;
     }
-    const float probability = entry_probability(starts, count, index);
-    const float remainder = (static_cast<float>(number - starts[index]) + 0.5f) / probability;
+    const float probability = entry_probability(cdf, count, index);
+    const float remainder = (static_cast<float>(number - cdf[index]) + 0.5f) / probability;
     return {index, probability, static_cast<uint32_t>(minimum(remainder, 0x1p32f * kBelowOne))};
 }
 
-RM_FUNCTION Pick pick(const uint32_t* starts, uint32_t count, uint32_t number) {
-    return pick_among(starts, count, number, 0, count);
+RM_FUNCTION DiscreteSample sample_discrete(const uint32_t* cdf, uint32_t count, uint32_t number) {
+    return sample_discrete_among(cdf, count, number, 0, count);
 }
 
 // The same in fewer steps (Chen and Asau 1974). The numbers are cut into `count` equal parts, and
 // `guide` has the entry in which each part begins.
-RM_FUNCTION Pick pick(const uint32_t* starts, const uint32_t* guide, uint32_t count,
-                      uint32_t number) {
+RM_FUNCTION DiscreteSample sample_discrete(const uint32_t* cdf, const uint32_t* guide,
+                                           uint32_t count, uint32_t number) {
     const auto part = static_cast<uint32_t>(static_cast<uint64_t>(number) * count >> 32);
     const uint32_t last = part + 1 < count ? guide[part + 1] : count - 1;
-    return pick_among(starts, count, number, guide[part], last - guide[part] + 1);
+    return sample_discrete_among(cdf, count, number, guide[part], last - guide[part] + 1);
 }
 
 }  // namespace raymill

@@ -2,11 +2,10 @@
 // sample then has the same weight, and no two pixels share one.
 #pragma once
 
+#include "kernels/enums.h"
 #include "kernels/sampling/warp.h"
 
 namespace raymill {
-
-enum class PixelFilter : uint32_t { box, gaussian, blackman_harris };
 
 constexpr float kGaussianSigma = 0.5f;  // in pixels; it is cut off at four times this
 constexpr float kBlackmanHarrisWidth = 3;

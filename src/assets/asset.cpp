@@ -1,11 +1,11 @@
 #include "assets/asset.h"
 
 #include "assets/gltf/gltf.h"
-#include "assets/obj.h"
-#include "assets/ply.h"
-#include "assets/stl.h"
+#include "assets/obj/obj.h"
+#include "assets/ply/ply.h"
+#include "assets/stl/stl.h"
 #include "base/error.h"
-#include "base/mesh_formats.h"
+#include "model/mesh_formats.h"
 
 namespace raymill {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 
 #include "assets/mesh.h"
-#include "base/light_spec.h"
-#include "base/material_spec.h"
 #include "image/image.h"
+#include "model/light.h"
+#include "model/material.h"
 
 namespace raymill {
 

@@ -10,7 +10,7 @@ namespace raymill {
 
 struct Command {
     CLI::App* parser;
-    std::function<Outcome(Team&)> run;
+    std::function<Outcome(Communicator&)> run;
     std::function<bool()> ignores_launcher = [] { return false; };
 };
 

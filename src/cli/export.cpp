@@ -1,6 +1,6 @@
 #include "export/export.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 
@@ -10,16 +10,16 @@
 namespace raymill {
 namespace {
 
-Outcome run_export(const ExportOptions& options, Team& team) {
+Outcome run_export(const ExportOptions& options, Communicator& communicator) {
     std::vector<std::uint64_t> failed = {0};
-    Outcome outcome = together(team, [&] {
-        if (team.launched_rank() != 0) return;
+    Outcome outcome = together(communicator, [&] {
+        if (communicator.launched_rank() != 0) return;
         const ExportSummary summary = export_dataset(options);
         failed[0] = summary.failed;
         std::cerr << fmt::format("raymill: exported {} to {}\n", count_of(summary.frames, "frame"),
                                  options.output.string());
     });
-    team.sum(failed);
+    communicator.sum(failed);
     if (outcome.failed() || failed[0] == 0) return outcome;
     return {ExitCode::frames_failed,
             fmt::format("the export lacks {}; raymill status {} says why",
@@ -33,9 +33,12 @@ Command add_export_command(CLI::App& app) {
     CLI::App* parser =
         app.add_subcommand("export", "Write a dataset in a trainer's layout; needs no GPU");
     parser->add_option("DIR", options->dataset, "The dataset's folder")->required()->type_name("");
-    parser->add_option("--format", options->format, "nerf, nerfstudio, colmap or coco")
+    const std::vector<std::string> formats = export_format_names();
+    parser
+        ->add_option("--format", options->format,
+                     fmt::format("One of {}", fmt::join(formats, ", ")))
         ->required()
-        ->check(CLI::IsMember({"nerf", "nerfstudio", "colmap", "coco"}).description(""))
+        ->check(CLI::IsMember(formats).description(""))
         ->type_name("FORMAT");
     parser->add_option("-o,--output", options->output, "A new or empty folder")
         ->required()
@@ -65,7 +68,8 @@ Command add_export_command(CLI::App& app) {
         "  raymill export out --format nerf -o lego\n"
         "  raymill export out --format colmap -o lego-splats --background white\n"
         "  raymill export out --format coco -o coco");
-    return {parser, [options](Team& team) { return run_export(*options, team); }};
+    return {parser,
+            [options](Communicator& communicator) { return run_export(*options, communicator); }};
 }
 
 }  // namespace raymill

@@ -1,10 +1,64 @@
-#include "pipeline/inspect.h"
-
 #include <CLI/CLI.hpp>
+#include <nlohmann/json.hpp>
+#include <string>
 
+#include "assets/asset.h"
+#include "base/error.h"
+#include "base/file.h"
 #include "cli/commands.h"
+#include "loader/prepared_asset.h"
 
 namespace raymill {
+namespace {
+
+using Findings = nlohmann::ordered_json;
+
+Findings triple(Double3 v) { return {v.x + 0.0, v.y + 0.0, v.z + 0.0}; }
+
+Findings describe(const MaterialSpec& material, const AssetContents& asset) {
+    Findings report = {{"name", material.name}};
+    Findings textures = Findings::object();
+    for (const PropertyInfo& info : kProperties) {
+        const MaterialSpec::Input& input = material[info.property];
+        const char* name =
+            info.property == Property::roughness && material.glossiness ? "glossiness" : info.name;
+        if (info.kind == PropertyInfo::Kind::color) report[name] = triple(input.factor);
+        if (info.kind == PropertyInfo::Kind::number) report[name] = input.factor.x;
+        if (!input.texture) continue;
+        const ByteImage& image = *asset.images[input.texture->image];
+        textures[name] = {{"width", image.width}, {"height", image.height}};
+    }
+    report["ior"] = material.ior;
+    report["alpha_cutoff"] = material.alpha_cutoff ? Findings(*material.alpha_cutoff) : Findings();
+    report["attenuation_color"] = triple(material.attenuation_color);
+    report["attenuation_distance"] = material.attenuation_distance;
+    report["thin"] = material.thin;
+    report["double_sided"] = material.double_sided;
+    report["unlit"] = material.unlit;
+    report["vertex_colors"] = material.vertex_colors;
+    report["textures"] = textures;
+    return report;
+}
+
+std::string inspect_asset(const std::filesystem::path& file, const LoadOptions& options) {
+    return in_context(file.string(), [&] {
+        Asset loaded = load_asset(file, options);
+        const std::uint64_t triangles = loaded.triangle_count();
+        const PreparedAsset asset = prepare_asset(std::move(loaded), {});
+        Findings report = {{"file", file.string()},
+                           {"checksum", checksum_text(asset.hash)},
+                           {"triangles", triangles},
+                           {"bounds", {triple(asset.bounds.low), triple(asset.bounds.high)}},
+                           {"lights", asset.lights.size()},
+                           {"materials", Findings::array()},
+                           {"warnings", asset.warnings}};
+        for (const MaterialSpec& material : asset.materials)
+            report["materials"].push_back(describe(material, asset));
+        return report.dump(-1, ' ', false, Findings::error_handler_t::replace);
+    });
+}
+
+}  // namespace
 
 Command add_inspect_command(CLI::App& app) {
     const auto file = std::make_shared<std::string>();
@@ -15,9 +69,9 @@ Command add_inspect_command(CLI::App& app) {
         ->type_name("");
     add_load_options(*parser, *options);
     parser->footer("Example:\n  raymill inspect chair.glb");
-    return {parser, [file, options](Team& team) {
-                return together(team, [&] {
-                    if (team.is_leader()) print_line(inspect_asset(*file, *options));
+    return {parser, [file, options](Communicator& communicator) {
+                return together(communicator, [&] {
+                    if (communicator.is_root()) print_line(inspect_asset(*file, *options));
                 });
             }};
 }

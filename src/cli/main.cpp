@@ -6,10 +6,10 @@
 #include <sstream>
 #include <thread>
 
-#include "base/wire.h"
+#include "base/socket_archive.h"
 #include "cli/commands.h"
 #include "cli/version.h"
-#include "pipeline/fault_trial.h"
+#include "pipeline/fault_isolation.h"
 #include "pipeline/stop_signals.h"
 
 namespace raymill {
@@ -41,20 +41,20 @@ class CommandLine {
         }
     }
 
-    Launch launch() const {
+    Launcher launcher() const {
         const bool is_alone = std::ranges::any_of(
             commands_, [](const Command& each) { return each.ignores_launcher(); });
-        return is_alone ? Launch() : this_launch();
+        return is_alone ? Launcher() : detect_launcher();
     }
 
-    Outcome run(Team& team) const {
+    Outcome run(Communicator& communicator) const {
         if (!refusal_.empty()) return {ExitCode::bad_input, refusal_};
         if (!answer_.view().empty()) {
-            if (team.launched_rank() == 0) std::cout << answer_.view() << std::flush;
+            if (communicator.launched_rank() == 0) std::cout << answer_.view() << std::flush;
             return {};
         }
         for (const Command& command : commands_) {
-            if (command.parser->parsed()) return command.run(team);
+            if (command.parser->parsed()) return command.run(communicator);
         }
         return {ExitCode::bad_input, "no command was given\n\n" + app_.help()};
     }
@@ -75,11 +75,11 @@ void occupy_standard_descriptors() {
     }
 }
 
-void report(const Outcome& outcome, const Team& team) {
-    if (!outcome.failed() || (!team.is_leader() && outcome.is_orderly)) return;
+void report(const Outcome& outcome, const Communicator& communicator) {
+    if (!outcome.failed() || (!communicator.is_root() && outcome.is_orderly)) return;
     // Tasks without MPI all find the same bad job, unless their node lacks a file. So the first of
     // each node speaks, and the others give it time to, since srun may end all when one fails.
-    if (outcome.code == ExitCode::bad_input && team.launch().local_task > 0) {
+    if (outcome.code == ExitCode::bad_input && communicator.launcher().local_task > 0) {
         std::this_thread::sleep_for(std::chrono::seconds(1));
         return;
     }
@@ -96,15 +96,15 @@ int main(int argc, char** argv) {
     try {
         const std::string_view command = argc > 1 ? argv[1] : "";
         if (argc == 2 && command == LoaderProcess::kCommand) serve_loads();
-        if (argc == 2 && command == kTrialCommand) serve_trial();
+        if (argc == 2 && command == kIsolationCommand) serve_isolated_frame();
         if (command == "render") catch_stop_signals();
         const CommandLine line(argc, argv);
-        const std::unique_ptr<Team> team = join_team(line.launch());
-        const Outcome outcome = line.run(*team);
-        report(outcome, *team);
-        team->leave(static_cast<int>(outcome.code), outcome.is_orderly);
+        const std::unique_ptr<Communicator> communicator = join_communicator(line.launcher());
+        const Outcome outcome = line.run(*communicator);
+        report(outcome, *communicator);
+        communicator->leave(static_cast<int>(outcome.code), outcome.is_orderly);
         return static_cast<int>(outcome.code);
-    } catch (const WireClosed&) {  // a helper's parent is gone
+    } catch (const SocketClosed&) {  // a helper's parent is gone
         return static_cast<int>(ExitCode::run_failed);
     } catch (const std::exception& error) {
         std::cerr << "raymill: error: " << error.what() << '\n';

@@ -40,7 +40,8 @@ Command add_render_command(CLI::App& app) {
         "\n"
         "Exit codes: 0 done, 1 the run failed, 2 bad input, 3 some frames failed, 75 stopped on "
         "request.");
-    return {parser, [options](Team& team) { return run_render(*options, team); },
+    return {parser,
+            [options](Communicator& communicator) { return run_render(*options, communicator); },
             // A stream's are the trainer's. The raw text is there even if the rest did not parse.
             [output] { return std::ranges::count(output->results(), "-") > 0; }};
 }

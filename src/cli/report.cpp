@@ -18,9 +18,9 @@ Command add_report_command(CLI::App& app) {
         ->type_name("COUNT");
     parser->footer(
         "Examples:\n  raymill report out\n  raymill report out -o look.html --thumbnails 200");
-    return {parser, [options](Team& team) {
-                return together(team, [&] {
-                    if (team.launched_rank() == 0)
+    return {parser, [options](Communicator& communicator) {
+                return together(communicator, [&] {
+                    if (communicator.launched_rank() == 0)
                         std::cerr << "raymill: wrote " + write_report(*options).string() + '\n';
                 });
             }};

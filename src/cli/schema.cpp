@@ -1,4 +1,4 @@
-#include "job/schema.h"
+#include "job/schema/schema.h"
 
 #include <CLI/CLI.hpp>
 
@@ -14,9 +14,9 @@ Command add_schema_command(CLI::App& app) {
         ->check(CLI::IsMember({"job", "scene"}).description(""))
         ->type_name("");
     parser->footer("Example:\n  raymill schema job > job.schema.json");
-    return {parser, [kind](Team& team) {
-                return together(team, [&] {
-                    if (team.is_leader())
+    return {parser, [kind](Communicator& communicator) {
+                return together(communicator, [&] {
+                    if (communicator.is_root())
                         print_line(*kind == "job" ? job_schema() : scene_schema());
                 });
             }};

@@ -1,10 +1,181 @@
-#include "pipeline/status.h"
+// The commands that need a dataset, but none of its job's files. Only rank 0 does anything.
 
+#include <fmt/core.h>
 #include <CLI/CLI.hpp>
+#include <filesystem>
+#include <iostream>
+#include <nlohmann/json.hpp>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "cli/commands.h"
+#include "dataset/header.h"
+#include "dataset/journal/directory_scan.h"
+#include "dataset/journal/manifest.h"
+#include "dataset/read/verify.h"
+#include "pipeline/outcome.h"
 
 namespace raymill {
+namespace {
+
+struct StatusOptions {
+    std::filesystem::path dataset;
+    bool as_json = false;
+    bool verify = false;
+    bool mark = false;
+};
+
+using Status = nlohmann::ordered_json;
+
+constexpr std::size_t kMostLines = 20;
+
+// Each cause once, with its frames.
+Status failures_in(const JournalIndex& index) {
+    std::vector<JournalIndex::Entry> failed;
+    std::copy_if(index.entries.begin(), index.entries.end(), std::back_inserter(failed),
+                 [](const auto& entry) { return entry.status == FrameStatus::failed; });
+    std::map<std::string, FrameSet> by_error;
+    read_records(
+        index, failed,
+        [&](std::span<const JournalIndex::Entry> entries, const std::vector<std::string>& records) {
+            for (std::size_t i = 0; i < entries.size(); ++i)
+                by_error[Status::parse(records[i]).at("error")].append(entries[i].id,
+                                                                       entries[i].id + 1);
+        });
+    Status failures = Status::array();
+    for (const auto& [error, ids] : by_error)
+        failures.push_back({{"ids", ids.to_string()}, {"error", error}});
+    return failures;
+}
+
+FrameSet set_of(const std::vector<std::uint64_t>& sorted_ids) {
+    FrameSet set;
+    for (const std::uint64_t id : sorted_ids) set.append(id, id + 1);
+    return set;
+}
+
+Status verify(const StatusOptions& options, const Layout& layout, JournalIndex& index) {
+    Status files = Status::array();
+    std::vector<std::uint64_t> ids;
+    for (const Damage& damage : find_damage(options.dataset, layout, index)) {
+        files.push_back({{"path", damage.path},
+                         {"problem", damage.problem},
+                         {"ids", set_of(damage.ids).to_string()}});
+        ids.insert(ids.end(), damage.ids.begin(), damage.ids.end());
+    }
+    std::sort(ids.begin(), ids.end());
+    if (options.mark && !ids.empty()) {
+        void_records(options.dataset, index, ids);
+        index = merge_journals(options.dataset, layout, index_journals(options.dataset, layout));
+    }
+    return files;
+}
+
+Status status_of(const StatusOptions& options) {
+    const Layout layout = read_layout(options.dataset);
+    JournalIndex index = index_journals(options.dataset, layout);
+    if (has_lost_journals(options.dataset, layout))
+        throw InputError(
+            options.dataset.string() +
+            ": has a manifest but no journals; raymill merge makes them again from it");
+    Status damaged;
+    if (options.verify) damaged = verify(options, layout, index);
+    forget_missing_frames(options.dataset, layout, index);
+    const bool is_current = is_manifest_current(options.dataset, layout, index);
+    std::vector<FrameSet::Range> damaged_ids;
+    for (const Status& file : damaged) {
+        const FrameSet ids = FrameSet::parse(file["ids"].get<std::string>());
+        damaged_ids.insert(damaged_ids.end(), ids.ranges().begin(), ids.ranges().end());
+    }
+    FrameSet suspects;
+    for (const auto& fault : index.faults) {
+        if (index.find(fault.first) == nullptr) suspects.append(fault.first, fault.first + 1);
+    }
+    const FrameSet all = FrameSet::all(layout.frames);
+    const FrameSet spoilt = FrameSet::of(damaged_ids);
+    const FrameSet missing = all - (index.schedule_indices({}, true) - spoilt);
+    const std::uint64_t done = ((all & index.schedule_indices({}, false)) - spoilt).size();
+    Status status = {{"frames", layout.frames},
+                     {"done", done},
+                     {"failed", layout.frames - done - missing.size()},
+                     {"missing", missing.size()},
+                     {"missing_ids", missing.to_string()},
+                     {"failures", failures_in(index)},
+                     {"suspect_ids", suspects.to_string()},
+                     {"manifest_is_current", is_current}};
+    if (options.verify) status["damaged"] = damaged;
+    return status;
+}
+
+std::string shortened(const Status& ids) {
+    const auto text = ids.get<std::string>();
+    return text.size() <= 60 ? text : text.substr(0, text.rfind(',', 60)) + ",...";
+}
+
+void print_status(const Status& status) {
+    const auto count = [&](const char* key) { return status[key].get<std::uint64_t>(); };
+    print_line(fmt::format("{}: {} done, {} failed, {} missing", count_of(count("frames"), "frame"),
+                           count("done"), count("failed"), count("missing")));
+    if (count("missing") > 0) print_line("missing: " + shortened(status["missing_ids"]));
+    if (!shortened(status["suspect_ids"]).empty())
+        print_line("to be tried alone, after a GPU's fault: " + shortened(status["suspect_ids"]));
+    const auto print_some = [](const Status& list,
+                               const std::function<std::string(const Status&)>& line) {
+        for (std::size_t i = 0; i < std::min(list.size(), kMostLines); ++i)
+            print_line(line(list[i]));
+        if (list.size() > kMostLines)
+            print_line(fmt::format("and {} more; --json gives them all", list.size() - kMostLines));
+    };
+    print_some(status["failures"], [](const Status& each) {
+        return fmt::format("failed {}: {}", shortened(each["ids"]),
+                           each["error"].get<std::string>());
+    });
+    if (status.contains("damaged")) {
+        print_some(status["damaged"], [](const Status& each) {
+            return fmt::format("damaged: {} {}", each["path"].get<std::string>(),
+                               each["problem"].get<std::string>());
+        });
+        if (status["damaged"].empty()) print_line("every file is as it was written");
+    }
+    if (status["manifest_is_current"] == false)
+        print_line("the manifest is not up to date; raymill merge writes it");
+}
+
+Outcome run_status(const StatusOptions& options, Communicator& communicator) {
+    std::vector<std::uint64_t> damaged = {0};
+    Outcome outcome = together(communicator, [&] {
+        if (communicator.launched_rank() != 0) return;
+        const Status status = status_of(options);
+        if (options.verify) damaged[0] = status["damaged"].size();
+        if (options.as_json) {
+            print_line(status.dump(2, ' ', false, Status::error_handler_t::replace));
+        } else {
+            print_status(status);
+        }
+    });
+    communicator.sum(damaged);
+    if (outcome.failed() || damaged[0] == 0) return outcome;
+    return {ExitCode::frames_failed,
+            count_of(damaged[0], "damaged file") +
+                (options.mark ? "; the next render redoes the frames in them"
+                              : "; add --mark, and the next render redoes the frames in them")};
+}
+
+Outcome run_merge(const std::filesystem::path& dataset, Communicator& communicator) {
+    return together(communicator, [&] {
+        if (communicator.launched_rank() != 0) return;
+        const Layout layout = read_layout(dataset);
+        if (has_lost_journals(dataset, layout)) restore_journal(dataset, layout);
+        JournalIndex index = index_journals(dataset, layout);
+        forget_missing_frames(dataset, layout, index);
+        index = merge_journals(dataset, layout, std::move(index));
+        std::cerr << fmt::format("raymill: {} has {} of {}\n",
+                                 (dataset / manifest_name(0)).string(), index.entries.size(),
+                                 count_of(layout.frames, "frame"));
+    });
+}
+
+}  // namespace
 
 Command add_status_command(CLI::App& app) {
     const auto options = std::make_shared<StatusOptions>();
@@ -16,7 +187,8 @@ Command add_status_command(CLI::App& app) {
     parser->add_flag("--mark", options->mark, "Have the next render redo the damaged frames")
         ->needs("--verify");
     parser->footer("Example:\n  raymill status out --verify --mark");
-    return {parser, [options](Team& team) { return run_status(*options, team); }};
+    return {parser,
+            [options](Communicator& communicator) { return run_status(*options, communicator); }};
 }
 
 Command add_merge_command(CLI::App& app) {
@@ -25,7 +197,8 @@ Command add_merge_command(CLI::App& app) {
         app.add_subcommand("merge", "Write the manifest of the frames finished so far");
     parser->add_option("DIR", *dataset, "The dataset's folder")->required()->type_name("");
     parser->footer("Example:\n  raymill merge out");
-    return {parser, [dataset](Team& team) { return run_merge(*dataset, team); }};
+    return {parser,
+            [dataset](Communicator& communicator) { return run_merge(*dataset, communicator); }};
 }
 
 }  // namespace raymill

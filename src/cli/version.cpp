@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "base/version.h"
-#include "cluster/mpi_library.h"
+#include "cluster/communicator.h"
 #include "render/denoiser.h"
 
 namespace raymill {

@@ -10,8 +10,8 @@
 #include "dataset/disk.h"
 #include "dataset/kept_lists.h"
 
-#include "job/identity.h"
-#include "job/key_path.h"
+#include "job/format/identity.h"
+#include "job/schema/key_path.h"
 
 namespace raymill {
 namespace fs = std::filesystem;
@@ -91,7 +91,7 @@ void check_same_job(const Json& stored, const Json& header) {
     }
 }
 
-Json renderer_json(const Renderer& renderer) {
+Json renderer_json(const RendererVersion& renderer) {
     return {{"model", renderer.model}, {"build", renderer.build}};
 }
 

@@ -15,18 +15,18 @@ constexpr int kDatasetVersion = 1;
 using InputHashes = std::map<std::string, std::uint64_t>;
 
 // Two of these give the same bytes for a frame only if they are equal.
-struct Renderer {
+struct RendererVersion {
     std::string model;  // "CPU", or the GPU's
     std::string build;
 
-    bool operator==(const Renderer&) const = default;
+    bool operator==(const RendererVersion&) const = default;
 };
 
 struct Opening {
     InputHashes inputs;
-    Renderer renderer;
+    RendererVersion renderer;
     bool allows_mixed = false;
-    std::optional<Renderer> of_first_frame;  // for a header that names none
+    std::optional<RendererVersion> of_first_frame;  // for a header that names none
 };
 
 // Starts a dataset in `folder`, or checks that the one there is of the same job and renderer, and

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "base/json.h"
-#include "job/file_list.h"
+#include "job/lists/entry_list.h"
 
 namespace raymill {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/frame_order.h"
 #include "job/job.h"
+#include "schedule/frame_set.h"
 
 namespace raymill {
 
@@ -27,7 +27,9 @@ struct Layout {
     static Layout of(const Job& job);
 
     bool is_packed() const { return frames_per_tar > 0; }
-    std::uint64_t tar_of(std::uint64_t id) const { return order.place_of(id) / frames_per_tar; }
+    std::uint64_t tar_of(std::uint64_t id) const {
+        return order.schedule_index_of(id) / frames_per_tar;
+    }
 };
 
 // Relative to the dataset: "tars/000/000012.tar".

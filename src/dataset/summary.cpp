@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "dataset/image_files.h"
 #include "dataset/layout.h"
+#include "dataset/write/image_files.h"
 
 namespace raymill {
 namespace {

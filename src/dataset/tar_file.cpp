@@ -46,7 +46,7 @@ std::uint64_t with_member(std::uint64_t hash, const std::string& name, std::stri
     return hash_bytes(bytes, hash_bytes(name, hash));
 }
 
-std::uint32_t seal_of(const std::string& owner, std::uint64_t size) {
+std::uint32_t digest_of(const std::string& owner, std::uint64_t size) {
     return static_cast<std::uint32_t>(hash_bytes(owner, size));
 }
 
@@ -84,7 +84,7 @@ std::uint32_t TarWriter::close() {
     file_.write(tar_header(first_name_, first_size_, owner_for(hash_)));
     file_.sync();
     file_.close();
-    return seal_of(owner_for(hash_), size_ + 2 * kBlock);
+    return digest_of(owner_for(hash_), size_ + 2 * kBlock);
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it moves the file
@@ -108,11 +108,11 @@ std::vector<TarMember> list_members(const DiskFile& tar) {
     }
 }
 
-std::optional<std::uint32_t> read_seal(const fs::path& tar) {
+std::optional<std::uint32_t> read_digest(const fs::path& tar) {
     if (!fs::exists(tar)) return std::nullopt;
     const std::string header = DiskFile(tar, DiskFile::Mode::read).read_at(0, kBlock);
     if (header.size() < kBlock) return std::nullopt;
-    return seal_of(owner_in(header), fs::file_size(tar));
+    return digest_of(owner_in(header), fs::file_size(tar));
 }
 
 bool is_intact(const fs::path& tar) {

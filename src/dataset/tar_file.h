@@ -48,7 +48,7 @@ struct TarMember {
 std::vector<TarMember> list_members(const DiskFile& tar);
 
 // Nothing if there is no such file, or it does not start as a tar.
-std::optional<std::uint32_t> read_seal(const std::filesystem::path& tar);
+std::optional<std::uint32_t> read_digest(const std::filesystem::path& tar);
 
 // Reads all of it, and tells whether its members are those that it was written with.
 bool is_intact(const std::filesystem::path& tar);

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
-#include "base/frame_set.h"
 #include "base/text.h"
 #include "dataset/disk.h"
 #include "export/format.h"
+#include "schedule/frame_set.h"
 
 namespace raymill {
 namespace fs = std::filesystem;
@@ -52,12 +52,27 @@ class Staging {
     fs::path folder_;
 };
 
+struct FormatInfo {
+    const char* name;
+    std::unique_ptr<ExportFormat> (*make)(const ExportSource&);
+    bool takes_masks;
+};
+
+constexpr auto kExportFormats = std::to_array<FormatInfo>({
+    {"nerf", nerf_format, false},
+    {"nerfstudio", nerfstudio_format, true},
+    {"colmap", colmap_format, false},
+    {"coco", coco_format, false},
+});
+
 std::unique_ptr<ExportFormat> format_for(const ExportSource& source) {
-    const std::string& name = source.options.format;
-    if (name == "nerfstudio") return nerfstudio_format(source);
-    if (!source.options.masks.empty()) throw InputError("--masks: is only for --format nerfstudio");
-    if (name == "nerf") return nerf_format(source);
-    return name == "colmap" ? colmap_format(source) : coco_format(source);
+    for (const FormatInfo& format : kExportFormats) {
+        if (source.options.format != format.name) continue;
+        if (!format.takes_masks && !source.options.masks.empty())
+            throw InputError("--masks: is only for --format nerfstudio");
+        return format.make(source);
+    }
+    throw InputError("--format: no format is named " + excerpt(source.options.format));
 }
 
 class Export {
@@ -171,6 +186,12 @@ class Export {
 };
 
 }  // namespace
+
+std::vector<std::string> export_format_names() {
+    std::vector<std::string> names(kExportFormats.size());
+    std::ranges::transform(kExportFormats, names.begin(), &FormatInfo::name);
+    return names;
+}
 
 ExportSummary export_dataset(const ExportOptions& options) { return Export(options).run(); }
 

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace raymill {
 
@@ -24,6 +25,8 @@ struct ExportSummary {
     std::uint64_t frames = 0;
     std::uint64_t failed = 0;  // in the dataset, and so left out
 };
+
+std::vector<std::string> export_format_names();
 
 // The output is whole or, if this throws, as it was. Warnings go to standard error.
 ExportSummary export_dataset(const ExportOptions& options);

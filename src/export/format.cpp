@@ -20,9 +20,9 @@ void ExportFormat::refuse_skew(const StoredFrame& frame) const {
 }
 
 void ExportFormat::require_perspective(const StoredFrame& frame) const {
-    if (frame.lens.model == Lens::Model::orthographic)
+    if (frame.lens.model == Projection::orthographic)
         refuse(frame, "an orthographic camera", "Use --format nerfstudio");
-    if (frame.lens.model == Lens::Model::equirectangular)
+    if (frame.lens.model == Projection::equirectangular)
         refuse(frame, "an equirectangular camera", "Use --format nerfstudio");
     refuse_skew(frame);
 }

@@ -7,7 +7,7 @@
 #include "base/parallel.h"
 #include "export/points.h"
 #include "image/png.h"
-#include "kernels/canvas.h"
+#include "kernels/film/pass_buffer.h"
 
 namespace raymill {
 namespace {
@@ -71,15 +71,15 @@ class NerfstudioFormat : public ExportFormat {
         return fmt::format("{}/{:09}.png", kind, frame.id);
     }
 
-    static const char* model_name(Lens::Model model) {
-        if (model == Lens::Model::equirectangular) return "EQUIRECTANGULAR";
-        return model == Lens::Model::orthographic ? "ORTHOPHOTO" : "OPENCV";
+    static const char* model_name(Projection model) {
+        if (model == Projection::equirectangular) return "EQUIRECTANGULAR";
+        return model == Projection::orthographic ? "ORTHOPHOTO" : "OPENCV";
     }
 
     Json camera_of(const StoredFrame& frame) const {
         const Lens& lens = frame.lens;
         // A panorama's focal length is in pixels to a half turn there, and to a radian here.
-        const double unit = lens.model == Lens::Model::equirectangular ? std::numbers::pi : 1;
+        const double unit = lens.model == Projection::equirectangular ? std::numbers::pi : 1;
         Json camera = {{"transform_matrix", frame.camera_to_world_opengl},
                        {"fl_x", lens.fx * unit},
                        {"fl_y", lens.fy * unit},
@@ -103,7 +103,7 @@ class NerfstudioFormat : public ExportFormat {
             source_.warn(
                 "depth beyond 65.535 does not fit in 16 bits of millimetres, and is written as 0, "
                 "which means unknown");
-        Plane plane(render.width, render.height, 1, SampleType::word);
+        PassImage plane(render.width, render.height, 1, SampleType::word);
         for (std::size_t i = 0; i < depth.size(); ++i) {
             const std::uint16_t word = to_word(depth[i], kMillimetre);
             std::memcpy(&plane.bytes[2 * i], &word, sizeof(word));
@@ -111,9 +111,9 @@ class NerfstudioFormat : public ExportFormat {
         write_export_file(path, encode_png(plane));
     }
 
-    Plane mask_of(const StoredFrame& frame) const {
-        Plane mask(source_.dataset.render.width, source_.dataset.render.height, 1,
-                   SampleType::byte);
+    PassImage mask_of(const StoredFrame& frame) const {
+        PassImage mask(source_.dataset.render.width, source_.dataset.render.height, 1,
+                       SampleType::byte);
         const auto fill = [&](const auto& image, std::size_t channel, auto least) {
             for (std::size_t i = 0; i < mask.bytes.size(); ++i)
                 mask.bytes[i] = image.values[4 * i + channel] >= least ? 255 : 0;

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
-#include "dataset/image_files.h"
+#include "dataset/write/image_files.h"
 #include "image/exr.h"
 #include "image/texture_file.h"
-#include "kernels/canvas.h"
+#include "kernels/film/pass_buffer.h"
 
 namespace raymill {
 namespace {
@@ -27,11 +27,11 @@ auto decode_file(const StoredDataset& dataset, const StoredFrame& frame, const s
     });
 }
 
-Vec4 for_display(Pass pass, Vec4 value, const Development& development) {
-    if (pass == Pass::color) return for_bytes<Quantity::color>(value, 4, development);
-    if (pass == Pass::albedo) return for_bytes<Quantity::albedo>(value, 3, development);
-    if (pass == Pass::normal || pass == Pass::normal_filtered)
-        return for_bytes<Quantity::normal>(value, 3, development);
+Vec4 for_display(PassType pass, Vec4 value, const DisplayTransform& display) {
+    if (pass == PassType::color) return for_bytes<PassType::color>(value, 4, display);
+    if (pass == PassType::albedo) return for_bytes<PassType::albedo>(value, 3, display);
+    if (pass == PassType::normal || pass == PassType::normal_filtered)
+        return for_bytes<PassType::normal>(value, 3, display);
     return value;
 }
 
@@ -81,24 +81,24 @@ FloatImage PassReader::values(const StoredFrame& frame, const std::string& layer
 
 ByteImage PassReader::shown(const StoredFrame& frame, const Layer& layer) const {
     const RenderSettings& render = dataset_.render;
-    const bool png_lacks_alpha = layer.pass == Pass::color && render.background;
+    const bool png_lacks_alpha = layer.pass == PassType::color && render.background;
     if (exr_of(layer.name) == nullptr || (png_of(frame, layer.name) != nullptr && !png_lacks_alpha))
         return decode_file(dataset_, frame, layer.name + ".png", decode_texture);
-    const Development development{{static_cast<ToneCurve>(render.tone_curve),
-                                   static_cast<float>(std::exp2(render.exposure))}};
+    const DisplayTransform display{
+        {render.tone_curve, static_cast<float>(std::exp2(render.exposure))}};
     const FloatImage linear = values(frame, layer.name);
     ByteImage image(linear.width, linear.height);
     for (std::size_t i = 0; i < image.values.size(); i += 4) {
         const float* in = &linear.values[i];
-        const Vec4 out = for_display(layer.pass, {{in[0], in[1], in[2]}, in[3]}, development);
+        const Vec4 out = for_display(layer.pass, {{in[0], in[1], in[2]}, in[3]}, display);
         std::ranges::transform(std::array{out.xyz.x, out.xyz.y, out.xyz.z, out.w}, &image.values[i],
                                to_byte);
     }
     return image;
 }
 
-Plane to_plane(const ByteImage& image, std::uint32_t channels) {
-    Plane plane(image.width, image.height, channels, SampleType::byte);
+PassImage to_plane(const ByteImage& image, std::uint32_t channels) {
+    PassImage plane(image.width, image.height, channels, SampleType::byte);
     for (std::size_t i = 0; i < image.pixel_count(); ++i)
         std::copy_n(&image.values[4 * i], channels, &plane.bytes[channels * i]);
     return plane;

@@ -1,9 +1,9 @@
 // A stored frame's pixels, from whichever of its files has them.
 #pragma once
 
-#include "dataset/stored_dataset.h"
+#include "dataset/read/stored_dataset.h"
 #include "image/image.h"
-#include "image/plane.h"
+#include "image/pass_image.h"
 
 namespace raymill {
 
@@ -36,6 +36,6 @@ class PassReader {
 };
 
 // Of the first `channels` channels.
-Plane to_plane(const ByteImage& image, std::uint32_t channels);
+PassImage to_plane(const ByteImage& image, std::uint32_t channels);
 
 }  // namespace raymill

@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "base/parallel.h"
-#include "kernels/camera.h"
+#include "kernels/film/camera.h"
 
 namespace raymill {
 namespace {
@@ -48,7 +48,7 @@ std::vector<SurfacePoint> points_of(const ExportSource& source, const Views& vie
         const std::size_t pixel =
             seen[first + static_cast<std::size_t>(place * static_cast<double>(run))];
         const Double3 ray = through_pixel(frame.lens, pixel, color.width);
-        const Double3 local = frame.lens.model == Lens::Model::orthographic
+        const Double3 local = frame.lens.model == Projection::orthographic
                                   ? Double3{ray.x, ray.y, depth[pixel]}
                                   : ray * depth[pixel];
         const std::uint8_t* rgb = &color.values[4 * pixel];
@@ -66,7 +66,7 @@ std::vector<SurfacePoint> points_of(const ExportSource& source, const Views& vie
 
 bool has_depth(const ExportSource& source, const Views& views) {
     return (source.passes.has("depth") || source.passes.has("distance")) &&
-           views[0].lens.model != Lens::Model::equirectangular;
+           views[0].lens.model != Projection::equirectangular;
 }
 
 std::vector<float> depth_of(const ExportSource& source, const StoredFrame& frame) {
@@ -75,7 +75,7 @@ std::vector<float> depth_of(const ExportSource& source, const StoredFrame& frame
     std::vector<float> depth(image.pixel_count());
     for (std::size_t pixel = 0; pixel < depth.size(); ++pixel) {
         depth[pixel] = image.values[4 * pixel];
-        if (!is_depth && depth[pixel] > 0 && frame.lens.model != Lens::Model::orthographic)
+        if (!is_depth && depth[pixel] > 0 && frame.lens.model != Projection::orthographic)
             depth[pixel] /=
                 static_cast<float>(length(through_pixel(frame.lens, pixel, image.width)));
     }
@@ -85,7 +85,7 @@ std::vector<float> depth_of(const ExportSource& source, const StoredFrame& frame
 std::vector<SurfacePoint> sample_points(const ExportSource& source, const Views& views) {
     if (!has_depth(source, views)) {
         source.warn(
-            views[0].lens.model == Lens::Model::equirectangular
+            views[0].lens.model == Projection::equirectangular
                 ? "panoramas get no depth and no starting points"
                 : R"(there are no starting points, for lack of depth; to have them, render with --set 'outputs.depth=["exr"]')");
         return {};

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "dataset/disk.h"
 #include "image/png.h"
-#include "kernels/tone.h"
+#include "kernels/film/tone.h"
 
 namespace raymill {
 namespace fs = std::filesystem;
@@ -51,7 +51,7 @@ ExportSource::ExportSource(const ExportOptions& choices)
     if (options.color == "color") require_pass("color", "an export");
     std::string known;
     for (const Layer& layer : passes.layers())
-        known += layer.pass == Pass::color ? ", " + layer.name : "";
+        known += layer.pass == PassType::color ? ", " + layer.name : "";
     if (!options.color.starts_with("color") || !passes.has(options.color))
         throw InputError(fmt::format("--color: {} has no colour pass {}{}", dataset.folder.string(),
                                      excerpt(options.color),

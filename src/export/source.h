@@ -21,7 +21,7 @@ class ExportSource {
                       const std::string& besides = "") const;
 
     ByteImage color(const StoredFrame& frame) const {
-        return passes.shown(frame, {options.color, Pass::color});
+        return passes.shown(frame, {options.color, PassType::color});
     }
 
     // As a PNG, linked if the dataset has that very file.

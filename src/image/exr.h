@@ -4,14 +4,14 @@
 #include <string_view>
 
 #include "image/image.h"
-#include "image/plane.h"
+#include "image/pass_image.h"
 
 namespace raymill {
 
 // Its channels are R, G, B and A, or a lone Y, each after the prefix.
 struct ExrLayer {
     std::string prefix;
-    const Plane* plane;  // of halves or singles
+    const PassImage* image;  // of halves or singles
 };
 
 enum class ExrCompression { none, rle, zips, zip, piz, dwaa, dwab };

@@ -23,13 +23,13 @@ namespace {
 constexpr std::uint32_t kZipRows = 16;
 
 struct ExrChannel {
-    const Plane* plane;
+    const PassImage* image;
     std::size_t index;
 
-    bool is_half() const { return plane->type == SampleType::half; }
+    bool is_half() const { return image->type == SampleType::half; }
     const std::uint8_t* row(std::size_t y) const {
-        return &plane
-                    ->bytes[y * plane->width * plane->pixel_bytes() + index * size_of(plane->type)];
+        return &image
+                    ->bytes[y * image->width * image->pixel_bytes() + index * size_of(image->type)];
     }
 };
 
@@ -39,15 +39,15 @@ using ExrChannels = std::map<std::string, ExrChannel>;
 template <std::size_t size>
 std::uint16_t* gather_row(const ExrChannel& channel, std::size_t y, std::uint16_t* next) {
     const std::uint8_t* row = channel.row(y);
-    const std::size_t step = channel.plane->pixel_bytes();
-    const std::size_t width = channel.plane->width;
+    const std::size_t step = channel.image->pixel_bytes();
+    const std::size_t width = channel.image->width;
     for (std::size_t x = 0; x < width; ++x) std::memcpy(next + x * size / 2, row + x * step, size);
     return next + width * size / 2;
 }
 
 // A chunk before compression: within each row, whole channels.
 std::vector<std::uint16_t> planar_rows(const ExrChannels& channels, std::uint32_t top) {
-    const Plane& first = *channels.begin()->second.plane;
+    const PassImage& first = *channels.begin()->second.image;
     const std::uint32_t rows = std::min(kZipRows, first.height - top);
     std::size_t words = 0;
     for (const auto& entry : channels) words += entry.second.is_half() ? 1u : 2u;
@@ -103,7 +103,7 @@ struct Context {
     }
 };
 
-std::string encode_zip(const ExrChannels& channels, const Plane& image) {
+std::string encode_zip(const ExrChannels& channels, const PassImage& image) {
     std::string file;
     exr_context_initializer_t setup = EXR_DEFAULT_CONTEXT_INITIALIZER;
     setup.user_data = &file;
@@ -135,7 +135,7 @@ std::string encode_zip(const ExrChannels& channels, const Plane& image) {
     return file;
 }
 
-std::string encode_with_library(const ExrChannels& channels, const Plane& image,
+std::string encode_with_library(const ExrChannels& channels, const PassImage& image,
                                 ExrCompression compression) {
     constexpr std::array kMethods = {
         Imf::NO_COMPRESSION,  Imf::RLE_COMPRESSION,  Imf::ZIPS_COMPRESSION, Imf::ZIP_COMPRESSION,
@@ -145,7 +145,7 @@ std::string encode_with_library(const ExrChannels& channels, const Plane& image,
     Imf::FrameBuffer buffer;
     for (const auto& [name, channel] : channels) {
         const Imf::PixelType type = channel.is_half() ? Imf::HALF : Imf::FLOAT;
-        const std::size_t step = channel.plane->pixel_bytes();
+        const std::size_t step = channel.image->pixel_bytes();
         header.channels().insert(name, Imf::Channel(type));
         buffer.insert(name, Imf::Slice::Make(type, channel.row(0), header.dataWindow(), step,
                                              step * image.width));
@@ -164,11 +164,11 @@ std::string encode_with_library(const ExrChannels& channels, const Plane& image,
 std::string encode_exr(const std::vector<ExrLayer>& layers, ExrCompression compression) {
     ExrChannels channels;
     for (const ExrLayer& layer : layers) {
-        const std::string_view letters = layer.plane->channels == 1 ? "Y" : "RGBA";
-        for (std::size_t i = 0; i < layer.plane->channels; ++i)
-            channels[layer.prefix + letters[i]] = {layer.plane, i};
+        const std::string_view letters = layer.image->channels == 1 ? "Y" : "RGBA";
+        for (std::size_t i = 0; i < layer.image->channels; ++i)
+            channels[layer.prefix + letters[i]] = {layer.image, i};
     }
-    const Plane& image = *layers.at(0).plane;
+    const PassImage& image = *layers.at(0).image;
     return compression == ExrCompression::zip ? encode_zip(channels, image)
                                               : encode_with_library(channels, image, compression);
 }

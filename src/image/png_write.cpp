@@ -33,7 +33,7 @@ unsigned char* deflate_for_stb(const unsigned char* bytes, int size, int* packed
 namespace raymill {
 namespace {
 
-std::string encode_bytes(const Plane& image, const std::uint8_t* bytes) {
+std::string encode_bytes(const PassImage& image, const std::uint8_t* bytes) {
     // Left to itself, stb tries all five filters on every row. "Sub" is the cheapest that helps.
     [[maybe_unused]] static const int filter = stbi_write_force_png_filter = 1;
     std::string file;
@@ -51,7 +51,7 @@ std::string encode_bytes(const Plane& image, const std::uint8_t* bytes) {
 
 // stb writes only 8 bits. But 16-bit grey has the same rows and filters as 8-bit grey with alpha,
 // so only the header has to be told.
-std::string encode_words(const Plane& plane) {
+std::string encode_words(const PassImage& plane) {
     std::vector<std::uint8_t> big_endian(plane.bytes.size());
     const auto* words = plane.values<std::uint16_t>();
     for (std::size_t i = 0; i < plane.pixel_count(); ++i) {
@@ -69,7 +69,7 @@ std::string encode_words(const Plane& plane) {
 
 }  // namespace
 
-std::string encode_png(const Plane& plane) {
+std::string encode_png(const PassImage& plane) {
     return plane.type == SampleType::word ? encode_words(plane)
                                           : encode_bytes(plane, plane.bytes.data());
 }

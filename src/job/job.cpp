@@ -4,13 +4,13 @@
 
 #include <charconv>
 
-#include "job/categories.h"
-#include "job/check.h"
-#include "job/grammar.h"
-#include "job/idle_settings.h"
-#include "job/read_parameters.h"
-#include "job/read_render.h"
-#include "job/trial.h"
+#include "job/format/categories.h"
+#include "job/format/grammar.h"
+#include "job/format/ineffective_settings.h"
+#include "job/format/read_render.h"
+#include "job/sampling/dry_run.h"
+#include "job/sampling/read_parameters.h"
+#include "job/schema/check.h"
 
 namespace raymill {
 namespace {
@@ -75,35 +75,35 @@ StoredSettings settings_of_stored_job(const Json& stored) {
 
 Job load_job(const std::filesystem::path& file, const std::vector<std::string>& overrides,
              const FileLists& kept) {
-    const auto recipe = std::make_shared<Recipe>();
-    recipe->document = assemble_job(file, overrides);
-    recipe->checked = check(job_rule(), recipe->document.json, {}, recipe->document.sources);
-    const JobNode root = recipe->root();
+    const auto compiled = std::make_shared<CompiledJob>();
+    compiled->document = assemble_job(file, overrides);
+    compiled->checked = check(job_rule(), compiled->document.json, {}, compiled->document.sources);
+    const JobNode root = compiled->root();
 
     Job job;
-    job.recipe = recipe;
-    job.resolved = recipe->checked.dump(-1, ' ', false, Json::error_handler_t::replace);
+    job.compiled = compiled;
+    job.resolved = compiled->checked.dump(-1, ' ', false, Json::error_handler_t::replace);
     job.seed = root["seed"].integer();
     job.draws = root["draws"].integer();
     if (root.has("frames_per_tar")) job.frames_per_tar = root["frames_per_tar"].integer();
     job.render = read_render(root["render"]);
     job.outputs = read_outputs(root, job.render);
-    recipe->parameters = read_parameters(root, recipe->document, kept, job);
-    job.has_varying_scene = !std::all_of(recipe->parameters.begin(), recipe->parameters.end(),
+    compiled->parameters = read_parameters(root, compiled->document, kept, job);
+    job.has_varying_scene = !std::all_of(compiled->parameters.begin(), compiled->parameters.end(),
                                          std::mem_fn(&Parameter::is_of_camera));
-    recipe->samplers = read_views(root, job);
-    for (const ViewSampler& sampler : recipe->samplers) job.view_sets.push_back(sampler.set());
-    job.categories = read_categories(*recipe);
+    compiled->samplers = read_views(root, job);
+    for (const ViewSampler& sampler : compiled->samplers) job.view_sets.push_back(sampler.set());
+    job.categories = read_categories(*compiled);
     for (std::uint32_t i = 0; i < job.categories.size(); ++i)
-        recipe->category_ids[job.categories[i]] = i + 1;
+        compiled->category_ids[job.categories[i]] = i + 1;
     check_limits(root, job);
-    if (root.has("noise_key")) recipe->noise_key = read_noise_key(root["noise_key"], job);
+    if (root.has("noise_key")) compiled->noise_key = read_noise_key(root["noise_key"], job);
 
     FrameValues first(job);
     first.go_to(0);
     job.scene = first.scene();
-    try_out(job);
-    job.warnings = find_idle_settings(job);
+    dry_run(job);
+    job.warnings = find_ineffective_settings(job);
     return job;
 }
 

@@ -1,11 +1,12 @@
-// A job. It is never expanded: job/planner.h works out any one frame from its id.
+// A job. It is never expanded: job/sampling/planner.h works out any one frame from its id.
 #pragma once
 
 #include <functional>
 
-#include "job/description.h"
-#include "job/file_list.h"
-#include "job/outputs.h"
+#include "job/lists/entry_list.h"
+#include "model/camera.h"
+#include "model/outputs.h"
+#include "model/scene_description.h"
 
 namespace raymill {
 
@@ -26,7 +27,7 @@ struct Axis {
     std::uint64_t size = 0;
 };
 
-struct Recipe;
+struct CompiledJob;
 
 struct Job {
     std::string resolved;    // JSON, with the scene inside it and every default filled in
@@ -44,7 +45,7 @@ struct Job {
     std::uint64_t draws = 1;
     std::uint64_t frames_per_tar = 0;  // 0 for loose files
     bool has_varying_scene = false;    // apart from its camera
-    std::shared_ptr<const Recipe> recipe;
+    std::shared_ptr<const CompiledJob> compiled;
 
     std::uint64_t view_count() const;
     std::uint64_t variants_per_draw() const;

@@ -20,62 +20,67 @@ std::vector<Gpu> visible_gpus() {
     return gpus;
 }
 
-std::string seat_json(const Seat& seat) {
+std::string binding_json(const RankBinding& binding) {
     using Line = nlohmann::ordered_json;
-    Line line = {{"rank", seat.rank}, {"host", seat.host}, {"cores", seat.cores}};
-    for (const Gpu& gpu : seat.taken)
+    Line line = {{"rank", binding.rank}, {"host", binding.host}, {"cores", binding.cores}};
+    for (const Gpu& gpu : binding.taken)
         line["devices"].push_back(
             {{"device", gpu.id()}, {"model", gpu.model}, {"ordinal", gpu.ordinal}});
-    if (seat.taken.empty()) line["devices"].push_back({{"device", "cpu"}, {"model", "CPU"}});
+    if (binding.taken.empty()) line["devices"].push_back({{"device", "cpu"}, {"model", "CPU"}});
     return line.dump(-1, ' ', false, Line::error_handler_t::replace);
 }
 
-std::string seat_text(const Seat& seat) {
-    std::string text =
-        fmt::format("rank {} on {}: {}", seat.rank, seat.host, count_of(seat.cores, "core"));
-    for (const Gpu& gpu : seat.taken)
+std::string binding_text(const RankBinding& binding) {
+    std::string text = fmt::format("rank {} on {}: {}", binding.rank, binding.host,
+                                   count_of(binding.cores, "core"));
+    for (const Gpu& gpu : binding.taken)
         text += fmt::format(", cuda:{} ({}, {})", gpu.ordinal, gpu.id(), gpu.model);
-    return seat.taken.empty() ? text + ", cpu" : text;
+    return binding.taken.empty() ? text + ", cpu" : text;
 }
 
 }  // namespace
 
-Seat find_seat(const Team& team, const DeviceRequest& request) {
-    return {team.launched_rank(),
-            team.local_rank(),
+RankBinding find_binding(const Communicator& communicator, const DeviceRequest& request) {
+    return {communicator.launched_rank(),
+            communicator.local_rank(),
             host_name(),
             allowed_cores(),
-            offered_gpus(request, {has_nvidia_driver(), team.launch().in_slurm_job, visible_gpus}),
+            offered_gpus(request,
+                         {has_nvidia_driver(), communicator.launcher().in_slurm_job, visible_gpus}),
             {}};
 }
 
-std::vector<Seat> take_seats(Team& team, const DeviceRequest& request, const Seat& own) {
-    std::vector<Seat> seats;
-    for (const std::string& text : team.exchange(own.to_text())) seats.push_back(Seat::parse(text));
-    take_gpus(seats);
-    if (team.launched_size() == 1 && !request.ordinals.empty()) seats[0].taken = seats[0].offered;
-    return seats;
+std::vector<RankBinding> bind_ranks(Communicator& communicator, const DeviceRequest& request,
+                                    const RankBinding& own) {
+    std::vector<RankBinding> bindings;
+    for (const std::string& text : communicator.exchange(own.to_text()))
+        bindings.push_back(RankBinding::parse(text));
+    bind_gpus(bindings);
+    if (communicator.launched_size() == 1 && !request.ordinals.empty())
+        bindings[0].taken = bindings[0].offered;
+    return bindings;
 }
 
-void warn_of_seating(const Team& team, const std::vector<Seat>& seats) {
-    if (!team.is_leader() || team.local_rank() != 0) return;
-    for (const std::string& warning : seating_warnings(seats, team.launch()))
+void warn_of_bindings(const Communicator& communicator, const std::vector<RankBinding>& bindings) {
+    if (!communicator.is_root() || communicator.local_rank() != 0) return;
+    for (const std::string& warning : binding_warnings(bindings, communicator.launcher()))
         std::cerr << "raymill: warning: " + warning + '\n';
 }
 
-Outcome run_devices(const std::string& request, bool as_json, Team& team) {
+Outcome run_devices(const std::string& request, bool as_json, Communicator& communicator) {
     DeviceRequest parsed;
-    Seat own;
-    Outcome found = together(team, [&] {
+    RankBinding own;
+    Outcome found = together(communicator, [&] {
         parsed = in_context("--device", [&] { return DeviceRequest::parse(request); });
-        own = find_seat(team, parsed);
+        own = find_binding(communicator, parsed);
     });
     if (found.failed()) return found;
-    return together(team, [&] {
-        const std::vector<Seat> seats = take_seats(team, parsed, own);
-        warn_of_seating(team, seats);
-        for (const Seat& seat : seats) {
-            if (team.is_leader()) print_line(as_json ? seat_json(seat) : seat_text(seat));
+    return together(communicator, [&] {
+        const std::vector<RankBinding> bindings = bind_ranks(communicator, parsed, own);
+        warn_of_bindings(communicator, bindings);
+        for (const RankBinding& binding : bindings) {
+            if (communicator.is_root())
+                print_line(as_json ? binding_json(binding) : binding_text(binding));
         }
     });
 }

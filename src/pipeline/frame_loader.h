@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataset/record.h"
+#include "dataset/write/record.h"
 #include "scene/flat_scene.h"
 
 namespace raymill {

@@ -34,16 +34,16 @@ FrameSet select_frames(const std::optional<std::string>& text, const Job& job) {
     return frames;
 }
 
-FileLists share_lists(Team& team, const FileLists& lists) {
-    if (team.size() == 1) return lists;
+FileLists share_lists(Communicator& communicator, const FileLists& lists) {
+    if (communicator.size() == 1) return lists;
     const auto share = [&](std::string text) {
-        team.broadcast(text, 0);
+        communicator.broadcast(text, 0);
         return text;
     };
     FileLists shared;
     auto own = lists.begin();
     for (auto left = std::stoull(share(std::to_string(lists.size()))); left > 0; --left) {
-        const bool sends = team.is_leader();
+        const bool sends = communicator.is_root();
         const std::string name = share(sends ? own->first : "");
         const bool is_json =
             share(sends && own->second.entries->form() == EntryList::Form::json ? "json" : "") ==

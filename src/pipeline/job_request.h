@@ -1,10 +1,10 @@
 // What `render` and `plan` both take from the command line.
 #pragma once
 
-#include "base/frame_set.h"
-#include "cluster/team.h"
+#include "cluster/communicator.h"
 #include "job/job.h"
-#include "scene/loader_process.h"
+#include "loader/loader_process.h"
+#include "schedule/frame_set.h"
 
 namespace raymill {
 
@@ -25,6 +25,19 @@ FrameSet select_frames(const std::optional<std::string>& text, const Job& job);
 
 // Every rank calls it, and gets rank 0's lists: a folder is searched once, and all agree on the
 // ids.
-FileLists share_lists(Team& team, const FileLists& lists);
+FileLists share_lists(Communicator& communicator, const FileLists& lists);
+
+struct RenderOptions {
+    JobRequest job;
+    std::filesystem::path output;
+    std::string device = "auto";
+    std::optional<std::string> shard;
+    std::uint64_t gpu_bytes = 0;   // 0 for no cap
+    double timeout_seconds = 600;  // for a rank, a GPU or the disk to answer
+    bool retry_failed = false;
+    bool allow_mixed = false;
+
+    bool streams() const { return output == "-"; }
+};
 
 }  // namespace raymill

@@ -24,25 +24,26 @@ Outcome attempt(const std::function<void()>& step) {
     }
 }
 
-std::string signed_by(const Team& team, const std::string& message) {
-    return team.launched_size() == 1
+std::string signed_by(const Communicator& communicator, const std::string& message) {
+    return communicator.launched_size() == 1
                ? message
-               : fmt::format("rank {} on {}: {}", team.launched_rank(), host_name(), message);
+               : fmt::format("rank {} on {}: {}", communicator.launched_rank(), host_name(),
+                             message);
 }
 
-Outcome together(Team& team, const std::function<void()>& step) {
+Outcome together(Communicator& communicator, const std::function<void()>& step) {
     Outcome own = attempt(step);
-    std::vector<std::uint64_t> codes(static_cast<std::size_t>(team.size()));
-    codes[static_cast<std::size_t>(team.rank())] = static_cast<std::uint64_t>(own.code);
-    team.sum(codes);
+    std::vector<std::uint64_t> codes(static_cast<std::size_t>(communicator.size()));
+    codes[static_cast<std::size_t>(communicator.rank())] = static_cast<std::uint64_t>(own.code);
+    communicator.sum(codes);
     const auto first =
         std::find_if(codes.begin(), codes.end(), [](auto code) { return code != 0; });
     if (first == codes.end()) return {};
 
     const auto rank = static_cast<int>(first - codes.begin());
     if (own.code == ExitCode::run_failed || (rank != 0 && own.code == ExitCode::bad_input))
-        own.message = signed_by(team, own.message);
-    team.broadcast(own.message, rank);
+        own.message = signed_by(communicator, own.message);
+    communicator.broadcast(own.message, rank);
     return {static_cast<ExitCode>(*first), own.message};
 }
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "cluster/team.h"
+#include "cluster/communicator.h"
 
 namespace raymill {
 
@@ -22,11 +22,11 @@ struct Outcome {
 Outcome attempt(const std::function<void()>& step);
 
 // With the rank and host before it, if there are several.
-std::string signed_by(const Team& team, const std::string& message);
+std::string signed_by(const Communicator& communicator, const std::string& message);
 
 // Runs `step` on every rank. If it throws on any, all get the failure of the lowest such rank, so
 // that none is left waiting and the fault is reported once.
-Outcome together(Team& team, const std::function<void()>& step);
+Outcome together(Communicator& communicator, const std::function<void()>& step);
 
 // To standard output. Throws a RunError if that is full or closed.
 void print_line(const std::string& text);

@@ -6,9 +6,9 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "dataset/frame_store.h"
-#include "dataset/tar_store.h"
-#include "pipeline/coordinate.h"
+#include "dataset/write/frame_store.h"
+#include "dataset/write/tar_store.h"
+#include "pipeline/control_loop.h"
 #include "pipeline/devices.h"
 #include "pipeline/stop_signals.h"
 #include "pipeline/streamer.h"
@@ -21,9 +21,9 @@ constexpr unsigned kMostLoaders = 3;
 
 class RenderRun {
   public:
-    RenderRun(const RenderOptions& options, Team& team)
+    RenderRun(const RenderOptions& options, Communicator& communicator)
         : options_(options),
-          team_(team),
+          communicator_(communicator),
           loaders_(std::min(allowed_cores(), kMostLoaders), options.job.limits,
                    [this] { return stop_ || stop_was_signalled(); }),
           cache_(options.job.loading, loaders_.as_loader()) {}
@@ -36,23 +36,25 @@ class RenderRun {
         for (const auto step :
              {&RenderRun::read_job, &RenderRun::share_job, &RenderRun::find_devices,
               &RenderRun::find_work, &RenderRun::open_devices, &RenderRun::open_output,
-              &RenderRun::start_line}) {
-            Outcome outcome = together(team_, [&] { (this->*step)(); });
+              &RenderRun::start_pipeline}) {
+            Outcome outcome = together(communicator_, [&] { (this->*step)(); });
             if (outcome.failed()) return outcome;
         }
-        if (streamer_) return streamer_->serve(*line_);
-        const Post post{team_,
-                        *line_,
-                        *backlog_,
-                        notices_,
-                        options_.timeout_seconds,
-                        watch_.seconds() - loading_seconds_,
-                        loading_seconds_};
-        return team_.is_leader() ? lead(post, *workload_, bundling_of(layout_)) : follow(post);
+        if (streamer_) return streamer_->serve(*pipeline_);
+        const ControlContext context{communicator_,
+                                     *pipeline_,
+                                     *work_queue_,
+                                     log_,
+                                     options_.timeout_seconds,
+                                     watch_.seconds() - loading_seconds_,
+                                     loading_seconds_};
+        return communicator_.is_root()
+                   ? run_root_rank(context, *resume_state_, bundling_of(layout_))
+                   : run_worker_rank(context);
     }
 
   private:
-    bool speaks() const { return team_.launched_rank() == 0; }
+    bool speaks() const { return communicator_.launched_rank() == 0; }
 
     void say(const std::string& message) const {
         if (speaks()) std::cerr << "raymill: " + message + '\n';
@@ -60,22 +62,26 @@ class RenderRun {
 
     std::filesystem::path dataset() const { return options_.streams() ? "" : options_.output; }
 
-    const Seat& seat() const { return seats_[static_cast<std::size_t>(team_.rank())]; }
+    const RankBinding& binding() const {
+        return bindings_[static_cast<std::size_t>(communicator_.rank())];
+    }
 
     void read_job() {
         request_ = in_context("--device", [&] { return DeviceRequest::parse(options_.device); });
         if (options_.output.empty()) throw InputError("--output: names no folder");
 
-        if (team_.is_leader()) job_ = open_job(options_.job, dataset(), speaks());
+        if (communicator_.is_root()) job_ = open_job(options_.job, dataset(), speaks());
     }
 
     void share_job() {
-        const FileLists lists = share_lists(team_, job_.lists);
-        if (!team_.is_leader()) job_ = load_job(options_.job.file, options_.job.overrides, lists);
-        shard_of(options_, team_.launch(), job_);
+        const FileLists lists = share_lists(communicator_, job_.lists);
+        if (!communicator_.is_root())
+            job_ = load_job(options_.job.file, options_.job.overrides, lists);
+        shard_of(options_, communicator_.launcher(), job_);
         layout_ = Layout::of(job_);
         in_context("--frames", [&] { select_frames(options_.job.frames, job_); });
-        in_context(options_.job.file.string() + ": render.denoise", [&] { studio_.emplace(job_); });
+        in_context(options_.job.file.string() + ": render.denoise",
+                   [&] { outputs_.emplace(job_); });
     }
 
     // CUDA takes about as long to start as a scene does to load, so the two overlap.
@@ -84,7 +90,7 @@ class RenderRun {
             return std::make_shared<const FlatScene>(flatten_scene(fixed_part(job_.scene), cache_));
         });
         try {
-            seats_ = {find_seat(team_, request_)};
+            bindings_ = {find_binding(communicator_, request_)};
         } catch (const RunError&) {
             scene_.get();  // bad input is the first thing to mend
             throw;
@@ -92,18 +98,18 @@ class RenderRun {
     }
 
     void find_work() {
-        seats_ = take_seats(team_, request_, seats_[0]);
+        bindings_ = bind_ranks(communicator_, request_, bindings_[0]);
         // Beside a stream, the other GPUs are the trainer's.
-        if (!options_.streams()) warn_of_seating(team_, seats_);
+        if (!options_.streams()) warn_of_bindings(communicator_, bindings_);
         if (options_.streams()) {
-            streamer_.emplace(options_, job_, std::max<std::size_t>(seat().taken.size(), 1));
-        } else if (team_.is_leader()) {
-            workload_.emplace(options_, job_, team_.launch(), seat(), ledger_);
+            streamer_.emplace(options_, job_, std::max<std::size_t>(binding().taken.size(), 1));
+        } else if (communicator_.is_root()) {
+            resume_state_.emplace(options_, job_, communicator_.launcher(), binding(), ledger_);
         }
     }
 
     void open_devices() {
-        for (const Gpu& gpu : seat().taken) {
+        for (const Gpu& gpu : binding().taken) {
             devices_.emplace_back([options = CudaOptions{.ordinal = gpu.ordinal,
                                                          .memory_bytes = options_.gpu_bytes}] {
                 return open_cuda_device(options);
@@ -116,76 +122,80 @@ class RenderRun {
         for (DeviceThread& thread : devices_)
             in_context(options_.job.file.string(),
                        [&] { thread.submit([&](Device& device) { device.load(scene); }).get(); });
-        if (seat().taken.empty() && request_.kind == DeviceRequest::Kind::automatic)
+        if (binding().taken.empty() && request_.kind == DeviceRequest::Kind::automatic)
             say("there is no NVIDIA driver here, so this renders on the CPU");
         for (const std::string& warning : scene->warnings) {
             say("warning: " + warning);
-            notices_.take_as_said("warning: " + warning);
+            log_.take_as_said("warning: " + warning);
         }
     }
 
     void open_output() {
         if (streamer_) announce(streamer_->pending(), 0);
-        if (!workload_) return;
+        if (!resume_state_) return;
         InputHashes inputs;
         for (const FlatScene::Input& input : scene_.get()->inputs)
             inputs[input.file.key] = input.hash;
-        workload_->open(inputs, seats_);
-        if (!workload_->pending().empty()) announce(workload_->pending(), workload_->done_before());
+        resume_state_->open(inputs, bindings_);
+        if (!resume_state_->pending().empty())
+            announce(resume_state_->pending(), resume_state_->done_before());
     }
 
     void announce(const FrameSet& pending, std::uint64_t done) const {
-        const std::string model = seat().taken.empty() ? "CPU" : seat().taken[0].model;
+        const std::string model = binding().taken.empty() ? "CPU" : binding().taken[0].model;
         const std::string own = fmt::format(
             "{}{} with {}", devices_.size() > 1 ? fmt::format("{} x ", devices_.size()) : "", model,
-            count_of(seat().cores, "core"));
-        std::string where =
-            team_.size() > 1 ? fmt::format("{} ranks (rank 0: {})", team_.size(), own) : own;
-        if (team_.launch().tasks > 1)
+            count_of(binding().cores, "core"));
+        std::string where = communicator_.size() > 1
+                                ? fmt::format("{} ranks (rank 0: {})", communicator_.size(), own)
+                                : own;
+        if (communicator_.launcher().tasks > 1)
             where += fmt::format("; that is the part of task 0, of {} tasks without MPI",
-                                 team_.launch().tasks);
+                                 communicator_.launcher().tasks);
 
         say(fmt::format("rendering {}{}{} at {} x {} and {} spp, on {}",
                         count_of(pending.size(), "frame"),
                         options_.shard ? " of shard " + *options_.shard : "",
                         done > 0 ? fmt::format(" ({} done before)", done) : "", job_.render.width,
                         job_.render.height, job_.render.samples, where));
-        const auto ranks = static_cast<std::uint64_t>(team_.launched_size());
+        const auto ranks = static_cast<std::uint64_t>(communicator_.launched_size());
         if (layout_.is_packed() && layout_.frames <= (ranks - 1) * layout_.frames_per_tar)
             say("warning: there are fewer tar files than ranks, so some will be idle; lower "
                 "frames_per_tar");
     }
 
-    void start_line() {
+    void start_pipeline() {
         if (streamer_)
-            return start_line_on(streamer_->order(), streamer_->backlog(), streamer_->store());
+            return start_pipeline_on(streamer_->order(), streamer_->work_queue(),
+                                     streamer_->store());
         std::string shown = ledger_.shown_bytes();
-        std::string convictions = ledger_.convictions_text();
-        team_.broadcast(shown, 0);
-        team_.broadcast(convictions, 0);
-        if (!team_.is_leader()) ledger_.start(shown, convictions);
+        std::string quarantined = ledger_.quarantine_text();
+        communicator_.broadcast(shown, 0);
+        communicator_.broadcast(quarantined, 0);
+        if (!communicator_.is_root()) ledger_.start(shown, quarantined);
 
-        backlog_.emplace(bundling_of(layout_), devices_.size());
+        work_queue_.emplace(bundling_of(layout_), devices_.size());
 
         if (layout_.is_packed()) {
-            store_ = std::make_unique<TarStore>(
-                options_.output, new_worker_id(), layout_,
-                [this](std::uint64_t place) { return backlog_->bundle_of(place); });
+            store_ = std::make_unique<TarStore>(options_.output, new_worker_id(), layout_,
+                                                [this](std::uint64_t schedule_index) {
+                                                    return work_queue_->bundle_of(schedule_index);
+                                                });
         } else {
             store_ = std::make_unique<FrameStore>(options_.output, new_worker_id());
         }
-        start_line_on(layout_.order, *backlog_, *store_);
+        start_pipeline_on(layout_.order, *work_queue_, *store_);
     }
 
-    void start_line_on(const FrameOrder& order, Backlog& backlog, Store& store) {
-        line_.emplace(
-            LineWork{job_, dataset(), order, backlog, loaders_, cache_, *studio_, store, ledger_,
-                     notices_, stop_, team_.launched_rank(), options_.allow_mixed},
-            devices_);
+    void start_pipeline_on(const FrameOrder& order, WorkQueue& work_queue, Store& store) {
+        pipeline_.emplace(PipelineContext{job_, dataset(), order, work_queue, loaders_, cache_,
+                                          *outputs_, store, ledger_, log_, stop_,
+                                          communicator_.launched_rank(), options_.allow_mixed},
+                          devices_);
     }
 
     const RenderOptions& options_;
-    Team& team_;
+    Communicator& communicator_;
     std::atomic<bool> stop_ = false;
     Stopwatch watch_;
     double loading_seconds_ = 0;
@@ -194,23 +204,23 @@ class RenderRun {
     DeviceRequest request_;
     Job job_;
     Layout layout_;
-    std::optional<Studio> studio_;
-    Notices notices_;
+    std::optional<OutputPlan> outputs_;
+    Log log_;
     std::shared_future<std::shared_ptr<const FlatScene>> scene_;  // what all frames have in common
-    std::vector<Seat> seats_;
+    std::vector<RankBinding> bindings_;
     InputLedger ledger_;
-    std::optional<Workload> workload_;
+    std::optional<ResumeState> resume_state_;
     std::deque<DeviceThread> devices_;
     std::optional<Streamer> streamer_;  // in place of the workload and the next two
-    std::optional<Backlog> backlog_;
+    std::optional<WorkQueue> work_queue_;
     std::unique_ptr<Store> store_;
-    std::optional<AssemblyLine> line_;
+    std::optional<Pipeline> pipeline_;
 };
 
 }  // namespace
 
-Outcome run_render(const RenderOptions& options, Team& team) {
-    auto run = std::make_unique<RenderRun>(options, team);
+Outcome run_render(const RenderOptions& options, Communicator& communicator) {
+    auto run = std::make_unique<RenderRun>(options, communicator);
     Outcome outcome = run->run();
     // Its destructor would wait for a thread that is stuck.
     if (!outcome.is_orderly) static_cast<void>(run.release());

@@ -22,19 +22,20 @@ constexpr double kPartingSeconds = 5;
 Streamer::Streamer(const RenderOptions& options, const Job& job, std::size_t devices)
     : options_(options),
       layout_(Layout::of(job)),
-      own_(layout_.order.places_of(select_frames(options.job.frames, job)) &
+      own_(layout_.order.schedule_indices_of(select_frames(options.job.frames, job)) &
            shard_of(options, {}, job).part_of(FrameSet::all(layout_.frames), bundling_of(layout_))),
-      backlog_({layout_.frames, true}, devices),
-      store_([this] { return backlog_.bundle_of(0); }) {}
+      work_queue_({layout_.frames, true}, devices),
+      store_([this] { return work_queue_.bundle_of(0); }) {}
 
 // A shard's ids may lie far apart, so the stretch that is searched grows until it holds some.
 FrameSet Streamer::next_ids() {
     std::vector<FrameSet::Range> ids;
     for (std::uint64_t stretch = kFramesPerGrant; ids.empty() && next_id_ < layout_.frames;) {
         const std::uint64_t end = std::min(layout_.frames, next_id_ + stretch);
-        const FrameSet places = layout_.order.places_of(FrameSet::range(next_id_, end));
+        const FrameSet schedule_indices =
+            layout_.order.schedule_indices_of(FrameSet::range(next_id_, end));
         FrameSet found;
-        for (const FrameSet::Range& range : places.ranges()) {
+        for (const FrameSet::Range& range : schedule_indices.ranges()) {
             const FrameSet part = own_.within(range.first, range.end);
             for (const FrameSet::Range& own : part.ranges()) found.append(own.first, own.end);
         }
@@ -50,33 +51,33 @@ FrameSet Streamer::next_ids() {
     return FrameSet::of(std::move(ids));
 }
 
-Outcome Streamer::serve(AssemblyLine& line) {
+Outcome Streamer::serve(Pipeline& pipeline) {
     Progress progress(std::cerr, 0, 0, own_.size());  // a bar would fight with the trainer's
     WakingClock clock;
     double running_at = 0;
     bool is_stuck = false;
-    for (std::uint64_t granted = 0; !line.has_ended() && !is_stuck;) {
+    for (std::uint64_t granted = 0; !pipeline.has_ended() && !is_stuck;) {
         const double now = clock.now();
         const std::uint64_t finished = store_.written() + store_.failed();
         if (finished == own_.size() || stop_was_signalled() || store_.has_lost_reader() ||
-            !line.failure().empty()) {
-            line.stop();
+            !pipeline.failure().empty()) {
+            pipeline.stop();
         } else {
             running_at = now;
         }
         while (granted < own_.size() && granted <= finished + 2 * kFramesPerGrant) {
-            const Order order{.granted = next_ids()};
+            const Assignment order{.granted = next_ids()};
             granted += order.granted.size();
-            backlog_.obey(order);
+            work_queue_.apply(order);
         }
-        backlog_.report(now, true);  // which clears its list of finished frames
+        work_queue_.report(now, true);  // which clears its list of finished frames
         progress.update(finished, now);
-        is_stuck = line.find_stall(now, options_.timeout_seconds) != AssemblyLine::Stall::none ||
+        is_stuck = pipeline.find_stall(now, options_.timeout_seconds) != Pipeline::Stall::none ||
                    ((finished < own_.size() || stop_was_signalled()) &&
                     now - running_at > kPartingSeconds);
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
-    Outcome outcome = conclude(line.failure(), clock.now());
+    Outcome outcome = conclude(pipeline.failure(), clock.now());
     outcome.is_orderly = !is_stuck;
     return outcome;
 }

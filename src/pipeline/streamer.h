@@ -1,7 +1,7 @@
 #pragma once
 
-#include "dataset/stream_store.h"
-#include "pipeline/coordinate.h"
+#include "dataset/write/stream_store.h"
+#include "pipeline/control_loop.h"
 
 namespace raymill {
 
@@ -18,11 +18,11 @@ class Streamer {
     }
 
     const FrameSet& pending() const { return own_; }
-    Backlog& backlog() { return backlog_; }
+    WorkQueue& work_queue() { return work_queue_; }
     Store& store() { return store_; }
 
     // Until the frames run out, the reader goes, or a signal or a failure stops the line.
-    Outcome serve(AssemblyLine& line);
+    Outcome serve(Pipeline& pipeline);
 
   private:
     FrameSet next_ids();
@@ -32,7 +32,7 @@ class Streamer {
     Layout layout_;
     FrameSet own_;  // places in the layout, so that a shard has the same frames as on a disk
     std::uint64_t next_id_ = 0;
-    Backlog backlog_;
+    WorkQueue work_queue_;
     StreamStore store_;
 };
 

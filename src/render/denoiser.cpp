@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "render/easel.h"
+#include "render/render_buffers.h"
 
 namespace raymill {
 namespace {
@@ -57,7 +57,7 @@ void* open_oidn() {
 
 // For each pixel, the covered one that stands in for it: itself, or else its mirror image in the
 // nearest edge. Copies of the edge itself would be streaks, which a denoiser takes for detail.
-std::vector<std::size_t> stand_ins(const Plane& color) {
+std::vector<std::size_t> stand_ins(const PassImage& color) {
     constexpr std::size_t kNone = -1;
     const std::size_t width = color.width;
     const auto is_covered = [&](std::size_t pixel) {
@@ -88,13 +88,14 @@ std::vector<std::size_t> stand_ins(const Plane& color) {
 }
 
 // The plane as if its objects covered every pixel, so that no transparent one darkens their edges.
-Plane uncut(const Plane& plane, const Plane& color, const std::vector<std::size_t>& sources) {
-    Plane whole = plane;
+PassImage uncut(const PassImage& image, const PassImage& color,
+                const std::vector<std::size_t>& sources) {
+    PassImage whole = image;
     auto* next = reinterpret_cast<float*>(whole.bytes.data());
     for (const std::size_t source : sources) {
         const float alpha = color.values<float>()[4 * source + 3];
-        for (std::size_t c = 0; c < plane.channels; ++c)
-            *next++ = alpha > 0 ? plane.values<float>()[plane.channels * source + c] / alpha : 0;
+        for (std::size_t c = 0; c < image.channels; ++c)
+            *next++ = alpha > 0 ? image.values<float>()[image.channels * source + c] / alpha : 0;
     }
     return whole;
 }
@@ -121,7 +122,7 @@ struct Denoiser::Library {
                            (message != nullptr ? message : "no cause given"));
     }
 
-    void set_image(const char* name, const void* values, const Plane& shape) const {
+    void set_image(const char* name, const void* values, const PassImage& shape) const {
         call("oidnSetSharedFilterImage", filter, name, values, kOidnThreeFloats,
              std::size_t{shape.width}, std::size_t{shape.height}, std::size_t{0},
              shape.pixel_bytes(), std::size_t{0});
@@ -149,7 +150,8 @@ Denoiser::~Denoiser() {
     }
 }
 
-std::vector<float> Denoiser::filter(const Plane& color, const Plane& albedo, const Plane& normal) {
+std::vector<float> Denoiser::filter(const PassImage& color, const PassImage& albedo,
+                                    const PassImage& normal) {
     std::vector<float> result(4 * color.pixel_count());
     const std::lock_guard lock(mutex_);
     const Library& oidn = *library_;
@@ -163,24 +165,25 @@ std::vector<float> Denoiser::filter(const Plane& color, const Plane& albedo, con
     return result;
 }
 
-std::vector<Plane> Denoiser::denoise(const Plane& color, const Plane& albedo, const Plane& normal,
-                                     const Shot& shot, std::span<const CanvasKind> kinds) {
+std::vector<PassImage> Denoiser::denoise(const PassImage& color, const PassImage& albedo,
+                                         const PassImage& normal, const RenderParams& params,
+                                         std::span<const PassFormat> kinds) {
     const std::vector<std::size_t> sources = stand_ins(color);
     const std::vector<float> smooth = filter(
         uncut(color, color, sources), uncut(albedo, color, sources), uncut(normal, color, sources));
-    Easel easel(shot, kinds);
+    RenderBuffers render_buffers(params, kinds);
     for (uint32_t pixel = 0; pixel < color.pixel_count(); ++pixel) {
         const float* noisy = color.values<float>() + std::size_t{4} * pixel;
         const float* facing = normal.values<float>() + std::size_t{3} * pixel;
         // The background has no noise to lose, and must not gain the objects' light.
         const bool is_background = facing[0] == 0 && facing[1] == 0 && facing[2] == 0;
         const float* rgb = is_background ? noisy : &smooth[std::size_t{4} * pixel];
-        paint<Quantity::color>(
-            easel.canvases, pixel,
+        write_pass<PassType::color>(
+            render_buffers.buffers, pixel,
             Vec4{maximum(Vec3{rgb[0], rgb[1], rgb[2]}, splat(0)) * (is_background ? 1 : noisy[3]),
                  noisy[3]});
     }
-    return std::move(easel.planes);
+    return std::move(render_buffers.images);
 }
 
 }  // namespace raymill

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <span>
 
-#include "image/plane.h"
-#include "kernels/scene.h"
+#include "image/pass_image.h"
+#include "kernels/integrator/scene_view.h"
 
 namespace raymill {
 
@@ -21,13 +21,15 @@ class Denoiser {
 
     // The colour without its noise, as a plane of each kind. The inputs are singles, in four, three
     // and three channels. Any thread may call this; calls take turns, and each uses all cores.
-    std::vector<Plane> denoise(const Plane& color, const Plane& albedo, const Plane& normal,
-                               const Shot& shot, std::span<const CanvasKind> kinds);
+    std::vector<PassImage> denoise(const PassImage& color, const PassImage& albedo,
+                                   const PassImage& normal, const RenderParams& params,
+                                   std::span<const PassFormat> kinds);
 
   private:
     struct Library;
 
-    std::vector<float> filter(const Plane& color, const Plane& albedo, const Plane& normal);
+    std::vector<float> filter(const PassImage& color, const PassImage& albedo,
+                              const PassImage& normal);
 
     std::unique_ptr<Library> library_;
     std::mutex mutex_;

@@ -6,9 +6,9 @@
 #include <span>
 #include <string>
 
+#include "base/clock.h"
 #include "base/error.h"
-#include "base/pulse.h"
-#include "image/plane.h"
+#include "image/pass_image.h"
 #include "scene/flat_scene.h"
 
 namespace raymill {
@@ -39,25 +39,27 @@ class Device {
     // A mesh, texture or map is uploaded once, and stays for as long as the host keeps its own.
     virtual void load(std::shared_ptr<const FlatScene> scene) = 0;
 
-    // Starts on a plane for each kind, of which there are up to kMostCanvases. It traces only the
-    // rays that those need. Gives up, and returns false, soon after `stop` becomes true.
-    virtual bool begin(const Shot& shot, std::span<const CanvasKind> kinds,
-                       const std::atomic<bool>& stop) = 0;
+    // Starts on a plane for each kind, of which there are up to kMostPassBuffers. It traces only
+    // the rays that those need. Gives up, and returns false, soon after `stop` becomes true.
+    virtual bool submit(const RenderParams& params, std::span<const PassFormat> kinds,
+                        const std::atomic<bool>& stop) = 0;
 
     // Waits for the planes of the earliest shot that was begun.
-    virtual std::vector<Plane> collect() = 0;
+    virtual std::vector<PassImage> wait() = 0;
 
     // Forgets the shots that were begun and not collected.
     virtual void discard() = 0;
 
     // How many such shots should be begun before the first is collected, to keep it busy.
-    virtual std::size_t depth(const Shot& /*shot*/, std::span<const CanvasKind> /*kinds*/) const {
+    virtual std::size_t max_in_flight(const RenderParams& /*params*/,
+                                      std::span<const PassFormat> /*kinds*/) const {
         return 1;
     }
 
-    std::optional<std::vector<Plane>> render(const Shot& shot, std::span<const CanvasKind> kinds,
-                                             const std::atomic<bool>& stop) {
-        return begin(shot, kinds, stop) ? std::optional(collect()) : std::nullopt;
+    std::optional<std::vector<PassImage>> render(const RenderParams& params,
+                                                 std::span<const PassFormat> kinds,
+                                                 const std::atomic<bool>& stop) {
+        return submit(params, kinds, stop) ? std::optional(wait()) : std::nullopt;
     }
 
     // So far. Call it when no shot is under way.
@@ -67,7 +69,7 @@ class Device {
     virtual std::uint64_t uploads() const { return 0; }
 
     // The one part that another thread may look at. A device that cannot hang leaves it alone.
-    Pulse pulse;
+    Heartbeat heartbeat;
 };
 
 // Renders on all allowed cores.

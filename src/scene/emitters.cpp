@@ -1,7 +1,7 @@
 #include "scene/emitters.h"
 
 #include "kernels/geometry/surface.h"
-#include "scene/convert.h"
+#include "loader/convert.h"
 
 namespace raymill {
 namespace {

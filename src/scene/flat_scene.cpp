@@ -3,9 +3,9 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/mesh_formats.h"
+#include "loader/convert.h"
+#include "model/mesh_formats.h"
 #include "scene/albedo_tables.h"
-#include "scene/convert.h"
 #include "scene/instances.h"
 #include "scene/light_table.h"
 #include "scene/material_table.h"
@@ -204,9 +204,9 @@ SceneView host_view(const FlatScene& scene) {
     return {{scene.top_nodes.data(), scene.instances.data(),
              static_cast<uint32_t>(scene.instances.size()),
              scene.instances.empty() ? InstanceEntry{} : scene.instances[0].entry},
-            {scene.lights.data(), scene.light_starts.data(),
-             static_cast<uint32_t>(scene.lights.size()), scene.sightable_lights,
-             scene.emitter_densities.data(), scene.environment_chance, scene.environment},
+            {scene.lights.data(), scene.light_cdf.data(),
+             static_cast<uint32_t>(scene.lights.size()), scene.intersectable_lights,
+             scene.emitter_densities.data(), scene.environment_probability, scene.environment},
             {scene.materials.data(), scene.material_details.data(), scene.textures.data(),
              &kAlbedoTables},
             scene.labels.data(),

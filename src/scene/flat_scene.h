@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "job/description.h"
-#include "kernels/scene.h"
-#include "scene/asset_cache.h"
+#include "kernels/integrator/scene_view.h"
+#include "loader/asset_cache.h"
+#include "model/scene_description.h"
 
 namespace raymill {
 
@@ -37,10 +37,10 @@ struct FlatScene {
     bool is_rich = false;
 
     std::vector<Light> lights;
-    std::vector<uint32_t> light_starts;
-    uint32_t sightable_lights = 0;
+    std::vector<uint32_t> light_cdf;
+    uint32_t intersectable_lights = 0;
     std::vector<float> emitter_densities;
-    float environment_chance = 0;
+    float environment_probability = 0;
     Environment environment{};
     std::shared_ptr<const EnvironmentMap> environment_map;
 

@@ -1,8 +1,8 @@
 #include "scene/instances.h"
 
 #include "assets/shapes.h"
-#include "scene/bvh.h"
-#include "scene/convert.h"
+#include "bvh/bvh.h"
+#include "loader/convert.h"
 
 namespace raymill {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <numbers>
 
-#include "scene/convert.h"
-#include "scene/distribution.h"
+#include "loader/cdf.h"
+#include "loader/convert.h"
 #include "scene/emitters.h"
 
 namespace raymill {
@@ -51,13 +51,13 @@ WeighedLight weigh(const LightSpec& spec, Double3 origin) {
 bool is_distant(const Light& light) {
     return light.kind == LightKind::sun || light.kind == LightKind::environment;
 }
-bool is_sightable(const Light& light) {
+bool is_intersectable(const Light& light) {
     return light.kind == LightKind::sun || light.kind == LightKind::area;
 }
 
 // Each light's probability, in proportion to its power. That of distant light is a guess, being
 // what falls on a sphere of the given radius, so neither group gets less than a tenth.
-std::vector<double> chances_of(const std::vector<WeighedLight>& lights, double radius) {
+std::vector<double> probabilities_of(const std::vector<WeighedLight>& lights, double radius) {
     double local = 0;
     double distant = 0;
     for (const WeighedLight& each : lights)
@@ -65,12 +65,12 @@ std::vector<double> chances_of(const std::vector<WeighedLight>& lights, double r
     const double received = distant * pi * radius * radius;
     const double share =
         local == 0 ? 1 : (distant == 0 ? 0 : std::clamp(received / (received + local), 0.1, 0.9));
-    std::vector<double> chances(lights.size());
+    std::vector<double> probabilities(lights.size());
     for (std::size_t i = 0; i < lights.size(); ++i) {
-        chances[i] =
+        probabilities[i] =
             lights[i].power * (is_distant(lights[i].light) ? share / distant : (1 - share) / local);
     }
-    return chances;
+    return probabilities;
 }
 
 }  // namespace
@@ -87,23 +87,23 @@ void add_light_table(const std::vector<LightSpec>& lights, double radius, FlatSc
         return !(each.power > 0 && std::isfinite(each.power));
     });
     std::stable_partition(all.begin(), all.end(),
-                          [](const WeighedLight& each) { return is_sightable(each.light); });
+                          [](const WeighedLight& each) { return is_intersectable(each.light); });
 
-    const std::vector<double> chances = chances_of(all, radius);
-    scene.light_starts = cumulative_starts(chances);
+    const std::vector<double> probabilities = probabilities_of(all, radius);
+    scene.light_cdf = build_cdf(probabilities);
     for (std::size_t i = 0; i < all.size(); ++i) {
         Light& light = scene.lights.emplace_back(all[i].light);
-        if (light.area > 0) light.density = static_cast<float>(chances[i] / light.area);
+        if (light.area > 0) light.density = static_cast<float>(probabilities[i] / light.area);
         if (light.kind == LightKind::environment)
-            scene.environment_chance = static_cast<float>(chances[i]);
+            scene.environment_probability = static_cast<float>(probabilities[i]);
         if (light.kind == LightKind::triangle) {
             scene
                 .emitter_densities[scene.instances[light.instance].first_emitter + light.triangle] =
                 light.density;
         }
-        if (is_sightable(light)) ++scene.sightable_lights;
+        if (is_intersectable(light)) ++scene.intersectable_lights;
     }
-    scene.is_rich = scene.is_rich || scene.sightable_lights > 0;
+    scene.is_rich = scene.is_rich || scene.intersectable_lights > 0;
 }
 
 }  // namespace raymill

@@ -1,31 +1,10 @@
 #include "scene/material_table.h"
 
 #include "image/texture_file.h"
-#include "scene/convert.h"
+#include "loader/convert.h"
 
 namespace raymill {
 namespace {
-
-// The kernels may include nothing of the host's, so each side has its own list, in the same order.
-constexpr bool agree(TextureSlot slot, Property property) {
-    const auto index = static_cast<std::size_t>(slot);
-    return index == static_cast<std::size_t>(property) && kProperties[index].property == property;
-}
-static_assert(agree(TextureSlot::base_color, Property::base_color));
-static_assert(agree(TextureSlot::emission, Property::emission));
-static_assert(agree(TextureSlot::specular_color, Property::specular_color));
-static_assert(agree(TextureSlot::sheen_color, Property::sheen_color));
-static_assert(agree(TextureSlot::opacity, Property::opacity));
-static_assert(agree(TextureSlot::metallic, Property::metallic));
-static_assert(agree(TextureSlot::roughness, Property::roughness));
-static_assert(agree(TextureSlot::specular, Property::specular));
-static_assert(agree(TextureSlot::transmission, Property::transmission));
-static_assert(agree(TextureSlot::clearcoat, Property::clearcoat));
-static_assert(agree(TextureSlot::clearcoat_roughness, Property::clearcoat_roughness));
-static_assert(agree(TextureSlot::sheen_roughness, Property::sheen_roughness));
-static_assert(agree(TextureSlot::normal, Property::normal));
-static_assert(agree(TextureSlot::clearcoat_normal, Property::clearcoat_normal));
-static_assert(static_cast<std::size_t>(TextureSlot::clearcoat_normal) + 1 == kProperties.size());
 
 // The job's images come first, and then the asset's.
 struct Images {
@@ -46,8 +25,8 @@ Texture to_texture(const TextureUse& use, const ByteImage& image) {
     texture.height = image.height;
     texture.u_row = to_float({cosine * use.scale[0], sine * use.scale[1], use.offset[0]});
     texture.v_row = to_float({-sine * use.scale[0], cosine * use.scale[1], use.offset[1]});
-    texture.wrap_u = static_cast<Wrap>(use.wrap_u);
-    texture.wrap_v = static_cast<Wrap>(use.wrap_v);
+    texture.wrap_u = use.wrap_u;
+    texture.wrap_v = use.wrap_v;
     texture.nearest = use.nearest;
     texture.srgb = use.srgb;
     texture.uv_set = use.uv_set;

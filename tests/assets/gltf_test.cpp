@@ -2,7 +2,7 @@
 
 #include "assets/asset.h"
 #include "base/error.h"
-#include "scene/prepared_asset.h"
+#include "loader/prepared_asset.h"
 #include "support/check.h"
 #include "support/statistics.h"
 

@@ -133,7 +133,7 @@ TEST_CASE(
     const TextureUse use = material[Property::base_color].texture.value();
     CHECK(use.scale == std::array{2.0, 4.0});
     CHECK(use.offset == std::array{0.5, -3.25});  // OBJ's v = 0 is our 1, and must land on 1 - 0.25
-    CHECK(use.wrap_u == WrapMode::clamp);
+    CHECK(use.wrap_u == Wrap::clamp);
     CHECK(material[Property::base_color].factor == grey(1));
     CHECK(
         load_with_library("map_Kd \xe9.png # in Latin-1\n", {{"in/é.png", png}}).warnings.empty());

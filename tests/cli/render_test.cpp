@@ -2,8 +2,8 @@
 #include <csignal>
 
 #include "base/file.h"
-#include "cluster/device_choice.h"
-#include "dataset/journal.h"
+#include "cluster/gpu_binding.h"
+#include "dataset/journal/journal.h"
 #include "image/exr.h"
 #include "support/dataset.h"
 

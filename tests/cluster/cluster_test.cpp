@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
-#include "base/frame_set.h"
-#include "cluster/seating.h"
+#include "cluster/gpu_binding.h"
+#include "schedule/frame_set.h"
 #include "support/check.h"
 
 namespace raymill::test {
@@ -26,21 +26,21 @@ std::vector<Gpu> choose(const char* request, const Machine& machine) {
     return offered_gpus(DeviceRequest::parse(request), machine);
 }
 
-std::vector<Seat> seats_of(const std::vector<Gpus>& views, const char* request = "cuda",
-                           unsigned cores = 8) {
-    std::vector<Seat> seats;
+std::vector<RankBinding> seats_of(const std::vector<Gpus>& views, const char* request = "cuda",
+                                  unsigned cores = 8) {
+    std::vector<RankBinding> bindings;
     for (const Gpus& view : views) {
-        const auto rank = static_cast<int>(seats.size());
-        seats.push_back({rank, rank, "n1", cores, choose(request, seeing(view)), {}});
+        const auto rank = static_cast<int>(bindings.size());
+        bindings.push_back({rank, rank, "n1", cores, choose(request, seeing(view)), {}});
     }
-    take_gpus(seats);
-    return seats;
+    bind_gpus(bindings);
+    return bindings;
 }
 
 Gpus taken(const std::vector<Gpus>& views, const char* request = "cuda") {
     Gpus numbers;
-    for (const Seat& seat : seats_of(views, request))
-        numbers.push_back(std::stoi(seat.taken.at(0).uuid));
+    for (const RankBinding& binding : seats_of(views, request))
+        numbers.push_back(std::stoi(binding.taken.at(0).uuid));
     return numbers;
 }
 
@@ -57,11 +57,11 @@ TEST_CASE("ranks take distinct GPUs, whether each sees all, some or one") {
 
 TEST_CASE(
     "shared GPUs, idle GPUs and a single core are each warned of, with the launcher's remedy") {
-    const auto warnings = [](const std::vector<Seat>& seats, const Launch& launch) {
-        return fmt::format("{}", fmt::join(seating_warnings(seats, launch), "\n"));
+    const auto warnings = [](const std::vector<RankBinding>& bindings, const Launcher& launcher) {
+        return fmt::format("{}", fmt::join(binding_warnings(bindings, launcher), "\n"));
     };
-    const Launch mpirun{.kind = Launch::Kind::mpirun};
-    const Launch pmix{.kind = Launch::Kind::srun_pmix, .in_slurm_job = true};
+    const Launcher mpirun{.kind = Launcher::Kind::mpirun};
+    const Launcher pmix{.kind = Launcher::Kind::srun_pmix, .in_slurm_job = true};
     CHECK(warnings(seats_of({{0}, {1}}), pmix) == "");
     CHECK(warnings(seats_of({{0, 1, 2}}, "cuda:1"), {}) == "");
     CHECK(warnings(seats_of({{0}, {0}}), pmix) ==
@@ -75,7 +75,8 @@ TEST_CASE(
           has("only one core, which may hold it back; try mpirun --bind-to none"));
     CHECK(warnings(seats_of({{0}}, "cuda", 1), pmix) == has("--cpus-per-task"));
 
-    Launch plain{.kind = Launch::Kind::srun, .in_slurm_job = true, .tasks = 8, .local_tasks = 4};
+    Launcher plain{
+        .kind = Launcher::Kind::srun, .in_slurm_job = true, .tasks = 8, .local_tasks = 4};
     CHECK(warnings(seats_of({{0}}), plain) == "");
     CHECK(warnings(seats_of({{0, 1}}), plain) == has("4 ranks share 2 GPUs"));
     plain.local_gpus = 1;

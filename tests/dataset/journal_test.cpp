@@ -1,11 +1,11 @@
-#include "dataset/journal.h"
+#include "dataset/journal/journal.h"
 
 #include <set>
 
 #include "base/file.h"
-#include "dataset/frame_store.h"
+#include "dataset/journal/manifest.h"
 #include "dataset/layout.h"
-#include "dataset/manifest.h"
+#include "dataset/write/frame_store.h"
 #include "support/check.h"
 #include "support/files.h"
 
@@ -65,7 +65,7 @@ TEST_CASE("a mark cancels the records that were there, and not a later one that 
     scratch.write("journals/b.journal", ok(2, "two") + "3 news 00000000 of a later release\n");
     const JournalIndex before = index_journals(scratch / "");
     void_records(scratch / "", before, {2});
-    CHECK(index_journals(scratch / "").places({}, true).to_string() == "1");
+    CHECK(index_journals(scratch / "").schedule_indices({}, true).to_string() == "1");
     scratch.write("journals/a.journal", ok(1, "one") + ok(2, "two") + ok(2, "two"));
     void_records(scratch / "", before, {2});
     CHECK(index_journals(scratch / "").is_done(2));

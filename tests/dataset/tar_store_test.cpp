@@ -1,4 +1,4 @@
-#include "dataset/tar_store.h"
+#include "dataset/write/tar_store.h"
 
 #include "base/file.h"
 #include "support/check.h"
@@ -13,7 +13,7 @@ struct Packer {
 
     Packer(const Scratch& scratch, const std::string& worker, const char* frames)
         : store(scratch / "", worker, layout,
-                [frames](std::uint64_t /*place*/) { return FrameSet::parse(frames); }) {}
+                [frames](std::uint64_t /*schedule_index*/) { return FrameSet::parse(frames); }) {}
 
     std::size_t commit(std::uint64_t id) {
         const FileRecord file = store.stage(id, layout.outputs[0], std::to_string(id));
@@ -42,7 +42,8 @@ TEST_CASE("a process that stops never replaces another's tar with a shorter one"
         slow.commit(0);
         for (const std::uint64_t id : {0u, 1u, 2u, 3u}) fast.commit(id);
         slow.store.flush();
-        CHECK(index_journals(scratch / "", fast.layout).places({}, false).to_string() == "0-3");
+        CHECK(index_journals(scratch / "", fast.layout).schedule_indices({}, false).to_string() ==
+              "0-3");
     }
     CHECK(files_below(scratch / "tars").size() == 1);
 }
@@ -53,7 +54,8 @@ TEST_CASE("processes that write different frames of one tar at once keep them al
     first.commit(0);
     Packer(scratch, "b", "1").commit(1);
     first.commit(3);
-    CHECK(index_journals(scratch / "", first.layout).places({}, false).to_string() == "0-1,3");
+    CHECK(index_journals(scratch / "", first.layout).schedule_indices({}, false).to_string() ==
+          "0-1,3");
 }
 
 TEST_CASE("records count only for the version of a tar that they were written with") {
@@ -61,11 +63,12 @@ TEST_CASE("records count only for the version of a tar that they were written wi
     Packer first(scratch, "a", "2");
     first.commit(2);
     Packer(scratch, "b", "0").commit(0);
-    CHECK(index_journals(scratch / "", first.layout).places({}, false).to_string() == "0,2");
+    CHECK(index_journals(scratch / "", first.layout).schedule_indices({}, false).to_string() ==
+          "0,2");
     std::filesystem::remove(scratch / "journals/b.journal");  // as if it died after the rename
     const JournalIndex index = index_journals(scratch / "", first.layout);
     CHECK(index.entries.empty());
-    CHECK(index.unsealed == std::vector<std::uint64_t>{2});
+    CHECK(index.stale == std::vector<std::uint64_t>{2});
 }
 
 }  // namespace

@@ -12,7 +12,7 @@
 #include "image/exr.h"
 #include "image/hdr.h"
 #include "image/png.h"
-#include "scene/environment_map.h"
+#include "loader/environment_map.h"
 #include "support/check.h"
 #include "support/files.h"
 #include "support/statistics.h"
@@ -25,13 +25,13 @@ TEST_CASE("OpenEXR reads back every bit of an EXR file, packed or not") {
     Random random;
     for (const auto& size : {std::pair{1u, 1u}, {37u, 16u}, {5u, 50u}}) {
         for (const uint32_t variety : {2u, 256u}) {
-            Plane image(size.first, size.second, 4, SampleType::half);
+            PassImage image(size.first, size.second, 4, SampleType::half);
             for (uint8_t& value : image.bytes)
                 value = static_cast<uint8_t>(random.bits() % variety);
             Imf::RgbaInputFile file(scratch.write("a.exr", encode_exr({{"", &image}})).c_str());
             CHECK(file.compression() == Imf::ZIP_COMPRESSION);
             CHECK(file.channels() == Imf::WRITE_RGBA);
-            Plane read(size.first, size.second, 4, SampleType::half);
+            PassImage read(size.first, size.second, 4, SampleType::half);
             file.setFrameBuffer(reinterpret_cast<Imf::Rgba*>(read.bytes.data()), 1, read.width);
             file.readPixels(0, static_cast<int>(read.height) - 1);
             CHECK(read.bytes == image.bytes);
@@ -41,7 +41,7 @@ TEST_CASE("OpenEXR reads back every bit of an EXR file, packed or not") {
 
 TEST_CASE("stb_image reads back every byte of a PNG file") {
     Random random;
-    Plane image(31, 7, 4, SampleType::byte);
+    PassImage image(31, 7, 4, SampleType::byte);
     for (uint8_t& value : image.bytes) value = static_cast<uint8_t>(random.bits());
     const std::string file = encode_png(image);
     int width = 0;
@@ -100,7 +100,7 @@ TEST_CASE("an image cut short anywhere, or claiming too much, is refused") {
     for (std::size_t size = 0; size < kRunLengthHdr.size(); ++size) {
         CHECK(refusal([&] { decode_hdr(kRunLengthHdr.substr(0, size)); }) == has("truncated"));
     }
-    const Plane black(8, 40, 4, SampleType::half);
+    const PassImage black(8, 40, 4, SampleType::half);
     const std::string exr = encode_exr({{"", &black}});
     for (std::size_t size = 0; size < exr.size(); ++size) {
         CHECK(refusal([&] { decode_exr(exr.substr(0, size)); }) != "accepted");

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "job/identity.h"
+#include "job/format/identity.h"
 #include "job/job.h"
 #include "support/check.h"
 #include "support/files.h"

@@ -67,7 +67,7 @@ double albedo(const Sample& each, Vec3 view) {
     for (uint32_t i = 0; i < kSamples; ++i) {
         const Sampler sampler(0, 0, i);
         const BsdfSample s = bsdf.sample(to_unit(sampler.pair(0).x), to_unit(sampler.pair(1)));
-        total += s.weight.x * (s.through ? square(eta) : 1);
+        total += s.weight.x * (s.transmitted ? square(eta) : 1);
     }
     return total / kSamples;
 }
@@ -139,11 +139,11 @@ TEST_CASE("Fresnel's equations give the textbook values") {
 TEST_CASE("smooth glass obeys Snell's law, and a mirror the law of reflection") {
     const Vec3 view = view_at(0.5f);
     const Material glass{.base_color = splat(1), .specular = 1, .ior = 1.5f, .transmission = 1};
-    const BsdfSample through = Bsdf(glass, &kAlbedoTables, view, true).sample(0.9f, {});
-    CHECK(through.direction.x == near(-view.x / 1.5, 1e-6));
-    CHECK(through.direction.y == near(-view.y / 1.5, 1e-6));
-    CHECK(through.direction.z == near(-std::sqrt(1 - 0.75 / 2.25), 1e-6));
-    CHECK(through.pdf == 0);
+    const BsdfSample transmitted = Bsdf(glass, &kAlbedoTables, view, true).sample(0.9f, {});
+    CHECK(transmitted.direction.x == near(-view.x / 1.5, 1e-6));
+    CHECK(transmitted.direction.y == near(-view.y / 1.5, 1e-6));
+    CHECK(transmitted.direction.z == near(-std::sqrt(1 - 0.75 / 2.25), 1e-6));
+    CHECK(transmitted.pdf == 0);
 
     const Bsdf mirror({.base_color = splat(1), .metallic = 1, .ior = 1.5f}, &kAlbedoTables, view,
                       true);

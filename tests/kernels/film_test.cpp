@@ -1,4 +1,4 @@
-#include "kernels/film.h"
+#include "kernels/film/film.h"
 
 #include <half.h>
 
@@ -32,16 +32,16 @@ TEST_CASE("EXR colour is premultiplied, and PNG colour is straight sRGB") {
     for (int i = 0; i < 3; ++i) add_sample(total, {}, kFarthest);
     std::array<uint16_t, 4> linear{};
     std::array<uint8_t, 4> display{};
-    const Canvases canvases{{.tone = {ToneCurve::srgb, 1}},
-                            2,
-                            {{{Quantity::color, Encoding::half, 4}, linear.data()},
-                             {{Quantity::color, Encoding::byte, 4}, display.data()}}};
-    paint<Quantity::color>(canvases, 0, resolve(total, {.samples = 4}, {}, 0));
+    const PassBuffers buffers{{.tone = {ToneCurve::srgb, 1}},
+                              2,
+                              {{{PassType::color, SampleType::half, 4}, linear.data()},
+                               {{PassType::color, SampleType::byte, 4}, display.data()}}};
+    write_pass<PassType::color>(buffers, 0, resolve(total, {.samples = 4}, {}, 0));
     CHECK(linear[0] == Imath::half(0.25f).bits());
     CHECK(linear[3] == Imath::half(0.25f).bits());
     CHECK(display == std::array<uint8_t, 4>{255, 118, 7, 64});
 
-    paint<Quantity::color>(canvases, 0, Vec4{});
+    write_pass<PassType::color>(buffers, 0, Vec4{});
     CHECK(display == std::array<uint8_t, 4>{});
 }
 

@@ -1,7 +1,7 @@
 #include "kernels/geometry/surface.h"
 #include "kernels/geometry/traversal.h"
-#include "scene/convert.h"
-#include "scene/distribution.h"
+#include "loader/cdf.h"
+#include "loader/convert.h"
 #include "support/render.h"
 #include "support/statistics.h"
 
@@ -85,8 +85,8 @@ TEST_CASE("a guide changes no pick") {
         std::vector<double> weights(count);
         for (double& weight : weights)
             weight = random.unit() < 0.3f ? 0 : std::pow(10, random.between(-6, 3));
-        const std::vector<uint32_t> starts = cumulative_starts(weights);
-        const std::vector<uint32_t> guide = guide_to(starts);
+        const std::vector<uint32_t> starts = build_cdf(weights);
+        const std::vector<uint32_t> guide = build_guide_table(starts);
         std::vector<uint32_t> numbers;
         for (uint32_t i = 0; i < count; ++i) {
             const auto edge = static_cast<uint32_t>((uint64_t{i} << 32) / count);
@@ -96,7 +96,7 @@ TEST_CASE("a guide changes no pick") {
         CHECK(std::all_of(numbers.begin(), numbers.end(), [&](uint32_t number) {
             const auto expected =
                 std::upper_bound(starts.begin(), starts.end(), number) - starts.begin() - 1;
-            return pick(starts.data(), guide.data(), count, number).index == expected;
+            return sample_discrete(starts.data(), guide.data(), count, number).index == expected;
         }));
     }
 }
@@ -117,7 +117,7 @@ TEST_CASE("chi-square: emitters are sampled with the density that MIS assumes") 
     const auto pdf = [&](Vec3 direction) {
         const Hit hit = trace<Query::closest>(view.geometry, {from, direction}, kFarthest);
         if (hit.instance == kNoInstance) return 0.0f;
-        const Surface surface = surface_at(view.geometry, {from, direction}, hit);
+        const SurfaceInteraction surface = surface_at(view.geometry, {from, direction}, hit);
         return emitter_density(view.lights, view.geometry, hit) * square(hit.t) /
                std::abs(dot(surface.normal, direction));
     };
@@ -135,8 +135,8 @@ TEST_CASE("chi-square: area lights and suns are sampled with the density that MI
             .direction;
     };
     const auto pdf = [&](Vec3 v) {
-        return sight(scene.lights[0], {{}, v}, kFarthest).pdf +
-               sight(scene.lights[1], {{}, v}, kFarthest).pdf;
+        return intersect_light(scene.lights[0], {{}, v}, kFarthest).pdf +
+               intersect_light(scene.lights[1], {{}, v}, kFarthest).pdf;
     };
     CHECK(chi_square_on_sphere(sample, pdf) > kSignificance);
 }
@@ -152,13 +152,14 @@ TEST_CASE("lights are chosen by power") {
     REQUIRE(scene.lights.size() == 4);
     const std::array expected = {0.2, 0.1, 0.3, 0.4};  // area lights come first
     for (uint32_t i = 0; i < 4; ++i)
-        CHECK(entry_probability(scene.light_starts.data(), 4, i) == near(expected[i], 1e-6));
+        CHECK(entry_probability(scene.light_cdf.data(), 4, i) == near(expected[i], 1e-6));
 
     const char* json =
         R"({"environment": {"file": "sky.exr"}, "lights": {"a": {"type": "point", "position": [0, 0, 0]}}})";
-    CHECK(scene_from(json, {"scene.lights.a.intensity=1e-6"}).environment_chance ==
+    CHECK(scene_from(json, {"scene.lights.a.intensity=1e-6"}).environment_probability ==
           near(0.9, 1e-6));
-    CHECK(scene_from(json, {"scene.lights.a.intensity=1e6"}).environment_chance == near(0.1, 1e-6));
+    CHECK(scene_from(json, {"scene.lights.a.intensity=1e6"}).environment_probability ==
+          near(0.1, 1e-6));
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include "kernels/sampling/discrete.h"
 #include "kernels/sampling/warp.h"
-#include "scene/distribution.h"
+#include "loader/cdf.h"
 #include "support/check.h"
 #include "support/statistics.h"
 
@@ -84,20 +84,22 @@ TEST_CASE("chi-square: points on a triangle are uniform") {
 
 TEST_CASE("chi-square: a table picks by weight, and leaves a uniform remainder") {
     const std::vector<double> weights = {3, 0, 1, 10, 0.5, 0, 5.5};
-    const std::vector<uint32_t> starts = cumulative_starts(weights);
+    const std::vector<uint32_t> starts = build_cdf(weights);
     Random random;
     std::vector<double> observed(weights.size());
     std::vector<double> expected(weights.size());
-    for (int i = 0; i < 100'000; ++i) ++observed[pick(starts.data(), 7, random.bits()).index];
+    for (int i = 0; i < 100'000; ++i)
+        ++observed[sample_discrete(starts.data(), 7, random.bits()).index];
     for (uint32_t i = 0; i < 7; ++i) {
         expected[i] = 100'000 * weights[i] / 20;
-        CHECK(pick(starts.data(), 7, starts[i]).index == i);
+        CHECK(sample_discrete(starts.data(), 7, starts[i]).index == i);
         CHECK(entry_probability(starts.data(), 7, i) == near(weights[i] / 20, 1e-7));
     }
     CHECK(chi_square(observed, expected) > kSignificance);
-    CHECK(pick(starts.data(), 7, 0xffffffffu).index == 6);
+    CHECK(sample_discrete(starts.data(), 7, 0xffffffffu).index == 6);
     CHECK(uniformity([&](uint32_t) {
-              return Vec2{to_unit(pick(starts.data(), 7, random.bits()).remainder), random.unit()};
+              return Vec2{to_unit(sample_discrete(starts.data(), 7, random.bits()).remainder),
+                          random.unit()};
           }) > kSignificance);
 }
 

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "assets/shapes.h"
+#include "bvh/bvh.h"
 #include "kernels/geometry/shading_normal.h"
-#include "scene/bvh.h"
-#include "scene/convert.h"
+#include "loader/convert.h"
 #include "support/render.h"
 #include "support/statistics.h"
 
@@ -191,11 +191,11 @@ TEST_CASE("a ray that leaves a corner of a closed mesh is still inside it") {
                                   -1};
             const Ray ray = {origin,
                              normalize(to_float(placement.point(edge) - scene.origin) - origin)};
-            const Surface surface =
+            const SurfaceInteraction surface =
                 surface_at(geometry, ray, trace<Query::closest>(geometry, ray, kFarthest));
             const Vec3 onward = normalize(random.in_cube());
             const Hit next = trace<Query::closest>(
-                geometry, {departure_point(surface, onward, false), onward}, kFarthest);
+                geometry, {offset_ray_origin(surface, onward, false), onward}, kFarthest);
             leaks += next.instance == kNoInstance || next.front != 0 ? 1 : 0;
         }
         CHECK(leaks == 0);

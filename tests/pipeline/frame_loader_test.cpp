@@ -44,8 +44,8 @@ Effort effort_of(const Job& job, Device& device, std::size_t spare_bytes = 1 << 
     FrameLoader loader(job, cache, FrameLoader::Purpose::render);
     const FrameOrder order = Layout::of(job).order;
     std::uint64_t scenes = 0;
-    for (std::uint64_t place = 0; place < job.frame_count(); ++place) {
-        const FrameTask task = loader.load(order.id_at(place));
+    for (std::uint64_t schedule_index = 0; schedule_index < job.frame_count(); ++schedule_index) {
+        const FrameTask task = loader.load(order.id_at(schedule_index));
         REQUIRE(task.error == "");
         if (!task.is_new_scene) continue;
         device.load(task.scene->flat);

@@ -3,7 +3,7 @@
 
 #include <numbers>
 
-#include "kernels/film.h"
+#include "kernels/film/film.h"
 #include "support/process.h"
 #include "support/render.h"
 #include "support/statistics.h"

@@ -1,7 +1,7 @@
 #include "base/error.h"
+#include "render/cuda/waves.h"
 #include "render/device_thread.h"
-#include "render/waves.h"
-#include "scene/shot.h"
+#include "render/render_params.h"
 #include "support/render.h"
 
 namespace raymill::test {
@@ -64,24 +64,24 @@ TEST_ON_EACH_BACKEND("shots that are under way together come back in order, as t
     const Job job = small_job();
     AssetCache cache;
     const auto scene = std::make_shared<FlatScene>(flatten_scene(job.scene, cache));
-    const std::array kinds = {CanvasKind{Quantity::color, Encoding::single, 4},
-                              CanvasKind{Quantity::albedo, Encoding::single, 3},
-                              CanvasKind{Quantity::depth, Encoding::single, 1}};
-    std::vector<Shot> shots;
+    const std::array kinds = {PassFormat{PassType::color, SampleType::single, 4},
+                              PassFormat{PassType::albedo, SampleType::single, 3},
+                              PassFormat{PassType::depth, SampleType::single, 1}};
+    std::vector<RenderParams> all_params;
     for (uint32_t i = 0; i < 12; ++i) {
-        shots.push_back(make_shot(*scene, job.render, describe_frame(job, i % 2)));
-        shots.back().samples = i == 5 ? 300 : 1 + i;
+        all_params.push_back(make_params(*scene, job.render, describe_frame(job, i % 2)));
+        all_params.back().samples = i == 5 ? 300 : 1 + i;
     }
     const std::unique_ptr<Device> alone = open_device(backend);
     const std::unique_ptr<Device> busy =
         backend == Backend::gpu ? open_cuda_device({.wave_paths = 40'000}) : open_cpu_device();
     alone->load(scene);
     busy->load(scene);
-    for (const Shot& shot : shots) REQUIRE(busy->begin(shot, kinds, false));
-    for (const Shot& shot : shots) {
-        const std::vector<Plane> expected = alone->render(shot, kinds, false).value();
-        const std::vector<Plane> planes = busy->collect();
-        for (std::size_t i = 0; i < kinds.size(); ++i) CHECK(planes[i].bytes == expected[i].bytes);
+    for (const RenderParams& params : all_params) REQUIRE(busy->submit(params, kinds, false));
+    for (const RenderParams& params : all_params) {
+        const std::vector<PassImage> expected = alone->render(params, kinds, false).value();
+        const std::vector<PassImage> images = busy->wait();
+        for (std::size_t i = 0; i < kinds.size(); ++i) CHECK(images[i].bytes == expected[i].bytes);
     }
     CHECK(busy->rays_traced() == alone->rays_traced());
 }
@@ -92,16 +92,16 @@ TEST_CASE("shots that overlap under a cap on memory upload nothing again" *
                              {"render.width=256", "render.height=256", "render.spp=9"});
     AssetCache cache;
     const auto scene = std::make_shared<FlatScene>(flatten_scene(job.scene, cache));
-    const Shot shot = make_shot(*scene, job.render, describe_frame(job, 0));
-    const std::array kinds = {CanvasKind{Quantity::color, Encoding::single, 4}};
+    const RenderParams params = make_params(*scene, job.render, describe_frame(job, 0));
+    const std::array kinds = {PassFormat{PassType::color, SampleType::single, 4}};
     for (std::uint64_t megabytes = 40; megabytes < 60; megabytes += 2) {
         const std::unique_ptr<Device> device = open_cuda_device({.memory_bytes = megabytes << 20});
         device->load(scene);
         const std::uint64_t uploads = device->uploads();
-        REQUIRE(device->depth(shot, kinds) == 2);
+        REQUIRE(device->max_in_flight(params, kinds) == 2);
         for (int i = 0; i < 5; ++i) {
-            device->begin(shot, kinds, false);
-            if (i > 0) device->collect();
+            device->submit(params, kinds, false);
+            if (i > 0) device->wait();
         }
         CHECK(device->uploads() == uploads);
     }
@@ -116,8 +116,9 @@ TEST_ON_EACH_BACKEND("a device counts camera, shadow, scattered and label rays")
         "camera": {"distance": 1, "elevation": 80}})"),
                              {"render.width=10", "render.height=10", "render.spp=7"});
     const std::unique_ptr<Device> device = open_device(backend);
-    render_planes(*device, job,
-                  {{Quantity::color, Encoding::half, 4}, {Quantity::depth, Encoding::single, 1}});
+    render_images(
+        *device, job,
+        {{PassType::color, SampleType::half, 4}, {PassType::depth, SampleType::single, 1}});
     CHECK(device->rays_traced() == 100 * (3 * 7 + 1));
 }
 
@@ -128,8 +129,8 @@ TEST_ON_EACH_BACKEND("a device that is told to stop returns no picture") {
     const std::unique_ptr<Device> device = open_device(backend);
     device->load(scene);
     CHECK_FALSE(device
-                    ->render(make_shot(*scene, job.render, describe_frame(job, 0)),
-                             std::array{CanvasKind{Quantity::color, Encoding::half, 4}}, true)
+                    ->render(make_params(*scene, job.render, describe_frame(job, 0)),
+                             std::array{PassFormat{PassType::color, SampleType::half, 4}}, true)
                     .has_value());
 }
 

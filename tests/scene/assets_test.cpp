@@ -3,7 +3,7 @@
 #include "assets/shapes.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "scene/convert.h"
+#include "loader/convert.h"
 #include "support/process.h"
 #include "support/render.h"
 
@@ -114,15 +114,15 @@ TEST_ON_EACH_BACKEND("joined shapes keep their ids, materials, UVs and fronts") 
         R"(scene.objects.z={"shape": "cube", "scale": 1e-4, "position": [0, -9, 0]})"};
     const Words common = {"render.width=40", "render.height=40", "render.spp=16",
                           "render.bounces=0", "scene.objects.lamp.scale=[-0.5, 0.5, 1]"};
-    const std::vector<CanvasKind> kinds = {{Quantity::color, Encoding::single, 4},
-                                           {Quantity::instance, Encoding::single, 1},
-                                           {Quantity::albedo, Encoding::single, 3},
-                                           {Quantity::uv, Encoding::single, 3}};
+    const std::vector<PassFormat> kinds = {{PassType::color, SampleType::single, 4},
+                                           {PassType::instance, SampleType::single, 1},
+                                           {PassType::albedo, SampleType::single, 3},
+                                           {PassType::uv, SampleType::single, 3}};
     const std::unique_ptr<Device> device = open_device(backend);
-    const std::vector<Plane> joined =
-        render_planes(*device, load_job("scenes/cornell.json", common), kinds);
-    const std::vector<Plane> separate =
-        render_planes(*device, load_job("scenes/cornell.json", common + apart), kinds);
+    const std::vector<PassImage> joined =
+        render_images(*device, load_job("scenes/cornell.json", common), kinds);
+    const std::vector<PassImage> separate =
+        render_images(*device, load_job("scenes/cornell.json", common + apart), kinds);
     for (std::size_t k = 0; k < kinds.size(); ++k) {
         const std::size_t count = joined[k].pixel_count() * kinds[k].channels;
         std::size_t equal = 0;

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "base/file.h"
-#include "dataset/journal.h"
+#include "dataset/journal/journal.h"
 #include "image/exr.h"
 #include "image/texture_file.h"
 

@@ -17,7 +17,7 @@ std::string make_glb(std::string json, std::string binary) {
 }
 
 std::string make_png(std::uint32_t width, const std::vector<Rgba>& texels) {
-    Plane image(width, static_cast<std::uint32_t>(texels.size()) / width, 4, SampleType::byte);
+    PassImage image(width, static_cast<std::uint32_t>(texels.size()) / width, 4, SampleType::byte);
     std::memcpy(image.bytes.data(), texels.data(), image.bytes.size());
     return encode_png(image);
 }

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "job/planner.h"
+#include "job/sampling/planner.h"
 #include "support/check.h"
 
 namespace raymill::test {

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "image/exr.h"
 #include "pipeline/frame_loader.h"
-#include "scene/shot.h"
+#include "render/render_params.h"
 #include "support/process.h"
 
 namespace raymill::test {
@@ -12,21 +12,21 @@ std::unique_ptr<Device> open_device(Backend backend) {
     return backend == Backend::gpu ? open_cuda_device({}) : open_cpu_device();
 }
 
-std::vector<Plane> render_planes(Device& device, const Job& job,
-                                 const std::vector<CanvasKind>& kinds, std::uint64_t frame) {
+std::vector<PassImage> render_images(Device& device, const Job& job,
+                                     const std::vector<PassFormat>& kinds, std::uint64_t frame) {
     AssetCache cache;
     const FrameTask task = FrameLoader(job, cache, FrameLoader::Purpose::render).load(frame);
     if (!task.error.empty()) throw InputError(task.error);
     device.load(task.scene->flat);
-    return device.render(make_shot(*task.scene->flat, job.render, task.frame), kinds, false)
+    return device.render(make_params(*task.scene->flat, job.render, task.frame), kinds, false)
         .value();
 }
 
 Picture render_picture(Device& device, const Job& job, std::uint64_t frame) {
-    const std::vector<Plane> planes = render_planes(
-        device, job, {{Quantity::color, Encoding::half, 4}, {Quantity::color, Encoding::byte, 4}},
-        frame);
-    return {planes[0], planes[1]};
+    const std::vector<PassImage> images = render_images(
+        device, job,
+        {{PassType::color, SampleType::half, 4}, {PassType::color, SampleType::byte, 4}}, frame);
+    return {images[0], images[1]};
 }
 
 FloatImage render_file(Backend backend, const std::filesystem::path& job,
@@ -61,7 +61,7 @@ Box color_range(const FloatImage& image) {
 
 std::string make_exr(uint32_t width, uint32_t height,
                      const std::function<Double3(uint32_t, uint32_t)>& color) {
-    Plane image(width, height, 4, SampleType::half);
+    PassImage image(width, height, 4, SampleType::half);
     auto* next = reinterpret_cast<uint16_t*>(image.bytes.data());
     for (uint32_t y = 0; y < height; ++y) {
         for (uint32_t x = 0; x < width; ++x) {

@@ -11,12 +11,12 @@ enum class Backend { cpu, gpu };
 
 std::unique_ptr<Device> open_device(Backend backend);
 
-std::vector<Plane> render_planes(Device& device, const Job& job,
-                                 const std::vector<CanvasKind>& kinds, std::uint64_t frame = 0);
+std::vector<PassImage> render_images(Device& device, const Job& job,
+                                     const std::vector<PassFormat>& kinds, std::uint64_t frame = 0);
 
 // Colour as an EXR and a PNG have it.
 struct Picture {
-    Plane linear, display;
+    PassImage linear, display;
 };
 
 Picture render_picture(Device& device, const Job& job, std::uint64_t frame = 0);

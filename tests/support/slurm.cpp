@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "base/text.h"
-#include "cluster/launch.h"
+#include "cluster/launcher.h"
 #include "support/check.h"
 
 namespace raymill::test {

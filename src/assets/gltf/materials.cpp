@@ -16,10 +16,9 @@ Double3 color_or(const Value& color, double fallback) {
     return {color.at(0).number(), color.at(1).number(), color.at(2).number()};
 }
 
-WrapMode wrap_mode(const Value& code) {
+Wrap wrap_mode(const Value& code) {
     const std::uint64_t value = code.natural_or(0);
-    return value == 33071 ? WrapMode::clamp
-                          : (value == 33648 ? WrapMode::mirror : WrapMode::repeat);
+    return value == 33071 ? Wrap::clamp : (value == 33648 ? Wrap::mirror : Wrap::repeat);
 }
 
 bool is_opaque(const Value& material) {

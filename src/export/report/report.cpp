@@ -105,7 +105,7 @@ class Report {
         const std::size_t count =
             std::min(frames_.size(), std::max(kMostPixelsChecked / pixels, options_.thumbnails));
         parallel_for(count, [&](std::size_t i) {
-            look(frames_[i], {"color", Pass::color}, [&](const ByteImage& color) {
+            look(frames_[i], {"color", PassType::color}, [&](const ByteImage& color) {
                 if (is_black(color)) frames_[i].faults.emplace_back("black");
             });
         });

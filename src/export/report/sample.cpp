@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "dataset/journal.h"
+#include "dataset/journal/journal.h"
 
 namespace raymill {
 namespace fs = std::filesystem;

@@ -1,8 +1,8 @@
 // As much of a dataset's records as can be read quickly.
 #pragma once
 
-#include "base/frame_set.h"
-#include "dataset/stored_dataset.h"
+#include "dataset/read/stored_dataset.h"
+#include "schedule/frame_set.h"
 
 namespace raymill {
 

@@ -1,7 +1,7 @@
 #include "export/report/thumbnail.h"
 
 #include "image/png.h"
-#include "kernels/canvas.h"
+#include "kernels/film/pass_buffer.h"
 
 namespace raymill {
 namespace {
@@ -75,12 +75,13 @@ std::string as_base64(std::string_view bytes) {
 }  // namespace
 
 ByteImage picture_of(const PassReader& passes, const StoredFrame& frame, const Layer& layer) {
-    if (info_of(layer.pass).png_bits == 8) return passes.shown(frame, layer);
+    const PassInfo& info = info_of(layer.pass);
+    if (info.has_png() && info.png_type() == SampleType::byte) return passes.shown(frame, layer);
     const FloatImage values = passes.values(frame, layer.name);
-    if (layer.pass == Pass::uv)
+    if (layer.pass == PassType::uv)
         return painted(
             values, [](float value, std::size_t /*channel*/) { return value - std::floor(value); });
-    if (layer.pass == Pass::instance || layer.pass == Pass::category) {
+    if (info.png == PngEncoding::id) {
         return painted(values, [](float id, std::size_t channel) {
             return 0.55f +
                    0.4f * std::cos(2 * kPi * (0.618034f * id + static_cast<float>(channel) / 3));
@@ -89,7 +90,7 @@ ByteImage picture_of(const PassReader& passes, const StoredFrame& frame, const L
     const std::pair<float, float> range = range_of(values);
     return painted(values, [&](float value, std::size_t /*channel*/) {
         const float share = clamp((value - range.first) / range.second, 0, 1);
-        return layer.pass == Pass::position ? share : 1 - 0.9f * share;
+        return layer.pass == PassType::position ? share : 1 - 0.9f * share;
     });
 }
 

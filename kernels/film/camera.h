@@ -1,0 +1,92 @@
+// Cameras. Their axes are OpenCV's: x right, y down, z forward.
+#pragma once
+
+#include "kernels/enums.h"
+#include "kernels/geometry/ray.h"
+#include "kernels/math/matrix.h"
+#include "kernels/sampling/warp.h"
+
+namespace raymill {
+
+// OpenCV's lens distortion, in its order of coefficients.
+struct Distortion {
+    float k1, k2, p1, p2, k3, k4, k5, k6;
+};
+
+struct Camera {
+    Vec3 position;
+    Mat3 camera_to_world;
+    Projection projection;
+
+    // K takes a point to pixels: (x/z, y/z) in perspective, (x, y) if orthographic, and its
+    // longitude and latitude in radians if equirectangular.
+    float fx, fy, cx, cy, skew;
+
+    bool distorted;
+    Distortion distortion;
+    float aperture_radius;
+    float focus_distance;
+};
+
+// Inverts the distortion by Newton's method. A strong one folds over, and then false says that no
+// direction of the lens's own side of the fold lands on `point`.
+RM_FUNCTION bool undistort(const Distortion& d, Vec2& point) {
+    const Vec2 goal = point;
+    // Steps are kept short, and start near the axis, so that none jumps across a fold.
+    point = {0, 0};
+    for (int step = 0; step < 40; ++step) {
+        const float x = point.x;
+        const float y = point.y;
+        const float r2 = x * x + y * y;
+        const float below = 1 + r2 * (d.k4 + r2 * (d.k5 + r2 * d.k6));
+        const float radial = (1 + r2 * (d.k1 + r2 * (d.k2 + r2 * d.k3))) / below;
+        const float slope = (d.k1 + r2 * (2 * d.k2 + 3 * r2 * d.k3) -
+                             radial * (d.k4 + r2 * (2 * d.k5 + 3 * r2 * d.k6))) /
+                            below;
+        const float ex = goal.x - (x * radial + 2 * d.p1 * x * y + d.p2 * (r2 + 2 * x * x));
+        const float ey = goal.y - (y * radial + d.p1 * (r2 + 2 * y * y) + 2 * d.p2 * x * y);
+        const float xx = radial + 2 * x * x * slope + 2 * d.p1 * y + 6 * d.p2 * x;
+        const float yy = radial + 2 * y * y * slope + 6 * d.p1 * y + 2 * d.p2 * x;
+        const float xy = 2 * (x * y * slope + d.p1 * x + d.p2 * y);
+        const float determinant = xx * yy - xy * xy;
+        if (!(determinant > 0 && radial > 0)) return false;
+        const Vec2 move = {(yy * ex - xy * ey) / determinant, (xx * ey - xy * ex) / determinant};
+        const float size = sqrtf(square(move.x) + square(move.y));
+        const float share = minimum(0.25f * (1 + r2) / size, 1.0f);
+        point = {x + move.x * share, y + move.y * share};
+        if (size < 1e-4f * (1 + r2)) return true;  // the step just taken squares the error
+    }
+    return false;
+}
+
+struct CameraRay {
+    Ray ray;
+    bool exists;
+};
+
+// The ray through a point of the image, whose top left pixel has its centre at (0.5, 0.5).
+// `lens` is uniform in the unit square, and picks a point of the aperture.
+RM_FUNCTION CameraRay camera_ray(const Camera& camera, Vec2 pixel, Vec2 lens) {
+    const float y = (pixel.y - camera.cy) / camera.fy;
+    Vec2 p = {(pixel.x - camera.cx - camera.skew * y) / camera.fx, y};
+    const bool exists = !camera.distorted || undistort(camera.distortion, p);
+    if (!exists) p = {0, 0};
+    Ray local = {{0, 0, 0}, {p.x, p.y, 1}};
+    if (camera.projection == Projection::orthographic) {
+        local = {{p.x, p.y, 0}, {0, 0, 1}};
+    } else if (camera.projection == Projection::equirectangular) {
+        const Vec2 longitude = on_circle(p.x / (2 * kPi));
+        const Vec2 latitude = on_circle(p.y / (2 * kPi));
+        local.direction = {latitude.x * longitude.y, latitude.y, latitude.x * longitude.x};
+    }
+    if (camera.aperture_radius > 0) {
+        const Vec2 around = on_circle(lens.y);
+        const Vec3 offset = Vec3{around.x, around.y, 0} * (camera.aperture_radius * sqrtf(lens.x));
+        local = {local.origin + offset, local.direction - offset / camera.focus_distance};
+    }
+    return {{camera.position + camera.camera_to_world * local.origin,
+             normalize(camera.camera_to_world * local.direction)},
+            exists};
+}
+
+}  // namespace raymill

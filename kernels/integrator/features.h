@@ -1,0 +1,79 @@
+// The passes that describe the first surface and are filtered like colour. They come from the
+// camera rays of the colour's own samples, so their edges are the colour's.
+#pragma once
+
+#include "kernels/geometry/shading_normal.h"
+#include "kernels/integrator/scene_view.h"
+
+namespace raymill {
+
+// Whether the camera sees a surface at this hit. It sees only the shadows on a shadow catcher.
+RM_FUNCTION bool shows_surface(const SceneView& scene, const Hit& hit) {
+    if (hit.instance == kNoInstance) return false;
+    const uint32_t material = material_of(scene.geometry.instances[hit.instance], hit.triangle);
+    return !scene.materials.details[material].shadow_catcher;
+}
+
+// With the normal map, but not bent towards the viewer as it is for shading.
+RM_FUNCTION Vec3 mapped_normal(const SceneView& scene, const SurfaceInteraction& surface,
+                               const MaterialLookup& lookup, const Hit& hit) {
+    if (!lookup.has(Property::normal)) return surface.smooth_normal;
+    return apply_normal_map(scene.geometry.instances[hit.instance], surface,
+                            lookup.tangent_normal(Property::normal, lookup.detail().normal_scale),
+                            hit.front != 0);
+}
+
+// All 0 on the background.
+struct Features {
+    Vec4 albedo_and_metallic;
+    Vec4 normal_and_roughness;
+};
+
+RM_FUNCTION Features features_at(const SceneView& scene, const Ray& ray, const Hit& hit) {
+    if (!shows_surface(scene, hit)) return {};
+    const SurfaceInteraction surface = surface_at(scene.geometry, ray, hit);
+    const MaterialLookup lookup(scene.materials, scene.geometry, surface.point);
+    const Material material = lookup.base();
+    return {{material.base_color, material.metallic},
+            {mapped_normal(scene, surface, lookup, hit), material.roughness}};
+}
+
+// In doubles and in the samples' order, as PixelSum is.
+struct alignas(16) FeatureSum {
+    struct Four {
+        double x, y, z, w;
+
+        RM_FUNCTION void add(Vec4 value) {
+            if (!(fabsf(sum(value.xyz) + value.w) < kFarthest)) return;
+            x += static_cast<double>(value.xyz.x);
+            y += static_cast<double>(value.xyz.y);
+            z += static_cast<double>(value.xyz.z);
+            w += static_cast<double>(value.w);
+        }
+
+        RM_FUNCTION Vec4 mean(uint32_t samples) const {
+            return {{static_cast<float>(x / samples), static_cast<float>(y / samples),
+                     static_cast<float>(z / samples)},
+                    static_cast<float>(w / samples)};
+        }
+    };
+
+    Four albedo_and_metallic, normal_and_roughness;
+
+    RM_FUNCTION void add(const Features& sample) {
+        albedo_and_metallic.add(sample.albedo_and_metallic);
+        normal_and_roughness.add(sample.normal_and_roughness);
+    }
+};
+
+RM_FUNCTION void write_features(const PassBuffers& buffers, uint32_t pixel, const FeatureSum& total,
+                                uint32_t samples) {
+    const Vec4 albedo = total.albedo_and_metallic.mean(samples);
+    const Vec4 normal = total.normal_and_roughness.mean(samples);
+    write_pass<PassType::albedo>(buffers, pixel, albedo.xyz);
+    write_pass<PassType::metallic>(buffers, pixel, albedo.w);
+    write_pass<PassType::normal_filtered>(buffers, pixel, normal.xyz);
+    write_pass<PassType::roughness>(buffers, pixel, normal.w);
+}
+
+}  // namespace raymill

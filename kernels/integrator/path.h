@@ -1,0 +1,218 @@
+// The stages of a path. The GPU runs each over millions of paths at a time; the CPU runs them in
+// turn on one path; see walk.h. `rich` is SceneView::is_rich, or true for any scene.
+#pragma once
+
+#include "kernels/geometry/traversal.h"
+#include "kernels/integrator/features.h"
+#include "kernels/integrator/shading_point.h"
+#include "kernels/material/cutouts.h"
+
+namespace raymill {
+
+// Russian roulette may end a path at this scattering (counted from 0) and later ones.
+constexpr uint32_t kFirstRouletteBounce = 4;
+
+// Which of the sampler's pairs serves what.
+enum class CameraDimension : uint32_t { pixel, lens };
+enum class BounceDimension : uint32_t { light = 2, direction, lobe_and_roulette };
+constexpr uint32_t kPairsPerBounce = 3;
+
+RM_FUNCTION Vec2 sample_2d(const Sampler& sampler, CameraDimension dimension) {
+    return to_unit(sampler.pair(static_cast<uint32_t>(dimension)));
+}
+
+RM_FUNCTION FixedPair sample_2d(const Sampler& sampler, uint32_t bounce,
+                                BounceDimension dimension) {
+    return sampler.pair(bounce * kPairsPerBounce + static_cast<uint32_t>(dimension));
+}
+
+constexpr uint32_t kOpenAir = 0xffffffffu;
+
+struct Path {
+    Ray ray;    // of unit direction
+    float pdf;  // of that direction in solid angle; 0 if no light sample competes with it
+    Vec3 throughput;
+    uint32_t medium;  // the material of the solid glass that the ray is in, or kOpenAir
+};
+
+RM_FUNCTION Path start_path(const RenderParams& params, const Sampler& sampler, uint32_t pixel) {
+    const Vec2 center = pixel_center(params, pixel);
+    const Vec2 offset = sample_filter(params.filter, sample_2d(sampler, CameraDimension::pixel));
+    const Vec2 lens =
+        params.camera.aperture_radius > 0 ? sample_2d(sampler, CameraDimension::lens) : Vec2{};
+    const CameraRay start =
+        camera_ray(params.camera, {center.x + offset.x, center.y + offset.y}, lens);
+    return {start.ray, 0, splat(start.exists ? 1 : 0), kOpenAir};
+}
+
+struct Shading {
+    Vec3 emitted;    // what the path gains from what its ray met
+    float coverage;  // the sample's fourth value, as add_sample reads it; meaningful at bounce 0
+    ShadowRay shadow;
+    bool has_shadow;
+    bool continues;
+};
+
+RM_FUNCTION float weight_against_lights(const Path& path, float light_pdf) {
+    return path.pdf > 0 ? mis_weight(path.pdf, light_pdf) : 1;
+}
+
+// Beer and Lambert's law.
+RM_FUNCTION Vec3 transmittance(const SceneView& scene, uint32_t medium, float distance) {
+    if (medium == kOpenAir) return splat(1);
+    const Vec3 depth = scene.materials.details[medium].absorption * distance;
+    return {expf(-depth.x), expf(-depth.y), expf(-depth.z)};
+}
+
+// What the path gains from the area lights that its ray crosses before `t_max`, and from the suns
+// and the sky if that is kFarthest.
+template <bool rich>
+RM_FUNCTION Vec3 emission_along_ray(const SceneView& scene, const Path& path, float t_max,
+                                    bool from_camera) {
+    const Lights& lights = scene.lights;
+    Vec3 total{};
+    for (uint32_t i = 0; rich && !from_camera && i < lights.intersectable_count; ++i) {
+        const LightHit seen = intersect_light(load_constant(lights.lights + i), path.ray, t_max);
+        if (largest(seen.radiance) == 0) continue;
+        total += seen.radiance * transmittance(scene, path.medium, seen.t) *
+                 weight_against_lights(path, seen.pdf);
+    }
+    if (t_max == kFarthest && (!from_camera || lights.environment.visible)) {
+        const EnvironmentLight sky = environment_towards(lights.environment, path.ray.direction);
+        total +=
+            sky.radiance * weight_against_lights(path, sky.pdf * lights.environment_probability);
+    }
+    return path.throughput * total;
+}
+
+RM_FUNCTION Vec3 emission_at(const SceneView& scene, const Material& material,
+                             const SurfaceInteraction& surface, const Path& path, const Hit& hit) {
+    if (largest(material.emission) == 0 || (hit.front == 0 && !material.double_sided)) return {};
+    const float cosine = maximum(fabsf(dot(surface.normal, path.ray.direction)), 1e-12f);
+    const float light_pdf =
+        emitter_density(scene.lights, scene.geometry, hit) * square(hit.t) / cosine;
+    return path.throughput * material.emission * weight_against_lights(path, light_pdf);
+}
+
+// One scattering event: the two ways in which a path goes on from a surface.
+template <bool rich, class AnyBsdf>
+struct Scattering {
+    const SceneView& scene;
+    const SurfaceInteraction& surface;
+    const ShadingPoint& shading_point;
+    const Mat3& world_to_local;
+    const AnyBsdf& bsdf;
+    bool front;
+
+    // Aims a shadow ray at a light. Returns true if that light is not an object of the scene.
+    RM_FUNCTION bool sample_direct(const Path& path, FixedPair u, Shading& shading) const {
+        const LightSample light =
+            sample_lights<rich>(scene.lights, scene.materials, scene.geometry, surface.position, u);
+        const Vec3 local = world_to_local * light.direction;
+        const bool transmitted = local.z < 0;
+        const BsdfValue scattered = bsdf.evaluate(local);
+        const float weight = light.pdf > 0 ? mis_weight(light.pdf, scattered.pdf) : 1;
+        Vec3 radiance = path.throughput * scattered.value * light.weight * weight;
+        if (rich && shading_point.bumped && !transmitted) {
+            radiance = radiance * bump_visibility(shading_point.normal, surface.smooth_normal,
+                                                  light.direction);
+        }
+        if (rich && !light.distant) {
+            radiance = radiance * transmittance(scene, medium_after(path, transmitted),
+                                                length(light.target - surface.position));
+        }
+        shading.shadow = shadow_ray_to(
+            light, offset_ray_origin(surface, light.direction, transmitted), radiance);
+        shading.has_shadow = largest(radiance) > 0;
+        return !light.from_object;
+    }
+
+    // Turns the path in a direction that the BSDF picks. Returns false if the path ends.
+    RM_FUNCTION bool continue_path(Path& path, const Sampler& sampler, uint32_t bounce) const {
+        const bool roulette = bounce >= kFirstRouletteBounce;
+        const Vec2 choices =
+            roulette || bsdf.has_choice()
+                ? to_unit(sample_2d(sampler, bounce, BounceDimension::lobe_and_roulette))
+                : Vec2{};
+        const FixedPair u = sample_2d(sampler, bounce, BounceDimension::direction);
+        const BsdfSample next = bsdf.sample(choices.x, to_unit(u));
+        path.throughput = path.throughput * next.weight;
+        path.medium = medium_after(path, next.transmitted);
+        const float survival = roulette ? minimum(strength(path), 1.0f) : 1;
+        if (!(largest(path.throughput) > 0 && choices.y < survival)) return false;
+        path.throughput = path.throughput / survival;
+        path.pdf = next.pdf;
+
+        // The side is the BSDF's, not the triangle's. Where a shading normal makes them disagree,
+        // the ray meets this surface again instead of leaking through it or being lost.
+        const Vec3 direction = normalize(transposed_times(world_to_local, next.direction));
+        path.ray = {offset_ray_origin(surface, direction, next.transmitted), direction};
+
+        // So does a ray that a bump is in the way of. to_unit left the low bytes unused.
+        const float spare = to_unit((u.x << 24) | ((u.y & 0xff) << 16));
+        if (rich && shading_point.bumped && !next.transmitted && next.pdf > 0 &&
+            spare >= bump_visibility(shading_point.normal, surface.smooth_normal, direction)) {
+            const float rise = maximum(dot(direction, surface.normal), 0.0f);
+            path.ray = {offset_ray_origin(surface, surface.normal, false),
+                        direction - surface.normal * (2 * rise)};
+            path.pdf = 0;
+        }
+        return true;
+    }
+
+    RM_FUNCTION uint32_t medium_after(const Path& path, bool transmitted) const {
+        if (!transmitted || shading_point.material.thin) return path.medium;
+        return front ? surface.material : kOpenAir;
+    }
+
+    // Within glass, the throughput is down by a factor that it gets back on the way out.
+    RM_FUNCTION float strength(const Path& path) const {
+        const float ior =
+            path.medium == kOpenAir ? 1 : maximum(scene.materials.bases[path.medium].ior, 1.0f);
+        return largest(path.throughput) * square(ior);
+    }
+};
+
+// Takes in the light at the end of the path's ray, aims a shadow ray, and scatters the path.
+template <bool rich>
+RM_FUNCTION Shading shade(const SceneView& scene, const RenderParams& params,
+                          const Sampler& sampler, uint32_t bounce, const Hit& hit, Path& path) {
+    Shading shading{};
+    const bool from_camera = bounce == 0;
+    if (from_camera && path.throughput.x == 0) return shading;  // the lens has no ray here
+    const bool missed = hit.instance == kNoInstance;
+    shading.emitted =
+        emission_along_ray<rich>(scene, path, missed ? kFarthest : hit.t, from_camera);
+    shading.coverage = !missed || scene.lights.environment.visible ? 1 : 0;
+    if (missed) return shading;
+
+    if (rich) path.throughput = path.throughput * transmittance(scene, path.medium, hit.t);
+    const bool front = hit.front != 0;
+    const Vec3 wo = -path.ray.direction;
+    const SurfaceInteraction surface = surface_at(scene.geometry, path.ray, hit);
+    const ShadingPoint shading_point =
+        shading_point_at<rich>(scene, surface, wo, front, from_camera);
+    shading.emitted += emission_at(scene, shading_point.material, surface, path, hit);
+    if (shading_point.catches) shading.coverage = -1e-30f;
+    if (bounce == params.bounces || shading_point.absorbs) return shading;
+
+    const Mat3 world_to_local = basis_around(shading_point.normal);
+    const auto bsdf = make_bsdf<rich>(shading_point, scene.materials, world_to_local, wo, front);
+    const Scattering<rich, decltype(bsdf)> scattering{scene,          surface, shading_point,
+                                                      world_to_local, bsdf,    front};
+    const bool aimed_outside =
+        scene.lights.count != 0 && bsdf.has_spread() &&
+        scattering.sample_direct(path, sample_2d(sampler, bounce, BounceDimension::light), shading);
+    shading.continues = scattering.continue_path(path, sampler, bounce);
+
+    // What the same two rays would bring to a shadow catcher if there were no objects.
+    if (shading_point.catches) {
+        if (aimed_outside && shading.has_shadow)
+            shading.coverage -= average(shading.shadow.radiance);
+        if (shading.continues)
+            shading.coverage -= average(emission_along_ray<rich>(scene, path, kFarthest, false));
+    }
+    return shading;
+}
+
+}  // namespace raymill

@@ -1,0 +1,75 @@
+// What a surface looks like at a hit: its material's values there, and the normals to shade with.
+#pragma once
+
+#include "kernels/geometry/shading_normal.h"
+#include "kernels/integrator/scene_view.h"
+#include "kernels/material/layered_bsdf.h"
+
+namespace raymill {
+
+struct ShadingPoint {
+    Material material;
+    Layers layers;
+    Vec3 normal;
+    Vec3 coat_normal;
+    bool bumped;   // `normal` comes from a normal map
+    bool absorbs;  // it scatters nothing
+    bool catches;  // a shadow catcher that the camera sees
+};
+
+template <bool rich>
+RM_FUNCTION ShadingPoint shading_point_at(const SceneView& scene, const SurfaceInteraction& surface,
+                                          Vec3 wo, bool front, bool from_camera) {
+    ShadingPoint shading_point{};
+    shading_point.normal = surface.smooth_normal;
+    shading_point.coat_normal = surface.smooth_normal;
+    if constexpr (rich) {
+        const MaterialLookup lookup(scene.materials, scene.geometry, surface.point);
+        const MaterialDetail& detail = lookup.detail();
+        const auto mapped = [&](Property slot, float scale) {
+            return apply_normal_map(scene.geometry.instances[surface.point.instance], surface,
+                                    lookup.tangent_normal(slot, scale), front);
+        };
+        if (detail.shadow_catcher && from_camera) {
+            shading_point.material.base_color = splat(1);
+            shading_point.catches = true;
+        } else if (detail.unlit) {
+            shading_point.material.emission = lookup.base().base_color;
+            shading_point.material.double_sided = true;
+            shading_point.absorbs = true;
+        } else {
+            shading_point.material = lookup.base();
+            shading_point.layers = lookup.layers();
+            shading_point.bumped = lookup.has(Property::normal);
+            if (shading_point.bumped)
+                shading_point.normal = mapped(Property::normal, detail.normal_scale);
+            if (lookup.has(Property::clearcoat_normal)) {
+                shading_point.coat_normal =
+                    mapped(Property::clearcoat_normal, detail.clearcoat_normal_scale);
+            }
+        }
+        if (shading_point.layers.clearcoat > 0)
+            shading_point.coat_normal =
+                keep_reflection_outside(shading_point.coat_normal, surface.normal, wo);
+    } else {
+        shading_point.material = load_constant(scene.materials.bases + surface.material);
+    }
+    if (!surface.flat || shading_point.bumped)
+        shading_point.normal = keep_reflection_outside(shading_point.normal, surface.normal, wo);
+    return shading_point;
+}
+
+// `world_to_local` takes the appearance's normal to +Z.
+template <bool rich>
+RM_FUNCTION auto make_bsdf(const ShadingPoint& shading_point, const Materials& materials,
+                           const Mat3& world_to_local, Vec3 wo, bool front) {
+    if constexpr (rich) {
+        return LayeredBsdf(shading_point.material, shading_point.layers,
+                           world_to_local * shading_point.coat_normal, materials.albedo_tables,
+                           world_to_local * wo, front);
+    } else {
+        return Bsdf(shading_point.material, materials.albedo_tables, world_to_local * wo, front);
+    }
+}
+
+}  // namespace raymill

@@ -1,0 +1,239 @@
+#include "assets/obj/mtl.h"
+
+#include "assets/obj/statements.h"
+#include "base/error.h"
+#include "image/texture_guess.h"
+
+namespace raymill {
+namespace {
+
+// Removes up to three leading numbers from `text`.
+std::vector<double> take_numbers(std::string_view& text) {
+    std::vector<double> numbers;
+    for (std::string_view rest = text; numbers.size() < 3; text = rest) {
+        const auto number = parse_number<double>(take_word(rest));
+        if (!number || !std::isfinite(*number)) break;
+        numbers.push_back(*number);
+    }
+    return numbers;
+}
+
+struct TextureStatement {
+    std::string file;
+    TextureUse use;
+    double bump_scale = 1;
+};
+
+// As in "-s 2 2 -clamp on my texture.png".
+TextureStatement parse_texture(std::string_view text, TextureUse use) {
+    double bump_scale = 1;
+    std::array<double, 2> offset = {0, 0};
+    for (std::string_view rest = text;; text = rest) {
+        const std::string option = lowercase(take_word(rest));
+        if (option == "-s" || option == "-o" || option == "-t" || option == "-mm" ||
+            option == "-bm") {
+            const std::vector<double> numbers = take_numbers(rest);
+            for (std::size_t i = 0; i < std::min<std::size_t>(numbers.size(), 2); ++i) {
+                if (option == "-s") use.scale[i] = numbers[i];
+                if (option == "-o") offset[i] = numbers[i];
+                if (option == "-bm") bump_scale = numbers[0];
+            }
+            continue;
+        }
+        constexpr std::array kOneWord = {"-clamp", "-imfchan", "-blendu", "-blendv",    "-boost",
+                                         "-cc",    "-texres",  "-type",   "-colorspace"};
+        if (std::count(kOneWord.begin(), kOneWord.end(), option) == 0) break;
+        const std::string value = lowercase(take_word(rest));
+        if (option == "-clamp" && value == "on") use.wrap_u = use.wrap_v = Wrap::clamp;
+        const std::size_t channel = value.size() == 1 ? std::string_view("rgbm").find(value) : 4;
+        if (option == "-imfchan" && channel < 4) use.channel = static_cast<std::uint8_t>(channel);
+    }
+    use.offset = {offset[0], 1 - use.scale[1] - offset[1]};  // OBJ's v runs upwards
+    text = trim(text.substr(0, text.find(" # ")));
+    if (text.size() > 1 && text.starts_with('"') && text.ends_with('"'))
+        text = text.substr(1, text.size() - 2);
+    return {std::string(text), use, bump_scale};
+}
+
+std::optional<Double3> color_of(const std::map<std::string, std::string>& statements,
+                                const char* keyword) {
+    const auto found = statements.find(keyword);
+    if (found == statements.end()) return std::nullopt;
+    std::string value = found->second.substr(0, found->second.find('#'));
+    // Exporters that follow the locale write decimal commas; with points too, commas are
+    // separators.
+    std::replace(value.begin(), value.end(), ',', value.find('.') == std::string::npos ? '.' : ' ');
+    std::string_view text = value;
+    if (text.starts_with("xyz") || text.starts_with("-halo")) take_word(text);
+    const std::vector<double> numbers = take_numbers(text);
+    if (numbers.empty()) return std::nullopt;
+    return numbers.size() == 3 ? Double3{numbers[0], numbers[1], numbers[2]}
+                               : Double3{numbers[0], numbers[0], numbers[0]};
+}
+
+// Phong's numbers are read as Blender writes them, and the PBR extension's override them.
+MaterialSpec read_numbers(const std::map<std::string, std::string>& statements) {
+    const auto get = [&](const char* keyword) { return color_of(statements, keyword); };
+    MaterialSpec material;
+    if (const auto exponent = get("ns"))
+        material.set(Property::roughness, 1 - std::sqrt(std::max(exponent->x, 0.0) / 1000));
+    const double illumination = get("illum").value_or(Double3{2}).x;
+    const double highlight = get("ks") ? 2 * largest(*get("ks")) : (get("pr") ? 1 : 0);
+    material.set(Property::specular, illumination < 2 && !get("pr") ? 0 : highlight);
+    if (const auto index = get("ni"); index && index->x > 1) material.ior = std::min(index->x, 5.0);
+    // Tr is 1 - d, but MeshLab and others write "Tr 1" for opaque.
+    if (const auto clear = get("tr"); clear && clear->x < 1)
+        material.set(Property::opacity, 1 - clear->x);
+    for (const auto& [keyword, property] : {std::pair{"kd", Property::base_color},
+                                            {"ke", Property::emission},
+                                            {"d", Property::opacity},
+                                            {"pr", Property::roughness},
+                                            {"pm", Property::metallic},
+                                            {"ps", Property::sheen_color},
+                                            {"pc", Property::clearcoat},
+                                            {"pcr", Property::clearcoat_roughness}}) {
+        const auto value = get(keyword);
+        if (!value) continue;
+        material.set(property, property == Property::base_color && largest(*value) > 10
+                                   ? *value * (1.0 / 255)
+                                   : *value);
+    }
+    // Models 6 and 7 refract, and their transparency is that of glass, not of a cut-out.
+    if (illumination == 6 || illumination == 7) {
+        material.set(Property::transmission, 1 - material[Property::opacity].factor.x);
+        material.set(Property::opacity, 1);
+    }
+    material.double_sided = true;  // OBJ has no one-sided faces
+    return material;
+}
+
+}  // namespace
+
+void MaterialLibrary::load(std::string_view names) {
+    // Spaces may be within one name or between several. A name that has gone stale, as when both
+    // files were renamed, is taken to mean the OBJ file's namesake.
+    std::vector<std::vector<std::string>> readings = {
+        {parse_texture(names, {}).file}, {}, {files_.main().stem().string() + ".mtl"}};
+    for (std::string_view word = take_word(names); !word.empty(); word = take_word(names))
+        readings[1].emplace_back(word);
+    std::string fault;
+    for (const std::vector<std::string>& reading : readings) {
+        bool found = false;
+        std::vector<std::string> faults;
+        for (const std::string& name : reading) {
+            try {
+                parse(name);
+                found = true;
+            } catch (const InputError& error) {
+                faults.emplace_back(error.what());
+            }
+        }
+        if (fault.empty() && !faults.empty()) fault = faults[0];
+        if (!found) continue;
+        for (const std::string& each : faults)
+            files_.report_loss("material library " + each, asset_);
+        return;
+    }
+    lost_library_ = true;
+    files_.report_loss("material library " + fault, asset_);
+}
+
+void MaterialLibrary::parse(const std::string& name) {
+    const std::string text = files_.read(name);
+    std::string path = name;
+    std::replace(path.begin(), path.end(), '\\', '/');
+    Definition* current = nullptr;
+    for (Statements statement(text); statement.next();) {
+        const std::string keyword = lowercase(statement.keyword());
+        if (keyword == "newmtl") {
+            current = &definitions_[std::string(statement.rest())];
+            *current = {std::filesystem::path(path).parent_path(), {}};
+        } else if (current != nullptr) {
+            current->statements[keyword] = statement.rest();
+        }
+    }
+}
+
+MaterialSpec MaterialLibrary::convert(const Definition& definition) {
+    MaterialSpec material = read_numbers(definition.statements);
+    for (const char* keyword : {"kd", "ke", "ks", "ns", "d"}) {
+        if (!definition.statements.contains(keyword) || color_of(definition.statements, keyword))
+            continue;
+        asset_.warn("ignored " + excerpt(keyword + (' ' + definition.statements.at(keyword))) +
+                    " in a material library");
+    }
+    // Later ones win. Ambient, highlight and displacement maps have no place in the model.
+    for (const auto& [keyword, property] : {std::pair{"map_kd", Property::base_color},
+                                            {"map_ke", Property::emission},
+                                            {"map_d", Property::opacity},
+                                            {"map_pr", Property::roughness},
+                                            {"map_pm", Property::metallic},
+                                            {"map_ps", Property::sheen_color},
+                                            {"bump", Property::normal},
+                                            {"map_bump", Property::normal},
+                                            {"map_kn", Property::normal},
+                                            {"norm", Property::normal}}) {
+        const auto found = definition.statements.find(keyword);
+        if (found == definition.statements.end()) continue;
+        const bool is_color = info_of(property).kind == PropertyInfo::Kind::color;
+        TextureStatement texture = parse_texture(
+            found->second,
+            {.channel = property == Property::opacity ? TextureUse::kAlphaOrRed : std::uint8_t{0},
+             .srgb = is_color});
+        if (texture.file.empty() || texture.file == ".") continue;
+        texture.use.image = images_.add_file(definition.folder / texture.file);
+        material[property].texture = texture.use;
+        // A colour multiplies its map, unless it is left out or black, as exporters leave it.
+        const auto factor =
+            color_of(definition.statements, keyword + std::string_view("map_").size());
+        if (!is_color || !factor || largest(*factor) <= 0) {
+            material.set(property, property == Property::normal ? texture.bump_scale : 1);
+        }
+    }
+    return material;
+}
+
+// MTL does not say whether a bump map holds heights or normals, nor what a colour map's alpha is.
+void MaterialLibrary::interpret_images(MaterialSpec& material) {
+    if (std::optional<TextureUse>& bump = material[Property::normal].texture) {
+        const auto [entry, is_new] = normal_maps_.try_emplace(bump->image, bump->image);
+        if (is_new && !looks_like_normal_map(*asset_.images[bump->image])) {
+            entry->second = static_cast<std::uint32_t>(asset_.images.size());
+            asset_.images.push_back(
+                std::make_shared<ByteImage>(normals_from_heights(*asset_.images[bump->image])));
+        }
+        bump->image = entry->second;
+    }
+    const std::optional<TextureUse>& color = material[Property::base_color].texture;
+    std::optional<TextureUse>& opacity = material[Property::opacity].texture;
+    if (!color || opacity) return;
+    if (!cutouts_.contains(color->image))
+        cutouts_[color->image] = looks_like_cutout(*asset_.images[color->image]);
+    if (!cutouts_[color->image]) return;
+    opacity = color;
+    opacity->channel = 3;
+}
+
+void MaterialLibrary::resolve(const std::vector<std::string>& names, bool vertex_colors) {
+    for (const std::string& name : names) {
+        // A library of one material is meant for the faces, whether or not they name it.
+        const auto found = name.empty() && definitions_.size() == 1 ? definitions_.begin()
+                                                                    : definitions_.find(name);
+        if (found == definitions_.end()) {
+            if (!name.empty() && !lost_library_)
+                asset_.warn("material " + excerpt(name) + " is not defined");
+            asset_.materials.push_back(plain_material(vertex_colors));
+            continue;
+        }
+        asset_.materials.push_back(convert(found->second));
+        asset_.materials.back().name = found->first;
+    }
+    images_.decode_into(asset_);
+    for (MaterialSpec& material : asset_.materials) {
+        interpret_images(material);
+        // Scans often carry their colour both ways, and the product would be too dark.
+        material.vertex_colors = vertex_colors && !material[Property::base_color].texture;
+    }
+}
+
+}  // namespace raymill

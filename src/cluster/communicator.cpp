@@ -1,0 +1,183 @@
+#include "cluster/communicator.h"
+
+#include <mpi.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <list>
+#include <set>
+#include <thread>
+
+#include "base/text.h"
+
+namespace raymill {
+namespace {
+
+class LoneCommunicator : public Communicator {
+  public:
+    using Communicator::Communicator;
+
+    int rank() const override { return 0; }
+    int size() const override { return 1; }
+    int local_rank() const override { return launcher().local_task; }
+    void sum(std::vector<std::uint64_t>& /*values*/) override {}
+    void broadcast(std::string& /*text*/, int /*source*/) override {}
+    std::vector<std::string> exchange(const std::string& own) override { return {own}; }
+    void send(int /*rank*/, std::string /*text*/) override {}
+    std::optional<Message> receive() override { return std::nullopt; }
+
+    void leave(int exit_code, bool orderly) override {
+        if (!orderly) _exit(exit_code);
+    }
+};
+
+bool is_done(MPI_Request& request) {
+    int done = 0;
+    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    return done != 0;
+}
+
+// MPI's own waits spin. Returns false if the time runs out.
+bool await(MPI_Request request, std::chrono::microseconds most = std::chrono::microseconds::max()) {
+    using std::chrono::microseconds;
+    for (microseconds pause(20); !is_done(request);
+         pause = std::min(2 * pause, microseconds(2000))) {
+        if ((most -= pause).count() < 0) return false;
+        std::this_thread::sleep_for(pause);
+    }
+    return true;
+}
+
+// MPI's default handler ends the whole job on an error, so no result needs checking.
+class MpiCommunicator : public Communicator {
+  public:
+    explicit MpiCommunicator(const Launcher& launcher) : Communicator(launcher) {
+        int provided = 0;
+        MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+        MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+        MPI_Comm_size(MPI_COMM_WORLD, &size_);
+        MPI_Comm node = MPI_COMM_NULL;
+        MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
+        MPI_Comm_rank(node, &local_rank_);
+        MPI_Comm_free(&node);
+    }
+
+    int rank() const override { return rank_; }
+    int size() const override { return size_; }
+    int local_rank() const override { return local_rank_; }
+
+    void sum(std::vector<std::uint64_t>& values) override {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_UINT64_T,
+                       MPI_SUM, MPI_COMM_WORLD, &request);
+        await(request);
+    }
+
+    void broadcast(std::string& text, int source) override {
+        constexpr std::size_t kMostAtOnce = 1 << 30;  // counts are ints
+        std::uint64_t size = text.size();
+        broadcast_bytes(&size, sizeof(size), source);
+        text.resize(size);
+        for (std::size_t done = 0; done < size; done += kMostAtOnce) {
+            broadcast_bytes(&text[done], std::min(kMostAtOnce, size - done), source);
+        }
+    }
+
+    std::vector<std::string> exchange(const std::string& own) override {
+        std::vector<std::uint64_t> sizes(static_cast<std::size_t>(size_));
+        sizes[static_cast<std::size_t>(rank_)] = own.size();
+        sum(sizes);
+        const std::size_t room = *std::max_element(sizes.begin(), sizes.end());
+        std::string all(room * sizes.size(), '\0');
+        all.replace(room * static_cast<std::size_t>(rank_), own.size(), own);
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, all.data(), static_cast<int>(room), MPI_BYTE,
+                       MPI_COMM_WORLD, &request);
+        await(request);
+        std::vector<std::string> texts(sizes.size());
+        for (std::size_t i = 0; i < sizes.size(); ++i) texts[i] = all.substr(room * i, sizes[i]);
+        return texts;
+    }
+
+    void send(int rank, std::string text) override {
+        Transfer& sending = outbox_.emplace_back(Transfer{{rank_, std::move(text)}});
+        MPI_Isend(sending.letter.text.data(), static_cast<int>(sending.letter.text.size()),
+                  MPI_BYTE, rank, 0, MPI_COMM_WORLD, &sending.request);
+    }
+
+    std::optional<Message> receive() override {
+        outbox_.remove_if([](Transfer& each) { return is_done(each.request); });
+        MPI_Message message = MPI_MESSAGE_NULL;
+        MPI_Status status{};
+        int found = 0;
+        MPI_Improbe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, &message, &status);
+        if (found != 0) {
+            int size = 0;
+            MPI_Get_count(&status, MPI_BYTE, &size);
+            Transfer& arriving = inbox_.emplace_back(
+                Transfer{{status.MPI_SOURCE, std::string(static_cast<std::size_t>(size), '\0')}});
+            MPI_Imrecv(arriving.letter.text.data(), size, MPI_BYTE, &message, &arriving.request);
+        }
+        // A long letter needs its sender's help, and holds up only that sender's later ones.
+        std::set<int> held_up;
+        for (auto each = inbox_.begin(); each != inbox_.end(); ++each) {
+            if (!held_up.insert(each->letter.sender).second || !is_done(each->request)) continue;
+            Message letter = std::move(each->letter);
+            inbox_.erase(each);
+            return letter;
+        }
+        return std::nullopt;
+    }
+
+    // mpirun kills every rank when one exits with an error, so none may leave while rank 0 still
+    // has something to write or say.
+    void leave(int exit_code, bool orderly) override {
+        MPI_Request request = MPI_REQUEST_NULL;
+        if (orderly) MPI_Ibarrier(MPI_COMM_WORLD, &request);
+        if (!orderly || !await(request, std::chrono::minutes(5)))
+            MPI_Abort(MPI_COMM_WORLD, exit_code);
+        MPI_Finalize();
+    }
+
+  private:
+    struct Transfer {
+        Message letter;
+        MPI_Request request = MPI_REQUEST_NULL;
+    };
+
+    static void broadcast_bytes(void* bytes, std::size_t count, int source) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Ibcast(bytes, static_cast<int>(count), MPI_BYTE, source, MPI_COMM_WORLD, &request);
+        await(request);
+    }
+
+    int rank_ = 0;
+    int size_ = 1;
+    int local_rank_ = 0;
+    std::list<Transfer> inbox_, outbox_;
+};
+
+}  // namespace
+
+std::unique_ptr<Communicator> join_communicator(const Launcher& launcher) {
+    if (launcher.has_mpi()) return std::make_unique<MpiCommunicator>(launcher);
+    return std::make_unique<LoneCommunicator>(launcher);
+}
+
+std::string describe_mpi_library() {
+    std::array<char, MPI_MAX_LIBRARY_VERSION_STRING + 1> banner{};
+    int length = 0;
+    MPI_Get_library_version(banner.data(), &length);
+
+    // Open MPI goes on after a comma, and MPICH for several lines, which it aligns with tabs.
+    std::string_view rest = banner.data();
+    rest = rest.substr(0, rest.find_first_of(",\n"));
+    std::string name;
+    for (std::string_view word = take_word(rest); !word.empty(); word = take_word(rest))
+        name.append(name.empty() ? "" : " ").append(word);
+    return name;
+}
+
+}  // namespace raymill

@@ -1,0 +1,107 @@
+#include "dataset/journal/directory_scan.h"
+
+#include <set>
+
+#include "base/text.h"
+
+namespace raymill {
+namespace fs = std::filesystem;
+namespace {
+
+using Frames = std::span<const JournalIndex::Entry>;
+
+// Visits the folders of the recorded frames, once for each output.
+void survey_folders(const fs::path& dataset, const Layout& layout, const JournalIndex& index,
+                    const std::function<void(const fs::path&, const Output&, Frames)>& visit) {
+    for (const Output& output : layout.outputs) {
+        for (auto first = index.entries.begin(); first != index.entries.end();) {
+            const auto end = std::partition_point(
+                first, index.entries.end(), [&](const JournalIndex::Entry& entry) {
+                    return entry.id / kFramesPerFolder == first->id / kFramesPerFolder;
+                });
+            visit(dataset / fs::path(frame_path(first->id, output)).parent_path(), output,
+                  {first, end});
+            first = end;
+        }
+    }
+}
+
+// `is_stale` takes the number that starts the final name, and the temporary.
+void sweep(const fs::path& folder,
+           const std::function<bool(std::optional<std::uint64_t>, const Temporary&)>& is_stale) {
+    for (const std::string& name : list_folder(folder)) {
+        const std::optional<Temporary> temporary = parse_temporary(name);
+        if (!temporary) continue;
+        const std::string& final = temporary->final_name;
+        if (is_stale(parse_number<std::uint64_t>(final.substr(0, final.find('.'))), *temporary))
+            discard(folder / name);
+    }
+}
+
+// A process that started after the frame failed may be trying it again.
+bool is_settled(const JournalIndex& index, std::uint64_t id, const std::string& worker) {
+    const JournalIndex::Entry* entry = index.find(id);
+    return entry != nullptr && (entry->status == FrameStatus::ok ||
+                                worker < index.journals[entry->journal].path.stem().string());
+}
+
+}  // namespace
+
+std::vector<std::uint64_t> forget_missing_frames(const fs::path& dataset, const Layout& layout,
+                                                 JournalIndex& index) {
+    if (layout.is_packed()) return {};  // the index has checked the seals
+    std::set<std::uint64_t> missing;
+    survey_folders(dataset, layout, index,
+                   [&](const fs::path& folder, const Output& output, Frames frames) {
+                       const std::vector<std::string> names = list_folder(folder);
+                       for (const JournalIndex::Entry& frame : frames) {
+                           const std::string path = frame_path(frame.id, output);
+                           if (frame.status == FrameStatus::ok &&
+                               !std::binary_search(names.begin(), names.end(),
+                                                   path.substr(path.rfind('/') + 1)))
+                               missing.insert(frame.id);
+                       }
+                   });
+    std::erase_if(index.entries,
+                  [&](const JournalIndex::Entry& entry) { return missing.contains(entry.id); });
+    return {missing.begin(), missing.end()};
+}
+
+void remove_stale_temporaries(const fs::path& dataset, const Layout& layout,
+                              const JournalIndex& index) {
+    sweep(dataset, [](auto /*number*/, const Temporary& temporary) {
+        const std::string& final = temporary.final_name;
+        return final == kHeaderFile ||
+               (final.starts_with("manifest.") && final.ends_with(".jsonl"));
+    });
+    sweep(dataset / kListFolder, [&](auto /*number*/, const Temporary& temporary) {
+        return fs::exists(dataset / kListFolder / temporary.final_name);
+    });
+    if (!layout.is_packed()) {
+        survey_folders(dataset, layout, index,
+                       [&](const fs::path& folder, const Output& /*output*/, Frames /*frames*/) {
+                           sweep(folder, [&](auto id, const Temporary& temporary) {
+                               return id && is_settled(index, *id, temporary.worker);
+                           });
+                       });
+        return;
+    }
+    for (const std::string& folder : list_folder(dataset / kTarFolder)) {
+        sweep(dataset / kTarFolder / folder, [&](auto tar, const Temporary& temporary) {
+            if (!tar) return false;
+            // A live process may have more draws than the layout knows of, and so be filling the
+            // last tar.
+            for (std::uint64_t schedule_index = *tar * layout.frames_per_tar;
+                 schedule_index < (*tar + 1) * layout.frames_per_tar; ++schedule_index) {
+                if (schedule_index >= layout.frames)
+                    return !index.journals.empty() &&
+                           temporary.worker < index.journals.back().path.stem().string();
+                if (!is_settled(index, layout.order.id_at(schedule_index), temporary.worker))
+                    return false;
+            }
+            return true;
+        });
+    }
+}
+
+}  // namespace raymill

@@ -1,0 +1,60 @@
+// Journals: each process appends the frames that it has finished to a file of its own. A frame
+// exists once its line does.
+//
+// A line is "<id> <kind> <crc> <text>". The CRC-32 covers the rest of the line, so a torn or
+// damaged line is known, and ignored, without parsing its JSON. So is a line of an unknown kind.
+//
+//     ok, failed   the frame's record
+//     ok@<seal>    the same, for a frame in the tar file that has this seal
+//     void         cancels the record at "<journal> <offset>"
+//     input        "<name> <contents>": the hashes of a file that the frame shows
+//     fault        JSON: the GPU faulted on the frame
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "dataset/disk.h"
+
+namespace raymill {
+
+constexpr std::string_view kJournalSuffix = ".journal";
+
+enum class FrameStatus : std::uint8_t { ok, failed };
+
+using InputMark = std::pair<std::uint64_t, std::uint64_t>;
+
+std::string journal_line(std::uint64_t id, FrameStatus status, std::string_view record);
+std::string packed_line(std::uint64_t id, std::uint32_t digest, std::string_view record);
+std::string input_line(std::uint64_t id, InputMark mark);
+std::string void_line(std::uint64_t id, std::string_view address);
+std::string fault_line(std::uint64_t id, std::string_view text);
+
+// Its file is made by the first append, so an idle run leaves none.
+class JournalWriter {
+  public:
+    JournalWriter(std::filesystem::path dataset, std::string worker)
+        : dataset_(std::move(dataset)), worker_(std::move(worker)) {}
+
+    // They are on the disk when this returns.
+    void append(std::string_view lines);
+
+  private:
+    std::filesystem::path dataset_;
+    std::string worker_;
+    std::optional<DiskFile> file_;
+};
+
+struct JournalLine {
+    std::uint64_t id;
+    std::string_view kind, text;
+    std::uint64_t text_offset;
+
+    bool is_record() const { return kind == "ok" || kind == "failed" || kind.starts_with("ok@"); }
+};
+
+// Visits those that are whole.
+void read_lines(const std::filesystem::path& journal,
+                const std::function<void(const JournalLine&)>& visit);
+
+}  // namespace raymill

@@ -1,0 +1,135 @@
+#include "dataset/journal/manifest.h"
+
+#include <fstream>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "dataset/journal/directory_scan.h"
+#include "dataset/tar_file.h"
+
+namespace raymill {
+namespace fs = std::filesystem;
+namespace {
+
+using Entries = std::span<const JournalIndex::Entry>;
+
+// A process that is still rendering would keep this one merging for ever, and merges when it ends.
+constexpr int kMostMerges = 8;
+
+std::vector<Entries> parts_of(const Layout& layout, const JournalIndex& index) {
+    std::vector<Entries> parts;
+    for (Entries rest = index.entries;
+         parts.size() * kFramesPerManifest < layout.frames || !rest.empty();) {
+        const auto end =
+            std::partition_point(rest.begin(), rest.end(), [&](const JournalIndex::Entry& entry) {
+                return entry.id / kFramesPerManifest == parts.size();
+            });
+        parts.emplace_back(rest.begin(), end);
+        rest = {end, rest.end()};
+    }
+    return parts;
+}
+
+void write_records(const fs::path& path, const JournalIndex& index, Entries entries) {
+    constexpr std::size_t kWriteBytes = 1 << 20;
+    DiskFile file(path, DiskFile::Mode::create);
+    std::string lines;
+    read_records(index, entries, [&](Entries /*batch*/, const std::vector<std::string>& records) {
+        for (const std::string& record : records) {
+            lines.append(record).push_back('\n');
+            if (lines.size() < kWriteBytes) continue;
+            file.write(lines);
+            lines.clear();
+        }
+        file.start_sync();
+    });
+    file.write(lines);
+    file.close();
+}
+
+// False if another merge, on finishing, removed this one's temporary file.
+bool write_manifests(const fs::path& dataset, const Layout& layout, const JournalIndex& index) {
+    const std::vector<Entries> parts = parts_of(layout, index);
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+        const fs::path path = dataset / manifest_name(part);
+        const fs::path temporary = temporary_path(path, new_worker_id());
+        try {
+            write_records(temporary, index, parts[part]);
+            if (!publish(temporary, path)) return false;
+        } catch (const RunError&) {
+            discard(temporary);
+            throw;
+        }
+    }
+    sync_folder(dataset);
+    return true;
+}
+
+std::string line_for(const std::string& record, const fs::path& dataset, const Layout& layout) {
+    const Json fields = Json::parse(record, nullptr, false);
+    if (!fields.contains("id") || !fields["id"].is_number_unsigned())
+        throw InputError("has a line that is no frame's record");
+    const auto id = fields["id"].get<std::uint64_t>();
+    if (fields.value("status", Json()) != "ok")
+        return journal_line(id, FrameStatus::failed, record);
+    if (!layout.is_packed()) return journal_line(id, FrameStatus::ok, record);
+    return packed_line(id, read_digest(dataset / tar_path(layout.tar_of(id))).value_or(0), record);
+}
+
+}  // namespace
+
+JournalIndex merge_journals(const fs::path& dataset, const Layout& layout, JournalIndex index) {
+    for (int merges = 1; !write_manifests(dataset, layout, index) ||
+                         (merges < kMostMerges && list_journals(dataset) != index.journals);
+         ++merges) {
+        index = {};  // so that two are never in memory
+        index = index_journals(dataset, layout);
+    }
+    remove_stale_temporaries(dataset, layout, index);
+    return index;
+}
+
+bool has_lost_journals(const fs::path& dataset, const Layout& layout) {
+    const std::vector<std::string> names = manifest_names(layout.frames);
+    return list_journals(dataset).empty() &&
+           std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+               return fs::exists(dataset / name) && fs::file_size(dataset / name) > 0;
+           });
+}
+
+void restore_journal(const fs::path& dataset, const Layout& layout) {
+    make_durable_folder(dataset, kJournalFolder);
+    const std::string worker = new_worker_id();
+    const fs::path path = dataset / kJournalFolder / (worker + std::string(kJournalSuffix));
+    const fs::path temporary = temporary_path(path, worker);
+    try {
+        DiskFile journal(temporary, DiskFile::Mode::create);
+        for (const std::string& name : manifest_names(layout.frames)) {
+            std::ifstream manifest(dataset / name);
+            for (std::string record; std::getline(manifest, record);)
+                journal.write(in_context((dataset / name).string(),
+                                         [&] { return line_for(record, dataset, layout); }));
+            if (!manifest.eof() && fs::exists(dataset / name))
+                throw RunError((dataset / name).string() + ": cannot be read");
+        }
+        journal.close();
+        publish(temporary, path);
+        sync_folder(path.parent_path());
+    } catch (const std::exception&) {
+        discard(temporary);
+        throw;
+    }
+}
+
+bool is_manifest_current(const fs::path& dataset, const Layout& layout, const JournalIndex& index) {
+    const std::vector<Entries> parts = parts_of(layout, index);
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+        std::uintmax_t bytes = 0;
+        for (const JournalIndex::Entry& entry : parts[part]) bytes += entry.record_size + 1;
+        std::error_code missing;
+        if (fs::file_size(dataset / manifest_name(part), missing) != bytes) return false;
+    }
+    return true;
+}
+
+}  // namespace raymill

@@ -1,0 +1,69 @@
+#include "dataset/read/stored_dataset.h"
+
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "dataset/header.h"
+#include "dataset/journal/manifest.h"
+
+namespace raymill {
+namespace fs = std::filesystem;
+
+StoredDataset::StoredDataset(fs::path path)
+    : folder(std::move(path)),
+      layout(read_layout(folder)),
+      header(read_header(folder / kHeaderFile)),
+      render(settings_of_stored_job(header["job"]).render) {
+    for (const Json& category : header.value("categories", Json::array()))
+        categories.push_back(category.at("name"));
+}
+
+void StoredDataset::require_current_manifest() const {
+    if (has_lost_journals(folder, layout))
+        return;  // as when only the images and the manifest are shared
+    if (is_manifest_current(folder, layout, index_journals(folder, layout))) return;
+    throw InputError(fmt::format(
+        "{0}: the manifest is missing or out of date. Finish the render, or run: raymill merge {0}",
+        folder.string()));
+}
+
+void StoredDataset::for_each_frame(const std::function<void(StoredFrame)>& visit) const {
+    std::optional<std::uint64_t> last_id;
+    for (const std::string& name : manifest_names(layout.frames)) {
+        const fs::path path = folder / name;
+        in_context(path.string(), [&] { require_readable(path); });
+        std::ifstream manifest(path);
+        std::uint64_t number = 0;
+        for (std::string record; std::getline(manifest, record);) {
+            visit(in_context(fmt::format("{}: line {}", path.string(), ++number), [&] {
+                StoredFrame frame = parse_frame(record);
+                if (std::exchange(last_id, frame.id) >= frame.id)
+                    throw InputError("is not in the order of the ids");
+                return frame;
+            }));
+        }
+        if (!manifest.eof()) throw RunError(path.string() + ": cannot be read");
+    }
+}
+
+std::string StoredDataset::read(const StoredFile& file) const {
+    const fs::path path = folder / file.path;
+    try {
+        require_readable(path);
+        std::string bytes =
+            DiskFile(path, DiskFile::Mode::read)
+                .read_at(file.offset.value_or(0), std::min(file.bytes, fs::file_size(path)));
+        if (checksum_text(hash_bytes(bytes)) != file.checksum) throw InputError("is damaged");
+        return bytes;
+    } catch (const InputError& error) {
+        throw InputError(
+            fmt::format("{}: {}. To redo its frames, run raymill status {} --verify --mark, and "
+                        "then the render again",
+                        path.string(), error.what(), folder.string()));
+    }
+}
+
+}  // namespace raymill

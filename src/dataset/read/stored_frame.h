@@ -1,0 +1,44 @@
+// A manifest's line, read back into typed values.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "base/json.h"
+#include "dataset/write/record.h"
+
+namespace raymill {
+
+struct StoredFile {
+    std::string path;                     // relative to the dataset, and within it
+    std::optional<std::uint64_t> offset;  // if that is a tar
+    std::uint64_t bytes = 0;
+    std::string checksum;
+};
+
+struct StoredObject {
+    ObjectRecord object;
+    std::uint64_t pixels = 0;
+    std::array<std::uint32_t, 4> box{};  // x, y, width and height, if it has pixels
+};
+
+// NOLINTNEXTLINE(bugprone-exception-escape): a Json's destructor allocates
+struct StoredFrame {
+    std::uint64_t id = 0, variant = 0, view = 0;
+    std::string split;
+    std::optional<std::string> error;  // if it failed; then it has only the members above
+    Json parameters;
+    Lens lens;
+    Affine world_to_camera;  // OpenCV's axes
+    Matrix4 camera_to_world_opengl{};
+    std::vector<StoredObject> objects;
+    bool has_boxes = true;                    // release 0.1.0 recorded none
+    std::map<std::string, StoredFile> files;  // by "color.exr" and so on
+    std::vector<std::string> warnings;
+    WorkerRecord worker;
+};
+
+// Throws an InputError with the cause alone.
+StoredFrame parse_frame(std::string_view record);
+
+}  // namespace raymill

@@ -1,0 +1,64 @@
+#include "dataset/write/image_files.h"
+
+#include "image/exr.h"
+#include "image/png.h"
+
+namespace raymill {
+namespace {
+
+// Labels must stay exact.
+ExrCompression compression_of(const Output& output, const RenderSettings& render) {
+    const bool has_label = !info_of(output.layers.back().pass).is_filtered();
+    return render.is_lossy() && has_label ? ExrCompression::zip : render.exr_compression;
+}
+
+// The share of its size that a pass keeps, as in the examples' pictures of textured objects. Noise
+// in the low bits is what sets filtered floats apart.
+double typical_share(PassType pass, FileFormat format) {
+    if (info_of(pass).png == PngEncoding::id) return 0.01;
+    return format == FileFormat::exr && info_of(pass).is_filtered() ? 0.22 : 0.12;
+}
+
+}  // namespace
+
+PassFormat pass_format(PassType pass, FileFormat format, const RenderSettings& render) {
+    const PassInfo& info = info_of(pass);
+    if (format == FileFormat::exr)
+        return {pass,
+                info.is_filtered() && !render.exr_float ? SampleType::half : SampleType::single,
+                info.channels};
+    if (pass == PassType::color && render.background) return {pass, SampleType::byte, 3};
+    return {pass, info.png_type(), info.channels};
+}
+
+std::string exr_prefix(const Output& output, const std::string& layer) {
+    return layer == output.name || layer == "color" ? "" : layer + '.';
+}
+
+std::string encode_output(const Output& output, const std::vector<const PassImage*>& images,
+                          const RenderSettings& render) {
+    if (output.format == FileFormat::png) return encode_png(*images.at(0));
+    std::vector<ExrLayer> layers;
+    layers.reserve(output.layers.size());
+    for (const Layer& layer : output.layers)
+        layers.push_back({exr_prefix(output, layer.name), images.at(layers.size())});
+    return encode_exr(layers, compression_of(output, render));
+}
+
+FileSize estimate_size(const Output& output, const RenderSettings& render) {
+    const bool is_packed =
+        output.format == FileFormat::png || compression_of(output, render) != ExrCompression::none;
+    constexpr double kHeaderBytes = 512;
+    constexpr double kMostRowBytes = 16;  // an EXR chunk's offset, number and size
+    FileSize size{kHeaderBytes, kHeaderBytes + kMostRowBytes * render.height};
+    for (const Layer& layer : output.layers) {
+        const PassFormat format = pass_format(layer.pass, output.format, render);
+        const double bytes = static_cast<double>(size_of(format.type) * format.channels) *
+                             render.width * render.height;
+        size.typical += is_packed ? bytes * typical_share(layer.pass, output.format) : bytes;
+        size.most += bytes + 64;
+    }
+    return size;
+}
+
+}  // namespace raymill

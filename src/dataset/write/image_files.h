@@ -1,0 +1,25 @@
+// What each image file of a frame holds. docs/passes.md says the same for users.
+#pragma once
+
+#include "image/pass_image.h"
+#include "job/job.h"
+
+namespace raymill {
+
+PassFormat pass_format(PassType pass, FileFormat format, const RenderSettings& render);
+
+// What comes before the names of a layer's channels.
+std::string exr_prefix(const Output& output, const std::string& layer);
+
+// Takes a plane of that format for each of the output's layers.
+std::string encode_output(const Output& output, const std::vector<const PassImage*>& images,
+                          const RenderSettings& render);
+
+struct FileSize {
+    double typical = 0;
+    double most = 0;  // if nothing can be compressed
+};
+
+FileSize estimate_size(const Output& output, const RenderSettings& render);
+
+}  // namespace raymill

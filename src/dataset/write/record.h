@@ -1,0 +1,65 @@
+// A frame's line in the manifest. docs/outputs.md describes each field.
+#pragma once
+
+#include <map>
+
+#include "dataset/write/object_stats.h"
+#include "job/sampling/planner.h"
+
+namespace raymill {
+
+struct FileRecord {
+    Output output;
+    std::string path;  // relative to the dataset
+    std::uint64_t bytes = 0;
+    std::uint64_t hash = 0;
+    std::string contents;  // while it waits for its turn in a tar
+};
+
+struct WorkerRecord {
+    int rank = 0;
+    std::string host;
+    std::string device;
+    std::string model;
+    double seconds = 0;  // since that device finished the frame before
+};
+
+struct ObjectRecord {
+    std::uint32_t id = 0;
+    std::string name;
+    std::optional<std::string> category;
+    Affine to_world;
+};
+
+// A file that a parameter names.
+struct ListedInput {
+    std::string name;
+    std::uint64_t role = 0;  // a hash of the name and of what the file is for
+    std::uint64_t hash = 0;
+};
+
+struct SceneRecord {
+    std::vector<ObjectRecord> objects;
+    std::map<std::string, std::uint64_t> inputs;  // hashes, by the file's name in the job
+    std::vector<ListedInput> listed;
+    std::vector<std::string> warnings;
+};
+
+// What only rendering can tell.
+struct ImageRecord {
+    std::vector<FileRecord> files;
+    ObjectStatsById object_stats;
+    std::vector<std::string> warnings;
+};
+
+// Each gives JSON on one line.
+std::string frame_record(const Job& job, const FrameDescription& frame, const SceneRecord& scene,
+                         const ImageRecord& images, const WorkerRecord& worker);
+
+std::string failure_record(const Job& job, const FrameDescription& frame, const std::string& error,
+                           const std::optional<WorkerRecord>& worker);
+
+// Leaves out what needs the assets or the pictures.
+std::string plan_record(const Job& job, const FrameDescription& frame, const SceneRecord& scene);
+
+}  // namespace raymill

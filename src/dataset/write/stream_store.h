@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+
+#include "dataset/write/store.h"
+
+namespace raymill {
+
+// Writes frames to standard output as one WebDataset tar, in the order of their ids. A slow reader
+// blocks the commit, and with it the stages before. Failed frames are left out.
+class StreamStore : public MemberStore {
+  public:
+    // `due` gives the ids that have been started on and not yet committed. Throws an InputError if
+    // standard output is a terminal.
+    explicit StreamStore(std::function<FrameSet()> due);
+
+    // These throw Interrupted once the reader has gone.
+    Ids commit(const std::vector<StagedFrame>& frames) override;
+    Ids flush() override;
+
+    // Any thread may call these.
+    bool has_lost_reader() const;
+    std::uint64_t written() const { return written_; }
+    std::uint64_t failed() const { return failed_; }
+
+  private:
+    void write(std::string_view bytes);
+
+    std::function<FrameSet()> due_;
+    std::map<std::uint64_t, std::string> waiting_;  // each frame's members; none if it failed
+    std::atomic<bool> is_broken_ = false;
+    std::atomic<std::uint64_t> written_ = 0, failed_ = 0;
+};
+
+}  // namespace raymill

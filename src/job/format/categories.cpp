@@ -1,0 +1,63 @@
+#include "job/format/categories.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/error.h"
+
+namespace raymill {
+namespace {
+
+constexpr std::size_t kMostCategories = 65535;  // that a PNG can tell apart
+
+struct Categories {
+    std::map<std::string, std::string> where;  // each name comes from
+    std::set<std::string> replaced;            // the objects that never keep the scene's own
+
+    void add(const Parameter& parameter) {
+        std::map<std::string, std::size_t> times_set;  // by object
+        for (const std::size_t index : parameter.examples) {
+            for (const KeyAssignment& each :
+                 assignments_of(parameter, parameter.entries->value(index))) {
+                if (each.path.size() != 3 || each.path[2] != "category") continue;
+                ++times_set[each.path[1]];
+                if (each.value.is_string()) where.emplace(each.value, parameter.where);
+            }
+        }
+        for (const auto& [object, times] : times_set) {
+            if (times == parameter.examples.size()) replaced.insert(object);
+        }
+    }
+};
+
+}  // namespace
+
+std::vector<std::string> read_categories(const CompiledJob& compiled) {
+    const JobNode root = compiled.root();
+    Categories found;
+    for (const Parameter& parameter : compiled.parameters) {
+        if (parameter.path[0] == "objects") found.add(parameter);
+    }
+    for (const JobNode& object : root["scene"]["objects"].entries()) {
+        if (object.has("category") && !found.replaced.contains(object.key()))
+            found.where.emplace(object["category"].text(), object["category"].where());
+    }
+
+    std::vector<std::string> names;
+    if (!root.has("categories")) {
+        for (const auto& entry : found.where) names.push_back(entry.first);
+        if (names.size() > kMostCategories)
+            root.fail(
+                fmt::format("has {} categories; the limit is {}", names.size(), kMostCategories));
+        return names;
+    }
+    for (const Json& name : root["categories"].distinct())
+        found.where.erase(names.emplace_back(name));
+    if (found.where.empty()) return names;
+    const auto& [name, where] = *found.where.begin();
+    throw InputError(where + ": " + brief(name) + " is not among the job's categories" +
+                     suggestion(name, names));
+}
+
+}  // namespace raymill

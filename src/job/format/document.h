@@ -1,0 +1,20 @@
+#pragma once
+
+#include "base/json.h"
+#include "job/schema/sources.h"
+
+namespace raymill {
+
+// A job's JSON as its files and the command line give it, before it is checked.
+// NOLINTNEXTLINE(bugprone-exception-escape): Json's default constructor cannot throw
+struct JobDocument {
+    Json json;  // with the scene in place of its path
+    Sources sources;
+};
+
+// `file` is a job, a scene, a mesh or a folder of meshes. Each override is PATH=VALUE, and they
+// apply in order.
+JobDocument assemble_job(const std::filesystem::path& file,
+                         const std::vector<std::string>& overrides);
+
+}  // namespace raymill

@@ -1,0 +1,72 @@
+#include "job/format/ineffective_settings.h"
+
+#include "job/sampling/compiled_job.h"
+
+namespace raymill {
+namespace {
+
+using Warnings = std::vector<std::string>;
+
+// Whether a parameter may set this key of some entry of the section, or of the section itself.
+bool may_vary(const CompiledJob& compiled, const std::string& section, const std::string& key) {
+    const std::size_t depth = section == "objects" ? 2 : 1;
+    return std::any_of(
+        compiled.parameters.begin(), compiled.parameters.end(), [&](const Parameter& each) {
+            return each.path[0] == section &&
+                   (each.path.size() <= depth || each.path[depth] == key ||
+                    (each.names_file && each.entries && each.entries->value(0).is_object()));
+        });
+}
+
+void check_camera(const CompiledJob& compiled, Warnings& warnings) {
+    const JobNode root = compiled.root();
+    if (!root.has("views")) return;
+    for (const KeyPath& set : root.sources().overrides_within({"scene", "camera"})) {
+        const auto ignores = [&](const ViewSampler& sampler) { return sampler.ignores(set[2]); };
+        if (set.size() > 2 &&
+            std::all_of(compiled.samplers.begin(), compiled.samplers.end(), ignores))
+            warnings.push_back(root.sources().locate(set) +
+                               R"(: has no effect, because "views" has its own)");
+    }
+    const JobNode camera = root["scene"]["camera"];
+    if (!camera.has("look_at") || camera["look_at"].vector() == Double3{}) return;
+    const Json& views = compiled.document.json["views"];
+    for (const Json& set : views.is_array() ? views : Json::array({views})) {
+        if (set.contains("look_at") || set["sampler"] == "list") continue;
+        warnings.push_back(
+            root["views"].where() +
+            R"(: a set without its own "look_at" looks at the origin, and not where the scene's camera does)");
+        return;
+    }
+}
+
+void check_materials(const CompiledJob& compiled, Warnings& warnings) {
+    const Json& objects = compiled.checked["scene"]["objects"];
+    for (const Parameter& parameter : compiled.parameters) {
+        if (parameter.path[0] != "materials" || parameter.path.size() < 2) continue;
+        const auto uses = [&](const Json& object) {
+            return object.value("material", "") == parameter.path[1];
+        };
+        if (std::none_of(objects.begin(), objects.end(), uses) &&
+            !may_vary(compiled, "objects", "material"))
+            warnings.push_back(parameter.where +
+                               ": has no effect, because no object has that material");
+    }
+}
+
+}  // namespace
+
+Warnings find_ineffective_settings(const Job& job) {
+    const CompiledJob& compiled = *job.compiled;
+    Warnings warnings;
+    check_camera(compiled, warnings);
+    check_materials(compiled, warnings);
+    if (job.render.background && job.scene.environment.visible &&
+        !may_vary(compiled, "environment", "visible")) {
+        warnings.push_back(compiled.root()["render"]["background"].where() +
+                           R"(: does not show unless the environment has "visible": false)");
+    }
+    return warnings;
+}
+
+}  // namespace raymill

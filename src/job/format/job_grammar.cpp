@@ -1,0 +1,157 @@
+#include "job/format/grammar.h"
+#include "model/outputs.h"
+
+namespace raymill {
+namespace {
+
+using namespace rule;
+using Fields = std::vector<Field>;
+
+constexpr std::size_t kMostEntries = 10'000'000;
+
+Field per_field() {
+    return optional("per", list(text(), 0, 1000))
+        .about(R"(What it depends on: "each" axes, "draw" and "view")");
+}
+
+// The values' own types and ranges are those of the key that they are for; see read_distribution.
+Rule distribution_rule(const Rule& entries, const Fields& more) {
+    const Rule value = number(-kLargest, kLargest);
+    const Rule two = list(either({value, list(value, 1, 8)}), 2, 2);
+    Fields fields =
+        more + Fields{
+                   optional("choice", entries).about("One of these, at random"),
+                   optional("uniform", two).about("[low, high]"),
+                   optional("log_uniform", two).about("[low, high], uniform in the logarithm"),
+                   optional("normal", two).about("[mean, sigma], cut off at the value's range"),
+               };
+    const std::vector<std::string> kinds = field_names(record(fields));
+    fields.push_back(optional("weights", list(number(0, kLargest), 1, kMostEntries))
+                         .about("One for each entry of the choice"));
+    fields.push_back(per_field());
+    return record(fields, kinds);
+}
+
+Rule parameter_rule() {
+    const Fields from_files = {
+        optional("files", file()).about("A pattern, such as assets/**/*.glb"),
+        optional("list", file())
+            .about("A file with a path a line, or a .jsonl with an entry a line"),
+        optional("root", file())
+            .about("What the list's paths are relative to; by default, its folder"),
+    };
+    const Rule entries =
+        either({list(any(), 1, kMostEntries), record(from_files, {"files", "list"})});
+    return distribution_rule(
+        entries, {
+                     optional("each", entries)
+                         .about("An axis: every one of these, with every entry of the others"),
+                     optional("random_rotation", either({boolean(), record({})}))
+                         .about("true: all orientations are equally likely"),
+                 });
+}
+
+// A camera's key in a view set, where it may also be a distribution or, if `ranged`, [low, high].
+Field drawn_field(const std::string& name, Json fallback = nullptr, bool ranged = false) {
+    Field field = *find_field(camera_rule(), name);
+    std::vector<Rule> forms = {field.rule, distribution_rule(list(any(), 1, kMostEntries), {})};
+    if (ranged) forms.insert(forms.begin() + 1, list(field.rule, 2, 2));
+    field.rule = either(forms);
+    field.fallback = std::move(fallback);
+    return field;
+}
+
+Rule view_set_rule() {
+    Fields common = {
+        optional("name", text()).about("Unique in the job; by default, the split"),
+        optional("split", text(), "train"),
+        optional("subject", either({text(), list(text(), 1, kMostEntries)}))
+            .about(R"(The objects that "distance": "fit" frames)"),
+        per_field(),
+        drawn_field("look_at", {0, 0, 0}),
+        drawn_field("roll", 0),
+    };
+    for (const Field& field : lens_fields())
+        common.push_back(field.rule.kind == Rule::Kind::number ? drawn_field(field.name) : field);
+    Fields counted = {required("count", integer(1, kMostEntries)), drawn_field("distance")};
+    counted[1].required = true;
+    const Fields orbit = {drawn_field("elevation", 30), drawn_field("azimuth", 0)};
+    const Fields spread = {drawn_field("elevation", {-90, 90}, true),
+                           drawn_field("azimuth", {0, 360}, true)};
+    const Fields listed = {
+        optional("cameras", list(camera_rule(), 1, kMostEntries)),
+        optional("file", file()).about("A NeRF transforms file"),
+        drawn_field("distance"),
+    };
+    Rule sets = tagged("sampler", {{"hammersley", common + counted + spread},
+                                   {"list", common + listed},
+                                   {"orbit", common + counted + orbit},
+                                   {"random", common + counted + spread}});
+    for (Rule& set : sets.parts) {
+        if (find_field(set, "cameras") != nullptr) set.names = {"cameras", "file"};
+    }
+    return sets;
+}
+
+Rule render_rule() {
+    const Rule samples = integer(1, 1 << 30);
+    const Rule positive = number(1 / kLargest, kLargest);
+    const Rule exr = record({
+        optional("precision", choice({"half", "float"}), "half").about("Of the filtered passes"),
+        optional("compression", choice({"none", "rle", "zips", "zip", "piz", "dwaa", "dwab"}),
+                 "zip"),
+        optional("multichannel", boolean(), false).about("All passes go into one file"),
+    });
+    return record({
+        optional("width", integer(1, 16384), 512),
+        optional("height", integer(1, 16384), 512),
+        optional("spp", samples, 128).about("Samples a pixel"),
+        optional("bounces", integer(0, 1024), 7).about("0 shows emitters, and 1 is direct light"),
+        optional("filter", choice({"box", "gaussian", "blackman_harris"}), "box"),
+        optional("clamp", positive).about("The most that one sample may add to a channel"),
+        optional("noisy_spp", list(samples, 0, 32), Json::array())
+            .about("Repeats the filtered passes at these sample counts"),
+        optional("denoise", boolean(), false).about("Adds color_denoised, by Open Image Denoise"),
+        optional("exposure", number(-40, 40), 0).about("In stops, for PNG colour"),
+        optional("tone_curve", choice({"srgb", "reinhard", "aces", "pbr_neutral"}), "srgb"),
+        optional("background", either({number(0, 1), list(number(0, 1), 3, 3)}))
+            .about("PNG colour is blended over this, and has no alpha"),
+        optional("depth_scale", positive, 0.001).about("The length of one step of a PNG depth"),
+        optional("exr", exr, Json::object()),
+    });
+}
+
+Rule outputs_rule() {
+    Fields fields;
+    for (const PassInfo& info : kPasses) {
+        const Rule format = info.has_png() ? choice({"exr", "png"}) : choice({"exr"});
+        fields.push_back(optional(info.name, list(format, 0, 2)).about(info.meaning));
+    }
+    return record(fields);
+}
+
+}  // namespace
+
+const Rule& job_rule() {
+    static const Fields parts = {
+        required("scene", scene_rule()).about("A path, or the scene itself"),
+        optional("seed", integer(0, 0x1p63), 0),
+        optional("noise_key", text())
+            .about("The noise of a lone frame, as raymill plan --scene gives it"),
+        optional("draws", integer(1, 4e9), 1).about("How often every combination is drawn"),
+        optional("parameters", map(parameter_rule()), Json::object())
+            .about("By the dotted path of a value of the scene"),
+        optional("views", either({view_set_rule(), list(view_set_rule(), 1, 1000)}))
+            .about("One set or several; by default, the scene's camera"),
+        optional("categories", list(text(), 0, 65535)).about("Fixes the class ids, from 1"),
+        optional("render", render_rule(), Json::object()),
+        optional("frames_per_tar", integer(1, 1'000'000))
+            .about("Packs the outputs into WebDataset tar files"),
+        optional("outputs", outputs_rule(), Json::object({{"color", Json::array({"exr"})}}))
+            .about("The formats of each pass"),
+    };
+    static const Rule rule = record(file_fields() + parts);
+    return rule;
+}
+
+}  // namespace raymill

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "job/schema/node.h"
+
+namespace raymill {
+
+// The cameras of a transforms file as NeRF, instant-ngp and nerfstudio write it, in a job's terms.
+class NerfCameras {
+  public:
+    // Intrinsics are scaled from the file's image size to the render's. Throws an InputError.
+    NerfCameras(const InputFile& file, const RenderSettings& render);
+
+    std::size_t size() const { return cameras_.size(); }
+    JobNode operator[](std::size_t index) const {
+        return {cameras_[index], {"frames", std::to_string(index)}, sources_};
+    }
+    std::uint64_t hash() const { return hash_; }
+
+  private:
+    Sources sources_;
+    std::vector<Json> cameras_;
+    std::uint64_t hash_ = 0;
+};
+
+}  // namespace raymill

@@ -1,0 +1,181 @@
+#include "job/format/read_camera.h"
+
+#include <map>
+#include <numbers>
+#include <set>
+
+#include "model/pose.h"
+
+namespace raymill {
+namespace {
+
+using std::numbers::pi;
+
+constexpr double kDefaultFovDegrees = 40;
+constexpr double kDefaultOrthoWidth = 2;
+
+const std::vector<std::string> kScaleKeys = {"fov_x", "ortho_width", "K"};
+const std::map<Projection, std::set<std::string>> kKeysOfModel = {
+    {Projection::pinhole, {"fov_x", "K", "distortion", "aperture_radius", "focus_distance"}},
+    {Projection::orthographic, {"ortho_width", "K"}},
+    {Projection::equirectangular, {}}};
+
+struct LensKeys {
+    Projection model = Projection::pinhole;
+    std::map<std::string, JobNode> values;
+
+    void overlay(const JobNode& layer) {
+        if (layer.has("model")) {
+            const auto named =
+                layer["model"].choice<Projection>({"pinhole", "orthographic", "equirectangular"});
+            if (named != model) values.clear();
+            model = named;
+        }
+        for (const std::string key :
+             {"fov_x", "ortho_width", "K", "distortion", "aperture_radius", "focus_distance"}) {
+            if (!layer.has(key)) continue;
+            if (!kKeysOfModel.at(model).contains(key))
+                layer[key].fail(R"(does not go with the camera's "model")");
+            const bool is_scale = std::count(kScaleKeys.begin(), kScaleKeys.end(), key) > 0;
+            for (const std::string& other : kScaleKeys) {
+                if (!is_scale || other == key) continue;
+                layer.exclude(key, other);
+                values.erase(other);
+            }
+            values.insert_or_assign(key, layer[key]);
+        }
+    }
+
+    double number_or(const char* key, double fallback) const {
+        return values.contains(key) ? values.at(key).number() : fallback;
+    }
+};
+
+void read_matrix(const JobNode& node, Lens& lens) {
+    const std::vector<JobNode> rows = node.entries();
+    const Double3 x = rows[0].vector();
+    const Double3 y = rows[1].vector();
+    if (x.x < 1e-9 || y.y < 1e-9 || y.x != 0 || rows[2].vector() != Double3{0, 0, 1}) {
+        node.fail("must be [[fx, skew, cx], [0, fy, cy], [0, 0, 1]] with positive fx and fy");
+    }
+    lens = {lens.model, x.x, y.y, x.z, y.z, x.y};
+}
+
+// The key that gives the pose its form, once no key of another form is there. Empty if none does.
+std::string pose_form(const JobNode& camera) {
+    static const std::vector<std::pair<std::string, std::set<std::string>>> forms = {
+        {"world_to_camera", {}},
+        {"camera_to_world_opengl", {}},
+        {"position", {"look_at", "up", "roll"}},
+        {"distance", {"look_at", "elevation", "azimuth", "roll"}}};
+    for (const auto& [form, companions] : forms) {
+        if (!camera.has(form)) continue;
+        for (const char* key : {"camera_to_world_opengl", "position", "distance", "look_at", "up",
+                                "roll", "elevation", "azimuth"}) {
+            if (key != form && !companions.contains(key)) camera.exclude(form, key);
+        }
+        return form;
+    }
+    return "";
+}
+
+// How many of its radii away a sphere must be to fit the image, with a small margin.
+double radii_to_fit(const Lens& lens, const RenderSettings& render) {
+    if (lens.model != Projection::pinhole) return 2;
+    const double tangent = std::min(std::min(lens.cx, render.width - lens.cx) / lens.fx,
+                                    std::min(lens.cy, render.height - lens.cy) / lens.fy);
+    return std::hypot(1.0, 1.08 / tangent) * (tangent > 0 ? 1 : NAN);
+}
+
+double read_distance(const JobNode& node, Double3 target, const Lens& lens,
+                     const CameraDefaults& defaults, const RenderSettings& render) {
+    if (node.json().is_number()) return node.number();
+    const double radii = radii_to_fit(lens, render);
+    if (!std::isfinite(radii))
+        node.fail("cannot fit a subject, because K's centre is outside the image");
+    return radii * defaults.subject_radius(target);
+}
+
+Affine read_position(const JobNode& camera, Double3 target, double roll_degrees) {
+    const Double3 position = camera["position"].vector();
+    if (length(position - target) == 0) camera["position"].fail("is the point that it looks at");
+    const Double3 up = camera.has("up") ? camera["up"].vector() : Double3{0, 0, 1};
+    if (length(up) == 0) camera["up"].fail("must not be zero");
+    return look_at_pose(position, target, up, roll_degrees);
+}
+
+}  // namespace
+
+Lens read_lens(const std::vector<JobNode>& layers, const RenderSettings& render) {
+    LensKeys keys;
+    for (const JobNode& layer : layers) keys.overlay(layer);
+    const double width = render.width;
+    const double height = render.height;
+    if (keys.model == Projection::equirectangular)
+        return {keys.model, width / (2 * pi), height / pi, width / 2, height / 2};
+
+    const double span = keys.model == Projection::orthographic
+                            ? keys.number_or("ortho_width", kDefaultOrthoWidth)
+                            : 2 * std::tan(keys.number_or("fov_x", kDefaultFovDegrees) * pi / 360);
+    Lens lens{keys.model, width / span, width / span, width / 2, height / 2};
+    if (keys.values.contains("K")) read_matrix(keys.values.at("K"), lens);
+    if (keys.values.contains("distortion")) {
+        const JobNode& node = keys.values.at("distortion");
+        lens.distortion = node.json().get<std::vector<double>>();
+        if (lens.distortion.size() == 6 || lens.distortion.size() == 7)
+            node.fail("must have 4, 5 or 8 numbers, as in OpenCV");
+    }
+    lens.aperture_radius = keys.number_or("aperture_radius", 0);
+    lens.focus_distance = keys.number_or("focus_distance", 0);
+    return lens;
+}
+
+Affine read_rigid(const JobNode& node) {
+    const auto rows = node.json().get<Matrix4>();
+    if (rows[3] != std::array<double, 4>{0, 0, 0, 1}) {
+        node.fail("its last row must be [0, 0, 0, 1]; is the matrix transposed?");
+    }
+    const Affine pose = Affine::from_rows(rows);
+    constexpr double kTolerance = 1e-3;  // lets matrices pass that were printed with four digits
+    if (std::abs(length(pose.x) - 1) > kTolerance || std::abs(length(pose.y) - 1) > kTolerance ||
+        std::abs(dot(pose.x, pose.y)) > kTolerance ||
+        length(cross(pose.x, pose.y) - pose.z) > kTolerance) {
+        node.fail("must be a rotation and a translation, without scaling or mirroring");
+    }
+    return pose;
+}
+
+CameraDescription read_camera(const JobNode& pose, const std::vector<JobNode>& lenses,
+                              const CameraDefaults& defaults, const RenderSettings& render) {
+    const std::string form = pose_form(pose);
+    if (form.empty() && !defaults.distance) {
+        pose.fail(std::string(R"(has no pose: give a "position", a "distance" or a matrix)") +
+                  (pose.key() == "camera" ? R"(, or give the job "views")" : ""));
+    }
+    CameraDescription camera{{}, read_lens(lenses, render)};
+    Affine& to_world = camera.camera_to_world;
+    Lens& lens = camera.lens;
+    const Double3 target = pose.has("look_at") ? pose["look_at"].vector() : defaults.look_at;
+    const double roll = pose.number_or("roll", defaults.roll_degrees);
+    if (form == "world_to_camera") {
+        to_world = read_rigid(pose[form]).inverse();
+    } else if (form == "camera_to_world_opengl") {
+        to_world = swap_opencv_and_opengl(read_rigid(pose[form]));
+    } else if (form == "position") {
+        to_world = read_position(pose, target, roll);
+    } else {
+        const double distance = read_distance(form.empty() ? *defaults.distance : pose[form],
+                                              target, lens, defaults, render);
+        to_world = orbit_pose(target, distance, pose.number_or("elevation", 0),
+                              pose.number_or("azimuth", 0), roll);
+        if (lens.focus_distance == 0) lens.focus_distance = distance;
+    }
+    if (lens.aperture_radius > 0 && lens.focus_distance == 0) {
+        lens.focus_distance = dot(target - to_world.position, to_world.z);
+        if (lens.focus_distance <= 0)
+            pose.fail(R"(has an aperture, and so needs a "focus_distance")");
+    }
+    return camera;
+}
+
+}  // namespace raymill

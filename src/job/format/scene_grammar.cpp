@@ -1,0 +1,182 @@
+#include "job/format/grammar.h"
+#include "model/material.h"
+
+namespace raymill {
+namespace {
+
+using namespace rule;
+using Fields = std::vector<Field>;
+
+Rule coordinate() { return number(-kLargest, kLargest); }
+Rule amount() { return number(0, kLargest); }
+Rule fraction() { return number(0, 1); }
+Rule angle() { return number(-1e6, 1e6); }
+Rule elevation() { return number(-90, 90); }
+Rule distance() { return number(1 / kLargest, kLargest); }
+Rule three(const Rule& each) { return list(each, 3, 3); }
+Rule one_or_three(const Rule& each) { return either({each, three(each)}); }
+Rule one_or_two(const Rule& each) { return either({each, list(each, 2, 2)}); }
+Rule point() { return three(coordinate()); }
+Rule matrix(std::size_t size) { return list(list(coordinate(), size, size), size, size); }
+Json origin() { return {0, 0, 0}; }
+Json white() { return {1, 1, 1}; }
+
+// A value, or a texture that multiplies one.
+Rule input_rule(const PropertyInfo& info) {
+    using Kind = PropertyInfo::Kind;
+    const Rule each = number(info.kind == Kind::normal_map ? -info.most : 0, info.most);
+    Fields texture = {
+        optional("texture", file({".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tga"})),
+        optional("factor", info.kind == Kind::color ? one_or_three(each) : each)
+            .about("Multiplies the texture"),
+        optional("color_space", choice({"srgb", "linear"})),
+        optional("wrap", choice({"repeat", "clamp", "mirror"}), "repeat"),
+        optional("filter", choice({"linear", "nearest"}), "linear"),
+        optional("uv_set", integer(0, 1), 0),
+        optional("scale", one_or_two(number(-1e6, 1e6)), {1, 1}),
+        optional("rotation", angle(), 0),
+        optional("offset", list(number(-1e6, 1e6), 2, 2), {0, 0}),
+    };
+    if (info.kind == Kind::normal_map) return record(texture);
+    if (info.kind == Kind::color) return either({each, three(each), record(texture)});
+    texture.push_back(optional("channel", choice({"r", "g", "b", "a"})));
+    return either({each, record(texture)});
+}
+
+// Overrides have no defaults: a key that is left out keeps the file's value.
+Rule material_rule(bool is_override) {
+    const MaterialSpec plain;
+    Fields fields;
+    for (const PropertyInfo& info : kProperties) {
+        Json fallback = info.fallback;
+        if (info.kind == PropertyInfo::Kind::color) fallback = Json(3, fallback);
+        if (info.kind == PropertyInfo::Kind::normal_map) fallback = nullptr;
+        fields.push_back(optional(info.name, input_rule(info), fallback));
+    }
+    const Fields others = {
+        optional("ior", number(1, 5), plain.ior).about("The index of refraction"),
+        optional("alpha_cutoff", fraction()).about("Turns opacity into a mask"),
+        optional("attenuation_color", one_or_three(fraction()), white()),
+        optional("attenuation_distance", distance(), plain.attenuation_distance),
+        optional("thin", boolean(), false).about("Glass is a sheet, and not a solid"),
+        optional("double_sided", boolean(), false).about("Emits from both faces"),
+        optional("unlit", boolean(), false).about("Shows its base colour, whatever the light"),
+        optional("vertex_colors", boolean(), false),
+    };
+    fields = fields + others;
+    for (Field& field : fields) {
+        if (is_override) field.fallback = nullptr;
+    }
+    return record(fields);
+}
+
+Rule object_rule() {
+    return record({
+        optional("shape", choice({"rectangle", "cube", "sphere"})),
+        optional("file", file({".gltf", ".glb", ".obj", ".ply", ".stl"})).about("A mesh file"),
+        optional("enabled", boolean(), true).about("With false it is left out, and keeps its id"),
+        optional("material", text()).about("Replaces all of the file's materials"),
+        optional("material_overrides", material_rule(true)).about("Changes single properties"),
+        optional("lights", boolean(), true).about("Keeps the file's lights"),
+        optional("emission", boolean(), true).about("Keeps the file's emission"),
+        optional("shadow_catcher", boolean(), false)
+            .about("The camera sees only the shadows on it"),
+        optional("cull_back_faces", boolean(), false),
+        optional("category", text()).about("A class name"),
+        optional("smooth", boolean()).about("Forces smooth or flat shading"),
+        optional("up", choice({"y", "z"})).about("The file's upward axis"),
+        optional("normalize", boolean(), false).about("Centres it, and makes its longest side 1"),
+        optional("scale", one_or_three(coordinate()), white()),
+        optional("rotation", three(angle()), origin()).about("Euler angles in degrees: Rz Ry Rx"),
+        optional("position", point(), origin()),
+    });
+}
+
+Rule light_rule() {
+    const Fields common = {optional("color", one_or_three(amount()), white())};
+    const Fields aimed = {required("position", point()), optional("look_at", point(), origin())};
+    const Fields intense = {optional("intensity", amount(), 1).about("Per steradian")};
+    const Fields spot = {
+        optional("angle", number(0.1, 180), 45).about("Of the whole cone"),
+        optional("blend", fraction(), 0.15).about("The share of the cone that fades"),
+    };
+    const Fields sun = {
+        optional("irradiance", amount(), 1),
+        optional("angle", number(0, 180), 0.53).about("Its diameter in degrees"),
+        optional("direction", point()).about("In which its light travels"),
+        optional("elevation", elevation()),
+        optional("azimuth", angle()),
+        optional("position", point()),
+        optional("look_at", point()),
+    };
+    const Fields area = {
+        optional("radiance", amount(), 1),
+        optional("size", one_or_two(distance()), {1, 1}),
+        optional("roll", angle(), 0),
+    };
+    return tagged("type", {{"point", common + Fields{required("position", point())} + intense},
+                           {"spot", common + aimed + intense + spot},
+                           {"sun", common + sun},
+                           {"area", common + aimed + area}});
+}
+
+Rule environment_rule() {
+    return record({
+        optional("file", file({".hdr", ".exr", ".pic"})).about("An equirectangular map"),
+        optional("color", one_or_three(amount())).about("One radiance, in place of a map"),
+        optional("strength", amount(), 1),
+        optional("rotation", angle(), 0).about("About +Z, from +X towards +Y"),
+        optional("visible", boolean(), true).about("With false, the background is transparent"),
+    });
+}
+
+}  // namespace
+
+std::vector<Field> file_fields() {
+    return {optional("$schema", text()).about("For editors; raymill ignores it"),
+            optional("version", integer(kJobVersion, kJobVersion), kJobVersion)};
+}
+
+std::vector<Field> lens_fields() {
+    return {
+        optional("model", choice({"pinhole", "orthographic", "equirectangular"})),
+        optional("fov_x", number(0.001, 179.9)).about("The horizontal field of view in degrees"),
+        optional("K", matrix(3)).about("Intrinsics in pixels, in place of fov_x"),
+        optional("ortho_width", distance()).about("The width of an orthographic view"),
+        optional("distortion", list(number(-1e6, 1e6), 4, 8)).about("OpenCV's coefficients"),
+        optional("aperture_radius", amount()),
+        optional("focus_distance", distance()),
+    };
+}
+
+// No key has a default here, because which ones are present selects the form of the pose.
+const Rule& camera_rule() {
+    static const Fields pose = {
+        optional("position", point()),
+        optional("look_at", point()),
+        optional("up", point()),
+        optional("roll", angle()).about("Anticlockwise, seen from behind the camera"),
+        optional("distance", either({distance(), choice({"fit"})}))
+            .about(R"(From look_at; "fit" frames the subject)"),
+        optional("elevation", elevation()).about("Degrees above the XY plane"),
+        optional("azimuth", angle()).about("Degrees from +X towards +Y"),
+        optional("world_to_camera", matrix(4)).about("Rows; x right, y down, z forward"),
+        optional("camera_to_world_opengl", matrix(4)).about("Rows; x right, y up, looking down -z"),
+    };
+    static const Rule rule = record(lens_fields() + pose);
+    return rule;
+}
+
+const Rule& scene_rule() {
+    static const Fields parts = {
+        optional("materials", map(material_rule(false)), Json::object()).about("By name"),
+        optional("objects", map(object_rule()), Json::object()).about("By name"),
+        optional("lights", map(light_rule()), Json::object()).about("By name"),
+        optional("environment", environment_rule(), Json::object()),
+        optional("camera", camera_rule(), Json::object()),
+    };
+    static const Rule rule = record(file_fields() + parts);
+    return rule;
+}
+
+}  // namespace raymill

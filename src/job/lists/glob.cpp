@@ -1,0 +1,79 @@
+#include "job/lists/glob.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "base/error.h"
+#include "base/file.h"
+
+namespace raymill {
+namespace fs = std::filesystem;
+namespace {
+
+struct FolderEntry {
+    std::string name;
+    bool is_folder, is_link;
+};
+
+// The listing itself nearly always says what an entry is, which spares a look at each file.
+std::vector<FolderEntry> read_folder(const fs::path& folder) {
+    const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
+    std::vector<FolderEntry> entries;
+    while (listing) {
+        errno = 0;
+        const dirent* entry = readdir(listing.get());
+        if (entry == nullptr) break;
+        std::string name = entry->d_name;
+        if (name == "." || name == "..") continue;
+        std::error_code ignored;
+        const bool is_known = entry->d_type != DT_UNKNOWN && entry->d_type != DT_LNK;
+        const bool is_folder =
+            is_known ? entry->d_type == DT_DIR : fs::is_directory(folder / name, ignored);
+        const bool is_link = !is_known && is_folder && fs::is_symlink(folder / name, ignored);
+        entries.push_back({std::move(name), is_folder, is_link});
+    }
+    if (errno != 0) throw InputError(folder.string() + ": " + describe_errno(errno));
+    return entries;
+}
+
+}  // namespace
+
+Glob::Glob(const fs::path& root, const std::string& pattern) : folder_(root.empty() ? "." : root) {
+    for (const fs::path& part : fs::path(pattern)) parts_.push_back(part);
+    while (parts_.size() > 1 && parts_[0].find_first_of("*?[") == std::string::npos) {
+        folder_ /= parts_[0];
+        parts_.erase(parts_.begin());
+    }
+}
+
+std::vector<std::string> Glob::find() const {
+    std::vector<std::string> found;
+    search("", 0, found);
+    std::sort(found.begin(), found.end());
+    found.erase(std::unique(found.begin(), found.end()), found.end());
+    return found;
+}
+
+void Glob::search(const std::string& below, std::size_t part,
+                  std::vector<std::string>& found) const {
+    for (const FolderEntry& entry : read_folder(folder_ / below)) {
+        // A `**` may stand for no folder, so the parts after it get their turn here too.
+        for (std::size_t i = part; i < parts_.size(); ++i) {
+            const bool any_depth = parts_[i] == "**";
+            const bool is_last = i + 1 == parts_.size();
+            if (fnmatch(parts_[i].c_str(), entry.name.c_str(), FNM_PERIOD) == 0) {
+                if (!entry.is_folder) {
+                    if (is_last) found.push_back(below + entry.name);
+                } else if (any_depth ? !entry.is_link : !is_last) {
+                    search(below + entry.name + '/', any_depth ? i : i + 1, found);
+                }
+            }
+            if (!any_depth) break;
+        }
+    }
+}
+
+}  // namespace raymill

@@ -1,0 +1,99 @@
+#include "job/sampling/dry_run.h"
+
+#include "base/error.h"
+#include "job/sampling/compiled_job.h"
+
+namespace raymill {
+namespace {
+
+// The examples of a parameter share this many readings of an object, a material or a light.
+constexpr std::size_t kDryRunBudget = 10'000;
+
+bool is_written(const Json& document, const KeyPath& path) {
+    const Json* value = &document;
+    for (const std::string& key : path) {
+        if (value->is_array()) return true;
+        if (!value->contains(key)) return false;
+        value = &(*value)[key];
+    }
+    return !value->is_null();
+}
+
+void require_effect(const CompiledJob& compiled, const Parameter& parameter,
+                    const KeyAssignment& assignment) {
+    KeyPath path = {"scene"};
+    path.insert(path.end(), assignment.path.begin(), assignment.path.end());
+    const Sources& sources = compiled.document.sources;
+    std::vector<KeyPath> sets = sources.overrides_within(path);
+    for (const std::string& rival : rivals_of(assignment.path)) {
+        path.back() = rival;
+        for (const KeyPath& set : sources.overrides_within(path)) {
+            if (set.size() >= path.size()) sets.push_back(set);
+        }
+    }
+    for (const KeyPath& set : sets) {
+        if (is_written(compiled.document.json, set))
+            sources.fail(
+                set, "has no effect, because the parameter " + brief(parameter.name) + " sets it");
+    }
+    const auto ignores = [&](const ViewSampler& sampler) {
+        return sampler.ignores(assignment.path[1]);
+    };
+    if (parameter.is_of_camera() && assignment.path.size() > 1 &&
+        std::all_of(compiled.samplers.begin(), compiled.samplers.end(), ignores)) {
+        throw InputError(parameter.where +
+                         ": has no effect, because every view set has its own; give the set a "
+                         "distribution instead");
+    }
+}
+
+void try_cameras(const Job& job, FrameValues frame, bool all_listed) {
+    for (frame.view_set = 0; frame.view_set < job.view_sets.size(); ++frame.view_set) {
+        const bool all = all_listed && job.compiled->samplers[frame.view_set].lists_cameras();
+        for (frame.keys.index = 0;
+             frame.keys.index < (all ? job.view_sets[frame.view_set].count : 1); ++frame.keys.index)
+            frame.camera({});
+    }
+}
+
+}  // namespace
+
+void dry_run(const Job& job) {
+    const CompiledJob& compiled = *job.compiled;
+    FrameValues first(job);
+    first.go_to(0);
+    try_cameras(job, first, true);
+
+    std::size_t scene_size = 4;
+    for (const Json& section : compiled.checked["scene"]) scene_size += section.size();
+    const std::size_t most = kDryRunBudget / scene_size;
+    for (std::size_t i = 0; i < compiled.parameters.size(); ++i) {
+        const Parameter& parameter = compiled.parameters[i];
+        for (const KeyAssignment& assignment : assignments_of(parameter, first.values[i]))
+            require_effect(compiled, parameter, assignment);
+        // The members of a pattern share their entries.
+        if (i > 0 &&
+            std::any_of(compiled.parameters.begin(),
+                        compiled.parameters.begin() + static_cast<long>(i),
+                        [&](const Parameter& other) { return other.entries == parameter.entries; }))
+            continue;
+        FrameValues frame = first;
+        for (std::size_t k = 0; k < std::min(parameter.examples.size(), most + 1); ++k) {
+            frame.values[i] = parameter.entries->value(parameter.examples[k]);
+            for (const KeyAssignment& assignment : assignments_of(parameter, frame.values[i]))
+                require_effect(compiled, parameter, assignment);
+            try {
+                if (parameter.is_of_camera()) {
+                    try_cameras(job, frame, false);
+                } else {
+                    frame.scene();
+                }
+            } catch (const InputError& error) {
+                throw InputError(std::string(error.what()) + " (in entry " +
+                                 std::to_string(parameter.examples[k] + 1) + " of its list)");
+            }
+        }
+    }
+}
+
+}  // namespace raymill

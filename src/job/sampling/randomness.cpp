@@ -1,0 +1,29 @@
+#include "job/sampling/randomness.h"
+
+#include <fmt/core.h>
+
+#include "base/file.h"
+
+namespace raymill {
+
+std::uint64_t FrameKeys::noise() const {
+    std::uint64_t key = hash_bytes(fmt::format("noise {} {} {}", draw, index, view_set), seed);
+    for (const std::string& entry : entries) key = hash_bytes(entry, key);
+    return key;
+}
+
+std::uint64_t FrameKeys::for_value(const std::string& name, const Dependence& per) const {
+    std::uint64_t key = hash_bytes("value " + name, seed);
+    if (per.draw) key = hash_bytes(fmt::format("draw {}", draw), key);
+    if (per.view) key = hash_bytes(fmt::format("view {} {}", index, view_set), key);
+    for (std::size_t axis = 0; axis < per.axes.size(); ++axis) {
+        if (per.axes[axis]) key = hash_bytes("entry " + entries[axis], key);
+    }
+    return key;
+}
+
+std::uint64_t noise_at(std::uint64_t noise_key, std::uint32_t samples) {
+    return hash_bytes(fmt::format("{} samples", samples), noise_key);
+}
+
+}  // namespace raymill

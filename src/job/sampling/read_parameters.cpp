@@ -1,0 +1,156 @@
+#include "job/sampling/read_parameters.h"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "job/format/grammar.h"
+#include "job/lists/read_entries.h"
+#include "job/schema/resolve_path.h"
+
+namespace raymill {
+namespace {
+
+// The paths that a parameter's name stands for: one, or one for each name that a pattern matches.
+std::vector<KeyPath> paths_of(const JobNode& node, const JobNode& scene) {
+    const KeyPath path = in_context(node.where(), [&] { return parse_key_path(node.key()); });
+    if (path[0] == "scene")
+        node.fail(R"(a parameter's path starts within the scene; leave out "scene.")");
+    if (find_field(job_rule(), path[0]) != nullptr)
+        node.fail("a parameter can vary only the scene, and not " + brief(path[0]));
+    const Field* section = find_field(scene_rule(), path[0]);
+    if (section == nullptr || section->rule.kind != Rule::Kind::map || path.size() < 2 ||
+        path[1].find_first_of("*?") == std::string::npos || scene[path[0]].has(path[1])) {
+        return {path};
+    }
+    if (node.has("each")) node.fail(R"(a pattern cannot have "each"; name one of the )" + path[0]);
+    const std::vector<std::string> names = scene[path[0]].keys();
+    std::vector<KeyPath> paths;
+    for (const std::string& name : names) {
+        if (fnmatch(path[1].c_str(), name.c_str(), 0) == 0) paths.emplace_back(path)[1] = name;
+    }
+    if (paths.empty())
+        node.fail(brief(path[1]) + " matches none of the scene's " + path[0] +
+                  suggestion(path[1], names));
+    return paths;
+}
+
+// Sets the parameter's path, and returns the rule of the value there.
+const Rule& aim(Parameter& parameter, const KeyPath& path, const JobDocument& document) {
+    Json scene = Json::object();  // just as much of it as the path needs
+    const Json& written = document.json["scene"];
+    if (written.contains(path[0])) {
+        const Json& section = written[path[0]];
+        const bool is_entry =
+            path.size() > 1 && section.contains(path[1]) && section[path[1]].is_object();
+        scene[path[0]] = is_entry ? Json::object({{path[1], section[path[1]]}}) : section;
+    }
+    const ResolvedPath target = in_context(parameter.where, [&] {
+        return resolve_path(scene, scene_rule(), path, UnknownKeys::refuse);
+    });
+    parameter.path = target.path;
+    parameter.names_file = target.rule->kind == Rule::Kind::file;
+    for (const Field& field : alternative_for(*target.rule, Json::object()).fields) {
+        if (field.rule.kind == Rule::Kind::file) parameter.file_key = field.name;
+    }
+    return *target.rule;
+}
+
+EntryTarget entry_target(const Parameter& parameter, const Rule& rule) {
+    EntryTarget target{{}, parameter.path.size() == 3 && parameter.path[2] == "category"};
+    if (parameter.names_file) target.extensions = rule.names;
+    if (!parameter.file_key.empty())
+        target.extensions =
+            find_field(alternative_for(rule, Json::object()), parameter.file_key)->rule.names;
+    return target;
+}
+
+void require_distinct(const JobNode& each, const EntryList& entries) {
+    std::vector<std::pair<std::uint64_t, std::size_t>> hashes;
+    hashes.reserve(entries.size());
+    for (std::size_t i = 0; i < entries.size(); ++i)
+        hashes.emplace_back(hash_bytes(entries.key(i)), i);
+    std::sort(hashes.begin(), hashes.end());
+    for (std::size_t i = 1; i < hashes.size(); ++i) {
+        const std::size_t first = hashes[i - 1].second;
+        const std::size_t second = hashes[i].second;
+        if (hashes[i].first != hashes[i - 1].first || entries.key(first) != entries.key(second))
+            continue;
+        each.fail(fmt::format(
+            R"(entries {} and {} are both {}, and would give the same pictures; to repeat them, raise "draws")",
+            first + 1, second + 1, brief(entries.value(first))));
+    }
+}
+
+// Where a parameter's values come from.
+void read_values(const JobNode& node, const Rule& rule, const FileLists& kept, Parameter& parameter,
+                 Job& job) {
+    const bool is_axis = node.has("each");
+    if (!is_axis && !node.has("choice")) {
+        const bool is_orientation = parameter.path.size() == 3 && parameter.path[2] == "rotation";
+        if (node.has("random_rotation") && !is_orientation)
+            node["random_rotation"].fail("is for an object's rotation");
+        parameter.distribution = read_distribution(node, rule);
+        return;
+    }
+    const EntryTarget target = entry_target(parameter, rule);
+    const JobNode source = node[is_axis ? "each" : "choice"];
+    const Entries entries =
+        read_entries(source, target, kept.contains(node.key()) ? &kept.at(node.key()) : nullptr);
+    parameter.entries = entries.list.entries;
+    parameter.folder = entries.folder;
+    parameter.examples = entries.examples;
+    if (!entries.list.source.empty()) job.lists[node.key()] = entries.list;
+    if (!is_axis) {
+        parameter.distribution = read_choice(node, parameter.entries);
+        return;
+    }
+    for (const char* key : {"per", "weights"}) node.exclude("each", key);
+    require_distinct(source, *parameter.entries);
+    parameter.axis = job.axes.size();
+    job.axes.push_back({node.key(), parameter.entries->size()});
+    // Numbers and colours are no files, though a texture could take their place.
+    const std::vector<KeyAssignment> first = assignments_of(parameter, parameter.entries->value(0));
+    const bool has_files = std::any_of(first.begin(), first.end(), [](const KeyAssignment& each) {
+        return each.value.is_string() &&
+               (each.path.back() == "file" || each.path.back() == "texture");
+    });
+    if (has_files && (!job.file_axis || job.axes[*job.file_axis].size <= job.axes.back().size))
+        job.file_axis = parameter.axis;
+}
+
+}  // namespace
+
+std::vector<Parameter> read_parameters(const JobNode& root, const JobDocument& document,
+                                       const FileLists& kept, Job& job) {
+    const std::vector<JobNode> nodes = root["parameters"].entries();
+    std::vector<std::string> axes;
+    for (const JobNode& node : nodes) {
+        if (node.has("each")) axes.push_back(node.key());
+    }
+    std::map<KeyPath, Parameter> by_path;
+    for (const JobNode& node : nodes) {
+        const std::vector<KeyPath> paths = paths_of(node, root["scene"]);
+        Parameter parameter{node.key(), node.where()};
+        for (const KeyPath& path : paths) {
+            const Rule& rule = aim(parameter, path, document);
+            if (&path == paths.data()) read_values(node, rule, kept, parameter, job);
+            if (path != parse_key_path(node.key())) parameter.name = to_dotted(parameter.path);
+            parameter.per =
+                read_per(node, axes, {std::vector<bool>(axes.size(), true), true, false});
+            const auto [other, is_new] = by_path.emplace(parameter.path, parameter);
+            if (!is_new)
+                node.fail("another parameter varies " + brief(other->second.name) + " too");
+        }
+    }
+    std::vector<Parameter> parameters;
+    for (auto& [path, parameter] : by_path) {
+        if (parameter.axis && parameter.axis == job.file_axis)
+            parameter.use = InputFile::Use::passing;
+        parameters.push_back(std::move(parameter));
+    }
+    return parameters;
+}
+
+}  // namespace raymill

@@ -1,0 +1,163 @@
+#include "job/sampling/view_sampler.h"
+
+#include <numbers>
+#include <set>
+
+#include "job/format/grammar.h"
+#include "job/format/read_camera.h"
+#include "job/lists/read_entries.h"
+#include "job/schema/check.h"
+
+namespace raymill {
+namespace {
+
+constexpr double kRadiansPerDegree = std::numbers::pi / 180;
+
+Distribution read_view_distribution(const JobNode& node, const Rule& target) {
+    if (!node.has("choice")) return read_distribution(node, target);
+    for (const JobNode& entry : node["choice"].entries())
+        check(target, entry.json(), entry.path(), entry.sources());
+    return read_choice(node, read_entries(node["choice"], {}, nullptr).list.entries);
+}
+
+// The index's binary digits, mirrored about the point.
+double radical_inverse(std::uint64_t index) {
+    double value = 0;
+    for (int digit = 1; index > 0; index /= 2, ++digit)
+        value += std::ldexp(static_cast<double>(index % 2), -digit);
+    return value;
+}
+
+double between(double low, double high, double share) {
+    return std::clamp(low + (high - low) * share, low, high);
+}
+
+}  // namespace
+
+ViewSampler::ViewSampler(const JobNode& node, const JobNode& scene, Job& job)
+    : node_(node), sampler_(node["sampler"].text()) {
+    set_.split = node["split"].text();
+    set_.name = node.has("name") ? node["name"].text() : set_.split;
+    if (node.has("file")) {
+        const InputFile file = node["file"].file();
+        node.exclude("file", "distance");
+        if (node["roll"].json() != 0) node.fail(R"("file" and "roll" cannot be given together)");
+        file_ = std::make_shared<NerfCameras>(file, job.render);
+        job.camera_files["views." + set_.name + ".file"] = file_->hash();
+        set_.count = file_->size();
+    } else {
+        set_.count = node.has("cameras") ? node["cameras"].json().size() : node["count"].integer();
+    }
+    if (node.has("subject")) read_subject(node["subject"], scene["objects"]);
+
+    std::vector<std::string> axes;
+    for (const Axis& axis : job.axes) axes.push_back(axis.name);
+    per_ = read_per(node, axes, {std::vector<bool>(axes.size(), true), true});
+    per_.view = true;
+    for (const JobNode& value : node.entries()) {
+        const Rule* target = rule_within(camera_rule(), value.key());
+        if (target == nullptr) continue;
+        if (value.json().is_object()) {
+            Dependence per = per_;
+            per.view = sampler_ != "orbit" || value.key() != "azimuth";  // an orbit has one start
+            drawn_.push_back(
+                {value.key(), read_view_distribution(value, *target), read_per(value, axes, per)});
+            continue;
+        }
+        fixed_[value.key()] = value.json();
+        const bool is_range = value.json().is_array() && target->kind == Rule::Kind::number;
+        if (is_range && value.pair()[0] > value.pair()[1])
+            value.fail("must be [low, high]; a range across 0 is written as [-30, 30]");
+    }
+}
+
+void ViewSampler::read_subject(const JobNode& node, const JobNode& objects) {
+    for (const JobNode& name : node.json().is_array() ? node.entries() : std::vector{node}) {
+        if (!objects.has(name.text()))
+            name.fail("no object is named " + brief(name.json()) +
+                      suggestion(name.text(), objects.keys()));
+        subject_.push_back(name.text());
+    }
+}
+
+bool ViewSampler::ignores(const std::string& camera_key) const {
+    if (!node_) return false;
+    const bool is_scale = camera_key == "fov_x" || camera_key == "K" || camera_key == "ortho_width";
+    return find_field(rule::record(lens_fields()), camera_key) == nullptr ||
+           node_->has(camera_key) ||
+           (is_scale && (node_->has("fov_x") || node_->has("K") || node_->has("ortho_width")));
+}
+
+// Equal areas of a sphere have equal spans of azimuth and of the sine of the elevation.
+void ViewSampler::place_on_sphere(const FrameKeys& keys, Json& values) const {
+    const auto index = static_cast<double>(keys.index);
+    const auto count = static_cast<double>(set_.count);
+    Json& elevation = values["elevation"];
+    Json& azimuth = values["azimuth"];
+    if (sampler_ == "orbit") {
+        azimuth = azimuth.get<double>() + 360 * index / count;
+        return;
+    }
+    const bool is_lattice = sampler_ == "hammersley";
+    FrameKeys shared = keys;
+    if (is_lattice) shared.index = 0;  // one offset moves all the points of the set
+    RandomStream random(shared.for_value("views." + sampler_, per_));
+    double rise = random.next();
+    double turn = random.next();
+    if (is_lattice) {
+        // With one angle fixed, the other gets the equal steps.
+        turn = std::fmod(
+            turn + (elevation.is_array() ? radical_inverse(keys.index) : index / count), 1);
+        rise = (index + rise) / count;
+    }
+    if (azimuth.is_array()) azimuth = between(azimuth[0], azimuth[1], turn);
+    if (elevation.is_array()) {
+        const auto sine = [&](std::size_t end) {
+            return std::sin(elevation[end].get<double>() * kRadiansPerDegree);
+        };
+        elevation = std::asin(between(sine(0), sine(1), rise)) / kRadiansPerDegree;
+    }
+}
+
+CameraDescription ViewSampler::camera(const FrameKeys& keys, const JobNode& scene_camera,
+                                      const RenderSettings& render,
+                                      const SubjectRadius& radius) const {
+    CameraDefaults defaults;
+    defaults.subject_radius = [&](Double3 center) { return radius ? radius(center, subject_) : 1; };
+    if (!node_) return read_camera(scene_camera, {scene_camera}, defaults, render);
+
+    // The name leaves out the set's, so that a value which is not per view is the same in all sets.
+    Json values = fixed_;
+    for (const Drawn& drawn : drawn_)
+        values[drawn.key] = drawn.distribution(keys.for_value("views." + drawn.key, drawn.per));
+    const JobNode own = node_->with(values);
+    if (sampler_ != "list") {
+        place_on_sphere(keys, values);
+        return read_camera(own, {scene_camera, own}, defaults, render);
+    }
+    defaults.look_at = own["look_at"].vector();
+    defaults.roll_degrees = own["roll"].number();
+    if (own.has("distance")) defaults.distance = own["distance"];
+    if (file_) {
+        const JobNode filed = (*file_)[keys.index];
+        return read_camera(filed, {scene_camera, filed, own}, defaults, render);
+    }
+    const JobNode listed = (*node_)["cameras"].at(keys.index);
+    return read_camera(listed, {scene_camera, own, listed}, defaults, render);
+}
+
+std::vector<ViewSampler> read_views(const JobNode& root, Job& job) {
+    if (!root.has("views")) return {ViewSampler()};
+    const JobNode views = root["views"];
+    std::vector<ViewSampler> samplers;
+    std::set<std::string> names;
+    for (const JobNode& node : views.json().is_array() ? views.entries() : std::vector{views}) {
+        const std::string& name = samplers.emplace_back(node, root["scene"], job).set().name;
+        if (!names.insert(name).second)
+            node.fail("another view set is named " + brief(name) +
+                      R"(; give each its own "name" or "split")");
+    }
+    return samplers;
+}
+
+}  // namespace raymill

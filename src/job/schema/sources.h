@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "job/schema/key_path.h"
+#include "model/scene_description.h"
+
+namespace raymill {
+
+// Where each part of a job came from: the job file, a scene file, a --set or a parameter. That
+// decides what an error names, and what a relative path is relative to.
+class Sources {
+  public:
+    // Later additions take precedence.
+    void add_file(KeyPath at, const std::filesystem::path& file);
+    void add_override(KeyPath at);
+    void add_parameter(KeyPath at, std::string where, std::filesystem::path folder,
+                       InputFile::Use use);
+
+    // `scene.json: objects.floor.scale`.
+    std::string locate(const KeyPath& path) const;
+
+    std::filesystem::path folder_for(const KeyPath& path) const;
+    InputFile::Use use_of(const KeyPath& path) const { return source_of(path).use; }
+
+    // The paths at or below `path` whose values come from a --set.
+    std::vector<KeyPath> overrides_within(const KeyPath& path) const;
+
+    [[noreturn]] void fail(const KeyPath& path, const std::string& cause) const;
+
+  private:
+    struct Source {
+        KeyPath at;
+        std::string name;  // of the file or the parameter; empty for an override
+        std::filesystem::path folder;
+        InputFile::Use use = InputFile::Use::fixed;
+    };
+
+    const Source& source_of(const KeyPath& path) const;
+
+    std::vector<Source> sources_;
+};
+
+}  // namespace raymill

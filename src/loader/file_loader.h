@@ -1,0 +1,32 @@
+// From an input file to what the renderer needs of it.
+#pragma once
+
+#include <variant>
+
+#include "loader/environment_map.h"
+#include "loader/prepared_asset.h"
+
+namespace raymill {
+
+struct LoadedTexture {
+    ByteImage image;
+    std::uint64_t hash = 0;
+};
+
+struct LoadRequest {
+    enum class Kind { mesh, texture, map };
+
+    Kind kind = Kind::mesh;
+    std::filesystem::path path;
+    LoadOptions options;
+    PrepareOptions needs;
+
+    bool operator==(const LoadRequest&) const = default;
+};
+
+using LoadedFile = std::variant<PreparedAsset, LoadedTexture, EnvironmentMap>;
+
+// In this process. Throws an InputError with the cause.
+LoadedFile load_file(const LoadRequest& request);
+
+}  // namespace raymill

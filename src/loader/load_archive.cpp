@@ -1,0 +1,87 @@
+// Each type is taken apart by a structured binding, so that a new member cannot be forgotten here.
+#include "loader/load_archive.h"
+
+#include <map>
+
+namespace raymill {
+namespace {
+
+void pass_parts(SocketArchive& archive, ByteImage& image) {
+    auto& [width, height, values] = image;
+    archive(width, height, values);
+}
+
+void pass_parts(SocketArchive& archive, PreparedMesh& mesh) {
+    auto& [nodes, triangles, normals, uvs, colors, tangents, materials, originals, used, bounds,
+           to_source, faces, not_finite] = mesh;
+    archive(nodes, triangles, normals, uvs, colors, tangents, materials, originals, used, bounds,
+            to_source, faces, not_finite);
+}
+
+// Passes each object once, however many pointers there are to it.
+template <class Value>
+class SharedValues {
+  public:
+    void pass(SocketArchive& archive, std::shared_ptr<const Value>& pointer) {
+        std::size_t number =
+            archive.is_in() ? 0 : numbers_.try_emplace(pointer.get(), values_.size()).first->second;
+        archive(number);
+        if (number == values_.size()) {
+            values_.push_back(archive.is_in() ? std::make_shared<Value>()
+                                              : std::const_pointer_cast<Value>(pointer));
+            pass_parts(archive, *values_.back());
+        }
+        pointer = values_.at(number);
+    }
+
+  private:
+    std::vector<std::shared_ptr<Value>> values_ = {nullptr};
+    std::map<const Value*, std::size_t> numbers_ = {{nullptr, 0}};
+};
+
+void pass_parts(SocketArchive& archive, PreparedAsset& asset) {
+    auto& [materials, images, lights, warnings, hash] = static_cast<AssetContents&>(asset);
+    archive(lights, warnings, hash, asset.bounds);
+    for (auto& [name, inputs, ior, cutoff, color, distance, thin, sided, unlit, colors, alpha,
+                glossy] : archive.sized(materials))
+        archive(name, inputs, ior, cutoff, color, distance, thin, sided, unlit, colors, alpha,
+                glossy);
+    SharedValues<ByteImage> shared_images;
+    for (SharedImage& image : archive.sized(images)) shared_images.pass(archive, image);
+    SharedValues<PreparedMesh> meshes;
+    for (auto& [mesh, placement] : archive.sized(asset.parts)) {
+        meshes.pass(archive, mesh);
+        archive(placement);
+    }
+}
+
+void pass_parts(SocketArchive& archive, LoadedTexture& texture) {
+    auto& [image, hash] = texture;
+    pass_parts(archive, image);
+    archive(hash);
+}
+
+void pass_parts(SocketArchive& archive, EnvironmentMap& map) {
+    auto& [width, height, texels, row_cdf, row_guide, cell_cdfs, cell_guides, dim_level,
+           total_light, warnings, hash] = map;
+    archive(width, height, texels, row_cdf, row_guide, cell_cdfs, cell_guides, dim_level,
+            total_light, warnings, hash);
+}
+
+}  // namespace
+
+void pass(SocketArchive& archive, LoadRequest& request) {
+    auto& [kind, path, options, needs] = request;
+    auto& [strict, root, materials] = options;
+    archive(kind, needs, strict, materials);
+    archive.path(path);
+    archive.path(root);
+}
+
+void pass(SocketArchive& archive, LoadRequest::Kind kind, LoadedFile& file) {
+    if (archive.is_in() && kind == LoadRequest::Kind::texture) file = LoadedTexture();
+    if (archive.is_in() && kind == LoadRequest::Kind::map) file = EnvironmentMap();
+    std::visit([&](auto& value) { pass_parts(archive, value); }, file);
+}
+
+}  // namespace raymill

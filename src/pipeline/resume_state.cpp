@@ -1,0 +1,160 @@
+#include "pipeline/resume_state.h"
+
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "dataset/journal/directory_scan.h"
+#include "dataset/journal/manifest.h"
+#include "pipeline/fault_isolation.h"
+
+namespace raymill {
+
+Bundling bundling_of(const Layout& layout) {
+    return layout.is_packed() ? Bundling{layout.frames_per_tar, false}
+                              : Bundling{layout.order.frames_per_asset(), true};
+}
+
+Shard shard_of(const RenderOptions& options, const Launcher& launcher, const Job& job) {
+    if (options.shard) return in_context("--shard", [&] { return Shard::parse(*options.shard); });
+    // Tasks may split a job by --frames, but not if they would then share tar files.
+    if (!launcher.last_array_index || (options.job.frames && job.frames_per_tar == 0)) return {};
+    // Slurm cannot tell a whole array from a few of its indices that are run again.
+    throw InputError(
+        fmt::format("a task of a job array needs --shard. For an array of "
+                    "0-{}, add\n    --shard $SLURM_ARRAY_TASK_ID/{}\n"
+                    "and keep that count when you run some of its indices again. If each task has "
+                    "a job of its own, add --shard 0/1",
+                    *launcher.last_array_index, *launcher.last_array_index + 1));
+}
+
+ResumeState::ResumeState(const RenderOptions& options, const Job& job, const Launcher& launcher,
+                         const RankBinding& binding, InputLedger& ledger)
+    : options_(options),
+      job_(job),
+      layout_(Layout::of(job)),
+      asked_(layout_.order.schedule_indices_of(select_frames(options.job.frames, job))),
+      index_(index_journals(options.output, layout_)) {
+    const Shard shard = shard_of(options, launcher, job);
+    const Shard task{static_cast<std::uint64_t>(launcher.task),
+                     static_cast<std::uint64_t>(launcher.tasks)};
+    const Bundling bundling = bundling_of(layout_);
+    is_part_ = shard.count * task.count > 1;
+    own_ = task.part_of(asked_ & shard.part_of(FrameSet::all(layout_.frames), bundling), bundling);
+
+    first_renderer_ = first_renderer();
+    ledger.start(std::move(index_.inputs));
+    if (!binding.taken.empty()) judge_faults(binding, ledger);
+    std::erase_if(index_.entries, [&](const JournalIndex::Entry& entry) {
+        return !own_.contains(layout_.order.schedule_index_of(entry.id));
+    });
+    deleted_ = forget_missing_frames(options.output, layout_, index_);
+    pending_ = own_ - index_.schedule_indices(layout_.order, !options.retry_failed);
+    index_ = {.journals = std::move(index_.journals)};
+}
+
+void ResumeState::judge_faults(const RankBinding& binding, InputLedger& ledger) const {
+    std::set<std::string> judged;  // the frames of one variant that were on a GPU together
+    for (const auto& [id, fault] : index_.faults) {
+        if (index_.is_done(id) || judged.contains(fault)) continue;
+        const bool has_failed = index_.find(id) != nullptr;
+        const bool is_due = own_.contains(layout_.order.schedule_index_of(id)) &&
+                            (!has_failed || options_.retry_failed);
+        if (is_due)
+            std::cerr << fmt::format(
+                "raymill: a GPU faulted on frame {}, so that is tried alone first\n", id);
+        if (is_due ? faults_alone(options_, binding.taken[0].ordinal, id) : has_failed) {
+            ledger.quarantine(id, fault);
+            judged.insert(fault);
+        }
+    }
+}
+
+std::optional<RendererVersion> ResumeState::first_renderer() const {
+    const auto first =
+        std::find_if(index_.entries.begin(), index_.entries.end(),
+                     [](const auto& entry) { return entry.status == FrameStatus::ok; });
+    std::optional<RendererVersion> renderer;
+    if (first == index_.entries.end()) return renderer;
+    read_records(index_, {first, first + 1},
+                 [&](auto /*entries*/, const std::vector<std::string>& records) {
+                     const Json worker = Json::parse(records[0]).at("worker");
+                     renderer = {worker.at("model"), worker.at("build")};
+                 });
+    return renderer;
+}
+
+void ResumeState::open(const InputHashes& inputs, const std::vector<RankBinding>& bindings) {
+    std::set<std::string> models;
+    for (const RankBinding& binding : bindings) {
+        if (binding.taken.empty()) models.insert("CPU");
+        for (const Gpu& gpu : binding.taken) models.insert(gpu.model);
+    }
+    const bool allows_mixed = options_.allow_mixed || pending_.empty();
+    if (models.size() > 1 && !allows_mixed) {
+        throw InputError(
+            fmt::format("this run has both {} and {}. Their images can differ slightly; to go on "
+                        "all the same, add --allow-mixed",
+                        *models.begin(), *models.rbegin()));
+    }
+    open_dataset(options_.output, job_,
+                 {inputs, {*models.begin(), kVersion}, allows_mixed, first_renderer_});
+    if (first_renderer_ && first_renderer_->build != kVersion && !pending_.empty()) {
+        std::cerr << fmt::format(
+            "raymill: warning: raymill {} started this dataset, and {} goes on with it; their "
+            "pictures differ slightly\n",
+            first_renderer_->build, kVersion);
+    }
+    // Or, if such a frame now fails, its old record would win.
+    void_records(options_.output, index_, deleted_);
+}
+
+Outcome ResumeState::conclude(std::uint64_t finished, double seconds) const {
+    // Each part has synced its journal before it looks, so the last to end sees them all.
+    JournalIndex index = index_journals(options_.output, layout_);
+    const bool merges = !is_part_ || (asked_ - index.schedule_indices(layout_.order, true)).empty();
+    if (merges) index = merge_journals(options_.output, layout_, std::move(index));
+    const std::string manifest = (options_.output / manifest_name(0)).string();
+    const std::uint64_t missing = (own_ - index.schedule_indices(layout_.order, true)).size();
+    const std::uint64_t failed =
+        (own_ - index.schedule_indices(layout_.order, false)).size() - missing;
+    const std::uint64_t left = pending_.size() - finished;
+    if (missing > left && layout_.is_packed()) {
+        throw RunError(fmt::format(
+            "{}: {} missing from the tar files: one was damaged, another run wrote it at the same "
+            "instant, or the ranks do not share this folder. Run again to redo them",
+            options_.output.string(), count_of(missing - left, "frame")));
+    }
+    if (missing > left) {
+        throw RunError(
+            fmt::format("{}: {} that ranks finished cannot be seen from here; every rank must "
+                        "write to the same shared folder",
+                        options_.output.string(), count_of(missing - left, "frame")));
+    }
+    if (left > 0)
+        return {ExitCode::stopped,
+                fmt::format("stopped with {} to go; run the same command to resume",
+                            count_of(left, "frame"))};
+    if (failed > 0) {
+        return {ExitCode::frames_failed,
+                fmt::format(
+                    "{} of {} failed; {} says why. Once their files are mended, add --retry-failed",
+                    failed, count_of(own_.size(), "frame"), merges ? manifest : "raymill status")};
+    }
+    const std::string next =
+        merges ? "see " + manifest : "the last part to end writes the manifest";
+    const double rate = static_cast<double>(finished) / seconds;
+    std::cerr << (finished == 0
+                      ? fmt::format("raymill: nothing to render: {} done before; {}\n",
+                                    count_of(own_.size(), "frame"), next)
+                      : fmt::format("raymill: rendered {} in {:.2f} s ({:.{}f} frames/s); {}\n",
+                                    count_of(finished, "frame"), seconds, rate, rate < 1 ? 3 : 1,
+                                    next));
+    return {};
+}
+
+}  // namespace raymill

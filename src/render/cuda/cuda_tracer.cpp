@@ -1,0 +1,152 @@
+#include "render/cuda/cuda_tracer.h"
+
+namespace raymill {
+namespace {
+
+// Launching an empty bounce costs less than asking whether it is empty, but not hundreds of times.
+constexpr uint32_t kBouncesBetweenChecks = 16;
+
+// Fewer paths than this leave much of a GPU idle.
+constexpr std::uint64_t kSmallWave = 1u << 21;
+
+}  // namespace
+
+CudaTracer::CudaTracer(uint32_t multiprocessors, Heartbeat& heartbeat)
+    : multiprocessors_(multiprocessors), heartbeat_(heartbeat) {
+    slots_[0].stream.clear(other_rays_.reserve<unsigned long long>(1), sizeof(unsigned long long));
+    wait();
+}
+
+uint32_t CudaTracer::slots_for(std::uint64_t paths, uint32_t capacity) {
+    const bool is_small = paths <= kSmallWave && paths * kWavesAhead <= capacity;
+    return is_small ? uint32_t{kWavesAhead} : std::min(2u, capacity);
+}
+
+const CudaStream* CudaTracer::trace(const SceneView& scene, const RenderParams& params,
+                                    const RenderBuffers& render_buffers, uint32_t capacity,
+                                    const std::atomic<bool>& stop) {
+    const CudaStream* stream = &slots_[0].stream;
+    if (render_buffers.has_color || render_buffers.has_features) {
+        const WavePlan plan = make_room(params, render_buffers, capacity);
+        for (Wave wave = plan.first(); wave.pixel_count > 0; wave = plan.after(wave)) {
+            wave_ends_[waves_ % kWavesAhead].wait();
+            heartbeat_.beat();
+            if (stop) return nullptr;
+            stream = &send(scene, params, render_buffers, wave);
+        }
+    }
+    if (stop) return nullptr;
+    if (render_buffers.has_labels) {
+        launch_labels(stream->get(), scene, params, render_buffers.buffers);
+        camera_rays_ += std::uint64_t{params.width} * params.height;
+    }
+    return stream;
+}
+
+WavePlan CudaTracer::make_room(const RenderParams& params, const RenderBuffers& render_buffers,
+                               uint32_t capacity) {
+    const uint32_t pixels = params.width * params.height;
+    const uint32_t slots = slots_for(std::uint64_t{pixels} * params.samples, capacity);
+    const WavePlan plan(pixels, params.samples, capacity / slots);
+    const std::size_t stride =
+        (std::size_t{plan.most_paths()} + 31) / 32 * 32;  // whole cache lines
+    if (stride > stride_) {
+        wait();
+        queues_.reserve<Vec4>(slots * stride * kWaveArrays);
+        slot_count_ = slots;
+        stride_ = stride;
+    }
+    // Sums are carried only from one wave of a pixel's samples to the next.
+    const uint32_t carried = plan.first().sample_count < params.samples ? plan.most_pixels() : 0;
+    sums_.reserve<PixelSum>(carried);
+    feature_sums_.reserve<FeatureSum>(render_buffers.has_features ? carried : 0);
+    return plan;
+}
+
+const CudaStream& CudaTracer::send(const SceneView& scene, const RenderParams& params,
+                                   const RenderBuffers& render_buffers, const Wave& wave) {
+    const auto slot = static_cast<uint32_t>(waves_ % slot_count_);
+    const CudaStream& stream = slots_[slot].stream;
+    const WaveMemory memory = memory_of(slot, params.bounces);
+    const WaveLaunch launch{stream.get(), multiprocessors_,       scene, params,
+                            memory,       render_buffers.buffers, wave};
+    launch_camera(launch);
+    if (render_buffers.has_features) {
+        features_end_.stream_wait(stream.get());
+        launch_features(launch, feature_sums_.data<FeatureSum>());
+        features_end_.record(stream.get());
+    }
+    if (render_buffers.has_color) follow_paths(launch, stream);
+    wave_ends_[(waves_ + kWavesAhead - 1) % kWavesAhead].stream_wait(stream.get());
+    if (render_buffers.has_color) launch_film(launch, sums_.data<PixelSum>());
+    wave_ends_[waves_++ % kWavesAhead].record(stream.get());
+    camera_rays_ += wave.paths();
+    return stream;
+}
+
+WaveMemory CudaTracer::memory_of(uint32_t slot, uint32_t bounces) {
+    Vec4* next = queues_.data<Vec4>() + slot * stride_ * kWaveArrays;
+    const auto take = [&]<class Entry>(Entry*& array) {
+        static_assert(sizeof(Entry) == sizeof(Vec4));
+        array = reinterpret_cast<Entry*>(next);
+        next += stride_;
+    };
+    WaveMemory memory{};
+    for (PathQueue& queue : memory.paths) {
+        take(queue.origins);
+        take(queue.directions);
+        take(queue.throughputs);
+    }
+    take(memory.shadows.origins);
+    take(memory.shadows.directions);
+    take(memory.shadows.radiances);
+    take(memory.hits);
+    take(memory.samples);
+    memory.rays = other_rays_.data<unsigned long long>();
+    memory.counters = slots_[slot].counters.reserve<BounceCounters>(bounces + 2);
+    slots_[slot].stream.clear(memory.counters, (bounces + 2) * sizeof(BounceCounters));
+    return memory;
+}
+
+// From the hits of the camera rays on.
+void CudaTracer::follow_paths(const WaveLaunch& launch, const CudaStream& stream) {
+    for (uint32_t bounce = 0;; ++bounce) {
+        launch_shade(launch, bounce);
+        if (bounce == launch.params.bounces) return;
+        launch_trace(launch, bounce + 1);
+        if ((bounce + 1) % kBouncesBetweenChecks == 0) {
+            BounceCounters next{};
+            stream.wait();
+            stream.download(&next, launch.memory.counters + bounce + 1, 1);
+            stream.wait();
+            heartbeat_.beat();
+            if (next.paths == 0) return;
+        }
+    }
+}
+
+void CudaTracer::wait() {
+    for (uint32_t slot = 0; slot < slot_count_; ++slot) {
+        slots_[slot].stream.wait();
+        heartbeat_.beat();
+    }
+}
+
+std::uint64_t CudaTracer::rays_traced() {
+    unsigned long long others = 0;
+    wait();
+    slots_[0].stream.download(&others, other_rays_.data<unsigned long long>(), 1);
+    slots_[0].stream.wait();
+    return camera_rays_ + others;
+}
+
+std::size_t CudaTracer::bytes() const {
+    return queues_.bytes() + sums_.bytes() + feature_sums_.bytes();
+}
+
+void CudaTracer::release() {
+    for (CudaBuffer* buffer : {&queues_, &sums_, &feature_sums_}) buffer->release();
+    stride_ = 0;
+}
+
+}  // namespace raymill

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "schedule/messages.h"
+#include "schedule/shard.h"
+
+namespace raymill {
+
+// Rank 0's book of who renders what. It hands out whole bundles as ranks ask, recalls unstarted
+// frames when others have run dry, and gives the work of a silent rank to the rest. It has no clock
+// and sends nothing itself, so that a simulation can drive it.
+class Dispatcher {
+  public:
+    using Assignments = std::vector<std::pair<int, Assignment>>;
+
+    Dispatcher(FrameSet schedule_indices, Bundling bundling, int ranks, double timeout_seconds);
+
+    void receive(int rank, const RankStatus& report, double now);
+
+    // What to send now, and to whom.
+    Assignments assignments(double now);
+
+    // Every rank has ended, or is lost.
+    bool is_over() const;
+
+    std::vector<int> lost_ranks() const;
+
+    // Of the ranks that have ended.
+    StageTimings stage_timings() const;
+    std::uint64_t rendered() const { return rendered_; }
+    std::uint64_t finished() const { return finished_; }
+
+  private:
+    struct Rank {
+        FrameSet held;
+        std::uint64_t assignments_sent = 0;
+        RankStatus last;
+        double heard_at = 0, told_at = 0, granted_at = 0;
+        bool is_lost = false, was_told_to_end = false;
+
+        bool is_settled() const { return !is_lost && last.assignments_seen == assignments_sent; }
+    };
+
+    std::uint64_t unassigned() const { return returned_.size() + fresh_.size() - fresh_taken_; }
+    std::uint64_t bundles_left(std::uint64_t most) const;
+    FrameSet take(std::uint64_t count, bool whole_bundles);
+    void tell(Rank& rank, Assignment assignment, double now, Assignments& assignments);
+    void grant(double now, Assignments& assignments);
+    void recall(double now, Assignments& assignments);
+    void watch(double now, Assignments& assignments);
+
+    FrameSet fresh_, returned_;
+    std::uint64_t fresh_taken_ = 0;
+    Bundling bundling_;
+    double timeout_;
+    std::vector<Rank> ranks_;
+    std::vector<Rank*> asking_;
+    bool may_grant_ = true;  // something has changed since the last try
+    bool is_ending_ = false;
+    double watched_at_ = 0;
+    std::uint64_t held_ = 0, rendered_ = 0, finished_ = 0;
+};
+
+}  // namespace raymill
