@@ -6,6 +6,7 @@
 #include "assets/shapes.h"
 #include "kernels/geometry/traversal.h"
 #include "loader/convert.h"
+#include "support/process.h"
 #include "support/render.h"
 #include "support/statistics.h"
 
