@@ -20,24 +20,27 @@ with their own noise subtracted. The divisor, the same for both, is from further
 
 For equal error, Mitsuba gets the sampler with the least error x time, at whatever number of samples
 that sampler rounds to. The time to equal error takes error to fall as 1 / time.
+
+With --raymill-only, just raymill's times are taken. That needs only numpy, and checks no image.
 """
 
 import argparse
-import functools
 import sys
 import tempfile
 from contextlib import closing
+from functools import partial
 
 from benchmarks.comparison import H200_SECONDS, SAMPLERS, Comparison
 from benchmarks.images import BLOCKS_A_SIDE
 from benchmarks.mitsuba_process import Mitsuba
-from benchmarks.report import attempt
+from benchmarks.report import attempt_in_turn
 from benchmarks.settings import check_paths, make_parser, make_settings, positive
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = make_parser(__doc__)
     parser.add_argument("jobs", nargs="*", default=list(H200_SECONDS), help="default: all three")
+    parser.add_argument("--raymill-only", action="store_true", help="leaves Mitsuba out")
     parser.add_argument("--variant", help="Mitsuba's (default: cuda_ad_rgb, or llvm_ad_rgb on cpu)")
     parser.add_argument(
         "--seconds", type=float, default=4, help="about how long raymill runs (default: 4)"
@@ -69,11 +72,17 @@ def main() -> None:
         tempfile.TemporaryDirectory(dir=arguments.scratch) as scratch,
         closing(Mitsuba(variant, arguments.limit)) as mitsuba,
     ):
-        settings = make_settings(arguments, scratch)
-        comparison = Comparison(
-            settings, mitsuba, arguments.samplers, arguments.seconds, arguments.frames
-        )
-        passed = [attempt(job, functools.partial(comparison.row, job)) for job in arguments.jobs]
+        comparisons = [
+            Comparison(settings, mitsuba, arguments.samplers, arguments.seconds, arguments.frames)
+            for settings in make_settings(arguments, scratch)
+        ]
+        row = Comparison.raymill_row if arguments.raymill_only else Comparison.row
+        passed = [
+            attempt_in_turn(
+                job, [(each.settings.program, partial(row, each, job)) for each in comparisons]
+            )
+            for job in arguments.jobs
+        ]
     sys.exit(0 if all(passed) else 1)
 
 

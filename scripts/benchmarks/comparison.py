@@ -30,8 +30,7 @@ class Comparison:
         job = reference_job(self.settings, name)
         with output_folder(self.settings) as output:
             trial = try_job(output, self.settings, job)
-            size, spp = self.settings.size, self.settings.spp
-            say(f"{name}: {size} x {size}, {spp} spp, on {trial.run.model}")
+            self._announce(name, trial)
             try:
                 say(f"  against {self.mitsuba.version()}")
                 images = self.mitsuba.read_images(trial.files)
@@ -48,11 +47,28 @@ class Comparison:
         self._rays(job, timing, best)
         self._equal_error(job, timing, images, frozen, best)
 
+    def raymill_row(self, name: str) -> None:
+        job = reference_job(self.settings, name)
+        with output_folder(self.settings) as output:
+            trial = try_job(output, self.settings, job)
+        self._announce(name, trial)
+        self._time_raymill_alone(job, trial)
+
+    def _announce(self, name: str, trial: Trial) -> None:
+        size, spp = self.settings.size, self.settings.spp
+        say(f"{name}: {size} x {size}, {spp} spp, on {trial.run.model}")
+
+    def _time_raymill_alone(self, job: Json, trial: Trial) -> Timing:
+        timing = self._time_raymill(job, trial)
+        if timing.rays_each:
+            say(f"  rays      raymill {ray_rate(timing.rays_each, timing.steady_seconds_each)}")
+        return timing
+
     def _time_raymill(self, job: Json, trial: Trial) -> Timing:
         timing = time_job(self.settings, job, trial, self.run_seconds, self.run_frames)
         say(
-            f"  raymill   {1e3 * timing.seconds_each:8.1f} ms a frame from start to exit, "
-            f"{1e3 * timing.steady_seconds_each:.1f} without start-up "
+            f"  raymill   {1e3 * timing.seconds_each:8.2f} ms a frame from start to exit, "
+            f"{1e3 * timing.steady_seconds_each:.2f} without start-up "
             f"({timing.long.frames} frames; a run of one takes {timing.single.seconds:.2f} s)"
         )
         quote(timing.long.summary)
@@ -66,9 +82,7 @@ class Comparison:
             say("  the images are NOT CHECKED, since it is Mitsuba that reads them")
         else:
             require_agreement(images, stored, "Mitsuba's stored reference")
-        timing = self._time_raymill(job, trial)
-        if timing.rays_each:
-            say(f"  rays      raymill {ray_rate(timing.rays_each, timing.steady_seconds_each)}")
+        timing = self._time_raymill_alone(job, trial)
         if (self.settings.size, self.settings.spp) != (512, 128):
             say("  Mitsuba's H200 figures are for 512 x 512 and 128 spp, and do not apply")
             return

@@ -50,7 +50,6 @@ def conclude(run: Run) -> None:
 def render_objects(settings: Settings, folder: Path, views: int, cores: int) -> tuple[Run, str]:
     """The run, and its description."""
     files = len(list(folder.glob("*.glb")))
-    cores = min(cores, len(os.sched_getaffinity(0)))
     # Otherwise the run's own syncs would wait for the inputs to reach the disk.
     os.sync()
     run = render(settings, object_job(settings, folder, views), files * views, cores)
@@ -66,11 +65,15 @@ def object_list(settings: Settings, folder: Path, views: int, cores: int) -> Non
 def memory(settings: Settings, folder: Path, cores: int) -> None:
     run, work = render_objects(settings, folder, 1, cores)
     say(f"memory: {work}: {rate(run)}; peak {peak(run.memory)}")
+    say_quarters(run)
+    conclude(run)
+
+
+def say_quarters(run: Run) -> None:
     count = len(run.memory)
     for quarter in range(4):
         samples = run.memory[count * quarter // 4 : count * (quarter + 1) // 4]
         say(f"  quarter {quarter + 1} of the run: peak {peak(samples)}; median {median(samples)}")
-    conclude(run)
 
 
 def median(samples: list[Usage]) -> Usage:

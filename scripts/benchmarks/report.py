@@ -1,6 +1,7 @@
 """Prints results as they come, so that a failure later on loses none of them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 
 
 class BenchmarkError(Exception):
@@ -24,3 +25,13 @@ def attempt(name: str, row: Callable[[], None]) -> bool:
         say(f"{name}: FAILED: {error if isinstance(error, BenchmarkError) else repr(error)}")
         return False
     return True
+
+
+def attempt_in_turn(name: str, rows: Sequence[tuple[Path, Callable[[], None]]]) -> bool:
+    """Attempts one row for each program, and returns whether all of them succeeded."""
+    passed = []
+    for program, row in rows:
+        if len(rows) > 1:
+            say(f"[{program}]")
+        passed.append(attempt(name, row))
+    return all(passed)

@@ -40,7 +40,14 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
         default=os.environ.get("RAYMILL_TEST_DATA", ROOT.parent / "shared"),
         help="the folder that holds reference/ and data/ (default: RAYMILL_TEST_DATA)",
     )
-    parser.add_argument("--program", type=Path, default=ROOT / "build/raymill")
+    parser.add_argument(
+        "--program",
+        dest="programs",
+        type=Path,
+        action="append",
+        metavar="PATH",
+        help="default: build/raymill; if it is repeated, the programs take turns at each row",
+    )
     parser.add_argument("--device", default="cuda", help="raymill's (default: cuda)")
     parser.add_argument("--size", type=positive, default=512, help="of a frame (default: 512)")
     parser.add_argument("--spp", type=positive, default=128, help="default: 128")
@@ -51,27 +58,36 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def programs(arguments: argparse.Namespace) -> list[Path]:
+    return list(arguments.programs or [ROOT / "build/raymill"])
+
+
 def check_paths(
     parser: argparse.ArgumentParser, arguments: argparse.Namespace, needs_program: bool = True
 ) -> None:
-    if needs_program and not arguments.program.is_file():
-        parser.error(f"{arguments.program} is missing; run scripts/build")
+    for program in programs(arguments):
+        if needs_program and not program.is_file():
+            parser.error(f"{program} is missing; run scripts/build")
     if not (arguments.data / "reference").is_dir():
         parser.error(f"{arguments.data}/reference is missing; see --data")
     if arguments.scratch and not arguments.scratch.is_dir():
         parser.error(f"{arguments.scratch} is not a folder")
 
 
-def make_settings(arguments: argparse.Namespace, scratch: str) -> Settings:
-    return Settings(
-        program=arguments.program.resolve(),
-        device=arguments.device,
-        data=arguments.data.resolve(),
-        scratch=Path(scratch).resolve(),
-        size=arguments.size,
-        spp=arguments.spp,
-        limit_seconds=arguments.limit,
-    )
+def make_settings(arguments: argparse.Namespace, scratch: str) -> list[Settings]:
+    """Returns the settings of each program that is to be timed."""
+    return [
+        Settings(
+            program=program.resolve(),
+            device=arguments.device,
+            data=arguments.data.resolve(),
+            scratch=Path(scratch).resolve(),
+            size=arguments.size,
+            spp=arguments.spp,
+            limit_seconds=arguments.limit,
+        )
+        for program in programs(arguments)
+    ]
 
 
 def resized(job: Json, size: int, spp: int) -> Json:
