@@ -9,13 +9,18 @@ import pytest
 
 os.environ["OPENCV_IO_ENABLE_OPENEXR"] = "1"
 ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("RAYMILL_BUILD", "build")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "serial: has a short timeout, so it runs by itself")
 
 
 @pytest.fixture(scope="session")
 def raymill():
     def run(*arguments, **variables):
         return subprocess.run(
-            [ROOT / "build/raymill", *arguments],
+            [BUILD / "raymill", *arguments],
             capture_output=True,
             text=True,
             cwd=ROOT,
@@ -51,7 +56,7 @@ def render(raymill, tmp_path_factory):
         result = raymill("render", folder / "job.json", "-o", folder / "out", "--device", "cpu")
         if (
             "Open Image Denoise 2, which is not installed" in result.stderr
-            and not (ROOT / "build/oidn").exists()
+            and not (BUILD / "oidn").exists()
         ):
             pytest.skip("no denoiser; run scripts/install-denoiser")
         assert result.returncode == 0, result.stderr

@@ -9,8 +9,8 @@ from itertools import takewhile
 from pathlib import Path
 
 import pytest
+from conftest import BUILD, ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 TINY = ["--device", "cpu", "--frames", "0"]
 TINY += ["--set", "render.width=16", "--set", "render.height=16", "--set", "render.spp=2"]
 
@@ -33,9 +33,9 @@ def prefix(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     if request.param == "install":
         tree = folder / "first place"
-        run("cmake", "--install", ROOT / "build", "--prefix", tree)
+        run("cmake", "--install", BUILD, "--prefix", tree)
     else:
-        run("cpack", "--config", ROOT / "build/CPackConfig.cmake", "-B", folder, cwd=folder)
+        run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder, cwd=folder)
         (archive,) = folder.glob("raymill-*.tar.gz")
         run("tar", "-xf", archive, cwd=folder)
         shutil.rmtree(folder / "_CPack_Packages")
@@ -47,7 +47,7 @@ def test_an_example_gives_the_same_images_as_in_the_checkout(prefix, tmp_path):
     job = "configs/relighting.json"  # which reads meshes and skies
     installed = [prefix / "bin/raymill", "render", prefix / "share/raymill" / job]
     run(*installed, "-o", "installed", *TINY, cwd=tmp_path)
-    run(ROOT / "build/raymill", "render", ROOT / job, "-o", "built", *TINY, cwd=tmp_path)
+    run(BUILD / "raymill", "render", ROOT / job, "-o", "built", *TINY, cwd=tmp_path)
     record = json.loads((tmp_path / "installed/manifest.jsonl").read_text())
     assert record["files"]
     for file in record["files"].values():
@@ -82,7 +82,7 @@ def test_libraries_travel_but_not_those_of_the_node(prefix):
 def test_the_run_path_has_neither_the_build_nor_the_working_directory(prefix):
     for folder in run_path(prefix):
         assert folder.startswith(("/", "$ORIGIN"))
-        assert not Path(folder).is_relative_to(ROOT / "build")
+        assert not Path(folder).is_relative_to(BUILD)
 
 
 @pytest.mark.parametrize("script", ["array", "multi-node", "requeue"])

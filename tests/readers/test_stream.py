@@ -11,10 +11,10 @@ from itertools import islice
 import numpy as np
 import pytest
 import webdataset
-from conftest import ROOT
+from conftest import BUILD, ROOT
 from reading import with_openexr, with_pillow
 
-PROGRAM = ROOT / "build/raymill"
+PROGRAM = BUILD / "raymill"
 JOB = {
     "scene": {"objects": {"thing": {"normalize": True}}, "environment": {"color": [1, 1, 1]}},
     "draws": 40,
@@ -123,6 +123,7 @@ def cpu_ticks(process):
         return sum(map(int, stat.read().rpartition(")")[2].split()[11:13]))
 
 
+@pytest.mark.serial
 def test_the_reader_holds_it_back_for_longer_than_the_timeout_and_may_leave(start):
     process = start(*ENDLESS, "--timeout", "1", "--shard", "7/9")
     ids = ids_in(process)
