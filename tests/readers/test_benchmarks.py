@@ -1,0 +1,44 @@
+"""The benchmark scripts still understand the program. No time is checked.
+
+The scripts are run mostly on GPUs that are scarce, where a broken row would be found too late.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import BUILD, ROOT
+
+DATA = Path(os.environ.get("RAYMILL_TEST_DATA", ROOT.parent / "shared"))
+TINY = ["--set=render.width=8", "--set=render.height=8", "--set=render.spp=1"]
+
+pytestmark = pytest.mark.skipif(
+    not (DATA / "reference").is_dir(), reason="no test data at RAYMILL_TEST_DATA"
+)
+
+
+def benchmark(script, *arguments):
+    command = [sys.executable, ROOT / "scripts" / script, *arguments]
+    command += ["--device=cpu", f"--data={DATA}", f"--program={BUILD / 'raymill'}"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_jobs_give_a_rate_on_disk_as_a_stream_and_over_other_files():
+    rows = ["new_light", "new_object_stream", "new_pile_large", "new_asset_memory"]
+    output = benchmark(
+        "benchmark_datasets.py", *rows, "--first=3", "--files=1", "--assets=4", *TINY
+    )
+    assert re.findall(r"^(\w+): [\d.]+ frames a second without", output, re.MULTILINE) == rows
+
+
+def test_two_programs_take_turns_without_mitsuba():
+    second = f"--program={BUILD / 'raymill'}"
+    options = ["--raymill-only", "--size=16", "--spp=1", "--frames=2"]
+    output = benchmark("benchmark.py", "cornell", *options, second)
+    assert output.count("ms a frame from start to exit") == 2
+    assert "Mitsuba" not in output
