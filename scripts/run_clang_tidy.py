@@ -1,7 +1,11 @@
 """Runs clang-tidy on the sources, the tests and every header that they include.
 
-Nearly all of clang-tidy's time goes to the libraries' headers, so the files of one folder are
-checked together, as one translation unit.
+    run_clang_tidy.py [PATH]...
+
+With paths, only the units that have a source below one of them are checked.
+
+Nearly all of clang-tidy's time goes to the libraries' headers, so the files of one layer or one
+folder of tests are checked together, as one translation unit.
 """
 
 import json
@@ -10,12 +14,20 @@ import re
 import shlex
 import subprocess
 import sys
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-BUILD = ROOT / "build"
+BUILD = (ROOT / os.environ.get("RAYMILL_BUILD", "build")).resolve()
+# A build with CUDA leaves this file out, since it defines the same functions as the CUDA back end.
+NO_CUDA = ROOT / "src/render/cuda/no_cuda.cpp"
+
+
+@dataclass(frozen=True)
+class Unit:
+    flags: list[str]
+    sources: list[Path] = field(default_factory=list)
 
 
 def compiler_flags(command: str) -> list[str]:
@@ -24,45 +36,59 @@ def compiler_flags(command: str) -> list[str]:
     return words[1 : words.index("-o")]
 
 
-def units() -> dict[Path, tuple[list[Path], list[str]]]:
-    """For each folder, its sources and their flags."""
-    sources: dict[Path, list[Path]] = defaultdict(list)
-    flags: dict[Path, list[str]] = {}
+def own_sources(file: Path) -> list[Path]:
+    """The C++ sources that compiling `file` covers, without those that the build generates."""
+    parts = [file]
+    if file.parent.name == "Unity":
+        parts = [Path(name).resolve() for name in re.findall('#include "(.*)"', file.read_text())]
+    return [part for part in parts if part.suffix == ".cpp" and BUILD not in part.parents]
+
+
+def unit_path(source: Path) -> Path:
+    """The layer or the folder of tests that a source is checked with."""
+    # A program's main file stands alone: it may be built with flags or macros of its own.
+    if "int main(" in source.read_text():
+        return source
+    return ROOT.joinpath(*source.relative_to(ROOT).parts[:2])
+
+
+def find_units() -> dict[Path, Unit]:
+    units: dict[Path, Unit] = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        file = Path(entry["file"]).resolve()
-        if file.parent.name == "Unity":  # CMake has joined a folder's files already
-            parts = [Path(name) for name in re.findall('#include "(.*)"', file.read_text())]
-            sources[parts[0].parent] = parts
-            flags[parts[0].parent] = compiler_flags(entry["command"])
-        if file.suffix != ".cpp" or BUILD in file.parents:
-            continue
-        # A program's main file stands alone: it may be built with flags or macros of its own.
-        key = file if "int main(" in file.read_text() else file.parent
-        sources[key].append(file)
-        flags[key] = compiler_flags(entry["command"])
-    # Only one of the two CUDA back ends is in any build.
-    stand_in = ROOT / "src/render/cuda/no_cuda.cpp"
-    if stand_in not in sources[stand_in.parent]:
-        sources[stand_in], flags[stand_in] = [stand_in], flags[stand_in.parent]
-    return {key: (sources[key], flags[key]) for key in sources}
+        for source in own_sources(Path(entry["file"]).resolve()):
+            unit = units.setdefault(unit_path(source), Unit(compiler_flags(entry["command"])))
+            if source not in unit.sources:
+                unit.sources.append(source)
+    render = units[unit_path(NO_CUDA)]
+    if NO_CUDA not in render.sources:
+        units[NO_CUDA] = Unit(render.flags, [NO_CUDA])
+    return units
 
 
-def check(name: Path, sources: list[Path], flags: list[str]) -> bool:
-    unit = BUILD / "tidy" / ("-".join(name.relative_to(ROOT).with_suffix("").parts) + ".cpp")
-    unit.parent.mkdir(exist_ok=True)
-    unit.write_text("".join(f'#include "{source}"  // NOLINT\n' for source in sources))
-    command = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(unit), "--"]
-    command += [*flags, "-Wno-everything"]  # warnings are the real compiler's to give
+def check(path: Path, unit: Unit) -> bool:
+    file = BUILD / "tidy" / ("-".join(path.relative_to(ROOT).with_suffix("").parts) + ".cpp")
+    file.parent.mkdir(exist_ok=True)
+    file.write_text("".join(f'#include "{source}"  // NOLINT\n' for source in unit.sources))
+    command = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(file), "--"]
+    command += [*unit.flags, "-Wno-everything"]  # Warnings are left to the real compiler.
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
-        print(result.stdout + result.stderr)
+        print(result.stdout + result.stderr, flush=True)
     return result.returncode == 0
 
 
 def main() -> int:
+    wanted = [Path(name).resolve() for name in sys.argv[1:]] or [ROOT]
+    units = {
+        path: unit
+        for path, unit in find_units().items()
+        if any(source.is_relative_to(each) for source in unit.sources for each in wanted)
+    }
+    if not units:
+        sys.exit(f"The build has no source below {' or '.join(map(str, wanted))}.")
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = [pool.submit(check, name, *unit) for name, unit in units().items()]
-    return 0 if all(result.result() for result in results) else 1
+        passed = list(pool.map(check, units, units.values()))
+    return 0 if all(passed) else 1
 
 
 if __name__ == "__main__":
