@@ -233,7 +233,9 @@ def report_skipped(command: list[str], cases: list[Case], briefly: bool) -> int:
     output = query([*command, *only(len(cases) + 1)])
     lines = [line for line in output.splitlines() if line.startswith("skipped: ")]
     reasons = Counter(line.rpartition(": ")[2] for line in lines)
-    summaries = [f"skipped: {reason} ({count} in the whole suite)" for reason, count in reasons.items()]
+    summaries = [
+        f"skipped: {reason} ({count} in the whole suite)" for reason, count in reasons.items()
+    ]
     for line in summaries if briefly else lines:
         print(line, flush=True)
     return len(lines)
