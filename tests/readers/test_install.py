@@ -24,8 +24,8 @@ def run(*command, cwd=None, **variables):
     return result.stdout
 
 
-def run_path(prefix):
-    return re.search(r"RPATH +(.*)", run("objdump", "-p", prefix / "bin/raymill"))[1].split(":")
+def run_path(program):
+    return re.search(r"RPATH +(.*)", run("objdump", "-p", program))[1].split(":")
 
 
 @pytest.fixture(scope="module", params=["install", "archive"])
@@ -41,6 +41,14 @@ def prefix(request, tmp_path_factory):
         shutil.rmtree(folder / "_CPack_Packages")
         tree = folder / archive.name.removesuffix(".tar.gz")
     return tree.rename(folder / "déplacé ici")
+
+
+@pytest.fixture(params=["raymill", "raymill-loader"])
+def program(request, prefix):
+    """Each program that the build makes must be installed, or `ldd` and `objdump` fail on it."""
+    if not (BUILD / request.param).exists():
+        pytest.skip(f"the build has no {request.param}")
+    return prefix / "bin" / request.param
 
 
 def test_an_example_gives_the_same_images_as_in_the_checkout(prefix, tmp_path):
@@ -65,22 +73,28 @@ def test_every_example_and_page_is_there(prefix, tmp_path):
         run(prefix / "bin/raymill", "plan", job, "--summary", cwd=tmp_path)
 
 
-def test_libraries_travel_but_not_those_of_the_node(prefix):
-    loaded = dict(re.findall(r"(\S+) => (.*) \(0x", run("ldd", prefix / "bin/raymill")))
+def test_libraries_travel_but_not_those_of_the_node(prefix, program):
+    loaded = dict(re.findall(r"(\S+) => (.*) \(0x", run("ldd", program)))
     bundled = {file.name for file in (prefix / "lib/raymill").iterdir()}
     # conda-forge's compiler puts its environment before all that the build asks for.
-    ahead = takewhile(lambda folder: not folder.startswith("$ORIGIN"), run_path(prefix))
+    ahead = takewhile(lambda folder: not folder.startswith("$ORIGIN"), run_path(program))
     folders = {Path(folder).resolve() for folder in [*ahead, prefix / "lib/raymill"]}
-    for name in bundled:
+    for name in bundled & loaded.keys():
         assert Path(loaded[name]).resolve().parent in folders
+    for name in bundled:
         assert not re.match(r"lib(c|m|stdc\+\+|gcc_s|cuda|mpi.*|open-.*|pmix|hwloc)\.so", name)
     for name in loaded:
         if re.match(r"lib(OpenEXR|Imath|draco|meshopt|spng|fmt|turbojpeg|webp|deflate)", name):
             assert name in bundled
 
 
-def test_the_run_path_has_neither_the_build_nor_the_working_directory(prefix):
-    for folder in run_path(prefix):
+def test_each_bundled_library_is_loaded_by_a_program(prefix):
+    loaded = re.findall(r"(\S+) => .* \(0x", run("ldd", *(prefix / "bin").iterdir()))
+    assert {file.name for file in (prefix / "lib/raymill").iterdir()} <= set(loaded)
+
+
+def test_the_run_path_has_neither_the_build_nor_the_working_directory(program):
+    for folder in run_path(program):
         assert folder.startswith(("/", "$ORIGIN"))
         assert not Path(folder).is_relative_to(BUILD)
 
