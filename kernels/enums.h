@@ -15,7 +15,7 @@ enum class ToneCurve : std::uint32_t { srgb, reinhard, aces, pbr_neutral };
 // PNG, and docs/passes.md says how each pass is mapped to them.
 enum class SampleType : std::uint8_t { byte, word, half, single };
 
-// What a texture shows outside the unit square.
+// How a texture continues outside the unit square.
 enum class Wrap : std::uint8_t { repeat, clamp, mirror };
 
 // The properties of a material that a texture can drive.

@@ -1,5 +1,5 @@
-// Makes the camera's rays and traces them. A warp's rays are nearly the same, so no lane waits long
-// for another. Those that leave the scene end here, and never take up room in a queue.
+// Generates and traces the camera rays. The rays of a warp are coherent, so no lane waits long for
+// another. Rays that miss the scene end here, and never enter a queue.
 #include "kernels/cuda/queues.h"
 
 namespace raymill {

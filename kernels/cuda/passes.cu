@@ -68,7 +68,7 @@ void launch_film(const WaveLaunch& launch, PixelSum* sums) {
 void launch_features(const WaveLaunch& launch, FeatureSum* sums) {
     const Wave& wave = launch.wave;
     const WaveMemory& memory = launch.memory;
-    // The shadow queue is still empty, and lends its room.
+    // The shadow queue is still empty, so its arrays serve as scratch space.
     Vec4* albedos = memory.shadows.origins;
     Vec4* normals = memory.shadows.directions;
     for (Vec4* values : {albedos, normals})

@@ -1,4 +1,4 @@
-// How kernels read the queues and add to them.
+// Device functions that read the ray queues and append to them.
 #pragma once
 
 #include "kernels/cuda/wavefront.h"
@@ -6,28 +6,27 @@
 
 namespace raymill {
 
-constexpr uint32_t kThreads = 128;  // of every block
+constexpr uint32_t kThreads = 128;  // per block, in every kernel
 constexpr uint32_t kWarps = kThreads / 32;
 constexpr uint32_t kWholeWarp = 0xffffffffu;
 
-// A tracing kernel's blocks on each multiprocessor, which sets how many registers a thread may
-// have.
+// The number of blocks per multiprocessor for a tracing kernel. It limits the registers per thread.
 template <Levels levels>
 constexpr uint32_t kTraceBlocks = levels == Levels::one ? 8 : 7;
 
 inline uint32_t blocks_for(uint32_t threads) { return (threads + kThreads - 1) / kThreads; }
 
-// For a kernel whose blocks stay until its queue is empty.
+// Returns the grid size for a persistent kernel, whose blocks run until its queue is empty.
 inline uint32_t resident_blocks(const WaveLaunch& launch, uint32_t on_each_multiprocessor) {
     return min(launch.multiprocessors * on_each_multiprocessor, blocks_for(launch.wave.paths()));
 }
 
-// How many of the lanes in `ballot` come before this thread's.
+// Counts the lanes in `ballot` that come before the calling thread's lane.
 __device__ inline uint32_t rank_in(uint32_t ballot) {
     return __popc(ballot & ((1u << threadIdx.x % 32) - 1));
 }
 
-// A camera ray's throughput is known, and is neither written nor read.
+// A queued camera ray always has a throughput of 1, so bounce 0 neither stores nor loads it.
 __device__ inline void store(const PathQueue& queue, uint32_t bounce, uint32_t index,
                              const Path& path, uint32_t slot) {
     queue.origins[index] = {path.ray.origin, slot};
@@ -57,13 +56,13 @@ __device__ inline void add_light(Vec4* sample, Vec3 radiance) {
     *sample = {before.xyz + radiance, before.w};
 }
 
-struct Places {
+struct QueueIndices {
     uint32_t path, shadow;
 };
 
-// Finds each thread its places in both queues, with one atomic for the block. Every thread of the
-// block must call it.
-__device__ inline Places reserve(BounceCounters* counters, bool path, bool shadow) {
+// Reserves each thread's entries in the path queue and the shadow queue, with one atomic per block.
+// Every thread of the block must call this function.
+__device__ inline QueueIndices reserve(BounceCounters* counters, bool path, bool shadow) {
     __shared__ unsigned long long counts[kWarps];
     __shared__ unsigned long long starts[kWarps];
     const uint32_t warp = threadIdx.x / 32;

@@ -4,7 +4,7 @@
 namespace raymill {
 namespace {
 
-// Blocks on each multiprocessor, which sets how many registers a thread may have.
+// The number of blocks per multiprocessor, which limits the registers per thread.
 template <bool rich>
 constexpr uint32_t kShadeBlocks = rich ? 3 : 5;
 
@@ -13,7 +13,8 @@ constexpr uint32_t kNoPath = 0xffffffffu;
 // Gives the threads of a block their next paths, straight from the queue.
 class EveryPath {
   public:
-    // Every thread must call it, with a barrier between calls. Returns false when none is left.
+    // Every thread must call this, with a barrier between calls. Returns false when no path is
+    // left.
     template <class OnMiss>
     __device__ bool next(const Hit*, uint32_t count, uint32_t& index, const OnMiss&) {
         index = first_ + threadIdx.x < count ? first_ + threadIdx.x : kNoPath;
@@ -26,8 +27,8 @@ class EveryPath {
     uint32_t first_ = blockIdx.x * kThreads;
 };
 
-// The same, but it ends the paths that met nothing, and collects the others until every thread of
-// the block can have one. Around a lone object, most rays miss.
+// Works like EveryPath, but ends the paths that missed, and compacts the hits until every thread of
+// the block has one. Around a lone object, most rays miss.
 class HitsOnly {
   public:
     template <class OnMiss>
@@ -83,22 +84,23 @@ __global__ void __launch_bounds__(kThreads, kShadeBlocks<rich>)
                 add_light(memory.samples + slot, shading.emitted);
             }
         }
-        const Places places =
+        const QueueIndices reserved =
             reserve(memory.counters + bounce + 1, shading.continues, shading.has_shadow);
-        if (shading.continues) store(leaving, bounce + 1, places.path, path, slot);
-        if (shading.has_shadow) store(memory.shadows, places.shadow, shading.shadow, slot);
+        if (shading.continues) store(leaving, bounce + 1, reserved.path, path, slot);
+        if (shading.has_shadow) store(memory.shadows, reserved.shadow, shading.shadow, slot);
     }
 }
 
 }  // namespace
 
-// Sorting out the misses pays where they or the hits are costly. A plain room is 5% faster without.
+// Compacting the hits pays off when misses or hits are costly to shade. A closed room with simple
+// materials renders 5% faster without it.
 void launch_shade(const WaveLaunch& launch, uint32_t bounce) {
     const bool rich = launch.scene.is_rich;
-    const bool sorts = bounce > 0 && (rich || launch.scene.lights.environment.width > 0);
+    const bool compacts = bounce > 0 && (rich || launch.scene.lights.environment.width > 0);
     const auto kernel =
-        rich ? (sorts ? shade_paths<true, HitsOnly> : shade_paths<true, EveryPath>)
-             : (sorts ? shade_paths<false, HitsOnly> : shade_paths<false, EveryPath>);
+        rich ? (compacts ? shade_paths<true, HitsOnly> : shade_paths<true, EveryPath>)
+             : (compacts ? shade_paths<false, HitsOnly> : shade_paths<false, EveryPath>);
     const WaveMemory& memory = launch.memory;
     kernel<<<resident_blocks(launch, rich ? kShadeBlocks<true> : kShadeBlocks<false>), kThreads, 0,
              launch.stream>>>(launch.scene, launch.params, launch.wave, memory.paths[bounce % 2],

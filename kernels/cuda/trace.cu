@@ -4,10 +4,12 @@
 namespace raymill {
 namespace {
 
-// Idle lanes in traversal are the tracer's largest cost, and fetching has a cost of its own.
+// A warp fetches new rays once this many lanes are idle. Idle lanes in traversal are the tracer's
+// largest cost, but fetching has a cost of its own.
 constexpr uint32_t kIdleLanesBeforeFetch = 6;
 
-// Items are visited again at once, before the next node, while this many lanes have one.
+// While at least this many lanes have a leaf item pending, the warp keeps visiting items before it
+// moves on to the next node.
 constexpr uint32_t kLanesForMoreItems = 10;
 
 // A warp claims rays in batches, since atomics on one address run one at a time.
@@ -43,19 +45,20 @@ struct ShadowRays {
     }
 };
 
-// What the test for cut-outs needs.
+// The inputs of the any-hit test for cut-outs.
 struct CutoutInputs {
     Materials materials;
     Wave wave;
     uint64_t noise_key;
-    uint32_t bounce;  // of the paths; the shadow rays are of the one before
+    // The bounce of the path rays. The shadow rays belong to the previous bounce.
+    uint32_t bounce;
 };
 
 __device__ uint32_t lanes_with(bool condition) {
     return __popc(__ballot_sync(kWholeWarp, condition));
 }
 
-// One warp's part in a queue of `count` rays. If there are few, only the first warps take part.
+// Traces one warp's share of a queue of `count` rays. Only the first warps work on a short queue.
 template <bool cutouts, Levels levels, class Rays>
 __device__ void trace_queue(const Geometry& geometry, const Rays& rays, const CutoutInputs& inputs,
                             uint32_t count, uint32_t* taken, uint32_t warp, Pending* stack) {
@@ -113,8 +116,8 @@ __device__ void trace_queue(const Geometry& geometry, const Rays& rays, const Cu
     }
 }
 
-// Both queues go in one launch, and short ones to opposite ends of the grid, because a launch lasts
-// as long as its slowest ray however few there are.
+// Traces the path queue and the shadow queue in one launch, because a launch lasts as long as its
+// slowest ray, however few rays it has. Short queues go to opposite ends of the grid.
 template <bool cutouts, Levels levels>
 __global__ void __launch_bounds__(kThreads, kTraceBlocks<levels>)
     trace_rays(const __grid_constant__ Geometry geometry, PathRays paths, ShadowRays shadows,

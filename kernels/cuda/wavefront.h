@@ -1,5 +1,6 @@
-// The GPU's driver of the path stages (Laine, Karras and Aila 2013): one kernel a stage, joined by
-// compacted queues. Queue lengths stay on the device, so the host launches a wave without waiting.
+// The wavefront path tracer for the GPU (Laine, Karras and Aila 2013). Each stage of a path is one
+// kernel, and compacted queues connect the stages. Queue lengths stay on the device, so the host
+// launches a wave without waiting.
 //
 // The order within a queue varies from run to run. Results do not, because each path adds its
 // light to a slot of its own, and slots are summed in sample order.
@@ -13,8 +14,8 @@ struct CUstream_st;
 
 namespace raymill {
 
-// A block of pixels times a block of samples. Slot = pixel * sample_count + sample, both counted
-// within the block, so a warp starts with rays that are nearly the same.
+// A wave is a range of pixels times a range of samples. A path's slot is pixel * sample_count +
+// sample, both counted within the wave, so a warp starts with coherent rays.
 struct Wave {
     uint32_t first_pixel, pixel_count;
     uint32_t first_sample, sample_count;
@@ -34,38 +35,40 @@ struct alignas(16) TaggedVec3 {
 };
 
 struct PathQueue {
-    TaggedVec3* origins;      // with the slot
-    Vec4* directions;         // with the pdf
-    TaggedVec3* throughputs;  // with the medium
+    TaggedVec3* origins;      // tag: the path's slot
+    Vec4* directions;         // w: the pdf
+    TaggedVec3* throughputs;  // tag: the medium
 };
 
 struct ShadowQueue {
-    Vec4* origins;  // with t_max
+    Vec4* origins;  // w: t_max
     Vec4* directions;
-    TaggedVec3* radiances;  // with the slot
+    TaggedVec3* radiances;  // tag: the path's slot
 };
 
-// One for each bounce, and one beyond; zero when a wave starts.
+// A wave has one set of counters for each bounce, and one more. All are zero when the wave starts.
 struct alignas(16) BounceCounters {
-    uint32_t paths;    // queued for this bounce
-    uint32_t shadows;  // queued by the bounce before; one 64-bit atomic adds to both
+    uint32_t paths;  // Number of paths queued for this bounce.
+    // Number of shadow rays that the previous bounce queued. One 64-bit atomic adds to both `paths`
+    // and `shadows`.
+    uint32_t shadows;
     uint32_t paths_taken;
     uint32_t shadows_taken;
 };
 
 struct WaveMemory {
-    PathQueue paths[2];  // bounces read one and fill the other in turn
+    PathQueue paths[2];  // Each bounce reads one queue and fills the other.
     ShadowQueue shadows;
     Hit* hits;
     Vec4* samples;  // by slot: radiance and coverage
     BounceCounters* counters;
-    unsigned long long* rays;  // counts those that are not the camera's
+    unsigned long long* rays;  // Counts the traced rays, except camera rays.
 };
 
-// The arrays above that have an entry for each path; every entry is 16 bytes.
+// The number of arrays in WaveMemory that have an entry for each path. Every entry is 16 bytes.
 constexpr uint32_t kWaveArrays = 11;
 
-// What the kernels of one wave share.
+// The arguments that all kernels of one wave share.
 struct WaveLaunch {
     CUstream_st* stream;
     uint32_t multiprocessors;
@@ -76,21 +79,21 @@ struct WaveLaunch {
     Wave wave;
 };
 
-// Queues the camera rays that meet something for bounce 0, with their hits.
+// Traces the camera rays. Those that hit a surface are queued for bounce 0, with their hits.
 void launch_camera(const WaveLaunch& launch);
 
-// Finds the hits of the paths queued for a later `bounce`, and credits the clear shadow rays of the
-// one before.
+// Finds the hits of the paths queued for `bounce`, which is at least 1. Also traces the shadow rays
+// of the previous bounce, and adds the light of the unoccluded ones.
 void launch_trace(const WaveLaunch& launch, uint32_t bounce);
 
 void launch_shade(const WaveLaunch& launch, uint32_t bounce);
 
-// Each adds the wave's samples to `sums`, and paints the pixels that it completes. Features are
-// taken between the camera and the first shading.
+// Both functions add the wave's samples to `sums`, and write the pixels that the wave completes to
+// the pass buffers. Call launch_features after launch_camera and before the first launch_shade.
 void launch_film(const WaveLaunch& launch, PixelSum* sums);
 void launch_features(const WaveLaunch& launch, FeatureSum* sums);
 
-// Paints the labels of a whole frame.
+// Writes the label passes of a whole frame.
 void launch_labels(CUstream_st* stream, const SceneView& scene, const RenderParams& params,
                    const PassBuffers& buffers);
 

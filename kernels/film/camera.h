@@ -18,8 +18,9 @@ struct Camera {
     Mat3 camera_to_world;
     Projection projection;
 
-    // K takes a point to pixels: (x/z, y/z) in perspective, (x, y) if orthographic, and its
-    // longitude and latitude in radians if equirectangular.
+    // The intrinsic matrix K maps a camera-space point to pixels. K is applied to (x/z, y/z) for a
+    // pinhole, to (x, y) for an orthographic camera, and to the longitude and latitude in radians
+    // for an equirectangular one.
     float fx, fy, cx, cy, skew;
 
     bool distorted;
@@ -28,8 +29,8 @@ struct Camera {
     float focus_distance;
 };
 
-// Inverts the distortion by Newton's method. A strong one folds over, and then false says that no
-// direction of the lens's own side of the fold lands on `point`.
+// Inverts the distortion by Newton's method. A strong distortion folds over away from the axis.
+// Returns false if no direction on the axis's side of the fold maps to `point`.
 RM_FUNCTION bool undistort(const Distortion& d, Vec2& point) {
     const Vec2 goal = point;
     // Steps are kept short, and start near the axis, so that none jumps across a fold.
@@ -54,7 +55,7 @@ RM_FUNCTION bool undistort(const Distortion& d, Vec2& point) {
         const float size = sqrtf(square(move.x) + square(move.y));
         const float share = minimum(0.25f * (1 + r2) / size, 1.0f);
         point = {x + move.x * share, y + move.y * share};
-        if (size < 1e-4f * (1 + r2)) return true;  // the step just taken squares the error
+        if (size < 1e-4f * (1 + r2)) return true;  // The last step has squared the error.
     }
     return false;
 }
@@ -64,7 +65,7 @@ struct CameraRay {
     bool exists;
 };
 
-// The ray through a point of the image, whose top left pixel has its centre at (0.5, 0.5).
+// Returns the ray through a point of the image. The top left pixel has its centre at (0.5, 0.5).
 // `lens` is uniform in the unit square, and picks a point of the aperture.
 RM_FUNCTION CameraRay camera_ray(const Camera& camera, Vec2 pixel, Vec2 lens) {
     const float y = (pixel.y - camera.cy) / camera.fy;

@@ -1,4 +1,4 @@
-// From the values of a pixel to the numbers that image files store.
+// Converts the values of a pixel to the sample types that image files store.
 #pragma once
 
 #include "kernels/film/passes.h"
@@ -8,17 +8,18 @@ namespace raymill {
 
 struct PassBuffer {
     PassFormat format;
-    void* values;  // a pixel's channels are together, and the rows start at the top
+    void* values;  // Channels are interleaved, and the top row comes first.
 };
 
-// How values become integers.
+// The settings that map linear values to the integers of a PNG file.
 struct DisplayTransform {
     Tone tone;
     Vec3 background;  // sRGB
     double depth_scale;
 };
 
-// A frame may need each pass as EXR and as PNG, the ids for its boxes, and three guides to denoise.
+// A frame may need each pass as EXR and as PNG, the instance ids for its bounding boxes, and three
+// inputs for the denoiser.
 constexpr uint32_t kMostPassBuffers = 2 * kPassCount + 4;
 
 struct PassBuffers {
@@ -27,7 +28,7 @@ struct PassBuffers {
     PassBuffer each[kMostPassBuffers];
 };
 
-// The nearest 16-bit float; it saturates at 65504.
+// Rounds to the nearest 16-bit float, and saturates at 65504.
 RM_FUNCTION uint16_t to_half(float value) {
     const uint32_t sign = value < 0 ? 0x8000u : 0;
     const float size = fabsf(value);
@@ -41,7 +42,7 @@ RM_FUNCTION uint8_t to_byte(float value) {
     return static_cast<uint8_t>(rintf(clamp(value, 0, 1) * 255));
 }
 
-// 0 for what is out of range, since a clipped depth would pass for a true one.
+// Returns 0 for a value that is out of range, since a clipped depth would look like a true one.
 RM_FUNCTION uint16_t to_word(float value, double step) {
     const double steps = rint(static_cast<double>(value) / step);
     return static_cast<uint16_t>(steps > 0 && steps <= 65535 ? steps : 0);
@@ -68,7 +69,7 @@ RM_FUNCTION Vec4 for_bytes(Vec4 value, uint32_t channels, const DisplayTransform
     }
 }
 
-// Puts a pixel's value on each canvas of its quantity. Colour is premultiplied.
+// Writes a pixel's value to every buffer of this pass. Colour is premultiplied.
 template <PassType pass>
 RM_FUNCTION void write_pass(const PassBuffers& buffers, uint32_t pixel, Vec4 value) {
     constexpr bool kIsLength = kPngEncodingOf<pass> == PngEncoding::length;

@@ -99,11 +99,11 @@ static_assert(
     }(),
     "The rows of kPasses must be in the order of PassType.");
 
-// A constant that device code can read, which the table itself is not.
+// Device code cannot read kPasses, but it can read this constant.
 template <PassType pass>
 constexpr PngEncoding kPngEncodingOf = info_of(pass).png;
 
-// One image that a frame is rendered into.
+// The format of one image that a frame is rendered into.
 struct PassFormat {
     PassType pass;
     SampleType type;

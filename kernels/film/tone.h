@@ -1,4 +1,4 @@
-// From radiance to the values of a display. Only PNG colour goes through this.
+// Tone mapping converts radiance to display values. It applies only to the colour in PNG files.
 #pragma once
 
 #include "kernels/enums.h"
@@ -8,7 +8,7 @@ namespace raymill {
 
 struct Tone {
     ToneCurve curve;
-    float gain;  // 2 to the exposure
+    float gain;  // 2^exposure
 };
 
 // Khronos' PBR Neutral: base colours come through unchanged, and highlights fade to white.
@@ -32,7 +32,7 @@ RM_FUNCTION float to_srgb(float linear) {
     return linear <= 0.0031308f ? 12.92f * linear : 1.055f * powf(linear, 1 / 2.4f) - 0.055f;
 }
 
-// sRGB values; the caller clips them to [0, 1].
+// Returns sRGB values, which the caller must clip to [0, 1].
 RM_FUNCTION Vec3 to_display(const Tone& tone, Vec3 radiance) {
     Vec3 c = minimum(radiance * tone.gain, splat(1e9f));
     if (tone.curve == ToneCurve::reinhard) c = {c.x / (1 + c.x), c.y / (1 + c.y), c.z / (1 + c.z)};

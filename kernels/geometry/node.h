@@ -15,15 +15,23 @@ constexpr uint32_t kMaxLeafItems = 2;
 constexpr uint32_t kMaxMeshDepth = 44;
 constexpr uint32_t kMaxTopDepth = 30;
 
-// Bit i of a slot's number is set if the child lies towards the high end of axis i, as far as
-// that could be arranged. The signs of a ray's direction then give a front-to-back order.
+// A child's slot encodes its octant where possible: bit i of the slot number is set if the child
+// lies towards the high end of axis i. The signs of a ray's direction then give a front-to-back
+// order.
 struct alignas(16) Node {
-    Vec3 origin;          // of the grid on which the children's boxes lie
-    uint32_t contents;    // bits 2s and 2s + 1: slot s has a first and second item; 16 + s: a node
-    uint32_t first_node;  // child nodes are consecutive, in slot order
-    uint32_t first_item;  // as are items: triangles in a mesh's tree, instances in the top tree
-    uint32_t cells[2];    // see cell_size()
-    uint32_t low[3][2];   // grid lines: by axis, a byte for each slot
+    // The origin of the grid that the children's boxes are quantized to.
+    Vec3 origin;
+    // Bits 2s and 2s + 1 are set if slot s holds a first and a second item. Bit 16 + s is set if
+    // the slot holds a node.
+    uint32_t contents;
+    // Child nodes are consecutive, in slot order.
+    uint32_t first_node;
+    // Items are consecutive too. They are triangles in a mesh's tree, and instances in the top
+    // tree.
+    uint32_t first_item;
+    uint32_t cells[2];  // see cell_size()
+    // The children's boxes as grid lines, indexed by axis, with one byte for each slot.
+    uint32_t low[3][2];
     uint32_t high[3][2];
 };
 static_assert(sizeof(Node) == 80);
@@ -32,25 +40,29 @@ RM_FUNCTION constexpr uint32_t slot_bits(uint32_t slot) {
     return (3u << (2 * slot)) | (0x10000u << slot);
 }
 
-// Grid lines are read as 2^15 + q, a float that the GPU assembles from q's byte in one instruction.
-// The float's other bytes come from the node too: as a constant, they would cost a second one.
+// Grid line q is read as the float 2^15 + q, which the GPU assembles from q's byte in one
+// instruction. The float's other bytes come from the node too, because taking them from a constant
+// would cost a second instruction.
 constexpr float kGridBias = 32768;
 constexpr uint32_t kGridBiasHalf = 0x4700;
 
-// The first word has the upper halves of y's float and x's, and the second z's and kGridBiasHalf.
-// The lower halves are simply taken as a part of y and z.
+// Each cell size is stored as the upper 16 bits of a float. cells[0] holds y and x, and cells[1]
+// holds z and kGridBiasHalf. For y and z, the lower 16 bits are simply read as part of the
+// mantissa.
 RM_FUNCTION float cell_size(const Node& node, uint32_t axis) {
     return reinterpret_bits<float>(axis == 0 ? node.cells[0] << 16 : node.cells[axis - 1]);
 }
 
-// Reciprocals of a direction. A zero becomes merely tiny, so no box test meets 0 * infinity.
+// Returns the reciprocals of a direction's components. A zero component is replaced by a tiny one,
+// so that no box test computes 0 * infinity.
 RM_FUNCTION Vec3 finite_inverse(Vec3 direction) {
     const Vec3 size = maximum(absolute(direction), splat(largest(absolute(direction)) * 1e-12f));
     return {1 / copysignf(size.x, direction.x), 1 / copysignf(size.y, direction.y),
             1 / copysignf(size.z, direction.z)};
 }
 
-// Where a ray enters and leaves the eight children along one axis: t = (2^15 + q) * step + start.
+// Describes where a ray enters and leaves the eight children along one axis. The ray crosses grid
+// line q at t = (2^15 + q) * step + start.
 struct Slabs {
     uint32_t entry_lines[2], exit_lines[2];
     uint32_t bias;
@@ -61,7 +73,8 @@ RM_FUNCTION Slabs slabs_along(const Node& node, uint32_t axis, float to_grid, fl
     const float step = cell_size(node, axis) * inverse;
     const float at_grid = to_grid * inverse;
     const float start = fmaf(-kGridBias, step, at_grid);
-    // Wider than the rounding errors here and in the triangle test, so no hit is ever culled.
+    // The slack exceeds the rounding errors here and in the triangle test, so no hit is ever
+    // culled.
     const float slack = fmaf(fabsf(at_grid), 16 * kRoundoff, fabsf(step) * 0x1p-7f);
     const bool falls = inverse < 0;
     const auto& low = node.low[axis];
@@ -83,8 +96,8 @@ RM_FUNCTION int slab_distance(const Slabs& slabs, bool exit, uint32_t slot) {
     return __float_as_int(fmaf(line, slabs.step, exit ? slabs.exit_start : slabs.entry_start));
 }
 
-// Distances are compared as integers, for which Hopper has three-way minimum and maximum. That
-// misorders negative ones only among themselves, where it does not matter.
+// Distances are compared as integers, for which Hopper has three-way minimum and maximum. This
+// misorders negative distances only among themselves, which does not affect the result.
 RM_FUNCTION uint32_t slots_hit(const Slabs& x, const Slabs& y, const Slabs& z, float t_max) {
     uint32_t bits = 0;
 #pragma unroll
@@ -102,7 +115,7 @@ RM_FUNCTION uint32_t slots_hit(const Slabs& x, const Slabs& y, const Slabs& z, f
 
 #else
 
-// The same test with one child in each lane of the CPU's vectors.
+// The CPU runs the same test with one child in each SIMD lane.
 RM_FUNCTION uint32_t slots_hit(const Slabs& x, const Slabs& y, const Slabs& z, float t_max) {
     using Floats [[gnu::vector_size(32)]] = float;
     using Ints [[gnu::vector_size(32)]] = int;
@@ -127,12 +140,12 @@ RM_FUNCTION uint32_t slots_hit(const Slabs& x, const Slabs& y, const Slabs& z, f
     clip(x);
     clip(y);
     clip(z);
-    const Ints crossed =
+    const Ints hit_bits =
         (last_entry <= first_exit) & Ints{slot_bits(0), slot_bits(1), slot_bits(2), slot_bits(3),
                                           slot_bits(4), slot_bits(5), slot_bits(6), slot_bits(7)};
     using Pair [[gnu::vector_size(16)]] = uint64_t;
     Pair halves[2];
-    memcpy(halves, &crossed, sizeof(halves));
+    memcpy(halves, &hit_bits, sizeof(halves));
     const Pair four = halves[0] | halves[1];
     const uint64_t two = four[0] | four[1];
     return static_cast<uint32_t>(two | two >> 32);
@@ -140,7 +153,7 @@ RM_FUNCTION uint32_t slots_hit(const Slabs& x, const Slabs& y, const Slabs& z, f
 
 #endif
 
-// The bits of `node.contents` whose boxes the ray crosses before `t_max`.
+// Returns the bits of `node.contents` whose boxes the ray intersects before `t_max`.
 RM_FUNCTION uint32_t intersect_children(const Node& node, Vec3 origin, Vec3 inverse, float t_max) {
     const Vec3 to_grid = node.origin - origin;
     return node.contents & slots_hit(slabs_along(node, 0, to_grid.x, inverse.x),

@@ -1,13 +1,13 @@
-// Shading normals disagree with the triangles, and the usual results are black fringes and steps
-// along the edge of a shadow. These functions prevent both without losing light.
+// Shading normals disagree with geometric normals, which usually causes black fringes and a stepped
+// shadow terminator. These functions prevent both without losing light.
 #pragma once
 
 #include "kernels/geometry/surface.h"
 
 namespace raymill {
 
-// Tilts a shading normal towards the triangle's, just enough that the mirror image of `wo`
-// clears the triangle. Without this, silhouettes reflect the inside of the mesh.
+// Tilts a shading normal towards the geometric normal, just enough that the reflection of `wo`
+// stays above the triangle. Without this, silhouettes reflect the inside of the mesh.
 RM_FUNCTION Vec3 keep_reflection_outside(Vec3 shading_normal, Vec3 normal, Vec3 wo) {
     const float up = maximum(dot(wo, normal), 1e-6f);
     const float least = minimum(0.9f * up, 0.01f);
@@ -15,15 +15,16 @@ RM_FUNCTION Vec3 keep_reflection_outside(Vec3 shading_normal, Vec3 normal, Vec3 
         return shading_normal;
     const Vec3 lean = shading_normal - normal * dot(shading_normal, normal);
     if (!(dot(lean, lean) > 1e-10f)) return normal;
-    // The mirror image about normal + slope * lean rises by 2 (up + slope * along) / (1 + slope^2)
-    // - up.
+    // Reflected about normal + slope * normalize(lean), `wo` has the height 2 (up + slope * along)
+    // / (1 + slope^2) - up. Solve for the slope at which that height is `least`.
     const float along = dot(wo, normalize(lean));
     const float slope =
         (along + safe_sqrt(square(along) + square(up) - square(least))) / (up + least);
     return normalize(normal + normalize(lean) * slope);
 }
 
-// A normal map's direction in the world, on the side of the surface's other normals.
+// Transforms a normal map's tangent-space normal to world space. The result is on the same side as
+// the surface's other normals.
 RM_FUNCTION Vec3 apply_normal_map(const Instance& instance, const SurfaceInteraction& surface,
                                   Vec3 tangent_normal, bool front) {
     if (instance.tangents == nullptr) return surface.smooth_normal;
@@ -43,17 +44,19 @@ RM_FUNCTION Vec3 apply_normal_map(const Instance& instance, const SurfaceInterac
     return front ? mapped : -mapped;
 }
 
-// The share of light from `direction` that the bumps of a normal map let through (Chiang, Li and
-// Burley 2019). It falls smoothly to 0 at the horizon, where the mesh would cut the light off.
+// Returns the share of light from `direction` that the bumps of a normal map let through (Chiang,
+// Li and Burley 2019). The share falls smoothly to 0 at the horizon, where the mesh would cut the
+// light off.
 RM_FUNCTION float bump_visibility(Vec3 mapped_normal, Vec3 smooth_normal, Vec3 direction) {
     const float ratio =
         clamp(dot(smooth_normal, direction) / maximum(dot(mapped_normal, direction), 1e-6f), 0, 1);
     return ratio + ratio * ratio * (1 - ratio);
 }
 
-// Where a reflected ray starts, or with `transmitted` a transmitted one. A grazing reflection
-// starts from the curved surface that the normals describe, so that a facet does not shadow light
-// which its normals still face (Hanika 2021). Steeper ones do not, which keeps contact shadows.
+// Returns the origin of a reflected or transmitted ray. A grazing reflection starts from the curved
+// surface that the vertex normals describe, so that a triangle does not shadow light which its
+// normals still face (Hanika 2021). Steeper reflections start at the triangle, which preserves
+// contact shadows.
 RM_FUNCTION Vec3 offset_ray_origin(const SurfaceInteraction& surface, Vec3 direction,
                                    bool transmitted) {
     const float grazing = clamp(1 - 10 * dot(direction, surface.normal), 0, 1);

@@ -1,5 +1,5 @@
-// From a hit to a point that new rays can leave without meeting the same surface or slipping past
-// its neighbour. There is no epsilon in scene units: every margin bounds a rounding error.
+// Turns a hit into a point from which new rays neither hit the same surface again nor slip past its
+// neighbour. There is no epsilon in scene units: every margin bounds a rounding error.
 #pragma once
 
 #include "kernels/geometry/instance.h"
@@ -9,11 +9,11 @@ namespace raymill {
 struct SurfaceInteraction {
     MeshPoint point;
     Vec3 position;
-    Vec3 normal;         // of the triangle, on the side that the ray came from
-    Vec3 smooth_normal;  // from the vertices' normals, on that side too
-    bool flat;           // the two are the same
-    float clearance;     // how far along the normal a new ray must start
-    float bulge;         // how far the curved surface that the normals describe lies above
+    Vec3 normal;         // The geometric normal, on the side that the ray came from.
+    Vec3 smooth_normal;  // The interpolated vertex normal, on the same side.
+    bool flat;           // True if the two normals are equal.
+    float clearance;     // The offset along `normal` at which a new ray must start.
+    float bulge;         // The height of the curved surface that the vertex normals describe.
     uint32_t material;
 };
 
@@ -24,8 +24,9 @@ RM_FUNCTION Vec3 round_trip_error(const Instance& instance, Vec3 point) {
            ((in_world * 8 + absolute(instance.entry.position) * 3) * kRoundoff);
 }
 
-// Bounds, in mesh units, how far off the triangle's plane the triangle test may see a point that
-// is on it. Only errors along the unit `normal` count, so a level floor may have any size.
+// Bounds, in mesh units, how far from the triangle's plane the intersection test may place a point
+// that lies on the plane. Only errors along the unit `normal` count, so an axis-aligned floor may
+// have any size.
 RM_FUNCTION float plane_error(const Corners& corners, Vec3 normal, Vec3 point_error) {
     const Vec3 extent = maximum(absolute(corners.b - corners.a), absolute(corners.c - corners.a));
     const float never_zero = 0x1p-12f * kRoundoff * largest(extent);
@@ -44,7 +45,7 @@ RM_FUNCTION SurfaceInteraction surface_at(const Geometry& geometry, const Ray& r
     const float inverse_area = inverse_sqrt(dot(area_normal, area_normal));
     const Vec3 normal = area_normal * inverse_area;
 
-    // The point comes from the ray and is then dropped onto the plane. Barycentric coordinates
+    // The point is computed from the ray and then projected onto the plane. Barycentric coordinates
     // would be too coarse for a small subject on a huge triangle.
     Vec3 point =
         world_to_mesh * multiply_add(ray.direction, hit.t, ray.origin - instance.entry.position);
@@ -89,7 +90,7 @@ RM_FUNCTION SurfaceInteraction surface_at(const Geometry& geometry, const Ray& r
     surface.smooth_normal = dot(smooth, surface.normal) < 0 ? -smooth : smooth;
     surface.flat = false;
 
-    // How far the point lies below each corner's tangent plane.
+    // The bulge interpolates how far the point lies below each corner's tangent plane.
     const Vec3 up = hit.front != 0 ? normal : -normal;
     const auto depth = [&](Vec3 corner, Vec3 n) {
         return maximum(dot(corner - point, n) * dot(n, up), 0.0f);

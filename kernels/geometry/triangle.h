@@ -7,11 +7,12 @@
 
 namespace raymill {
 
-// Stored by axis and not by corner, so the test's permutation of the axes is a choice of address.
+// A triangle is stored by axis and not by corner, so the intersection test permutes the axes just
+// by choosing addresses.
 struct Triangle {
     struct alignas(16) Row {
         Vec3 corners;     // one coordinate of the three corners
-        uint32_t vertex;  // in row i: where corner i's attributes are
+        uint32_t vertex;  // In row i, the index of corner i's vertex attributes.
     };
     Row rows[3];
 };
@@ -27,12 +28,13 @@ RM_FUNCTION Corners corners_of(const Triangle& triangle) {
     return {{x.x, y.x, z.x}, {x.y, y.y, z.y}, {x.z, y.z, z.z}};
 }
 
-// The axes rotated so that a ray runs mostly along z, and the shear that makes it run exactly so.
+// A permutation of the axes after which a ray runs mostly along z, and the shear that aligns the
+// ray with z exactly.
 struct Shear {
     uint32_t z_axis;
     float x, y;
     float inverse_z;
-    Vec3 origin;  // the ray's, on the rotated axes
+    Vec3 origin;  // The ray's origin, on the permuted axes.
 };
 
 RM_FUNCTION uint32_t next_axis(uint32_t axis) { return axis == 2 ? 0 : axis + 1; }
@@ -51,15 +53,15 @@ RM_FUNCTION Shear shear_for(const Ray& ray) {
             inverse_z, rotated(ray.origin)};
 }
 
-// Twice the areas that the origin makes with each edge, from products that are rounded on their
-// own. Rounding is monotonic, so a sign is exact unless it comes out as zero.
+// Returns twice the signed area that the origin forms with each edge. Each product is rounded
+// separately, and rounding is monotonic, so a sign is exact unless the result is zero.
 RM_FUNCTION Vec3 edge_functions(Vec3 x, Vec3 y) {
     return {unfused_product(x.y, y.z) - unfused_product(y.y, x.z),
             unfused_product(x.z, y.x) - unfused_product(y.z, x.x),
             unfused_product(x.x, y.y) - unfused_product(y.x, x.y)};
 }
 
-// For those zeros, the products' rounding errors decide.
+// Where an edge function came out as zero, the rounding errors of its products decide its sign.
 RM_FUNCTION Vec3 settle_zeros(Vec3 edges, Vec3 x, Vec3 y) {
     const auto error = [](float a, float b) { return fmaf(a, b, -unfused_product(a, b)); };
     return {edges.x != 0 ? edges.x : error(x.y, y.z) - error(y.y, x.z),
@@ -70,7 +72,7 @@ RM_FUNCTION Vec3 settle_zeros(Vec3 edges, Vec3 x, Vec3 y) {
 struct TriangleHit {
     float t;  // not positive if the ray misses
     bool front;
-    Vec3 edges;  // in proportion to the weights of the corners
+    Vec3 edges;  // The barycentric coordinates, not normalized.
 };
 
 RM_FUNCTION TriangleHit intersect_triangle(const Triangle* triangle, const Shear& shear) {
@@ -100,8 +102,8 @@ RM_FUNCTION TriangleHit intersect_triangle(const Triangle* triangle, const Shear
     const float t = dot(normal, to_corner) * scale;
     if (!(t > 0)) return {};
 
-    // A back face is moved away by more than t's rounding error. Of two coincident, opposite faces
-    // the one that looks at the ray therefore wins, however each was cut into triangles.
+    // A back face is moved away by more than the rounding error of t. Of two coincident, opposite
+    // faces, the one that faces the ray therefore wins, however each was triangulated.
     const bool front = scale < 0;
     const float error = 16 * kRoundoff * dot(absolute(normal), absolute(to_corner)) * scale;
     return {front ? t : t + error, front, edges};

@@ -1,5 +1,5 @@
-// The passes that describe the first surface and are filtered like colour. They come from the
-// camera rays of the colour's own samples, so their edges are the colour's.
+// The feature passes describe the first surface hit, and are filtered like colour. They use the
+// same camera rays as the colour samples, so their edges match the colour pass.
 #pragma once
 
 #include "kernels/geometry/shading_normal.h"
@@ -7,14 +7,16 @@
 
 namespace raymill {
 
-// Whether the camera sees a surface at this hit. It sees only the shadows on a shadow catcher.
+// Returns true if the camera sees a surface at this hit. A shadow catcher does not count, because
+// only the shadows on it are visible.
 RM_FUNCTION bool shows_surface(const SceneView& scene, const Hit& hit) {
     if (hit.instance == kNoInstance) return false;
     const uint32_t material = material_of(scene.geometry.instances[hit.instance], hit.triangle);
     return !scene.materials.details[material].shadow_catcher;
 }
 
-// With the normal map, but not bent towards the viewer as it is for shading.
+// Returns the normal with the normal map applied. Unlike the normal used for shading, it is not
+// bent towards the viewer.
 RM_FUNCTION Vec3 mapped_normal(const SceneView& scene, const SurfaceInteraction& surface,
                                const MaterialLookup& lookup, const Hit& hit) {
     if (!lookup.has(Property::normal)) return surface.smooth_normal;
@@ -23,7 +25,7 @@ RM_FUNCTION Vec3 mapped_normal(const SceneView& scene, const SurfaceInteraction&
                             hit.front != 0);
 }
 
-// All 0 on the background.
+// All features are 0 on the background.
 struct Features {
     Vec4 albedo_and_metallic;
     Vec4 normal_and_roughness;
@@ -38,7 +40,7 @@ RM_FUNCTION Features features_at(const SceneView& scene, const Ray& ray, const H
             {mapped_normal(scene, surface, lookup, hit), material.roughness}};
 }
 
-// In doubles and in the samples' order, as PixelSum is.
+// Like PixelSum, this adds in double precision and in sample order.
 struct alignas(16) FeatureSum {
     struct Four {
         double x, y, z, w;

@@ -1,12 +1,12 @@
-// The CPU's driver of the path stages: one thread follows a path from start to end.
+// The megakernel path tracer for the CPU, in which one thread follows a path from start to end.
 #pragma once
 
 #include "kernels/integrator/path.h"
 
 namespace raymill {
 
-// One sample of one pixel, as add_sample reads it. `rays` counts those that it traces, and
-// `features`, unless null, gains its first surface.
+// Traces one sample of one pixel, and returns it in the form that add_sample reads. Adds the number
+// of traced rays to `rays`, and the first hit's features to `features` unless that is null.
 template <bool rich = true, Levels levels = Levels::two>
 RM_FUNCTION Vec4 trace_path(const SceneView& scene, const RenderParams& params, uint32_t pixel,
                             uint32_t sample, uint64_t& rays, FeatureSum* features = nullptr) {

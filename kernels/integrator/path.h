@@ -1,5 +1,6 @@
-// The stages of a path. The GPU runs each over millions of paths at a time; the CPU runs them in
-// turn on one path; see walk.h. `rich` is SceneView::is_rich, or true for any scene.
+// The stages of a path. The GPU runs each stage over millions of paths at a time, and the CPU runs
+// them in turn on one path (see megakernel.h). The template parameter `rich` may be false only if
+// SceneView::is_rich is false.
 #pragma once
 
 #include "kernels/geometry/traversal.h"
@@ -12,7 +13,7 @@ namespace raymill {
 // Russian roulette may end a path at this scattering (counted from 0) and later ones.
 constexpr uint32_t kFirstRouletteBounce = 4;
 
-// Which of the sampler's pairs serves what.
+// These enumerations assign the sampler's pairs of dimensions to the decisions along a path.
 enum class CameraDimension : uint32_t { pixel, lens };
 enum class BounceDimension : uint32_t { light = 2, direction, lobe_and_roulette };
 constexpr uint32_t kPairsPerBounce = 3;
@@ -29,10 +30,12 @@ RM_FUNCTION FixedPair sample_2d(const Sampler& sampler, uint32_t bounce,
 constexpr uint32_t kOpenAir = 0xffffffffu;
 
 struct Path {
-    Ray ray;    // of unit direction
-    float pdf;  // of that direction in solid angle; 0 if no light sample competes with it
+    Ray ray;  // The direction has unit length.
+    // The solid-angle pdf of the ray's direction, or 0 if light sampling cannot produce it.
+    float pdf;
     Vec3 throughput;
-    uint32_t medium;  // the material of the solid glass that the ray is in, or kOpenAir
+    // The material of the solid glass that the ray is in, or kOpenAir.
+    uint32_t medium;
 };
 
 RM_FUNCTION Path start_path(const RenderParams& params, const Sampler& sampler, uint32_t pixel) {
@@ -46,8 +49,8 @@ RM_FUNCTION Path start_path(const RenderParams& params, const Sampler& sampler, 
 }
 
 struct Shading {
-    Vec3 emitted;    // what the path gains from what its ray met
-    float coverage;  // the sample's fourth value, as add_sample reads it; meaningful at bounce 0
+    Vec3 emitted;    // The emission that the path's ray found, times the throughput.
+    float coverage;  // The sample's fourth value (see add_sample). Only bounce 0 uses it.
     ShadowRay shadow;
     bool has_shadow;
     bool continues;
@@ -57,15 +60,15 @@ RM_FUNCTION float weight_against_lights(const Path& path, float light_pdf) {
     return path.pdf > 0 ? mis_weight(path.pdf, light_pdf) : 1;
 }
 
-// Beer and Lambert's law.
+// Applies the Beer-Lambert law.
 RM_FUNCTION Vec3 transmittance(const SceneView& scene, uint32_t medium, float distance) {
     if (medium == kOpenAir) return splat(1);
     const Vec3 depth = scene.materials.details[medium].absorption * distance;
     return {expf(-depth.x), expf(-depth.y), expf(-depth.z)};
 }
 
-// What the path gains from the area lights that its ray crosses before `t_max`, and from the suns
-// and the sky if that is kFarthest.
+// Returns the path's contribution from the area lights that its ray intersects before `t_max`. If
+// `t_max` is kFarthest, the suns and the environment contribute too.
 template <bool rich>
 RM_FUNCTION Vec3 emission_along_ray(const SceneView& scene, const Path& path, float t_max,
                                     bool from_camera) {
@@ -94,7 +97,7 @@ RM_FUNCTION Vec3 emission_at(const SceneView& scene, const Material& material,
     return path.throughput * material.emission * weight_against_lights(path, light_pdf);
 }
 
-// One scattering event: the two ways in which a path goes on from a surface.
+// One scattering event, which samples both a light and the BSDF.
 template <bool rich, class AnyBsdf>
 struct Scattering {
     const SceneView& scene;
@@ -104,7 +107,8 @@ struct Scattering {
     const AnyBsdf& bsdf;
     bool front;
 
-    // Aims a shadow ray at a light. Returns true if that light is not an object of the scene.
+    // Samples a light and sets up its shadow ray. Returns true unless the light is an emissive
+    // triangle.
     RM_FUNCTION bool sample_direct(const Path& path, FixedPair u, Shading& shading) const {
         const LightSample light =
             sample_lights<rich>(scene.lights, scene.materials, scene.geometry, surface.position, u);
@@ -127,7 +131,7 @@ struct Scattering {
         return !light.from_object;
     }
 
-    // Turns the path in a direction that the BSDF picks. Returns false if the path ends.
+    // Samples the BSDF for the path's next direction. Returns false if the path ends.
     RM_FUNCTION bool continue_path(Path& path, const Sampler& sampler, uint32_t bounce) const {
         const bool roulette = bounce >= kFirstRouletteBounce;
         const Vec2 choices =
@@ -143,12 +147,15 @@ struct Scattering {
         path.throughput = path.throughput / survival;
         path.pdf = next.pdf;
 
-        // The side is the BSDF's, not the triangle's. Where a shading normal makes them disagree,
-        // the ray meets this surface again instead of leaking through it or being lost.
+        // The BSDF, not the geometric normal, decides on which side the ray starts. Where a shading
+        // normal makes them disagree, the ray hits this surface again instead of leaking through it
+        // or being lost.
         const Vec3 direction = normalize(transposed_times(world_to_local, next.direction));
         path.ray = {offset_ray_origin(surface, direction, next.transmitted), direction};
 
-        // So does a ray that a bump is in the way of. to_unit left the low bytes unused.
+        // With probability 1 - bump_visibility, a bump blocks the ray: mirror it into the surface,
+        // so that it scatters again. The random number is made from the low bytes of `u`, which
+        // to_unit discards.
         const float spare = to_unit((u.x << 24) | ((u.y & 0xff) << 16));
         if (rich && shading_point.bumped && !next.transmitted && next.pdf > 0 &&
             spare >= bump_visibility(shading_point.normal, surface.smooth_normal, direction)) {
@@ -165,7 +172,8 @@ struct Scattering {
         return front ? surface.material : kOpenAir;
     }
 
-    // Within glass, the throughput is down by a factor that it gets back on the way out.
+    // Returns the throughput that Russian roulette uses. Inside glass the throughput is lower by
+    // ior^2, which the path regains on its way out, so that factor is removed here.
     RM_FUNCTION float strength(const Path& path) const {
         const float ior =
             path.medium == kOpenAir ? 1 : maximum(scene.materials.bases[path.medium].ior, 1.0f);
@@ -173,13 +181,14 @@ struct Scattering {
     }
 };
 
-// Takes in the light at the end of the path's ray, aims a shadow ray, and scatters the path.
+// Adds the emission that the path's ray found, samples a shadow ray, and scatters the path.
 template <bool rich>
 RM_FUNCTION Shading shade(const SceneView& scene, const RenderParams& params,
                           const Sampler& sampler, uint32_t bounce, const Hit& hit, Path& path) {
     Shading shading{};
     const bool from_camera = bounce == 0;
-    if (from_camera && path.throughput.x == 0) return shading;  // the lens has no ray here
+    // The lens distortion maps no ray to this point of the image.
+    if (from_camera && path.throughput.x == 0) return shading;
     const bool missed = hit.instance == kNoInstance;
     shading.emitted =
         emission_along_ray<rich>(scene, path, missed ? kFarthest : hit.t, from_camera);
@@ -200,14 +209,15 @@ RM_FUNCTION Shading shade(const SceneView& scene, const RenderParams& params,
     const auto bsdf = make_bsdf<rich>(shading_point, scene.materials, world_to_local, wo, front);
     const Scattering<rich, decltype(bsdf)> scattering{scene,          surface, shading_point,
                                                       world_to_local, bsdf,    front};
-    const bool aimed_outside =
+    const bool sampled_external_light =
         scene.lights.count != 0 && bsdf.has_spread() &&
         scattering.sample_direct(path, sample_2d(sampler, bounce, BounceDimension::light), shading);
     shading.continues = scattering.continue_path(path, sampler, bounce);
 
-    // What the same two rays would bring to a shadow catcher if there were no objects.
+    // For a shadow catcher, record the light that the same two rays would bring if there were no
+    // objects.
     if (shading_point.catches) {
-        if (aimed_outside && shading.has_shadow)
+        if (sampled_external_light && shading.has_shadow)
             shading.coverage -= average(shading.shadow.radiance);
         if (shading.continues)
             shading.coverage -= average(emission_along_ray<rich>(scene, path, kFarthest, false));

@@ -1,4 +1,4 @@
-// What a surface looks like at a hit: its material's values there, and the normals to shade with.
+// A shading point holds the material's values at a hit, and the normals to shade with.
 #pragma once
 
 #include "kernels/geometry/shading_normal.h"
@@ -12,9 +12,9 @@ struct ShadingPoint {
     Layers layers;
     Vec3 normal;
     Vec3 coat_normal;
-    bool bumped;   // `normal` comes from a normal map
-    bool absorbs;  // it scatters nothing
-    bool catches;  // a shadow catcher that the camera sees
+    bool bumped;   // `normal` comes from a normal map.
+    bool absorbs;  // The surface scatters no light.
+    bool catches;  // A camera ray hit a shadow catcher.
 };
 
 template <bool rich>
@@ -59,7 +59,7 @@ RM_FUNCTION ShadingPoint shading_point_at(const SceneView& scene, const SurfaceI
     return shading_point;
 }
 
-// `world_to_local` takes the appearance's normal to +Z.
+// `world_to_local` takes the shading point's normal to +Z.
 template <bool rich>
 RM_FUNCTION auto make_bsdf(const ShadingPoint& shading_point, const Materials& materials,
                            const Mat3& world_to_local, Vec3 wo, bool front) {

@@ -1,9 +1,9 @@
 // Light from infinitely far away: one colour, or an equirectangular map with +Z at its top row.
 //
-// A map is bilinear within each cell, which has the centres of four texels as its corners. It is
-// sampled in just that shape, since a density that is constant across a texel leaves a small sun
-// several times as noisy. Cell (i, j) has texel (i, j) at its bottom right. There is one more row
-// of cells than of texels, and those at the poles are half as high.
+// A map is interpolated bilinearly within each cell, whose corners are the centres of four texels.
+// The sampling density is bilinear too, since a density that is constant across a texel makes a
+// small sun several times as noisy. Cell (i, j) has texel (i, j) at its bottom right. There is one
+// more row of cells than of texels, and the cells at the poles are half as high.
 #pragma once
 
 #include "kernels/sampling/discrete.h"
@@ -18,19 +18,24 @@ struct Environment {
     bool visible;
     uint32_t width, height;  // 0 without a map
     float dim_level;         // see sampling_weight
-    const Vec4* texels;      // by cell: radiance, and the cell's probability; the last row repeats
-    const uint32_t *row_cdf, *row_guide;      // for sample_discrete(): over the rows of cells,
-    const uint32_t *cell_cdfs, *cell_guides;  // and within each row
+    // For each cell, the radiance of its texel and the cell's probability. The last row repeats the
+    // radiance of the row before it.
+    const Vec4* texels;
+    // The tables for sample_discrete(). The first two select a row, and the others a cell in that
+    // row.
+    const uint32_t *row_cdf, *row_guide;
+    const uint32_t *cell_cdfs, *cell_guides;
 };
 
 struct EnvironmentLight {
     Vec3 direction;
     Vec3 radiance;
-    float pdf;  // in solid angle, with which sample_environment gives this direction
+    float pdf;  // The solid-angle density with which sample_environment picks this direction.
 };
 
-// The BSDF's samples find an even glow well enough, so light samples go mostly to what is brighter
-// (Karlik et al. 2019). The rest keeps a small share, which bounds the weight of a sample.
+// MIS compensation (Karlik et al. 2019): BSDF sampling finds an even glow well enough, so light
+// samples go mostly to texels brighter than `dim_level`. Dimmer texels keep a small share, which
+// bounds the weight of a sample.
 RM_FUNCTION float sampling_weight(Vec3 radiance, float dim_level) {
     return maximum(average(radiance) - dim_level, average(radiance) * 0.125f);
 }
@@ -55,7 +60,7 @@ class MapCell {
                    (2 * kPi * kPi);
     }
 
-    // Points are from (0, 0) at the top left to (1, 1).
+    // A point runs from (0, 0) at the cell's top left to (1, 1) at its bottom right.
     RM_FUNCTION Vec3 radiance(Vec2 point) const { return blend(corners_, point); }
 
     RM_FUNCTION float pdf_solid_angle(Vec2 point, float sin_polar) const {
@@ -77,7 +82,7 @@ class MapCell {
     }
 
     Vec3 corners_[4];
-    float weights_[4];  // with a mean of 1
+    float weights_[4];  // normalized to a mean of 1
     float density_;
 };
 
@@ -95,7 +100,7 @@ RM_FUNCTION EnvironmentLight environment_towards(const Environment& map, Vec3 di
     return {direction, map.color * cell.radiance(point), cell.pdf_solid_angle(point, sin_polar)};
 }
 
-// A direction, mostly in proportion to the light that comes from it. Needs a map.
+// Samples a direction roughly in proportion to its radiance. The environment must have a map.
 RM_FUNCTION EnvironmentLight sample_environment(const Environment& map, FixedPair u) {
     const DiscreteSample row = sample_discrete(map.row_cdf, map.row_guide, map.height + 1, u.y);
     const uint64_t first = static_cast<uint64_t>(row.index) * map.width;

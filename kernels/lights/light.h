@@ -1,4 +1,4 @@
-// The kinds of light, and how each is sampled and seen from a point.
+// The kinds of light, with the functions that sample and intersect each kind.
 #pragma once
 
 #include "kernels/geometry/ray.h"
@@ -7,31 +7,36 @@
 
 namespace raymill {
 
-// A spot is a point with a cone. An area light is a parallelogram that is no part of the geometry.
+// A spot light is a point light with a cone. An area light is a parallelogram that is not part of
+// the scene's geometry.
 enum class LightKind : uint8_t { point, area, sun, triangle, environment };
 
 struct alignas(16) Light {
-    Vec3 position;  // of a point, or of a first corner
+    Vec3 position;  // A point light's position, or the first corner of a flat light.
     LightKind kind;
     bool double_sided;
-    bool textured;  // a triangle whose emission or opacity varies; see `instance`
+    // True for a triangle whose emission or opacity varies. `instance` and `triangle` locate it.
+    bool textured;
     Vec3 ab;
-    float area;  // or a sun's solid angle, which may be 0
+    float area;  // For a sun, this is the solid angle, which may be 0.
     Vec3 ac;
-    float clearance;  // as in SurfaceInteraction, for the whole triangle
-    Vec3 normal;      // the way that the light goes
-    float density;    // the probability of sampling it, over `area`
-    Vec3 emission;    // radiance; intensity for a point; irradiance for a sun of no size
+    float clearance;  // Like SurfaceInteraction::clearance, but valid for the whole triangle.
+    Vec3 normal;      // The direction in which the light emits.
+    float density;    // The probability of choosing this light, divided by `area`.
+    // Radiance in general, intensity for a point light, and irradiance for a sun of zero size.
+    Vec3 emission;
     float inverse_range;
-    float cone_scale, cone_offset;  // a point's falloff is (cosine * scale + offset), squared
+    // A point light's angular falloff is (cosine * cone_scale + cone_offset)^2.
+    float cone_scale, cone_offset;
     uint32_t instance, triangle;
 };
 
 struct LightSample {
     Vec3 direction;  // unit length
-    Vec3 weight;     // arriving light over the probability of this sample; zero if there is none
-    float pdf;       // in solid angle, for MIS; 0 if no BSDF sample can find the light
-    Vec3 target;     // where the shadow ray ends, unless the light is distant
+    // The arriving light divided by the sample's probability, or zero if no light arrives.
+    Vec3 weight;
+    float pdf;    // in solid angle, for MIS; 0 if no BSDF sample can find the light
+    Vec3 target;  // where the shadow ray ends, unless the light is distant
     bool distant;
     bool from_object;  // the light is an emissive triangle
 };
@@ -50,7 +55,8 @@ RM_FUNCTION LightSample sample_point(const Light& light, Vec3 from) {
             false,     false};
 }
 
-// The point `ab_and_ac` of a triangle or an area light, which was picked uniformly.
+// Builds the sample for a uniformly chosen point of a triangle or an area light. `ab_and_ac` holds
+// the point's coordinates along the two edges.
 RM_FUNCTION LightSample sample_flat(const Light& light, Vec3 from, Vec2 ab_and_ac) {
     const Vec3 point = light.position + multiply_add(light.ab, ab_and_ac.x, light.ac * ab_and_ac.y);
     const Vec3 span = point - from;
@@ -82,14 +88,15 @@ RM_FUNCTION LightSample sample_sun(const Light& light, Vec2 u) {
 
 struct LightHit {
     Vec3 radiance;
-    float pdf;  // in solid angle, with which it is sampled
+    float pdf;  // The solid-angle density with which light sampling picks this direction.
     float t;
 };
 
-// What a ray of unit direction, which nothing stops before `t_max`, sees of an area light or a sun.
+// Intersects a ray with an area light or a sun. The ray must have a unit direction and be
+// unoccluded up to `t_max`.
 RM_FUNCTION LightHit intersect_light(const Light& light, const Ray& ray, float t_max) {
     if (light.kind == LightKind::sun) {
-        // By the chord, since the cosine of a small angle is all but 1.
+        // The test uses the chord, since the cosine of a small angle is too close to 1 for a float.
         const Vec3 chord = ray.direction + light.normal;
         if (t_max < kFarthest || !(dot(chord, chord) * kPi < light.area)) return {};
         return {light.emission, light.density, 0};

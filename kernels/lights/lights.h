@@ -1,6 +1,6 @@
-// Choosing a light, and a point on it, for next-event estimation.
+// Chooses a light, and a point on it, for next-event estimation.
 //
-// A sky of one colour is not among the choices: the BSDF's own samples already follow it exactly.
+// An environment of one colour is never chosen, because BSDF sampling is already optimal for it.
 #pragma once
 
 #include "kernels/lights/environment.h"
@@ -13,20 +13,23 @@ struct Lights {
     const Light* lights;
     const uint32_t* cdf;  // for sample_discrete()
     uint32_t count;
-    uint32_t intersectable_count;    // the area lights and suns, which come first
+    // The number of area lights and suns, which come first in `lights`.
+    uint32_t intersectable_count;
     const float* emitter_densities;  // Light::density by triangle; see Instance::first_emitter
     float environment_probability;
     Environment environment;
 };
 
-// The probability per unit area that a point of this triangle is sampled; 0 if it is not listed.
+// Returns the probability per unit area that light sampling picks a point of the hit triangle, or 0
+// if the triangle is not in the light table.
 RM_FUNCTION float emitter_density(const Lights& lights, const Geometry& geometry, const Hit& hit) {
     const Instance& instance = geometry.instances[hit.instance];
     if (instance.first_emitter == kNoEmitters) return 0;
     return lights.emitter_densities[instance.first_emitter + original_of(instance, hit.triangle)];
 }
 
-// What a triangle emits at a point, given that a ray meets it there only as often as it is opaque.
+// Returns a triangle's emission at a point. The emission is scaled by the opacity, because a ray
+// hits the triangle there only with that probability.
 RM_FUNCTION Vec3 textured_emission(const Materials& materials, const Geometry& geometry,
                                    const Light& light, Vec2 ab_and_ac) {
     const Vec3 weights = {1 - ab_and_ac.x - ab_and_ac.y, ab_and_ac.x, ab_and_ac.y};
@@ -66,13 +69,13 @@ RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& mat
     return sample;
 }
 
-// A shadow ray is clear if it meets nothing up to this t.
+// A shadow ray is unoccluded if it hits nothing up to this t.
 constexpr float kShadowEnd = 1 - 32 * kRoundoff;
 
 struct ShadowRay {
     Ray ray;
     float t_max;
-    Vec3 radiance;  // what the path gains if the ray is clear
+    Vec3 radiance;  // The path's contribution if the ray is unoccluded.
 };
 
 RM_FUNCTION ShadowRay shadow_ray_to(const LightSample& sample, Vec3 origin, Vec3 radiance) {

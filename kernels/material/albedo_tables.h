@@ -1,5 +1,5 @@
-// How much light a rough surface returns after one scattering, tabulated when raymill is built.
-// Dividing by it restores what would have come back after several (Turquin 2019).
+// The directional albedo of rough surfaces under single scattering, tabulated when raymill is
+// built. Dividing by the albedo restores the energy of multiple scattering (Turquin 2019).
 #pragma once
 
 #include "kernels/math/vector.h"
@@ -10,16 +10,17 @@ constexpr uint32_t kAlbedoSteps = 32;
 constexpr uint32_t kAlbedoEtaSteps = 33;
 constexpr float kMaxIor = 5;
 
-// Each slice is indexed [roughness][square root of the view's cosine], both from 0 to 1 inclusive.
+// Each slice is indexed [roughness][sqrt(wo.z)], and both coordinates run from 0 to 1 inclusive.
 struct AlbedoTables {
     using Slice = float[kAlbedoSteps][kAlbedoSteps];
-    Slice mirror;                  // facets that reflect everything
-    Slice grazing;                 // facets that reflect schlick_weight
+    Slice mirror;                  // GGX with a Fresnel term of 1
+    Slice grazing;                 // GGX with schlick_weight as its Fresnel term
     Slice sheen;                   // the white sheen lobe
     Slice glass[kAlbedoEtaSteps];  // reflected plus transmitted, by eta_coordinate
 };
 
-// From 0 at eta = 1 / kMaxIor to 1 at kMaxIor, and finest near 1, where albedo changes fastest.
+// Maps eta to a table coordinate, from 0 at 1 / kMaxIor to 1 at kMaxIor. The resolution is finest
+// near eta = 1, where the albedo changes fastest.
 RM_FUNCTION float eta_coordinate(float eta) {
     const float contrast = (eta - 1) / (eta + 1) * ((kMaxIor + 1) / (kMaxIor - 1));
     return 0.5f + 0.5f * copysignf(sqrtf(fabsf(contrast)), contrast);

@@ -1,9 +1,10 @@
-// How a material's base scatters light towards one view direction, in a frame whose +Z is the
-// shading normal on the viewer's side.
+// The BSDF of a material's base layer for a fixed outgoing direction `wo`. Directions are in a
+// local frame whose +Z is the shading normal on the side of `wo`.
 //
-// There are four lobes. "Gloss" is the metal and the dielectric's surface reflection together. What
-// that reflection leaves goes to "diffuse" and to "sheet", which is thin transmission. Solid
-// "glass" reflects and refracts by the exact Fresnel equations. A white material loses no light.
+// There are four lobes. "Gloss" combines the metal and the dielectric's surface reflection. The
+// energy that this reflection leaves over goes to "diffuse" and to "sheet", which is thin-walled
+// transmission. Solid "glass" reflects and refracts by the exact Fresnel equations. A white
+// material loses no light.
 #pragma once
 
 #include "kernels/material/albedo_tables.h"
@@ -17,17 +18,17 @@ constexpr float kSmoothRoughness = 0.02f;
 
 struct BsdfValue {
     Vec3 value;  // the BSDF times the cosine towards the light
-    float pdf;   // in solid angle, with which sample() gives that direction
+    float pdf;   // The solid-angle density with which sample() picks that direction.
 };
 
 struct BsdfSample {
     Vec3 direction;
     Vec3 weight;       // value / pdf; zero if the path ends
     float pdf;         // 0 for a perfect mirror or refraction, which no light sample can find
-    bool transmitted;  // it is transmitted
+    bool transmitted;  // True if the direction passes through the surface.
 };
 
-// What a GGX reflection with Schlick's Fresnel term returns after one scattering.
+// The directional albedo of single-scattering GGX reflection with Schlick's Fresnel term.
 struct GlossAlbedo {
     float mirror, grazing;
 
@@ -54,10 +55,10 @@ class Bsdf {
         if (!lambertian_) weigh_lobes(material, *tables, outside);
     }
 
-    // False if evaluate() is zero everywhere, so that sampling a light would be wasted.
+    // Returns false if evaluate() is zero everywhere, so that sampling a light would be wasted.
     RM_FUNCTION bool has_spread() const { return !smooth_ || diffuse_probability_ > 0; }
 
-    // True if sample() reads its `choice`.
+    // Returns true if sample() reads its `choice`.
     RM_FUNCTION bool has_choice() const { return !lambertian_; }
 
     RM_FUNCTION BsdfValue evaluate(Vec3 wi) const {
@@ -141,7 +142,8 @@ class Bsdf {
 
         const float glass = (1 - material.metallic) * solid;
         if (glass > 0) {
-            const float ior = maximum(material.ior, 1.001f);  // at 1 no facet explains a direction
+            // At an index of exactly 1, the half vector of a refraction is undefined.
+            const float ior = maximum(material.ior, 1.001f);
             eta_ = outside ? ior : 1 / ior;
             specular_ = material.specular;
             glass_ = smooth_ ? glass : glass / glass_albedo(tables, roughness, wo_.z, eta_);
@@ -161,13 +163,14 @@ class Bsdf {
         return mix(gloss_f0_, gloss_f90_, schlick_weight(cosine));
     }
 
-    // `specular` dims a partial reflection; a total one has nowhere else to go.
+    // `specular` scales a partial reflection. Total internal reflection is left alone, because its
+    // energy has nowhere else to go.
     RM_FUNCTION float glass_reflectance(float cosine) const {
         const float reflectance = fresnel_dielectric(cosine, eta_);
         return reflectance < 1 ? reflectance * specular_ : 1;
     }
 
-    // The density with which the glass lobe refracts into `wi` (Walter et al. 2007).
+    // Returns the density with which the glass lobe refracts into `wi` (Walter et al. 2007).
     RM_FUNCTION float refraction_pdf(Vec3 wi) const {
         const Vec3 across = wo_ + wi * eta_;
         const Vec3 wm = normalize(across.z < 0 ? -across : across);
@@ -198,7 +201,7 @@ class Bsdf {
     float eta_ = 1;
     float specular_ = 1;
 
-    // The lobes' strengths, energy compensation included, and how often each is sampled.
+    // The weight of each lobe, including energy compensation, and the probability of sampling it.
     Vec3 gloss_f0_{};
     Vec3 gloss_f90_{};
     float diffuse_ = 1;

@@ -5,11 +5,12 @@
 
 namespace raymill {
 
-// Traversal's test of whether a crossing counts. A partly opaque surface stops a ray with the
-// probability of its opacity, so passing costs no bounce, and shadow rays follow the same rule.
+// The any-hit test, which tells traversal whether a triangle hit counts. A partly opaque surface
+// stops a ray with the probability of its opacity, so passing through costs no bounce, and shadow
+// rays follow the same rule.
 //
-// Each triangle has a dimension of the sampler to itself. The answer is thus stratified over a
-// pixel's samples, independent from layer to layer, and the same in any order of visits.
+// Each triangle has its own dimension of the sampler. The decision is thus stratified over a
+// pixel's samples, independent from surface to surface, and the same in any traversal order.
 template <class GetSampler>
 struct Cutouts {
     const Materials& materials;
@@ -21,7 +22,7 @@ struct Cutouts {
         const uint32_t material = material_of(geometry.instances[point.instance], point.triangle);
         const Coverage coverage = load_constant(&materials.details[material].coverage);
         if (coverage.cull_back && !front) return false;
-        if (coverage.alpha_cutoff == 0) return true;  // as it is for every opaque material
+        if (coverage.alpha_cutoff == 0) return true;  // Every opaque material has a cutoff of 0.
         const float opacity = MaterialLookup(materials, geometry, point).opacity();
         if (opacity <= 0 || opacity >= 1) return opacity > 0;
         const uint32_t triangle = original_of(geometry.instances[point.instance], point.triangle);

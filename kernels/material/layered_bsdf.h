@@ -1,5 +1,5 @@
-// The whole material: a clear coat over sheen over the base. Each layer passes on what it does not
-// reflect towards the viewer. The interface and the frame are those of Bsdf.
+// The complete material is a clear coat over sheen over the base. Each layer passes on the energy
+// that it does not reflect towards the viewer. The interface and the local frame are those of Bsdf.
 #pragma once
 
 #include "kernels/material/bsdf.h"
@@ -8,7 +8,7 @@
 
 namespace raymill {
 
-constexpr float kCoatReflectance = 0.04f;  // head on, for the index of 1.5 that glTF fixes
+constexpr float kCoatReflectance = 0.04f;  // f0 for the index of 1.5 that glTF fixes
 
 RM_FUNCTION float coat_fresnel(float cosine) {
     return mix(kCoatReflectance, 1.0f, schlick_weight(cosine));
@@ -28,12 +28,13 @@ class LayeredBsdf {
             const GlossAlbedo albedo = gloss_albedo(*tables, layers.clearcoat_roughness, cosine);
             const float reflected = layers.clearcoat * albedo.of(kCoatReflectance, 1.0f);
             base_weight_ = 1 - reflected;
-            // Sampled beyond its share, because over a dark base it is all that shows.
+            // The coat is sampled more often than its albedo suggests, because over a dark base it
+            // is the only visible lobe.
             coat_probability_ = minimum(reflected + 0.1f * layers.clearcoat, 0.95f);
         }
         if (largest(layers.sheen_color) > 0) {
-            // The fit of the masking term makes the lobe reflect more than all light at the
-            // horizon.
+            // The fitted masking term lets the lobe's albedo exceed 1 at grazing angles, so the
+            // lobe is normalized there.
             const float albedo = look_up(tables->sheen, layers.sheen_roughness, wo_.z);
             const float reflected = largest(layers.sheen_color) * minimum(albedo, 1.0f);
             layers_.sheen_color = layers.sheen_color * (base_weight_ / maximum(albedo, 1.0f));
@@ -100,7 +101,7 @@ class LayeredBsdf {
         return {wo.x, wo.y, maximum(wo.z, 1e-6f)};
     }
 
-    // For a rough coat, only the direction is final.
+    // For a rough coat, this sets only the direction. The caller evaluates the weight and the pdf.
     RM_FUNCTION BsdfSample sample_coat(Vec2 u) const {
         const Vec3 wo = wo_of_coat();
         if (!has_rough_coat()) {

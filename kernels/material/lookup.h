@@ -1,4 +1,4 @@
-// A material's values at one point of a triangle, with its textures and vertex colours applied.
+// Evaluates a material at one point of a triangle, with its textures and vertex colours applied.
 #pragma once
 
 #include "kernels/geometry/instance.h"
@@ -31,7 +31,7 @@ class MaterialLookup {
             color_ = interpolate(instance->colors, *instance, point);
     }
 
-    // The probability that a ray stops here.
+    // Returns the probability that a ray stops at this point.
     RM_FUNCTION float opacity() const {
         const float alpha = number(Property::opacity, coverage_.opacity) * color_.w;
         if (coverage_.alpha_cutoff < 0) return alpha;
@@ -65,9 +65,10 @@ class MaterialLookup {
 
     RM_FUNCTION bool has(Property slot) const { return (coverage_.textured & bit(slot)) != 0; }
 
-    // A normal map's direction in tangent space. The slot must have a texture.
+    // Returns a normal map's direction in tangent space. The slot must have a texture.
     RM_FUNCTION Vec3 tangent_normal(Property slot, float scale) const {
-        // Flat is 127.5, which eight bits cannot hold; 128 is what every tool writes for it.
+        // A flat normal would be 127.5, which eight bits cannot hold. Every tool writes 128
+        // instead.
         const Vec3 n = color(slot, splat(2)) - Vec3{256.0f / 255, 256.0f / 255, 1};
         return {n.x * scale, n.y * scale, n.z};
     }

@@ -1,4 +1,5 @@
-// The one material: glTF's metallic-roughness model. docs/materials.md explains each property.
+// raymill has a single material model, which is glTF's metallic-roughness model. docs/materials.md
+// explains each property.
 #pragma once
 
 #include "kernels/enums.h"
@@ -6,7 +7,7 @@
 
 namespace raymill {
 
-// What every material has. A texture multiplies the value that it belongs to.
+// The properties that every material has. A texture multiplies the value that it belongs to.
 struct alignas(16) Material {
     Vec3 base_color;
     float metallic;
@@ -14,7 +15,7 @@ struct alignas(16) Material {
     float roughness;
     Vec3 specular_color = {1, 1, 1};
     float specular;
-    float ior;  // 0 leaves the head-on reflectance to specular_color alone, as in glTF
+    float ior;  // With 0, specular_color alone sets f0, as in glTF.
     float transmission;
     bool thin;
     bool double_sided;
@@ -28,24 +29,24 @@ struct alignas(16) Layers {
     float clearcoat_roughness;
 };
 
-// The part that traversal reads, to tell whether a ray passes through.
+// The part of a material that traversal reads to decide whether a ray passes through.
 struct alignas(16) Coverage {
     uint32_t first_texture;  // the material's textures are consecutive, in the order of their slots
     uint16_t textured;       // a bit for each Property
     bool vertex_colors;
     bool cull_back;
     float opacity;
-    float alpha_cutoff;  // negative to blend
+    float alpha_cutoff;  // A negative cutoff selects alpha blending.
 };
 
-// The rest of a material, which scenes that are not rich never read.
+// The remaining properties of a material. Shading reads them only if SceneView::is_rich is set.
 struct alignas(16) MaterialDetail {
     Coverage coverage;
     Layers layers;
     Vec3 absorption;  // per unit of length, inside solid glass
     float normal_scale;
     float clearcoat_normal_scale;
-    bool glossiness;  // roughness is 1 minus what the material and its texture give
+    bool glossiness;  // If true, the roughness value and its texture hold 1 - roughness.
     bool unlit;
     bool shadow_catcher;
 };

@@ -6,7 +6,8 @@
 
 namespace raymill {
 
-// The share of light that a dielectric reflects. `eta` is the index of the far side over the near.
+// Returns the Fresnel reflectance of a dielectric. `eta` is the index of refraction of the far side
+// divided by that of the near side.
 RM_FUNCTION float fresnel_dielectric(float cosine, float eta) {
     const float g_squared = eta * eta - 1 + cosine * cosine;
     if (g_squared <= 0) return 1;
@@ -16,13 +17,13 @@ RM_FUNCTION float fresnel_dielectric(float cosine, float eta) {
     return 0.5f * (s * s + p * p);
 }
 
-// How far Schlick's approximation has gone from the head-on reflectance to the grazing one.
+// Returns the weight with which Schlick's approximation blends from f0 to f90.
 RM_FUNCTION float schlick_weight(float cosine) {
     const float m = clamp(1 - cosine, 0, 1);
     return square(m * m) * m;
 }
 
-// Snell's law about `normal`; the caller has ruled out total internal reflection.
+// Refracts `v` about `normal` by Snell's law. The caller has ruled out total internal reflection.
 RM_FUNCTION Vec3 refract(Vec3 v, Vec3 normal, float eta) {
     const float cosine = dot(v, normal);
     return (normal * (cosine - safe_sqrt(eta * eta - 1 + cosine * cosine)) - v) / eta;
@@ -31,7 +32,7 @@ RM_FUNCTION Vec3 refract(Vec3 v, Vec3 normal, float eta) {
 struct Ggx {
     float alpha;  // roughness squared
 
-    // A normal among those that `wo` sees, by Dupuy and Benyoub's spherical caps (2023).
+    // Samples a normal that is visible from `wo`, with Dupuy and Benyoub's spherical caps (2023).
     RM_FUNCTION Vec3 sample_visible_normal(Vec3 wo, Vec2 u) const {
         const Vec3 stretched = normalize(Vec3{alpha * wo.x, alpha * wo.y, wo.z});
         const float height = (1 - u.x) * (1 + stretched.z);
@@ -41,13 +42,14 @@ struct Ggx {
                               alpha * (radius * p.y + stretched.y), height});
     }
 
-    // The solid-angle density of sample_visible_normal, divided by dot(view, normal).
+    // Returns the solid-angle density of sample_visible_normal, divided by dot(wo, normal).
     RM_FUNCTION float visible_density(Vec3 wo, Vec3 normal) const {
         const float spread = square(normal.x) + square(normal.y) + square(alpha * normal.z);
         return square(alpha / spread) * (2 / kPi) / (wo.z + stretched_length(wo));
     }
 
-    // Of the facets that `wo` sees, the share that `wi` sees too: G2 / G1.
+    // Returns G2 / G1: the share of the microfacets visible from `wo` that are visible from `wi`
+    // too.
     RM_FUNCTION float unshadowed(Vec3 wo, Vec3 wi) const {
         const float wo_length = stretched_length(wo);
         return fabsf(wi.z) * (wo.z + wo_length) /

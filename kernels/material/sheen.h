@@ -5,7 +5,7 @@
 
 namespace raymill {
 
-// Below this the lobe is a line at the horizon.
+// Below this roughness, the lobe collapses to a line at the horizon.
 constexpr float kLeastSheenRoughness = 0.1f;
 
 // The paper's fit of Smith's Lambda.
@@ -19,7 +19,7 @@ RM_FUNCTION float sheen_masking(float cosine, float alpha) {
     return expf(cosine < 0.5f ? fit(cosine) : 2 * fit(0.5f) - fit(maximum(1 - cosine, 0.0f)));
 }
 
-// The white lobe times the cosine towards `wi`. Both directions are above the surface.
+// Returns the white lobe times the cosine of `wi`. Both directions must be above the surface.
 RM_FUNCTION float sheen_value(float roughness, Vec3 wo, Vec3 wi) {
     const float alpha = square(maximum(roughness, kLeastSheenRoughness));
     const Vec3 wm = normalize(wo + wi);

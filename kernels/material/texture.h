@@ -1,5 +1,5 @@
-// An 8-bit RGBA image and the way to look it up. The GPU does so in hardware; the CPU does the same
-// in software. There are no mipmaps: a pixel's many samples do the filtering.
+// An 8-bit RGBA image and its sampler state. The GPU filters it in hardware, and the CPU does the
+// same in software. There are no mipmaps, because a pixel's many samples do the filtering.
 #pragma once
 
 #include "kernels/enums.h"
@@ -13,13 +13,14 @@ struct alignas(16) Texture {
         uint64_t object;        // on the GPU: a cudaTextureObject_t
     };
     uint32_t width, height;
-    Vec3 u_row;  // the image's u = u_row . (u, v, 1), with (0, 0) at its top left
+    // The rows map (u, v, 1) to image coordinates, which have (0, 0) at the top left.
+    Vec3 u_row;
     Wrap wrap_u, wrap_v;
     bool nearest;
     bool srgb;
     Vec3 v_row;
     uint8_t uv_set;
-    uint8_t channel;  // that a single number is taken from
+    uint8_t channel;  // The channel that a scalar property reads.
 };
 
 #ifdef __CUDA_ARCH__

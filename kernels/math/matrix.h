@@ -1,4 +1,4 @@
-// 3 x 3 matrices, and orthonormal bases as a case of them.
+// 3 x 3 matrices, which also represent orthonormal bases.
 #pragma once
 
 #include "kernels/math/vector.h"
@@ -19,7 +19,7 @@ RM_FUNCTION Vec3 transposed_times(const Mat3& m, Vec3 v) {
 
 RM_FUNCTION Mat3 absolute(const Mat3& m) { return {absolute(m.x), absolute(m.y), absolute(m.z)}; }
 
-// A rotation that takes the unit vector `n` to +Z (Duff et al. 2017).
+// Returns a rotation that takes the unit vector `n` to +Z (Duff et al. 2017).
 RM_FUNCTION Mat3 basis_around(Vec3 n) {
     const float sign = copysignf(1.0f, n.z);
     const float a = -1 / (sign + n.z);

@@ -56,7 +56,7 @@ RM_FUNCTION T load_constant(const T* source) {
 RM_FUNCTION float minimum(float a, float b) { return a < b ? a : b; }
 RM_FUNCTION float maximum(float a, float b) { return a > b ? a : b; }
 
-// A product that is rounded on its own. Host code is compiled with -ffp-contract=off.
+// Returns a product that is never fused into an FMA. Host code is compiled with -ffp-contract=off.
 RM_FUNCTION float unfused_product(float a, float b) { return a * b; }
 
 RM_FUNCTION float inverse_sqrt(float x) { return 1 / sqrtf(x); }

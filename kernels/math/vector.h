@@ -40,7 +40,7 @@ RM_FUNCTION Vec4 operator+(Vec4 a, Vec4 b) { return {a.xyz + b.xyz, a.w + b.w}; 
 RM_FUNCTION Vec4 operator-(Vec4 a, Vec4 b) { return {a.xyz - b.xyz, a.w - b.w}; }
 RM_FUNCTION Vec4 operator*(Vec4 a, float s) { return {a.xyz * s, a.w * s}; }
 
-// a * s + b, with one rounding in each component.
+// Returns a * s + b, with one rounding in each component.
 RM_FUNCTION Vec3 multiply_add(Vec3 a, float s, Vec3 b) {
     return {fmaf(a.x, s, b.x), fmaf(a.y, s, b.y), fmaf(a.z, s, b.z)};
 }
@@ -69,19 +69,20 @@ RM_FUNCTION float dot(Vec3 a, Vec3 b) { return fmaf(a.x, b.x, fmaf(a.y, b.y, a.z
 RM_FUNCTION float length(Vec3 a) { return sqrtf(dot(a, a)); }
 RM_FUNCTION Vec3 normalize(Vec3 a) { return a * inverse_sqrt(dot(a, a)); }
 
-// a * b - c * d to within two roundings, however much of it cancels (Kahan).
+// Returns a * b - c * d to within two roundings, however much the products cancel (Kahan).
 RM_FUNCTION float difference_of_products(float a, float b, float c, float d) {
     const float cd = unfused_product(c, d);
     return fmaf(a, b, -cd) - fmaf(c, d, -cd);
 }
 
-// Accurate for nearly parallel vectors too, which keeps the normals of sliver triangles right.
+// This cross product is accurate even for nearly parallel vectors, which keeps the normals of
+// sliver triangles correct.
 RM_FUNCTION Vec3 cross(Vec3 a, Vec3 b) {
     return {difference_of_products(a.y, b.z, a.z, b.y), difference_of_products(a.z, b.x, a.x, b.z),
             difference_of_products(a.x, b.y, a.y, b.x)};
 }
 
-// The mirror image of `v` about the unit vector `axis`; both point away from the surface.
+// Reflects `v` about the unit vector `axis`. Both vectors point away from the surface.
 RM_FUNCTION Vec3 reflect(Vec3 v, Vec3 axis) { return axis * (2 * dot(v, axis)) - v; }
 
 }  // namespace raymill

@@ -1,4 +1,4 @@
-// Picks one of several things by inverting a table of cumulative probabilities.
+// Samples a discrete distribution by inverting its CDF.
 //
 // The table is in 32-bit fixed point, so a tiny entry among millions keeps an exact, non-zero
 // probability. Unlike an alias table, inversion keeps the samples stratified.
@@ -11,18 +11,20 @@ namespace raymill {
 struct DiscreteSample {
     uint32_t index;
     float probability;
-    uint32_t remainder;  // where in its entry the number fell: uniform again, in fixed point
+    // The random number's position within the entry, rescaled to be uniform again in fixed point.
+    uint32_t remainder;
 };
 
-// Entry i takes the numbers from starts[i] up to the next entry's start, or to 2^32. Starts begin
-// at 0 and rise strictly.
+// Entry i covers the numbers from cdf[i] up to cdf[i + 1], and the last entry those up to 2^32. The
+// CDF starts at 0 and rises strictly.
 RM_FUNCTION float entry_probability(const uint32_t* cdf, uint32_t count, uint32_t index) {
     if (count == 1) return 1;
     const uint32_t end = index + 1 < count ? cdf[index + 1] : 0;  // 2^32 wraps to 0
     return static_cast<float>(end - cdf[index]) * 0x1p-32f;
 }
 
-// The entry must be among the `span` that start at `index`.
+// Finds the entry for `number` by binary search. It must be one of the `span` entries from `index`
+// on.
 RM_FUNCTION DiscreteSample sample_discrete_among(const uint32_t* cdf, uint32_t count,
                                                  uint32_t number, uint32_t index, uint32_t span) {
     if (count == 1) return {0, 1, number};
@@ -40,8 +42,8 @@ RM_FUNCTION DiscreteSample sample_discrete(const uint32_t* cdf, uint32_t count, 
     return sample_discrete_among(cdf, count, number, 0, count);
 }
 
-// The same in fewer steps (Chen and Asau 1974). The numbers are cut into `count` equal parts, and
-// `guide` has the entry in which each part begins.
+// This overload needs fewer steps, thanks to a guide table (Chen and Asau 1974). The range of
+// numbers is cut into `count` equal parts, and `guide` holds the entry in which each part begins.
 RM_FUNCTION DiscreteSample sample_discrete(const uint32_t* cdf, const uint32_t* guide,
                                            uint32_t count, uint32_t number) {
     const auto part = static_cast<uint32_t>(static_cast<uint64_t>(number) * count >> 32);

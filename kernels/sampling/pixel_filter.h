@@ -1,5 +1,5 @@
-// Pixel filters, applied by placing a pixel's samples with the filter as their density. Every
-// sample then has the same weight, and no two pixels share one.
+// Pixel filters are applied by filter importance sampling: a pixel's samples are placed with the
+// filter as their density. Every sample then has the same weight, and belongs to only one pixel.
 #pragma once
 
 #include "kernels/enums.h"
@@ -7,7 +7,7 @@
 
 namespace raymill {
 
-constexpr float kGaussianSigma = 0.5f;  // in pixels; it is cut off at four times this
+constexpr float kGaussianSigma = 0.5f;  // in pixels; the filter is truncated at four sigma
 constexpr float kBlackmanHarrisWidth = 3;
 
 // Inverts the integral of the four-term window, by bisection and a last linear step.
@@ -28,7 +28,7 @@ RM_FUNCTION float sample_blackman_harris(float u) {
     return (mix(low.x, high.x, (u - low.y) / (high.y - low.y)) - 0.5f) * kBlackmanHarrisWidth;
 }
 
-// A sample's offset from the centre of its pixel.
+// Returns a sample's offset from the centre of its pixel.
 RM_FUNCTION Vec2 sample_filter(PixelFilter filter, Vec2 u) {
     if (filter == PixelFilter::box) return {u.x - 0.5f, u.y - 0.5f};
     if (filter == PixelFilter::blackman_harris)

@@ -1,8 +1,8 @@
 // Random numbers as a pure function of frame, pixel, sample and dimension.
 //
-// This is Burley's "Practical Hash-based Owen Scrambling" (2020) with pairs as the unit: every pair
-// of dimensions is the first two of Sobol's sequence, Owen-scrambled and visited in a shuffled
-// order of its own. Any 2^k leading samples of a pair form a (0, k, 2)-net, and pairs are
+// This is Burley's "Practical Hash-based Owen Scrambling" (2020), applied to pairs of dimensions.
+// Every pair uses the first two dimensions of Sobol's sequence, Owen-scrambled and visited in its
+// own shuffled order. Any 2^k leading samples of a pair form a (0, k, 2)-net, and pairs are
 // uncorrelated with each other. No table is needed.
 #pragma once
 
@@ -26,8 +26,8 @@ RM_FUNCTION uint32_t scramble_upwards(uint32_t x, uint32_t seed) {
     return x ^ (x * 0x53a22864u);
 }
 
-// Sobol's second dimension, bit-reversed. Its matrix is Pascal's triangle modulo 2, which factors
-// into five butterfly steps.
+// Returns Sobol's second dimension, bit-reversed. Its generator matrix is Pascal's triangle modulo
+// 2, which factors into five butterfly steps.
 RM_FUNCTION uint32_t pascal_product(uint32_t x) {
     x ^= (x >> 1) & 0x55555555u;
     x ^= (x >> 2) & 0x33333333u;

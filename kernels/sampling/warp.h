@@ -1,25 +1,25 @@
-// Maps from the unit square to other domains.
+// Functions that warp the unit square to other domains.
 #pragma once
 
 #include "kernels/math/vector.h"
 
 namespace raymill {
 
-// A point of the unit circle, `turns` of the way round from +X.
+// Returns the point of the unit circle at an angle of 2 pi * `turns` from +X.
 RM_FUNCTION Vec2 on_circle(float turns) {
     Vec2 p;
     sin_cos_pi(2 * turns, p.y, p.x);
     return p;
 }
 
-// A direction about +Z with density z / pi in solid angle.
+// Samples a direction about +Z with density z / pi in solid angle.
 RM_FUNCTION Vec3 sample_cosine_hemisphere(Vec2 u) {
     const Vec2 p = on_circle(u.y);
     const float radius = sqrtf(u.x);
     return {radius * p.x, radius * p.y, sqrtf(1 - u.x)};
 }
 
-// A direction uniform in the cone about +Z whose edge has z = 1 - depth.
+// Samples a direction uniformly in the cone about +Z whose edge has z = 1 - depth.
 RM_FUNCTION Vec3 sample_cone(float depth, Vec2 u) {
     const float drop = depth * u.x;
     const float radius = sqrtf(drop * (2 - drop));
@@ -29,19 +29,20 @@ RM_FUNCTION Vec3 sample_cone(float depth, Vec2 u) {
 
 RM_FUNCTION Vec3 sample_uniform_hemisphere(Vec2 u) { return sample_cone(1, u); }
 
-// The weights of a triangle's second and third corners, for a point uniform in its area.
+// Samples a triangle uniformly, and returns the barycentric weights of its second and third
+// corners.
 RM_FUNCTION Vec2 sample_triangle(Vec2 u) {
     const float root = sqrtf(u.x);
     return {root * (1 - u.y), root * u.y};
 }
 
-// A point of [0, 1] whose density runs straight from `start` to `end`, in proportion.
+// Samples [0, 1] with a linear density that is proportional to `start` at 0 and to `end` at 1.
 RM_FUNCTION float sample_linear(float start, float end, float u) {
     const float divisor = start + sqrtf(mix(square(start), square(end), u));
     return divisor > 0 ? minimum(u * (start + end) / divisor, 1.0f) : u;
 }
 
-// Veach's power heuristic, in a form that an infinite `other` or `own` does not turn into NaN.
+// Veach's power heuristic, written so that one infinite pdf does not produce NaN.
 RM_FUNCTION float mis_weight(float own_pdf, float other_pdf) {
     return 1 / (1 + square(other_pdf / own_pdf));
 }
