@@ -27,7 +27,7 @@ Double3 Affine::normal(Double3 n) const {
 bool Affine::is_invertible() const {
     const double longest = std::max({length(x), length(y), length(z)});
     const double widest = std::max({length(cross(x, y)), length(cross(y, z)), length(cross(z, x))});
-    // |determinant| / widest is about the least that any direction is stretched by.
+    // |determinant| / widest approximates the smallest singular value.
     return std::isfinite(longest * widest) && std::abs(determinant()) > 1e-9 * longest * widest;
 }
 
@@ -56,7 +56,8 @@ Box Affine::around(const Box& box) const {
 Matrix4 Affine::rows() const {
     Matrix4 result{{{}, {}, {}, {0, 0, 0, 1}}};
     for (std::size_t i = 0; i < 3; ++i) {
-        result[i] = {x[i] + 0.0, y[i] + 0.0, z[i] + 0.0, position[i] + 0.0};  // no negative zeros
+        // Adding 0.0 turns a negative zero into a positive one.
+        result[i] = {x[i] + 0.0, y[i] + 0.0, z[i] + 0.0, position[i] + 0.0};
     }
     return result;
 }

@@ -1,4 +1,5 @@
-// Double-precision geometry for the host. Floats begin where a scene is flattened for a device.
+// Double-precision geometry for the host. Values become floats only when a scene is flattened for a
+// device.
 #pragma once
 
 #include <algorithm>
@@ -27,7 +28,7 @@ inline Double3 cross(Double3 a, Double3 b) {
     return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
-// Zero if `a` has no direction.
+// Returns zero if the length of `a` is zero or not finite.
 inline Double3 normalize(Double3 a) {
     const double size = length(a);
     return size > 0 && std::isfinite(size) ? Double3{a.x / size, a.y / size, a.z / size}
@@ -51,8 +52,8 @@ struct Box {
     Double3 size() const { return high - low; }
     Double3 center() const { return (low + high) * 0.5; }
 
-    // Measured from here, no point of the box has a larger coordinate than it had, and none is
-    // larger than the box.
+    // Returns the point of the box nearest to the origin. Relative to this point, no coordinate in
+    // the box grows in magnitude, and none exceeds the size of the box.
     Double3 nearest_to_origin() const {
         return {std::clamp(0.0, low.x, high.x), std::clamp(0.0, low.y, high.y),
                 std::clamp(0.0, low.z, high.z)};
@@ -62,21 +63,23 @@ struct Box {
 using Matrix4 = std::array<std::array<double, 4>, 4>;  // rows
 
 struct Affine {
-    Double3 x{1, 0, 0}, y{0, 1, 0}, z{0, 0, 1};  // where the axes go
+    Double3 x{1, 0, 0}, y{0, 1, 0}, z{0, 0, 1};  // the images of the unit axes
     Double3 position;
 
     Double3 vector(Double3 v) const { return x * v.x + y * v.y + z * v.z; }
     Double3 point(Double3 p) const { return vector(p) + position; }
     double determinant() const { return dot(x, cross(y, z)); }
 
-    // Of unit length, and on the same side of the surface as before, even under a mirroring.
+    // Transforms a normal. The result has unit length, and stays on the same side of the surface
+    // even under a mirroring.
     Double3 normal(Double3 n) const;
 
-    // False if it flattens space, so that inverse() would be meaningless in floats.
+    // Returns false if the transform is nearly singular, so that inverse() would be meaningless in
+    // floats.
     bool is_invertible() const;
     Affine inverse() const;
 
-    // The smallest box around the image of `box`.
+    // Returns the smallest box around the transformed `box`.
     Box around(const Box& box) const;
 
     Matrix4 rows() const;
@@ -88,7 +91,7 @@ Affine operator*(const Affine& second, const Affine& first);
 Affine translation(Double3 offset);
 Affine scaling(Double3 factors);
 
-// Rz * Ry * Rx. Multiples of 90 degrees are exact, so walls that should meet do.
+// Returns Rz * Ry * Rx. Multiples of 90 degrees are exact, so that adjoining walls leave no gap.
 Affine euler_rotation(Double3 degrees);
 
 }  // namespace raymill

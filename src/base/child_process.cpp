@@ -37,7 +37,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& arguments) {
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &blocked);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    // This path holds even after the program's file has been replaced.
+    // /proc/self/exe stays valid even after the program's file has been replaced.
     const int error =
         posix_spawn(&id_, "/proc/self/exe", &actions, &attributes, pointers.data(), environ);
     posix_spawnattr_destroy(&attributes);
@@ -57,7 +57,8 @@ ChildProcess::~ChildProcess() {
 int ChildProcess::end() {
     if (id_ == 0) return 0;
     kill(id_, SIGKILL);
-    // One that is stuck in the kernel, as on a dead mount, is left behind.
+    // A child that is stuck in the kernel, as on a dead mount, is abandoned after about five
+    // seconds.
     int status = SIGKILL;
     for (int tries = 0; tries < 5000 && waitpid(id_, &status, WNOHANG) == 0; ++tries)
         std::this_thread::sleep_for(std::chrono::milliseconds(1));

@@ -10,17 +10,17 @@ namespace raymill {
 
 class ChildProcess {
   public:
-    // It never sees SIGINT, SIGTERM or SIGUSR1, which launchers send to whole groups. Throws a
-    // RunError.
+    // Starts the child with SIGINT, SIGTERM and SIGUSR1 blocked, because launchers send these
+    // signals to whole process groups. Throws a RunError.
     explicit ChildProcess(const std::vector<std::string>& arguments);
     ChildProcess(const ChildProcess&) = delete;
     ChildProcess& operator=(const ChildProcess&) = delete;
     ~ChildProcess();
 
-    // The other end is the child's standard input.
+    // The other end of this socket is the child's standard input.
     int socket() const { return socket_; }
 
-    // Ends it if it still runs, and returns the signal that ended it, or 0 if it exited.
+    // Kills the child if it is still running. Returns the signal that ended it, or 0 if it exited.
     int end();
 
   private:
@@ -28,8 +28,8 @@ class ChildProcess {
     int socket_ = -1;
 };
 
-// The child's first call. It will exit when its parent is gone, and is the first to be killed when
-// the machine runs out of memory. Returns its socket.
+// The child must call this first. It makes the child exit when its parent is gone, and makes it the
+// OOM killer's first choice. Returns the socket to the parent.
 int become_child();
 
 }  // namespace raymill

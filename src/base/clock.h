@@ -1,4 +1,4 @@
-// Clocks, and telling work that is slow from work that is stuck.
+// Clocks, and a heartbeat that distinguishes slow work from stuck work.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +13,7 @@ class Stopwatch {
   public:
     double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
-    // The same, and it starts again.
+    // Returns the elapsed seconds, and restarts the stopwatch.
     double lap() {
         const Clock::time_point before = std::exchange(start_, Clock::now());
         return std::chrono::duration<double>(start_ - before).count();
@@ -24,8 +24,9 @@ class Stopwatch {
     Clock::time_point start_ = Clock::now();
 };
 
-// Seconds since it was made, for a thread that asks several times a second. A longer gap counts as
-// one second, so that no time limit runs out while a whole job is suspended.
+// Counts the seconds since its construction, and must be polled several times a second. A longer
+// gap between polls counts as one second, so that no timeout expires while the whole job is
+// suspended.
 class WakingClock {
   public:
     double now() {
@@ -39,7 +40,7 @@ class WakingClock {
     double seconds_ = 0;
 };
 
-// Workers beat it while they are busy, and one other thread watches.
+// Worker threads call beat() while they are busy, and one watchdog thread calls seconds_still().
 class Heartbeat {
   public:
     class Busy {
@@ -59,7 +60,7 @@ class Heartbeat {
     void beat() { ++beats_; }
     std::uint64_t beats() const { return beats_; }
 
-    // For how long it has been busy without a beat.
+    // Returns how long the workers have been busy without a beat.
     double seconds_still(double now) {
         if (busy_ == 0 || beats_ != beats_seen_) seen_at_ = now;
         beats_seen_ = beats_;

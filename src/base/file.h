@@ -1,4 +1,4 @@
-// Reading input files, and naming bytes by their content.
+// Functions that read input files and hash their contents.
 #pragma once
 
 #include <cstdint>
@@ -10,21 +10,21 @@ namespace raymill {
 
 constexpr std::uint64_t kMaxInputBytes = std::uint64_t{8} << 30;
 
-// Throws an InputError with the cause alone, for the caller to put a name before, unless `path` is
-// a regular file that can be read.
+// Throws an InputError unless `path` is a readable regular file. The message gives only the cause,
+// so the caller must prefix the file's name.
 void require_readable(const std::filesystem::path& path);
 
-// The whole of a file. Throws like require_readable.
+// Reads a whole file. Throws like require_readable.
 std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes = kMaxInputBytes);
 
-// ".glb" for "Chair.GLB".
+// Returns ".glb" for "Chair.GLB".
 std::string lowercase_extension(const std::filesystem::path& path);
 
 std::string describe_errno(int number);
 
 std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed = 0);
 
-// The form in which datasets record a hash: "xxh3:" and 16 hexadecimal digits.
+// Formats a hash as datasets record it: "xxh3:" and 16 hexadecimal digits.
 std::string checksum_text(std::uint64_t hash);
 
 }  // namespace raymill

@@ -15,7 +15,8 @@ namespace {
 // Values are copied and compared by recursion, so their depth must be bounded.
 constexpr std::size_t kMaxNesting = 64;
 
-// Where the last character is that is neither blank nor within a comment; npos if there is none.
+// Returns the position of the last character that is neither blank nor in a comment, or npos if
+// there is none.
 std::size_t last_significant(std::string_view text) {
     std::size_t last = std::string_view::npos;
     for (std::size_t i = 0; i < text.size(); ++i) {
@@ -33,7 +34,7 @@ std::size_t last_significant(std::string_view text) {
     return last;
 }
 
-// Reads a text without keeping it, to find what the library's parser would let pass.
+// Scans a text without building its value, to find the errors that the library's parser accepts.
 class Checker : public nlohmann::json_sax<Json> {
   public:
     Checker(std::string_view text, DuplicateKeys duplicates)
@@ -79,7 +80,8 @@ class Checker : public nlohmann::json_sax<Json> {
     }
 
   private:
-    // The comma that made the parser stop after `read` bytes, if only a bracket or the end follows.
+    // Returns the position of a trailing comma that made the parser stop after `read` bytes, or
+    // npos. A comma is trailing if only a closing bracket or the end of the text follows it.
     std::size_t trailing_comma(std::size_t read) const {
         constexpr std::size_t kNone = std::string_view::npos;
         std::size_t last = last_significant(text_.substr(0, read));
@@ -108,7 +110,7 @@ class Checker : public nlohmann::json_sax<Json> {
     std::size_t position() { return static_cast<std::size_t>(stream_.tellg()); }
 
     [[noreturn]] void fail(std::size_t read, const std::string& cause) const {
-        // As an editor counts: a line may end in LF, CRLF or CR, and a column is a character.
+        // Count as an editor does: a line may end in LF, CRLF or CR, and a column is one character.
         std::size_t line = 1;
         std::size_t column = 1;
         for (std::size_t i = 0; i + 1 < read && i < text_.size(); ++i) {
@@ -142,7 +144,7 @@ std::string brief(const Json& value) {
     std::string text = value.dump(-1, ' ', false, Json::error_handler_t::replace);
     if (text.size() <= kLongest) return text;
     std::size_t end = kLongest;
-    while ((text[end] & 0xc0) == 0x80) --end;  // not within a UTF-8 character
+    while ((text[end] & 0xc0) == 0x80) --end;  // Do not cut a UTF-8 character in two.
     return text.substr(0, end) + "...";
 }
 

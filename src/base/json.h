@@ -1,4 +1,4 @@
-// Parsing JSON text, with errors that give the line.
+// A JSON parser whose errors give the line and column.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -17,7 +17,7 @@ enum class DuplicateKeys { refuse, keep_last };
 // cause.
 Json parse_json(std::string_view text, DuplicateKeys duplicates = DuplicateKeys::refuse);
 
-// A value cut short, for messages.
+// Formats a value for a message, and truncates it if it is long.
 std::string brief(const Json& value);
 
 }  // namespace raymill

@@ -4,11 +4,11 @@
 
 namespace raymill {
 
-// Asks the system to back this memory with huge pages, if there is enough of it.
+// Asks the system to back this memory with huge pages, if the block spans at least one.
 void prefer_huge_pages(void* memory, std::size_t bytes);
 
-// Resizes a vector or a string. Touching a large texture's pages one by one takes as long as
-// decoding it does.
+// Resizes a vector or a string, on huge pages if possible. With small pages, the page faults of a
+// large texture take as long as decoding it.
 template <class Array>
 void resize_large(Array& array, std::size_t count) {
     array.reserve(count);

@@ -13,7 +13,7 @@
 namespace raymill {
 
 unsigned allowed_cores() {
-    std::array<cpu_set_t, 8> set{};  // one cpu_set_t has room for only 1024 cores
+    std::array<cpu_set_t, 8> set{};  // One cpu_set_t holds only 1024 cores.
     if (sched_getaffinity(0, sizeof(set), set.data()) != 0) return 1;
     return static_cast<unsigned>(std::max(1, CPU_COUNT_S(sizeof(set), set.data())));
 }

@@ -8,7 +8,7 @@
 
 namespace raymill {
 
-// Hands items from threads to threads, and holds producers back when consumers fall behind.
+// A bounded queue between threads. It blocks producers when consumers fall behind.
 template <class Item>
 class Queue {
   public:
@@ -36,7 +36,7 @@ class Queue {
         return take();
     }
 
-    // Says that nothing more will be pushed.
+    // Tells consumers that nothing more will be pushed.
     void close() {
         const std::lock_guard lock(mutex_);
         closed_ = true;

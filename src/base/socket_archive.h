@@ -1,4 +1,4 @@
-// Plain values and arrays over a socket, between two copies of the same program.
+// Serializes plain values and arrays over a socket, between two copies of the same program.
 #pragma once
 
 #include <cstdint>
@@ -15,12 +15,13 @@ namespace raymill {
 // Thrown when the other end is gone.
 struct SocketClosed : std::exception {};
 
-// One call sends a value or receives it, so that a type's parts are listed once for both.
+// The same call sends or receives a value, depending on the direction, so a type lists its members
+// only once.
 class SocketArchive {
   public:
     enum class Direction { out, in };
 
-    // While nothing arrives, `on_wait` is called ten times a second. It may throw.
+    // While no data arrives, `on_wait` is called ten times a second. The callback may throw.
     SocketArchive(int socket, Direction direction, std::function<void()> on_wait = {})
         : socket_(socket), direction_(direction), on_wait_(std::move(on_wait)) {}
 
@@ -37,7 +38,8 @@ class SocketArchive {
         value = text;
     }
 
-    // Passes the size of a list, for the caller to pass its entries.
+    // Transfers the size of a list and resizes the list to match. The caller then transfers the
+    // entries.
     template <class List>
     List& sized(List& list) {
         std::uint64_t size = list.size();

@@ -17,7 +17,8 @@ std::string_view trim(std::string_view text);
 
 std::string_view without_byte_order_mark(std::string_view text);
 
-// Text that starts with a UTF-16 byte-order mark, as UTF-8; empty for any other.
+// Converts text that starts with a UTF-16 byte-order mark to UTF-8. Returns an empty string for any
+// other text.
 std::string from_utf16(std::string_view bytes);
 
 std::string from_latin1(std::string_view bytes);
@@ -30,16 +31,16 @@ std::string_view take_line(std::string_view& text);
 // Removes the first run of non-blank characters from `text` and returns it; empty at the end.
 std::string_view take_word(std::string_view& text);
 
-// A short, printable form of text from a file, in quotes, for messages.
+// Returns a short, printable, quoted form of text from a file, for use in messages.
 std::string excerpt(std::string_view text);
 
-// "1 frame", "2 frames".
+// Returns "1 frame" or "2 frames", for example.
 std::string count_of(std::uint64_t count, std::string_view noun);
 
-// From "512M", "2G" or "1.5GiB", in powers of 1,024; a bare number is of GiB.
+// Parses a size such as "512M", "2G" or "1.5GiB", in powers of 1,024. A bare number means GiB.
 std::optional<std::uint64_t> parse_size(std::string_view text);
 
-// The number that is the whole of `text`, if it is one.
+// Parses all of `text` as a number, or returns nullopt.
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {
     if (text.starts_with('+')) text.remove_prefix(1);
@@ -49,7 +50,7 @@ std::optional<Number> parse_number(std::string_view text) {
     return value;
 }
 
-// The same for a mesh's coordinate, which may also be Microsoft's "1.#INF", "-1.#IND" or "1.#QNAN".
+// Parses a mesh coordinate. Microsoft's "1.#INF", "-1.#IND" and "1.#QNAN" are accepted as NaN.
 inline std::optional<double> parse_coordinate(std::string_view text) {
     return text.find("1.#") <= 1 ? std::numeric_limits<double>::quiet_NaN()
                                  : parse_number<double>(text);

@@ -34,8 +34,8 @@ struct Binning {
     }
 };
 
-// Reorders the items about the cheapest plane, and returns how many come first: 0 if all centres
-// coincide.
+// Partitions the items at the plane of lowest SAH cost. Returns the size of the first part, or 0 if
+// all centres coincide.
 template <uint32_t bins>
 std::size_t split_by_area(std::span<Item> items, const Bounds& centers) {
     struct Bin {
@@ -73,7 +73,7 @@ std::size_t split_by_area(std::span<Item> items, const Bounds& centers) {
         }
         side = {};
         for (uint32_t i = 1; i < bins; ++i) {
-            side.add(bin(i - 1));  // never empty: the lowest centre is in bin 0
+            side.add(bin(i - 1));  // `side` is never empty, since bin 0 holds the lowest centre.
             const float cost = side.count * side.bounds.half_area() + cost_from[i];
             if (cost < best_cost)
                 std::tie(best_cost, best_axis, best_bin) = std::tuple(cost, axis, i);
@@ -103,7 +103,8 @@ struct Subtree {
     uint32_t depth_left = 0;
 };
 
-// Fills in the subtree's root. Its children have no items if it is a leaf.
+// Fills in the subtree's root and returns its two children, which have no items if the root is a
+// leaf.
 std::array<Subtree, 2> divide(BinaryTree& tree, const Subtree& subtree) {
     const std::span<Item> items = subtree.items;
     Bounds bounds;
@@ -115,7 +116,8 @@ std::array<Subtree, 2> divide(BinaryTree& tree, const Subtree& subtree) {
     tree.nodes[subtree.root] = {bounds, static_cast<uint32_t>(items.size()), items[0].index};
     if (items.size() == 1) return {};
 
-    // An uneven split is allowed only while halving could still finish within the depth.
+    // An uneven split is allowed only while median splits could still finish within the depth
+    // limit.
     std::size_t first = 0;
     if (items.size() > 2 && std::cmp_less(std::bit_width(items.size() - 1), subtree.depth_left)) {
         first = items.size() > 16 ? split_by_area<32>(items, centers)
@@ -140,7 +142,8 @@ BinaryTree build_binary_tree(std::span<const Bounds> items, uint32_t max_depth) 
     for (uint32_t i = 0; i < items.size(); ++i) all[i] = {items[i], i};
     BinaryTree tree{std::vector<BinaryTree::Node>(2 * items.size() - 1)};
 
-    // Large subtrees are divided a level at a time, until the pieces can be finished side by side.
+    // Large subtrees are split one level at a time, until the pieces are small enough to build in
+    // parallel.
     const std::size_t small = std::max<std::size_t>(4096, items.size() / 128);
     std::vector<Subtree> large;
     std::vector<Subtree> pieces;

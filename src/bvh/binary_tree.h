@@ -25,12 +25,13 @@ struct Bounds {
 };
 
 // Nodes are in depth-first order and every leaf has one item, so a subtree of n items is 2n - 1
-// consecutive nodes. Threads can thus fill in subtrees, and the result does not depend on them.
+// consecutive nodes. Threads can thus fill in subtrees independently, and the result does not
+// depend on the number of threads.
 struct BinaryTree {
     struct Node {
         Bounds bounds;
         uint32_t item_count = 0;
-        uint32_t item = 0;  // of a leaf
+        uint32_t item = 0;  // valid only in a leaf
     };
     std::vector<Node> nodes;
 

@@ -9,7 +9,8 @@
 namespace raymill {
 namespace {
 
-// For each binary node, the cheapest way to stand in one wide node with at most n slots.
+// Finds, for each binary node and each n, the cheapest way to represent its subtree in at most n
+// slots of a wide node.
 class Collapse {
   public:
     Collapse(const BinaryTree& tree, float item_cost) : tree_(tree), plans_(tree.nodes.size()) {
@@ -18,7 +19,7 @@ class Collapse {
 
     bool is_leaf(uint32_t node) const { return plans_[node].is_leaf; }
 
-    // The binary nodes that become the children of the wide node made from `node`.
+    // Returns the binary nodes that become the children of the wide node made from `node`.
     std::vector<uint32_t> children_of(uint32_t node) const {
         std::vector<uint32_t> children;
         gather(node, kNodeWidth, children);
@@ -27,8 +28,9 @@ class Collapse {
 
   private:
     struct Plan {
-        std::array<float, kNodeWidth - 1> cost;      // at n - 1
-        std::array<uint8_t, kNodeWidth> left_slots;  // at n - 1; 0 if the node stays whole
+        // Both arrays hold the result for n slots at index n - 1.
+        std::array<float, kNodeWidth - 1> cost;
+        std::array<uint8_t, kNodeWidth> left_slots;  // 0 if the node is not split
         bool is_leaf;
     };
 
@@ -78,7 +80,8 @@ class Collapse {
 
 using Slots = std::array<std::optional<uint32_t>, kNodeWidth>;
 
-// Greedily gives each child the corner of the parent that it lies most towards.
+// Greedily assigns each child to the slot whose octant best matches the child's offset from the
+// parent's centre.
 Slots assign_slots(const BinaryTree& tree, uint32_t parent, const std::vector<uint32_t>& children) {
     const Vec3 middle = tree.nodes[parent].bounds.center();
     std::array<float, std::size_t{kNodeWidth} * kNodeWidth> scores{};  // by child, and then by slot

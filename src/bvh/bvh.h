@@ -6,8 +6,8 @@
 namespace raymill {
 
 struct Bvh {
-    std::vector<Node> nodes;      // the root first
-    std::vector<uint32_t> order;  // the nodes' item i is the caller's item order[i]
+    std::vector<Node> nodes;      // The root comes first.
+    std::vector<uint32_t> order;  // Item i in the nodes is the caller's item order[i].
 };
 
 // `item_cost` is the cost of visiting an item, relative to that of visiting a node. No path from

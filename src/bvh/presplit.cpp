@@ -11,28 +11,28 @@
 namespace raymill {
 namespace {
 
-// The most boxes added, for each triangle. More gain little, and a mesh whose triangles are alike
-// gets none.
+// The budget of extra boxes, as an average per triangle. More boxes gain little. A mesh whose
+// triangles are all alike gets none.
 constexpr double kMostCutsPerTriangle = 0.5;
 
 Bounds bounds_of(const Corners& t) {
     return {minimum(minimum(t.a, t.b), t.c), maximum(maximum(t.a, t.b), t.c)};
 }
 
-struct Plane {
+struct SplitPlane {
     uint32_t axis = 0;
     float position = 0;
-    float spacing = 0;  // of the planes of its rank; 0 if there is none
+    float spacing = 0;  // The distance between the planes of this level, or 0 for "no plane".
 };
 
-// The planes that halve the mesh's box again and again. A tree is likely to divide near them.
+// The planes that recursively halve the mesh's box. A BVH is likely to split near these planes.
 class Grid {
   public:
     explicit Grid(const Bounds& bounds) : bounds_(bounds) {}
 
-    // The most widely spaced of those that cross the box.
-    Plane best_through(const Bounds& box) const {
-        Plane best;
+    // Returns the plane of the coarsest level that passes through `box`.
+    SplitPlane best_through(const Bounds& box) const {
+        SplitPlane best;
         for (uint32_t axis = 0; axis < 3; ++axis) {
             const float start = component(bounds_.low, axis);
             const float step = (component(bounds_.high, axis) - start) / kLines;
@@ -43,8 +43,8 @@ class Grid {
             const auto last = static_cast<uint32_t>(std::max((high - start) / step - 1, 0.0f));
             if (last <= first) continue;
             const uint32_t rank = std::bit_floor(first ^ last);
-            const Plane plane{axis, start + step * static_cast<float>(last - last % rank),
-                              step * static_cast<float>(rank)};
+            const SplitPlane plane{axis, start + step * static_cast<float>(last - last % rank),
+                                   step * static_cast<float>(rank)};
             if (plane.spacing > best.spacing && low < plane.position && plane.position < high)
                 best = plane;
         }
@@ -56,8 +56,8 @@ class Grid {
     Bounds bounds_;
 };
 
-// The boxes of the triangle's parts within `box`, on either side of the plane.
-std::array<Bounds, 2> cut(const Corners& triangle, const Bounds& box, const Plane& plane) {
+// Returns the bounds of the triangle's parts within `box`, on either side of the plane.
+std::array<Bounds, 2> cut(const Corners& triangle, const Bounds& box, const SplitPlane& plane) {
     std::array<Bounds, 2> sides;
     const std::array corners = {triangle.a, triangle.b, triangle.c};
     for (std::size_t i = 0; i < 3; ++i) {
@@ -76,7 +76,8 @@ std::array<Bounds, 2> cut(const Corners& triangle, const Bounds& box, const Plan
     return sides;
 }
 
-// The triangle test rounds in proportion to the whole triangle, and not to a piece of it.
+// Pads a piece's box. The rounding error of the triangle test scales with the whole triangle, not
+// with the piece.
 Bounds padded(const Bounds& piece, const Corners& triangle) {
     const Bounds whole = bounds_of(triangle);
     const Vec3 pad =
@@ -86,7 +87,7 @@ Bounds padded(const Bounds& piece, const Corners& triangle) {
 
 void add_pieces(const Grid& grid, const Corners& triangle, const Bounds& box, uint32_t count,
                 std::vector<Bounds>& boxes) {
-    const Plane plane = count > 1 ? grid.best_through(box) : Plane{};
+    const SplitPlane plane = count > 1 ? grid.best_through(box) : SplitPlane{};
     const auto [low, high] = cut(triangle, box, plane);
     if (plane.spacing == 0 || smallest(minimum(low.high - low.low, high.high - high.low)) < 0) {
         boxes.push_back(padded(box, triangle));
@@ -100,7 +101,8 @@ void add_pieces(const Grid& grid, const Corners& triangle, const Bounds& box, ui
     add_pieces(grid, triangle, high, count - first, boxes);
 }
 
-// High if the box has much more area than the triangle needs, and lies across an important plane.
+// The priority is high if the box has much more area than the triangle needs, and straddles a
+// coarse plane.
 float priority_of(const Grid& grid, const Corners& t) {
     const Bounds box = bounds_of(t);
     const float waste = box.half_area() - 0.5f * sum(absolute(cross(t.b - t.a, t.c - t.a)));

@@ -1,4 +1,5 @@
-// The commands that need a dataset, but none of its job's files. Only rank 0 does anything.
+// The status and merge commands, which need a dataset but none of its job's files. Only rank 0 does
+// the work.
 
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
@@ -29,7 +30,7 @@ using Status = nlohmann::ordered_json;
 
 constexpr std::size_t kMostLines = 20;
 
-// Each cause once, with its frames.
+// Lists each distinct error once, with the frames that failed with it.
 Status failures_in(const JournalIndex& index) {
     std::vector<JournalIndex::Entry> failed;
     std::copy_if(index.entries.begin(), index.entries.end(), std::back_inserter(failed),
@@ -75,9 +76,9 @@ Status status_of(const StatusOptions& options) {
     const Layout layout = read_layout(options.dataset);
     JournalIndex index = index_journals(options.dataset, layout);
     if (has_lost_journals(options.dataset, layout))
-        throw InputError(
-            options.dataset.string() +
-            ": has a manifest but no journals; raymill merge makes them again from it");
+        throw InputError(options.dataset.string() +
+                         ": has a manifest but no journals; raymill merge rebuilds the journals "
+                         "from the manifest");
     Status damaged;
     if (options.verify) damaged = verify(options, layout, index);
     forget_missing_frames(options.dataset, layout, index);
@@ -92,9 +93,9 @@ Status status_of(const StatusOptions& options) {
         if (index.find(fault.first) == nullptr) suspects.append(fault.first, fault.first + 1);
     }
     const FrameSet all = FrameSet::all(layout.frames);
-    const FrameSet spoilt = FrameSet::of(damaged_ids);
-    const FrameSet missing = all - (index.schedule_indices({}, true) - spoilt);
-    const std::uint64_t done = ((all & index.schedule_indices({}, false)) - spoilt).size();
+    const FrameSet damaged_frames = FrameSet::of(damaged_ids);
+    const FrameSet missing = all - (index.schedule_indices({}, true) - damaged_frames);
+    const std::uint64_t done = ((all & index.schedule_indices({}, false)) - damaged_frames).size();
     Status status = {{"frames", layout.frames},
                      {"done", done},
                      {"failed", layout.frames - done - missing.size()},
@@ -118,7 +119,8 @@ void print_status(const Status& status) {
                            count("done"), count("failed"), count("missing")));
     if (count("missing") > 0) print_line("missing: " + shortened(status["missing_ids"]));
     if (!shortened(status["suspect_ids"]).empty())
-        print_line("to be tried alone, after a GPU's fault: " + shortened(status["suspect_ids"]));
+        print_line("frames to retry one at a time after a GPU fault: " +
+                   shortened(status["suspect_ids"]));
     const auto print_some = [](const Status& list,
                                const std::function<std::string(const Status&)>& line) {
         for (std::size_t i = 0; i < std::min(list.size(), kMostLines); ++i)
@@ -181,7 +183,7 @@ Command add_status_command(CLI::App& app) {
     const auto options = std::make_shared<StatusOptions>();
     CLI::App* parser = app.add_subcommand("status", "Count the done, failed and missing frames");
     parser->add_option("DIR", options->dataset, "The dataset's folder")->required()->type_name("");
-    parser->add_flag("--json", options->as_json, "Print it as JSON");
+    parser->add_flag("--json", options->as_json, "Print the status as JSON");
     parser->add_flag("--verify", options->verify,
                      "Read every file, and exit with 3 if any is damaged");
     parser->add_flag("--mark", options->mark, "Have the next render redo the damaged frames")

@@ -18,7 +18,7 @@ constexpr const char* kAvx2Build = "on; the processor must have AVX2 and FMA";
 constexpr const char* kAvx2Build = "off";
 #endif
 
-// Starts it as a job would, since a library that is there may still fail to load.
+// Starts the denoiser as a job would, since an installed library may still fail to load.
 std::string denoiser_state() {
     try {
         const Denoiser denoiser;

@@ -4,8 +4,8 @@
 
 namespace raymill {
 
-// What --version prints, with no line feed at its end. It tries to start the denoiser, so call it
-// only when asked.
+// Returns the text that --version prints, without a final line feed. This function tries to start
+// the denoiser, so call it only when the user asks for the version.
 std::string version_text();
 
 }  // namespace raymill

@@ -39,7 +39,7 @@ bool is_done(MPI_Request& request) {
     return done != 0;
 }
 
-// MPI's own waits spin. Returns false if the time runs out.
+// Waits for a request by sleeping, because MPI's own waits spin. Returns false on a timeout.
 bool await(MPI_Request request, std::chrono::microseconds most = std::chrono::microseconds::max()) {
     using std::chrono::microseconds;
     for (microseconds pause(20); !is_done(request);
@@ -76,7 +76,7 @@ class MpiCommunicator : public Communicator {
     }
 
     void broadcast(std::string& text, int source) override {
-        constexpr std::size_t kMostAtOnce = 1 << 30;  // counts are ints
+        constexpr std::size_t kMostAtOnce = 1 << 30;  // MPI counts are ints.
         std::uint64_t size = text.size();
         broadcast_bytes(&size, sizeof(size), source);
         text.resize(size);
@@ -89,50 +89,51 @@ class MpiCommunicator : public Communicator {
         std::vector<std::uint64_t> sizes(static_cast<std::size_t>(size_));
         sizes[static_cast<std::size_t>(rank_)] = own.size();
         sum(sizes);
-        const std::size_t room = *std::max_element(sizes.begin(), sizes.end());
-        std::string all(room * sizes.size(), '\0');
-        all.replace(room * static_cast<std::size_t>(rank_), own.size(), own);
+        const std::size_t longest = *std::max_element(sizes.begin(), sizes.end());
+        std::string all(longest * sizes.size(), '\0');
+        all.replace(longest * static_cast<std::size_t>(rank_), own.size(), own);
         MPI_Request request = MPI_REQUEST_NULL;
-        MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, all.data(), static_cast<int>(room), MPI_BYTE,
+        MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, all.data(), static_cast<int>(longest), MPI_BYTE,
                        MPI_COMM_WORLD, &request);
         await(request);
         std::vector<std::string> texts(sizes.size());
-        for (std::size_t i = 0; i < sizes.size(); ++i) texts[i] = all.substr(room * i, sizes[i]);
+        for (std::size_t i = 0; i < sizes.size(); ++i) texts[i] = all.substr(longest * i, sizes[i]);
         return texts;
     }
 
     void send(int rank, std::string text) override {
         Transfer& sending = outbox_.emplace_back(Transfer{{rank_, std::move(text)}});
-        MPI_Isend(sending.letter.text.data(), static_cast<int>(sending.letter.text.size()),
+        MPI_Isend(sending.message.text.data(), static_cast<int>(sending.message.text.size()),
                   MPI_BYTE, rank, 0, MPI_COMM_WORLD, &sending.request);
     }
 
     std::optional<Message> receive() override {
         outbox_.remove_if([](Transfer& each) { return is_done(each.request); });
-        MPI_Message message = MPI_MESSAGE_NULL;
+        MPI_Message probed = MPI_MESSAGE_NULL;
         MPI_Status status{};
         int found = 0;
-        MPI_Improbe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, &message, &status);
+        MPI_Improbe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, &probed, &status);
         if (found != 0) {
             int size = 0;
             MPI_Get_count(&status, MPI_BYTE, &size);
             Transfer& arriving = inbox_.emplace_back(
                 Transfer{{status.MPI_SOURCE, std::string(static_cast<std::size_t>(size), '\0')}});
-            MPI_Imrecv(arriving.letter.text.data(), size, MPI_BYTE, &message, &arriving.request);
+            MPI_Imrecv(arriving.message.text.data(), size, MPI_BYTE, &probed, &arriving.request);
         }
-        // A long letter needs its sender's help, and holds up only that sender's later ones.
+        // A long message completes only while its sender makes MPI progress. Such a message delays
+        // the later messages of that sender, but not those of other ranks.
         std::set<int> held_up;
         for (auto each = inbox_.begin(); each != inbox_.end(); ++each) {
-            if (!held_up.insert(each->letter.sender).second || !is_done(each->request)) continue;
-            Message letter = std::move(each->letter);
+            if (!held_up.insert(each->message.sender).second || !is_done(each->request)) continue;
+            Message message = std::move(each->message);
             inbox_.erase(each);
-            return letter;
+            return message;
         }
         return std::nullopt;
     }
 
-    // mpirun kills every rank when one exits with an error, so none may leave while rank 0 still
-    // has something to write or say.
+    // mpirun kills every rank when one exits with an error, so no rank may exit while rank 0 still
+    // has files to write or messages to print.
     void leave(int exit_code, bool orderly) override {
         MPI_Request request = MPI_REQUEST_NULL;
         if (orderly) MPI_Ibarrier(MPI_COMM_WORLD, &request);
@@ -143,7 +144,7 @@ class MpiCommunicator : public Communicator {
 
   private:
     struct Transfer {
-        Message letter;
+        Message message;
         MPI_Request request = MPI_REQUEST_NULL;
     };
 
@@ -171,7 +172,8 @@ std::string describe_mpi_library() {
     int length = 0;
     MPI_Get_library_version(banner.data(), &length);
 
-    // Open MPI goes on after a comma, and MPICH for several lines, which it aligns with tabs.
+    // Keep only the name and version. Open MPI's banner continues after a comma. MPICH's continues
+    // for several lines, and is aligned with tabs.
     std::string_view rest = banner.data();
     rest = rest.substr(0, rest.find_first_of(",\n"));
     std::string name;

@@ -10,8 +10,9 @@
 
 namespace raymill {
 
-// The processes that can talk to each other: all ranks under MPI, and otherwise just this one. Only
-// the main thread may use it. Waits sleep, and leave the core to the encoders.
+// The processes that can exchange messages: all ranks under MPI, and otherwise just this process.
+// Only the main thread may use a communicator. Its waits sleep, which leaves the core to the
+// encoders.
 class Communicator {
   public:
     struct Message {
@@ -28,23 +29,24 @@ class Communicator {
     virtual int size() const = 0;
     virtual int local_rank() const = 0;  // among the launcher's processes on this node
 
-    // Every rank must make these calls, in the same order.
+    // These three calls are collective: every rank must make them, in the same order.
     virtual void sum(std::vector<std::uint64_t>& values) = 0;
     virtual void broadcast(std::string& text, int source) = 0;
-    virtual std::vector<std::string> exchange(const std::string& own) = 0;  // each rank's, to all
+    virtual std::vector<std::string> exchange(const std::string& own) = 0;  // an allgather
 
-    // Neither waits, so a rank that is gone holds nobody up. The other rank is never this one.
+    // Neither call blocks, so a dead rank holds up no other. A rank never sends to itself.
     virtual void send(int rank, std::string text) = 0;
     virtual std::optional<Message> receive() = 0;
 
-    // The last call. Unless it is `orderly`, some rank or thread is stuck, and this ends every
-    // process at once, with the code.
+    // This must be the last call. If `orderly` is false, some rank or thread is stuck, and every
+    // process is aborted at once with `exit_code`.
     virtual void leave(int exit_code, bool orderly) = 0;
 
     bool is_root() const { return rank() == 0; }
     const Launcher& launcher() const { return launcher_; }
 
-    // Counted over all that the launcher started, which under a plain srun is more than the team.
+    // These count all processes that the launcher started. Under srun without MPI, that is more
+    // than the communicator holds.
     int launched_rank() const { return rank() + launcher_.task; }
     int launched_size() const { return size() * launcher_.tasks; }
 
@@ -52,11 +54,12 @@ class Communicator {
     Launcher launcher_;
 };
 
-// Starts MPI only if the launcher speaks it. Otherwise MPI takes most of a second to start, fails
-// in some containers, and aborts under a plain srun.
+// Starts MPI only under an MPI launcher. Without one, MPI takes most of a second to start, fails in
+// some containers, and aborts under a plain srun.
 std::unique_ptr<Communicator> join_communicator(const Launcher& launcher);
 
-// The name and version of the MPI library that this process has loaded. It does not start MPI.
+// Returns the name and version of the MPI library that this process has loaded, without starting
+// MPI.
 std::string describe_mpi_library();
 
 }  // namespace raymill

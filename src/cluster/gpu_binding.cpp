@@ -92,8 +92,8 @@ std::map<std::string, NodeUse> use_of_nodes(const std::vector<RankBinding>& bind
         node.gpus = node.offered.size();
         node.gpus_taken = node.taken.size();
         if (launcher.tasks == 1) continue;
-        // Tasks that each see one GPU may or may not see the same, unless Slurm says how many there
-        // are.
+        // Tasks that each see one GPU may or may not share it. Assume that they do not, unless
+        // Slurm gives the node's GPU count.
         node.ranks = static_cast<std::size_t>(launcher.local_tasks);
         if (node.gpus == 1)
             node.gpus = static_cast<std::size_t>(
@@ -146,12 +146,12 @@ std::vector<std::string> binding_warnings(const std::vector<RankBinding>& bindin
     for (const auto& [host, node] : use_of_nodes(bindings, launcher)) {
         const std::string way = way_to_one_rank_each(launcher, node.gpus);
         if (node.ranks > node.gpus_taken) {
-            shared.push_back(fmt::format("{} ranks share {} on {}; start one for each, with {}",
+            shared.push_back(fmt::format("{} ranks share {} on {}; start one rank per GPU, with {}",
                                          node.ranks, count_of(node.gpus_taken, "GPU"), host, way));
         }
         if (node.gpus > node.gpus_taken) {
             idle.push_back(fmt::format(
-                "{} of the {} GPUs on {} would be idle; start a rank for each, with {}{}",
+                "{} of the {} GPUs on {} would be idle; start one rank per GPU, with {}{}",
                 node.gpus - node.gpus_taken, node.gpus, host, way,
                 launcher.kind == Launcher::Kind::alone ? ", or list them, as in --device cuda:0,1"
                                                        : ""));
@@ -159,9 +159,10 @@ std::vector<std::string> binding_warnings(const std::vector<RankBinding>& bindin
     }
     for (const std::vector<std::string>& kind : {shared, idle}) {
         if (kind.empty()) continue;
-        warnings.push_back(
-            kind[0] +
-            (kind.size() > 1 ? " (and so on " + count_of(kind.size() - 1, "more node") + ")" : ""));
+        warnings.push_back(kind[0] +
+                           (kind.size() > 1
+                                ? " (likewise on " + count_of(kind.size() - 1, "more node") + ")"
+                                : ""));
     }
     const auto starved =
         std::find_if(bindings.begin(), bindings.end(),

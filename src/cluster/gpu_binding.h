@@ -1,4 +1,4 @@
-// Which GPUs a process may use, and which of them each rank takes.
+// Decides which GPUs a process may use, and binds each rank to one of them.
 #pragma once
 
 #include <functional>
@@ -15,13 +15,13 @@ struct DeviceRequest {
     Kind kind = Kind::automatic;
     std::vector<int> ordinals;  // empty for any GPU
 
-    // From "auto", "cpu", "cuda" or "cuda:1,3". Throws an InputError.
+    // Parses "auto", "cpu", "cuda" or "cuda:1,3". Throws an InputError.
     static DeviceRequest parse(std::string_view text);
 };
 
 struct Gpu {
     int ordinal = 0;
-    std::string uuid;  // the only proof that two processes see the same one
+    std::string uuid;  // Only the UUID shows whether two processes see the same GPU.
     std::string model;
 
     std::string id() const { return "GPU-" + uuid.substr(0, 8); }
@@ -30,16 +30,17 @@ struct Gpu {
 struct Machine {
     bool has_nvidia_driver = false;
     bool in_slurm_job = false;
-    std::function<std::vector<Gpu>()>
-        list_gpus;  // throws a RunError with the cause if there is none
+    // Throws a RunError with the cause if there is no GPU.
+    std::function<std::vector<Gpu>()> list_gpus;
 };
 
 bool has_nvidia_driver();
 
-// Those that this process may use, or none for the CPU.
+// Returns the GPUs that this process may use, or an empty list if it renders on the CPU.
 //
-// "auto" falls back to the CPU only on a machine that plainly has no GPU. Anywhere else that would
-// spend an allocation at a hundredth of its speed, so it throws a RunError with the cause.
+// "auto" falls back to the CPU only on a machine that plainly has no GPU. Anywhere else, the
+// fallback would run a whole allocation at a hundredth of its speed, so this function throws a
+// RunError with the cause.
 std::vector<Gpu> offered_gpus(const DeviceRequest& request, const Machine& machine);
 
 struct RankBinding {
@@ -48,19 +49,19 @@ struct RankBinding {
     std::string host;
     unsigned cores = 0;
     std::vector<Gpu> offered;
-    std::vector<Gpu> taken;  // none for the CPU
+    std::vector<Gpu> taken;  // empty if the rank renders on the CPU
 
     std::string to_text() const;
     static RankBinding parse(const std::string& text);
 };
 
-// Each takes the GPU of its local rank, modulo those offered, which serves both ranks that see all
-// of a node's and ranks that see only their own. If another has it already, it takes the least
-// used.
+// Binds each rank to the GPU at its local rank, modulo the number of GPUs offered to it. This works
+// both for ranks that see all of a node's GPUs and for ranks that see only their own. If another
+// rank already has that GPU, the rank takes the least used one.
 void bind_gpus(std::vector<RankBinding>& bindings);
 
-// Each names the launcher's option that mends it. Under a plain srun, there is just the caller's
-// seat.
+// Warns of shared GPUs, idle GPUs and ranks with one core. Each warning names the launcher option
+// that fixes the problem. Under srun without MPI, `bindings` holds only the caller's binding.
 std::vector<std::string> binding_warnings(const std::vector<RankBinding>& bindings,
                                           const Launcher& launcher);
 

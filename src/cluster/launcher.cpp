@@ -18,7 +18,7 @@ std::optional<int> number_in(const char* name) {
     return number >= 0 ? number : std::nullopt;
 }
 
-// "4(x2),3" is three nodes, with 4, 4 and 3 tasks.
+// Slurm writes "4(x2),3" for three nodes with 4, 4 and 3 tasks.
 int tasks_on_this_node() {
     const char* counts = std::getenv("SLURM_STEP_TASKS_PER_NODE");
     int node = number_in("SLURM_NODEID").value_or(0);
@@ -40,9 +40,9 @@ Launcher detect_launcher() {
     if (is_set("SLURM_ARRAY_TASK_ID"))
         launcher.last_array_index = number_in("SLURM_ARRAY_TASK_MAX")
                                         .value_or(number_in("SLURM_ARRAY_TASK_ID").value_or(0));
-    // Under mpirun, Slurm's variables are those of its daemons. A batch script has SLURM_PROCID and
-    // SLURM_NTASKS too, but only a step has this count; and of a step with --pty, only one task has
-    // the user's shell.
+    // Under mpirun, Slurm's variables describe mpirun's daemons and not the ranks. A batch script
+    // has SLURM_PROCID and SLURM_NTASKS too, but only a job step has SLURM_STEP_NUM_TASKS. In a
+    // step with --pty, only one task runs the user's shell.
     const std::optional<int> tasks = number_in("SLURM_STEP_NUM_TASKS");
     const std::optional<int> task = number_in("SLURM_PROCID");
     if (is_set("OMPI_COMM_WORLD_SIZE")) {

@@ -1,4 +1,4 @@
-// How this process was started, as its launcher's variables tell.
+// Detects how this process was started, from its launcher's environment variables.
 #pragma once
 
 #include <optional>
@@ -8,23 +8,23 @@ namespace raymill {
 
 struct Launcher {
     enum class Kind {
-        alone,  // which a batch script without srun also is
+        alone,  // This includes a batch script that does not call srun.
         mpirun,
         srun_pmix,
-        srun,  // without PMI, so its tasks cannot talk to each other
+        srun,  // Without PMI, the tasks cannot communicate.
     };
 
     Kind kind = Kind::alone;
     bool in_slurm_job = false;
 
-    // Of a plain srun. Under MPI, the Communicator knows.
+    // These fields describe an srun step without MPI. Under MPI, ask the Communicator instead.
     int task = 0;
     int tasks = 1;
     int local_task = 0;
     int local_tasks = 1;
     std::optional<int> local_gpus;
 
-    // In an array task: the highest index of this submission.
+    // In a job array, this is the highest index of the submission.
     std::optional<int> last_array_index;
 
     bool has_mpi() const { return kind == Kind::mpirun || kind == Kind::srun_pmix; }

@@ -20,17 +20,17 @@ class DiskFile {
 
     void write(std::string_view bytes);
 
-    // Goes back to the start, for the next write to replace what is there.
+    // Seeks to the start, so that the next write overwrites the file's first bytes.
     void rewind();
 
-    // Fewer than `size` bytes only at the end of the file.
+    // Returns fewer than `size` bytes only at the end of the file.
     std::string read_at(std::uint64_t offset, std::size_t size) const;
 
     // Starts writing to the disk, so that a later sync has less to wait for.
     void start_sync() const;
     void sync() const;
 
-    // On NFS, a full quota may show only here.
+    // On NFS, an exceeded quota may be reported only by close().
     void close();
 
   private:
@@ -45,21 +45,21 @@ void make_folders(const std::filesystem::path& folder);
 // Makes the names in a folder durable.
 void sync_folder(const std::filesystem::path& folder);
 
-// Sorted; none if the folder does not exist.
+// Returns the sorted names in a folder, or an empty list if the folder does not exist.
 std::vector<std::string> list_folder(const std::filesystem::path& folder);
 
-// Writes and syncs a new file, or leaves none.
+// Writes and syncs a new file. If that fails, no file is left behind.
 void write_whole(const std::filesystem::path& file, std::string_view bytes);
 
-// Syncs a closed temporary file and gives it its final name. Returns false if it is no longer
-// there, which a clean-up by another process, or a repeated request on NFS, can bring about.
+// Syncs a closed temporary file and renames it. Returns false if the temporary is gone, which can
+// happen after a clean-up by another process or a retransmitted request on NFS.
 bool publish(const std::filesystem::path& temporary, const std::filesystem::path& final);
 
-// The same for a frame's file, whose temporary is taken away only when another process has recorded
-// that frame.
+// Publishes a frame's file. Its temporary is removed only when another process has recorded that
+// frame, so a missing temporary is an error only if the final file is missing too.
 void publish_or_find(const std::filesystem::path& temporary, const std::filesystem::path& final);
 
-// Makes a folder below `root`, and the names on the way to it, durable.
+// Creates a folder below `root`, and syncs every folder on the path to it.
 void make_durable_folder(const std::filesystem::path& root, const std::filesystem::path& relative);
 
 // Removes a file if it can.

@@ -95,7 +95,7 @@ Json renderer_json(const RendererVersion& renderer) {
     return {{"model", renderer.model}, {"build", renderer.build}};
 }
 
-// Returns the dataset's.
+// Returns the renderer that the dataset was started with.
 Json check_same_renderer(const Json& stored, const Opening& opening) {
     Json first =
         stored.value("renderer", renderer_json(opening.of_first_frame.value_or(opening.renderer)));
@@ -133,7 +133,8 @@ void open_dataset(const fs::path& folder, const Job& job, const Opening& opening
     if (fs::exists(folder) && !fs::is_directory(folder)) {
         throw InputError(folder.string() + ": is a file; the output must be a folder");
     }
-    // Looked at first: a process that starts beside this one writes the header before these.
+    // Check for frames before checking for the header. A process that starts at the same time
+    // writes its header first, so its frames are never seen without one.
     const bool has_frames =
         fs::exists(folder / kJournalFolder) || fs::exists(folder / manifest_name(0));
     if (!fs::exists(path)) {

@@ -1,4 +1,4 @@
-// dataset.json, which says what job a folder holds.
+// Reads and writes dataset.json, the header that identifies the job in a dataset's folder.
 #pragma once
 
 #include <filesystem>
@@ -11,12 +11,12 @@ namespace raymill {
 
 constexpr int kDatasetVersion = 1;
 
-// Hashes of the input files, by the job's key for each: "scene.environment.file".
+// Maps the job's key for each input file, such as "scene.environment.file", to the file's hash.
 using InputHashes = std::map<std::string, std::uint64_t>;
 
-// Two of these give the same bytes for a frame only if they are equal.
+// Two runs give the same bytes for a frame only if their renderer versions are equal.
 struct RendererVersion {
-    std::string model;  // "CPU", or the GPU's
+    std::string model;  // "CPU", or the GPU's model name
     std::string build;
 
     bool operator==(const RendererVersion&) const = default;
@@ -26,18 +26,20 @@ struct Opening {
     InputHashes inputs;
     RendererVersion renderer;
     bool allows_mixed = false;
-    std::optional<RendererVersion> of_first_frame;  // for a header that names none
+    std::optional<RendererVersion> of_first_frame;  // This is used if the header names no renderer.
 };
 
-// Starts a dataset in `folder`, or checks that the one there is of the same job and renderer, and
-// records more draws if the job has them. Of several processes that start at once, one wins and the
-// rest check. Throws an InputError, having written nothing, if the folder holds something else.
+// Creates a dataset in `folder`, or checks that the existing dataset has the same job and renderer.
+// If the job has more draws than the header, the header is updated. When several processes start at
+// once, one creates the header and the others check it. If the folder holds something else, this
+// writes nothing and throws an InputError.
 void open_dataset(const std::filesystem::path& folder, const Job& job, const Opening& opening);
 
-// From the header alone. Throws an InputError if there is no dataset.
+// Reads a dataset's layout from its header alone. Throws an InputError if there is no dataset.
 Layout read_layout(const std::filesystem::path& folder);
 
-// Of the file itself. Throws an InputError, with the cause alone, unless this version can read it.
+// Reads the header file at `path`. Throws an InputError, which gives only the cause, if this
+// version of raymill cannot read the file.
 nlohmann::json read_header(const std::filesystem::path& path);
 
 }  // namespace raymill

@@ -11,7 +11,8 @@ namespace raymill {
 namespace fs = std::filesystem;
 namespace {
 
-// Named after its contents, so that processes which write it at once write the same.
+// A list is named after its contents, so processes that write the same file at once write the same
+// bytes.
 std::string list_path(const EntryList& entries) {
     return fmt::format("{}/{:016x}.{}", kListFolder, hash_bytes(entries.lines()),
                        entries.form() == EntryList::Form::json ? "jsonl" : "txt");

@@ -1,5 +1,5 @@
-// A dataset's own copies of its job's file lists. Frame ids follow from them, so a run that resumes
-// takes these, whatever the folder or the list file holds by then.
+// A dataset keeps its own copies of its job's file lists. Frame ids follow from the lists, so a
+// resumed run uses these copies, even if the source folder or the list file has changed.
 #pragma once
 
 #include <filesystem>
@@ -9,14 +9,15 @@
 
 namespace raymill {
 
-// The "lists" of dataset.json.
+// Returns the value of "lists" in dataset.json.
 Json describe_lists(const FileLists& lists);
 
-// Writes those that are missing or damaged.
+// Writes the copies that are missing or damaged.
 void keep_lists(const std::filesystem::path& dataset, const FileLists& lists,
                 const std::string& worker);
 
-// Those that are whole. The job resolves the others again, and open_dataset compares the result.
+// Returns the copies that are intact. The job resolves the other lists again, and open_dataset
+// compares the result with the header.
 FileLists read_kept_lists(const std::filesystem::path& dataset);
 
 }  // namespace raymill

@@ -15,7 +15,8 @@ constexpr std::string_view kTemporarySuffix = ".tmp";
 Layout Layout::of(const Job& job) {
     Layout layout{job.frame_count(), job.outputs, {}, job.frames_per_tar};
     if (!job.file_axis) return layout;
-    // More draws must leave the frames of a tar where they are.
+    // Adding draws must not move a frame to another tar, so a packed dataset is ordered within each
+    // draw.
     layout.order = {job.stride_of(*job.file_axis), job.axes[*job.file_axis].size,
                     layout.frames / (layout.is_packed() ? job.draws : 1)};
     const std::uint64_t each = layout.order.frames_per_asset();

@@ -1,4 +1,4 @@
-// Where things are in a dataset's folder. docs/outputs.md shows the whole.
+// The paths within a dataset's folder. docs/outputs.md shows the complete layout.
 #pragma once
 
 #include <filesystem>
@@ -17,12 +17,13 @@ constexpr const char* kJournalFolder = "journals";
 constexpr const char* kListFolder = "lists";
 constexpr const char* kTarFolder = "tars";
 
-// All that it takes to find a dataset's files.
+// Everything that is needed to locate a dataset's files.
 struct Layout {
     std::uint64_t frames = 0;
     std::vector<Output> outputs;
     FrameOrder order;
-    std::uint64_t frames_per_tar = 0;  // places in a row; 0 for loose files
+    // A tar holds this many consecutive schedule indices. 0 means that files are not packed.
+    std::uint64_t frames_per_tar = 0;
 
     static Layout of(const Job& job);
 
@@ -32,30 +33,31 @@ struct Layout {
     }
 };
 
-// Relative to the dataset: "tars/000/000012.tar".
+// Returns a path relative to the dataset, such as "tars/000/000012.tar".
 std::string tar_path(std::uint64_t tar);
 
-// Within a tar: "000012345.color.exr".
+// Returns the name of a tar member, such as "000012345.color.exr".
 std::string member_name(std::uint64_t id, std::string_view suffix);
 
-// Relative to the dataset: "color/000/012/000012345.exr".
+// Returns a path relative to the dataset, such as "color/000/012/000012345.exr".
 std::string frame_path(std::uint64_t id, const Output& output);
 
-// "manifest.jsonl", "manifest.1.jsonl" and so on.
+// Returns "manifest.jsonl" for part 0, "manifest.1.jsonl" for part 1, and so on.
 std::string manifest_name(std::uint64_t part);
 std::vector<std::string> manifest_names(std::uint64_t frame_count);
 
-// A name for this process that no other has. It starts with the time, so later ones sort later.
+// Returns a unique name for this process. The name starts with the time, so newer workers sort
+// later.
 std::string new_worker_id();
 
-// A hidden name beside `final`, that only `worker` uses.
+// Returns a hidden path beside `final` that only `worker` uses.
 std::filesystem::path temporary_path(const std::filesystem::path& final, const std::string& worker);
 
 struct Temporary {
     std::string final_name, worker;
 };
 
-// Nothing for any other name.
+// Parses a name that temporary_path made, and returns nullopt for any other name.
 std::optional<Temporary> parse_temporary(const std::string& name);
 
 }  // namespace raymill

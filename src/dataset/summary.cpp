@@ -11,7 +11,7 @@
 namespace raymill {
 namespace {
 
-// A frame's record is in a journal and in the manifest.
+// A frame's record is stored twice: in a journal and in the manifest.
 FileSize dataset_size(const Job& job, std::uint64_t frames) {
     const auto record =
         static_cast<double>(900 + 130 * job.outputs.size() + 400 * job.scene.objects.size());

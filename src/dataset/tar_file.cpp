@@ -28,7 +28,8 @@ std::string tar_header(const std::string& name, std::uint64_t size, std::string_
     put(100, "0000644");  // the mode, and then the user, the group and the time
     for (const std::size_t at : {108u, 116u, 136u}) put(at, "0000000");
     put(kSizeAt, fmt::format("{:011o}", size));
-    put(kChecksumAt, "        0");  // it counts as spaces; then the type
+    // The checksum field is summed as spaces. The type flag follows it.
+    put(kChecksumAt, "        0");
     put(257, "ustar");
     put(263, "00");
     put(kOwnerAt, owner);
@@ -89,7 +90,8 @@ std::uint32_t TarWriter::close() {
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it moves the file
 void TarWriter::publish() {
-    // Not through `publish`, whose second sync would give another writer time to slip in.
+    // Rename directly, because the second sync in ::publish would give another writer time to
+    // replace the tar.
     if (rename(temporary_.c_str(), final_.c_str()) != 0) publish_or_find(temporary_, final_);
     sync_folder(final_.parent_path());
 }

@@ -1,6 +1,6 @@
-// Plain ustar files, with no times and no owners. The owner's name of the first member holds a hash
-// of all the members. That and the file's size make its *seal*, by which a journal names the one
-// version of a tar in which its offsets hold.
+// Plain ustar files, with no times and no owners. The owner name of the first member holds a hash
+// of all the members. That hash and the file's size make the tar's *digest*. A journal uses the
+// digest to identify the one version of a tar in which its offsets are valid.
 #pragma once
 
 #include <optional>
@@ -9,11 +9,11 @@
 
 namespace raymill {
 
-// A member's header, bytes and padding. Throws a RunError if it is too large.
+// Appends a member's header, bytes and padding. Throws a RunError if the member is too large.
 void append_member(std::string& tar, const std::string& name, std::string_view bytes);
 void append_tar_end(std::string& tar);
 
-// It writes under a temporary name, which it removes unless it is published.
+// Writes a tar under a temporary name. The destructor removes the file unless it was published.
 class TarWriter {
   public:
     TarWriter(std::filesystem::path final, const std::string& worker);
@@ -21,15 +21,15 @@ class TarWriter {
     TarWriter& operator=(const TarWriter&) = delete;
     ~TarWriter() { discard(temporary_); }
 
-    // Returns the offset of the bytes.
+    // Adds a member, and returns the offset of its bytes in the tar.
     std::uint64_t add(const std::string& name, std::string_view bytes);
 
-    // Ends and syncs the file, and returns its seal.
+    // Ends and syncs the file, and returns its digest.
     std::uint32_t close();
 
     const std::filesystem::path& temporary() const { return temporary_; }
 
-    // Then puts it in its place for good.
+    // Durably renames the closed file to its final name.
     void publish();
 
   private:
@@ -44,13 +44,14 @@ struct TarMember {
     std::uint64_t offset, size;
 };
 
-// Up to the end, or to the first header that is damaged.
+// Lists the members up to the end of the tar, or up to the first damaged header.
 std::vector<TarMember> list_members(const DiskFile& tar);
 
-// Nothing if there is no such file, or it does not start as a tar.
+// Returns nullopt if the file is missing or shorter than a tar header.
 std::optional<std::uint32_t> read_digest(const std::filesystem::path& tar);
 
-// Reads all of it, and tells whether its members are those that it was written with.
+// Reads the whole tar, and returns true if its members still match the hash that it was written
+// with.
 bool is_intact(const std::filesystem::path& tar);
 
 }  // namespace raymill

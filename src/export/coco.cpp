@@ -1,5 +1,5 @@
-// COCO's instance annotations, in one file a split. They are written as they come, so memory does
-// not grow with the dataset.
+// Exports COCO instance annotations, with one file for each split. Annotations are written as they
+// are made, so memory does not grow with the dataset.
 #include <fmt/core.h>
 
 #include <numeric>
@@ -13,8 +13,9 @@ namespace raymill {
 namespace fs = std::filesystem;
 namespace {
 
-// COCO's compressed form of run lengths. From the fourth on, each is stored as its difference from
-// the last but one; five bits to a character, low bits first, with a sixth that says "more".
+// Encodes run lengths in COCO's compressed form. From the fourth run on, each is stored as its
+// difference from the run two before. A character holds five bits, low bits first, and a
+// continuation bit.
 std::string run_text(const std::vector<std::int64_t>& runs) {
     std::string text;
     for (std::size_t i = 0; i < runs.size(); ++i) {
@@ -26,11 +27,12 @@ std::string run_text(const std::vector<std::int64_t>& runs) {
     return text;
 }
 
-// By instance id. Runs go down the columns, and the first is of pixels outside the mask.
+// Returns the run-length mask of each instance id. Runs go down the columns, and the first run
+// counts pixels outside the mask.
 std::map<std::uint32_t, std::string> masks_of(const FloatImage& instances) {
     const auto total = static_cast<std::int64_t>(instances.pixel_count());
-    const auto id_at = [&](std::int64_t place) {
-        const auto index = static_cast<std::size_t>(place);
+    const auto id_at = [&](std::int64_t position) {
+        const auto index = static_cast<std::size_t>(position);
         return static_cast<std::uint32_t>(
             *instances.at(index / instances.height, index % instances.height));
     };
@@ -49,7 +51,8 @@ std::map<std::uint32_t, std::string> masks_of(const FloatImage& instances) {
     return masks;
 }
 
-// The images go into the file itself, and the annotations into another until the end.
+// Writes the images straight to the JSON file. The annotations go to a spill file, which close()
+// appends.
 class CocoFile {
   public:
     CocoFile(const fs::path& path, const Json& head)
@@ -115,7 +118,8 @@ class CocoFormat : public ExportFormat {
         for (const StoredFrame& frame : views) require_plain_split(frame);
     }
 
-    // A variant may have a single view, so several are gathered to keep the cores busy.
+    // A variant may have a single view, so the frames of several variants are batched to keep the
+    // cores busy.
     void write(const Views& views, const fs::path& folder) override {
         folder_ = folder;
         for (const StoredFrame& frame : views) {
@@ -152,7 +156,7 @@ class CocoFormat : public ExportFormat {
         waiting_.clear();
     }
 
-    // In one folder, as COCO's own are, unless that would hold many more than those do.
+    // Images go into one folder, as in COCO itself, unless the dataset is much larger than COCO.
     std::string name_of(const StoredFrame& frame) const {
         const std::string name = fmt::format("{:09}.png", frame.id);
         return source_.dataset.layout.frames <= 200'000

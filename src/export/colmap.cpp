@@ -1,4 +1,5 @@
-// A sparse model in COLMAP's binary files. Its axes and pixel centres are the manifest's.
+// Exports a sparse model in COLMAP's binary format. COLMAP uses the same axes and pixel centres as
+// the manifest.
 #include <fmt/core.h>
 
 #include "base/parallel.h"
@@ -7,8 +8,8 @@
 namespace raymill {
 namespace {
 
-// w, x, y and z. Row k of this table is the quaternion times 4 q[k], so the row with the largest
-// diagonal entry is exact even for a half turn.
+// Returns a rotation's quaternion as w, x, y and z. Row k of the table is the quaternion times 4
+// q[k], so the row with the largest diagonal entry is accurate even for a half turn.
 std::array<double, 4> quaternion_of(const Matrix4& m) {
     const Matrix4 table = {
         {{1 + m[0][0] + m[1][1] + m[2][2], m[2][1] - m[1][2], m[0][2] - m[2][0], m[1][0] - m[0][1]},
@@ -24,7 +25,7 @@ std::array<double, 4> quaternion_of(const Matrix4& m) {
     return q;
 }
 
-// A camera's record, but for its id.
+// Returns a camera's binary record without its id.
 std::string colmap_camera(const Lens& lens, const RenderSettings& render) {
     constexpr std::int32_t kPinhole = 1, kOpenCv = 4, kFullOpenCv = 6;
     std::vector<double> distortion = lens.distortion;
@@ -57,7 +58,7 @@ class ColmapFormat : public ExportFormat {
         std::string images, tracks, cameras, held_out;
         append_binary(images, std::uint64_t{views.size()});
         append_binary(tracks, std::uint64_t{points.size()});
-        std::uint64_t next = 0;  // of the points; all ids count from 1
+        std::uint64_t next = 0;  // The index of the next point. COLMAP's ids count from 1.
         for (std::uint32_t view = 0; view < views.size(); ++view) {
             const StoredFrame& frame = views[view];
             const auto camera = camera_ids

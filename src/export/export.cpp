@@ -12,7 +12,7 @@ namespace raymill {
 namespace fs = std::filesystem;
 namespace {
 
-// A hidden folder within the output, whose entries move up once all are written.
+// A hidden folder within the output folder. Its entries move up once all of them are written.
 class Staging {
   public:
     static void require_free(const fs::path& output) {
@@ -36,7 +36,7 @@ class Staging {
     ~Staging() {
         std::error_code ignored;
         fs::remove_all(folder_, ignored);
-        if (is_new_) fs::remove(output_, ignored);  // only if it is empty
+        if (is_new_) fs::remove(output_, ignored);  // This succeeds only if the folder is empty.
     }
 
     const fs::path& folder() const { return folder_; }
@@ -114,7 +114,7 @@ class Export {
   private:
     struct Tally {
         ExportSummary summary;
-        std::uint64_t views = 0;  // of a variant; 0 while no frame tells
+        std::uint64_t views = 0;  // Number of views per variant, or 0 until a frame reveals it.
         std::set<std::string> splits;
     };
 
@@ -142,7 +142,7 @@ class Export {
         const std::uint64_t frames = source_.dataset.layout.frames, variants = frames / tally.views;
         if (chosen_ && (chosen_->empty() || chosen_->count_below(variants) < chosen_->size()))
             throw InputError(
-                fmt::format("--variants: those of {} are 0 to {}", folder, variants - 1));
+                fmt::format("--variants: the variants of {} are 0 to {}", folder, variants - 1));
         const std::uint64_t wanted = chosen_ ? chosen_->size() * tally.views : frames;
         const std::uint64_t recorded = tally.summary.frames + tally.summary.failed;
         if (tally.summary.frames == 0)

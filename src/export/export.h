@@ -1,4 +1,4 @@
-// A finished dataset in another tool's layout. docs/exports.md describes each.
+// Exports a finished dataset in another tool's layout. docs/exports.md describes each format.
 #pragma once
 
 #include <cstdint>
@@ -12,10 +12,11 @@ namespace raymill {
 struct ExportOptions {
     std::filesystem::path dataset, output;
     std::string format;
-    std::string color = "color";  // the layer to take
+    std::string color = "color";  // the layer to export as colour
     std::string background;       // "white", "black" or "R,G,B"; empty for the job's own
-    std::string masks;  // "instance", "alpha" or "none"; empty for the first if it is there
-    std::string train = "train";  // the split that gets this name
+    // One of "instance", "alpha" and "none". Empty means "instance" if the dataset has that pass.
+    std::string masks;
+    std::string train = "train";  // the split to export as "train"
     std::optional<std::string> variants;
     bool copies = false;
     bool allows_missing = false;
@@ -23,12 +24,13 @@ struct ExportOptions {
 
 struct ExportSummary {
     std::uint64_t frames = 0;
-    std::uint64_t failed = 0;  // in the dataset, and so left out
+    std::uint64_t failed = 0;  // Number of frames that were left out because they failed to render.
 };
 
 std::vector<std::string> export_format_names();
 
-// The output is whole or, if this throws, as it was. Warnings go to standard error.
+// The export is all or nothing: if this throws, the output folder is unchanged. Warnings go to
+// standard error.
 ExportSummary export_dataset(const ExportOptions& options);
 
 }  // namespace raymill

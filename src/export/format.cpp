@@ -7,10 +7,10 @@
 namespace raymill {
 
 void ExportFormat::refuse(const StoredFrame& frame, const std::string& what,
-                          const std::string& mend) const {
+                          const std::string& remedy) const {
     throw InputError(fmt::format("{}: frame {} has {}, which the {} format cannot express. {}",
                                  source_.dataset.folder.string(), frame.id, what,
-                                 source_.options.format, mend));
+                                 source_.options.format, remedy));
 }
 
 void ExportFormat::refuse_skew(const StoredFrame& frame) const {
@@ -46,7 +46,8 @@ std::map<std::string, std::vector<const StoredFrame*>> ExportFormat::by_split(
         for (const char* name : {"val", "test"}) {
             if (splits.emplace(name, splits.at(stand_in)).second)
                 source_.warn(fmt::format(
-                    R"(no finished view has the split "{}", so it repeats "{}")", name, stand_in));
+                    R"(no finished view has the split "{}", so that split repeats "{}")", name,
+                    stand_in));
         }
     }
     return splits;

@@ -6,10 +6,10 @@
 
 namespace raymill {
 
-// One variant's finished frames, in order; at least one.
+// The finished frames of one variant, in order. There is always at least one.
 using Views = std::vector<StoredFrame>;
 
-// One tool's layout. Every variant is checked before the first is written.
+// Writes the layout that one tool reads. Every variant is checked before the first is written.
 class ExportFormat {
   public:
     explicit ExportFormat(const ExportSource& source) : source_(source) {}
@@ -17,31 +17,34 @@ class ExportFormat {
     ExportFormat& operator=(const ExportFormat&) = delete;
     virtual ~ExportFormat() = default;
 
-    // Whether each variant is a scene of its own, and so gets a folder.
+    // Returns true if each variant is a separate scene, and so gets its own folder.
     virtual bool is_by_variant() const { return true; }
 
-    // Whether its readers fail without a split named "train".
+    // Returns true if the format's readers fail without a split named "train".
     virtual bool needs_train() const { return false; }
 
-    // Throws an InputError for what the format cannot express, since readers would ignore it.
+    // Throws an InputError for anything that the format cannot express, since readers would
+    // silently ignore it.
     virtual void check(const Views& views) const = 0;
 
     virtual void write(const Views& views, const std::filesystem::path& folder) = 0;
     virtual void finish() {}
 
   protected:
-    // Less than this is rounding.
+    // A difference of fewer pixels than this counts as rounding error.
     static constexpr double kNegligiblePixels = 0.005;
 
     [[noreturn]] void refuse(const StoredFrame& frame, const std::string& what,
-                             const std::string& mend) const;
+                             const std::string& remedy) const;
     void refuse_skew(const StoredFrame& frame) const;
     void require_perspective(const StoredFrame& frame) const;
 
-    // For the formats that put it into the names of files.
+    // Refuses a split whose name is unsafe in a path. Formats that name files after splits call
+    // this.
     void require_plain_split(const StoredFrame& frame) const;
 
-    // Readers want both val and test, so each stands in for the other, and train for both.
+    // Groups the views by split. Readers need both val and test, so if one is missing it repeats
+    // the other. If both are missing, they repeat train.
     std::map<std::string, std::vector<const StoredFrame*>> by_split(const Views& views) const;
 
     const ExportSource& source_;  // NOLINT(misc-non-private-member-variables-in-classes)

@@ -1,4 +1,5 @@
-// NeRF's synthetic scenes. Their readers take one centred field of view for each split.
+// Exports the layout of NeRF's synthetic scenes. Its readers assume one centred field of view for
+// each split.
 #include <fmt/core.h>
 
 #include "base/parallel.h"
@@ -16,24 +17,24 @@ class NerfFormat : public ExportFormat {
     void check(const Views& views) const override {
         const double half_width = source_.dataset.render.width / 2.0,
                      half_height = source_.dataset.render.height / 2.0;
-        const std::string mend = "Use --format nerfstudio or colmap";
+        const std::string remedy = "Use --format nerfstudio or colmap";
         std::map<std::string, const StoredFrame*> firsts;
         for (const StoredFrame& frame : views) {
             require_perspective(frame);
             require_plain_split(frame);
             const Lens& lens = frame.lens;
             const StoredFrame& first = *firsts.emplace(frame.split, &frame).first->second;
-            if (!lens.distortion.empty()) refuse(frame, "lens distortion", mend);
+            if (!lens.distortion.empty()) refuse(frame, "lens distortion", remedy);
             if (std::hypot(lens.cx - half_width, lens.cy - half_height) > kNegligiblePixels)
-                refuse(frame, "a principal point off the centre", mend);
+                refuse(frame, "a principal point off the centre", remedy);
             if (std::abs(lens.fy / lens.fx - 1) * half_height > kNegligiblePixels)
-                refuse(frame, "different focal lengths in x and y", mend);
+                refuse(frame, "different focal lengths in x and y", remedy);
             if (std::abs(lens.fx / first.lens.fx - 1) * std::max(half_width, half_height) >
                 kNegligiblePixels)
                 refuse(
                     frame,
                     fmt::format("another field of view than frame {} of the same split", first.id),
-                    mend);
+                    remedy);
         }
     }
 
@@ -56,7 +57,8 @@ class NerfFormat : public ExportFormat {
     }
 
   private:
-    // Nothing else may start with it, or nvdiffrec could take that for the image.
+    // No other file name may start with this stem, or nvdiffrec could mistake that file for the
+    // image.
     static std::string stem_of(const StoredFrame& frame) {
         return fmt::format("{}/r_{}", frame.split, frame.view);
     }

@@ -1,4 +1,4 @@
-// nerfstudio's own transforms.json, with each frame's intrinsics.
+// Exports nerfstudio's transforms.json, with intrinsics for each frame.
 #include <fmt/core.h>
 
 #include <cstring>
@@ -28,7 +28,8 @@ class NerfstudioFormat : public ExportFormat {
             if (frame.lens.model != views[0].lens.model)
                 refuse(frame, fmt::format("another camera model than frame {}", views[0].id),
                        "Render each model as a job of its own");
-            // nerfstudio's k4 is a further term of the polynomial, and OpenCV's divides it.
+            // nerfstudio's k4 is a further term of the radial polynomial, while OpenCV's k4 is in
+            // the denominator.
             if (frame.lens.distortion.size() > 5)
                 refuse(frame, "the distortion terms k4 to k6", "Use --format colmap");
         }
@@ -40,20 +41,20 @@ class NerfstudioFormat : public ExportFormat {
         parallel_for(views.size(), [&](std::size_t i) {
             const StoredFrame& frame = views[i];
             frames[i] = camera_of(frame);
-            const auto place = [&](const char* key, const char* kind) {
+            const auto register_file = [&](const char* key, const char* kind) {
                 frames[i][key] = path_of(frame, kind);
                 return folder / path_of(frame, kind);
             };
-            source_.write_color(frame, place("file_path", "images"));
-            if (with_depth) write_depth(frame, place("depth_file_path", "depths"));
+            source_.write_color(frame, register_file("file_path", "images"));
+            if (with_depth) write_depth(frame, register_file("depth_file_path", "depths"));
             if (masks_ != "none")
-                write_export_file(place("mask_path", "masks"), encode_png(mask_of(frame)));
+                write_export_file(register_file("mask_path", "masks"), encode_png(mask_of(frame)));
         });
         Json transforms = {{"camera_model", model_name(views[0].lens.model)}, {"frames", frames}};
-        // Without lists, nerfstudio holds out a share of the frames by itself.
+        // Without lists of file names, nerfstudio chooses by itself which frames to hold out.
         if (std::ranges::count(views, "train", &StoredFrame::split) < std::ssize(views)) {
-            for (const auto& [split, members] : by_split(views)) {
-                for (const StoredFrame* frame : members)
+            for (const auto& [split, split_frames] : by_split(views)) {
+                for (const StoredFrame* frame : split_frames)
                     transforms[split + "_filenames"].push_back(path_of(*frame, "images"));
             }
         }
@@ -78,7 +79,8 @@ class NerfstudioFormat : public ExportFormat {
 
     Json camera_of(const StoredFrame& frame) const {
         const Lens& lens = frame.lens;
-        // A panorama's focal length is in pixels to a half turn there, and to a radian here.
+        // nerfstudio measures a panorama's focal length in pixels per half turn, and raymill in
+        // pixels per radian.
         const double unit = lens.model == Projection::equirectangular ? std::numbers::pi : 1;
         Json camera = {{"transform_matrix", frame.camera_to_world_opengl},
                        {"fl_x", lens.fx * unit},
@@ -103,12 +105,12 @@ class NerfstudioFormat : public ExportFormat {
             source_.warn(
                 "depth beyond 65.535 does not fit in 16 bits of millimetres, and is written as 0, "
                 "which means unknown");
-        PassImage plane(render.width, render.height, 1, SampleType::word);
+        PassImage depth_image(render.width, render.height, 1, SampleType::word);
         for (std::size_t i = 0; i < depth.size(); ++i) {
             const std::uint16_t word = to_word(depth[i], kMillimetre);
-            std::memcpy(&plane.bytes[2 * i], &word, sizeof(word));
+            std::memcpy(&depth_image.bytes[2 * i], &word, sizeof(word));
         }
-        write_export_file(path, encode_png(plane));
+        write_export_file(path, encode_png(depth_image));
     }
 
     PassImage mask_of(const StoredFrame& frame) const {

@@ -97,11 +97,11 @@ ByteImage PassReader::shown(const StoredFrame& frame, const Layer& layer) const 
     return image;
 }
 
-PassImage to_plane(const ByteImage& image, std::uint32_t channels) {
-    PassImage plane(image.width, image.height, channels, SampleType::byte);
+PassImage to_pass_image(const ByteImage& image, std::uint32_t channels) {
+    PassImage result(image.width, image.height, channels, SampleType::byte);
     for (std::size_t i = 0; i < image.pixel_count(); ++i)
-        std::copy_n(&image.values[4 * i], channels, &plane.bytes[channels * i]);
-    return plane;
+        std::copy_n(&image.values[4 * i], channels, &result.bytes[channels * i]);
+    return result;
 }
 
 }  // namespace raymill

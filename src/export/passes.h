@@ -1,4 +1,4 @@
-// A stored frame's pixels, from whichever of its files has them.
+// Reads a stored frame's pixels from whichever of its files holds the pass.
 #pragma once
 
 #include "dataset/read/stored_dataset.h"
@@ -11,20 +11,22 @@ class PassReader {
   public:
     explicit PassReader(const StoredDataset& dataset) : dataset_(dataset) {}
 
-    // The dataset's, each once.
+    // Returns the dataset's layers, each once.
     std::vector<Layer> layers() const;
     bool has(const std::string& layer) const;
 
-    // Null unless the layer has a PNG file.
+    // Returns null unless the layer has a PNG file.
     static const StoredFile* png_of(const StoredFrame& frame, const std::string& layer);
 
-    // The values as an EXR holds them. Without one, only for the passes that have 16-bit PNGs.
+    // Returns a layer's values as an EXR holds them. If the layer has no EXR, it must have a 16-bit
+    // PNG.
     FloatImage values(const StoredFrame& frame, const std::string& layer) const;
 
-    // A pass of 8 bits, as its PNG holds it or would. Colour keeps its alpha where that is known.
+    // Returns an 8-bit pass as its PNG holds it, or converts the EXR in the same way. Colour keeps
+    // its alpha if a file has it.
     ByteImage shown(const StoredFrame& frame, const Layer& layer) const;
 
-    // Whether `shown` gives colour with alpha.
+    // Returns true if shown() gives colour with alpha.
     bool has_alpha(const std::string& layer) const {
         return !dataset_.render.background || exr_of(layer) != nullptr;
     }
@@ -35,7 +37,7 @@ class PassReader {
     const StoredDataset& dataset_;
 };
 
-// Of the first `channels` channels.
-PassImage to_plane(const ByteImage& image, std::uint32_t channels);
+// Copies the first `channels` channels of an image.
+PassImage to_pass_image(const ByteImage& image, std::uint32_t channels);
 
 }  // namespace raymill

@@ -13,18 +13,19 @@ namespace {
 constexpr std::size_t kMostPoints = 100'000;
 constexpr std::size_t kMostViewsForPoints = 100;
 
-// The point with z = 1 that a pinhole shows at a pixel's centre; or x and y, if orthographic.
+// Unprojects a pixel's centre to the camera-space point with z = 1. For an orthographic camera,
+// only x and y are meaningful.
 Double3 through_pixel(const Lens& lens, std::size_t pixel, std::uint32_t width) {
     const std::size_t row = pixel / width;
     const double y = (static_cast<double>(row) + 0.5 - lens.cy) / lens.fy;
     const double x = (static_cast<double>(pixel % width) + 0.5 - lens.cx - lens.skew * y) / lens.fx;
     if (lens.distortion.empty()) return {x, y, 1};
+    // Where undistort fails, the render had no ray either, so its result can be ignored.
     std::array<float, 8> coefficients{};
     for (std::size_t i = 0; i < std::min(lens.distortion.size(), coefficients.size()); ++i)
         coefficients[i] = static_cast<float>(lens.distortion[i]);
     Vec2 point = {static_cast<float>(x), static_cast<float>(y)};
-    undistort(reinterpret_bits<Distortion>(coefficients),
-              point);  // where that fails, nothing was seen
+    undistort(reinterpret_bits<Distortion>(coefficients), point);
     return {point.x, point.y, 1};
 }
 
@@ -41,12 +42,13 @@ std::vector<SurfacePoint> points_of(const ExportSource& source, const Views& vie
     const std::size_t count = std::min(most, seen.size());
     std::vector<SurfacePoint> points;
     for (std::size_t i = 0; i < count; ++i) {
-        // One from each run of pixels, at a place in it that forms no stripes.
+        // Take one pixel from each run, at a golden-ratio offset, so that the points form no
+        // stripes.
         const std::size_t first = seen.size() * i / count,
                           run = seen.size() * (i + 1) / count - first;
-        const double place = std::fmod(static_cast<double>(i) * std::numbers::phi, 1);
+        const double offset = std::fmod(static_cast<double>(i) * std::numbers::phi, 1);
         const std::size_t pixel =
-            seen[first + static_cast<std::size_t>(place * static_cast<double>(run))];
+            seen[first + static_cast<std::size_t>(offset * static_cast<double>(run))];
         const Double3 ray = through_pixel(frame.lens, pixel, color.width);
         const Double3 local = frame.lens.model == Projection::orthographic
                                   ? Double3{ray.x, ray.y, depth[pixel]}
@@ -87,7 +89,7 @@ std::vector<SurfacePoint> sample_points(const ExportSource& source, const Views&
         source.warn(
             views[0].lens.model == Projection::equirectangular
                 ? "panoramas get no depth and no starting points"
-                : R"(there are no starting points, for lack of depth; to have them, render with --set 'outputs.depth=["exr"]')");
+                : R"(the export has no starting points, because the dataset has no depth; to get them, render with --set 'outputs.depth=["exr"]')");
         return {};
     }
     const bool has_training = std::ranges::count(views, "train", &StoredFrame::split) > 0;

@@ -1,4 +1,4 @@
-// Surface points from the depth pass, for Gaussian splatting and the like to start from.
+// Samples surface points from the depth pass, to initialize Gaussian splatting and similar methods.
 #pragma once
 
 #include <bit>
@@ -11,24 +11,24 @@ struct SurfacePoint {
     Double3 position;
     std::array<std::uint8_t, 3> color;
     std::size_t view;             // the index of the frame that shows it
-    std::array<double, 2> pixel;  // and where
+    std::array<double, 2> pixel;  // the point's position in that frame
 };
 
-// Whether the dataset has depth, or distance to make it from. Behind a panorama's camera, z is of
-// no use.
+// Returns true if the dataset has depth, or distance to compute it from. Panoramas never count,
+// because z is useless behind the camera.
 bool has_depth(const ExportSource& source, const Views& views);
 
-// z along the camera's axis, row by row, and 0 on the background.
+// Returns z along the camera's axis, row by row, with 0 on the background.
 std::vector<float> depth_of(const ExportSource& source, const StoredFrame& frame);
 
-// Up to 100,000, in the order of the views. Only training views give any, if there are such, so
-// that the others stay held out. Without depth there are none, and it warns.
+// Returns up to 100,000 points, in the order of the views. If there are training views, only they
+// contribute, so that the others stay held out. Without depth, this warns and returns no points.
 std::vector<SurfacePoint> sample_points(const ExportSource& source, const Views& views);
 
-// With the properties that Gaussian splatting reads.
+// Encodes the points as a PLY file with the properties that Gaussian splatting reads.
 std::string points_as_ply(const std::vector<SurfacePoint>& points);
 
-// In this machine's byte order, which the formats and all of CUDA's hosts have in common.
+// Appends values in little-endian byte order, which the formats and all of CUDA's hosts use.
 template <class... Values>
 void append_binary(std::string& bytes, Values... values) {
     static_assert(std::endian::native == std::endian::little);

@@ -80,13 +80,14 @@ void ExportSource::write_color(const StoredFrame& frame, const fs::path& path) c
     if (png != nullptr && options.background.empty()) return link_or_copy(*png, path);
     ByteImage image = color(frame);
     if (background_) blend_over(*background_, image);
-    write_export_file(path, encode_png(to_plane(image, background_ ? 3 : 4)));
+    write_export_file(path, encode_png(to_pass_image(image, background_ ? 3 : 4)));
 }
 
-// A hard link outlives the dataset, and survives a move of either; a symbolic one would do neither.
+// A hard link outlives the dataset, and survives moving the dataset or the export. A symbolic link
+// would do neither.
 void ExportSource::link_or_copy(const StoredFile& file, const fs::path& path) const {
     const fs::path original = dataset.folder / file.path;
-    const std::string bytes = dataset.read(file);  // which checks them
+    const std::string bytes = dataset.read(file);  // Reading verifies the checksum.
     make_folders(path.parent_path());
     const bool may_link = !options.copies && !file.offset;
     if (!may_link ||

@@ -1,5 +1,5 @@
-// What the formats share: the dataset, the user's choices, and the image files that follow from
-// both.
+// The state that all export formats share: the dataset, the user's options, and the image files
+// that follow from both.
 #pragma once
 
 #include <mutex>
@@ -10,13 +10,13 @@
 
 namespace raymill {
 
-// Any thread may use it.
+// Any thread may use an ExportSource.
 class ExportSource {
   public:
     // Throws an InputError if the dataset lacks the colour that the options ask for.
     explicit ExportSource(const ExportOptions& choices);
 
-    // Throws an InputError that gives the mend.
+    // If the dataset lacks the layer, throws an InputError that says how to render it.
     void require_pass(const std::string& layer, const std::string& user,
                       const std::string& besides = "") const;
 
@@ -24,11 +24,12 @@ class ExportSource {
         return passes.shown(frame, {options.color, PassType::color});
     }
 
-    // As a PNG, linked if the dataset has that very file.
+    // Writes the frame's colour as a PNG, or links the dataset's file if that is already the right
+    // one.
     void write_color(const StoredFrame& frame, const std::filesystem::path& path) const;
     void link_or_copy(const StoredFile& file, const std::filesystem::path& path) const;
 
-    // Once for each text.
+    // Prints each distinct warning once.
     void warn(const std::string& text) const;
 
     const ExportOptions& options;
@@ -41,7 +42,7 @@ class ExportSource {
     mutable std::set<std::string> warnings_;
 };
 
-// Makes its folder too. It does not wait for the disk, since an export can be made again.
+// Writes a file and creates its folder. The file is not synced, since an export can be made again.
 void write_export_file(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace raymill

@@ -6,7 +6,8 @@
 
 namespace raymill {
 
-// A zlib stream at libdeflate's fastest level. Rendered noise gains little from higher ones.
+// Compresses to a zlib stream at libdeflate's fastest level. Noisy renders gain little from higher
+// levels.
 std::vector<std::uint8_t> deflate(std::span<const std::uint8_t> bytes);
 
 }  // namespace raymill

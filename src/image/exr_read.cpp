@@ -36,7 +36,8 @@ class MemoryStream : public Imf::IStream {
     std::size_t position_ = 0;
 };
 
-// Opening a file allocates by its claimed size, so the header is first read on its own.
+// OpenEXR allocates for a file's claimed size when it opens the file, so the header is checked
+// first.
 void check_claimed_size(std::string_view bytes) {
     MemoryStream stream(bytes);
     int version = 0;

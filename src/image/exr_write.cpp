@@ -33,7 +33,7 @@ struct ExrChannel {
     }
 };
 
-// By name, which is their order in the file.
+// The channels are sorted by name, which is their order in the file.
 using ExrChannels = std::map<std::string, ExrChannel>;
 
 template <std::size_t size>
@@ -45,7 +45,7 @@ std::uint16_t* gather_row(const ExrChannel& channel, std::size_t y, std::uint16_
     return next + width * size / 2;
 }
 
-// A chunk before compression: within each row, whole channels.
+// Returns an uncompressed chunk, in which each row stores one whole channel after another.
 std::vector<std::uint16_t> planar_rows(const ExrChannels& channels, std::uint32_t top) {
     const PassImage& first = *channels.begin()->second.image;
     const std::uint32_t rows = std::min(kZipRows, first.height - top);
@@ -61,7 +61,8 @@ std::vector<std::uint16_t> planar_rows(const ExrChannels& channels, std::uint32_
     return planar;
 }
 
-// ZIP's filter: all low bytes, then all high bytes, each as a difference from the one before.
+// Applies EXR's ZIP predictor: all low bytes come first, then all high bytes, and each is stored as
+// its difference from the byte before.
 std::vector<std::uint8_t> zip_filter(const std::vector<std::uint16_t>& values) {
     const std::size_t count = values.size();
     std::vector<std::uint8_t> bytes(2 * count);

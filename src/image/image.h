@@ -7,7 +7,7 @@
 
 namespace raymill {
 
-// Red, green, blue and alpha for each pixel, row by row from the top.
+// An RGBA image with interleaved channels, stored row by row from the top.
 template <class Value>
 struct Image {
     std::uint32_t width = 0;

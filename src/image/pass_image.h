@@ -30,7 +30,7 @@ struct PassImage {
     std::size_t pixel_count() const { return std::size_t{width} * height; }
     std::size_t pixel_bytes() const { return channels * size_of(type); }
 
-    // `Value` must be of the plane's type.
+    // `Value` must match the image's sample type.
     template <class Value>
     const Value* values() const {
         return reinterpret_cast<const Value*>(bytes.data());

@@ -6,7 +6,7 @@
 
 namespace raymill {
 
-// Of bytes in one, three or four channels, or of words in one.
+// Encodes an 8-bit image with one, three or four channels, or a 16-bit image with one channel.
 std::string encode_png(const PassImage& image);
 
 }  // namespace raymill

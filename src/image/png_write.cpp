@@ -50,15 +50,15 @@ std::string encode_bytes(const PassImage& image, const std::uint8_t* bytes) {
 }
 
 // stb writes only 8 bits. But 16-bit grey has the same rows and filters as 8-bit grey with alpha,
-// so only the header has to be told.
-std::string encode_words(const PassImage& plane) {
-    std::vector<std::uint8_t> big_endian(plane.bytes.size());
-    const auto* words = plane.values<std::uint16_t>();
-    for (std::size_t i = 0; i < plane.pixel_count(); ++i) {
+// so only the header has to be patched.
+std::string encode_words(const PassImage& image) {
+    std::vector<std::uint8_t> big_endian(image.bytes.size());
+    const auto* words = image.values<std::uint16_t>();
+    for (std::size_t i = 0; i < image.pixel_count(); ++i) {
         big_endian[2 * i] = static_cast<std::uint8_t>(words[i] >> 8);
         big_endian[2 * i + 1] = static_cast<std::uint8_t>(words[i]);
     }
-    std::string file = encode_bytes(plane, big_endian.data());
+    std::string file = encode_bytes(image, big_endian.data());
     constexpr std::size_t kHeader = 12, kBitDepth = 24, kColorType = 25, kCrc = 29;
     file[kBitDepth] = 16;
     file[kColorType] = 0;
@@ -69,9 +69,9 @@ std::string encode_words(const PassImage& plane) {
 
 }  // namespace
 
-std::string encode_png(const PassImage& plane) {
-    return plane.type == SampleType::word ? encode_words(plane)
-                                          : encode_bytes(plane, plane.bytes.data());
+std::string encode_png(const PassImage& image) {
+    return image.type == SampleType::word ? encode_words(image)
+                                          : encode_bytes(image, image.bytes.data());
 }
 
 }  // namespace raymill

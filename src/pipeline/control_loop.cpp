@@ -14,7 +14,7 @@ namespace {
 
 using std::chrono::milliseconds;
 
-// Every rank's side of the talk, rank 0's included.
+// The worker's side of the dispatch protocol. Every rank runs it, including rank 0.
 class WorkerRank {
   public:
     explicit WorkerRank(const ControlContext& context) : context_(context) {}
@@ -22,7 +22,8 @@ class WorkerRank {
     std::optional<RankStatus> report(double now) {
         Pipeline& pipeline = context_.pipeline;
         stall_ = pipeline.find_stall(now, context_.timeout_seconds);
-        // Read before the backlog, which is complete only once the line has ended.
+        // Read this before the work queue's report, which is final only once the pipeline has
+        // ended.
         const bool has_ended = pipeline.has_ended() || is_stuck();
         const std::string failure = pipeline.failure();
         const bool is_stopping = stop_was_signalled() || !failure.empty();
@@ -47,15 +48,15 @@ class WorkerRank {
         was_told_to_end_ = was_told_to_end_ || assignment.end;
     }
 
-    // MPI cannot wake a thread, and each look at the mail takes the core from a frame. Work is
-    // asked for ahead of need, so only a rank 0 with many others, and the end of a run, call for
-    // haste.
-    void rest() const {
+    // Sleeps until the next poll. MPI cannot wake a thread, and each poll takes the core away from
+    // a frame. Ranks request work before they need it, so fast polling is needed only on a rank 0
+    // that serves many ranks, and at the end of a run.
+    void wait_for_next_poll() const {
         const Communicator& communicator = context_.communicator;
-        const bool is_pressed =
+        const bool polls_fast =
             was_told_to_end_ || (communicator.is_root() && communicator.size() > 8);
         context_.work_queue.wait_for_news(
-            milliseconds(is_pressed ? 2 : (communicator.size() > 1 ? 20 : 50)));
+            milliseconds(polls_fast ? 2 : (communicator.size() > 1 ? 20 : 50)));
     }
 
     bool has_ended() const { return state_.second; }
@@ -82,7 +83,7 @@ class RootRank {
         Progress progress(std::cerr, terminal_columns(), resume_state_.done_before(),
                           resume_state_.pending().size());
         const Stopwatch watch;
-        for (double shown_at = 0; step(), !dispatcher_.is_over(); worker_.rest()) {
+        for (double shown_at = 0; step(), !dispatcher_.is_over(); worker_.wait_for_next_poll()) {
             if (context_.communicator.launched_rank() != 0 || watch.seconds() - shown_at < 0.1)
                 continue;
             shown_at = watch.seconds();
@@ -90,7 +91,7 @@ class RootRank {
                             shown_at);
         }
         progress.clear();
-        sum_up(watch.seconds());
+        print_timings(watch.seconds());
         Outcome outcome = worker_.has_dead_disk() ? Outcome() : conclude(watch.seconds());
         if (!failure_.empty()) outcome = {ExitCode::run_failed, failure_};
         outcome.is_orderly = !is_any_stuck_ && lost_.empty() && dispatcher_.is_over();
@@ -129,14 +130,15 @@ class RootRank {
         is_any_stuck_ = is_any_stuck_ || report.is_stuck;
     }
 
-    void sum_up(double seconds) const {
+    void print_timings(double seconds) const {
         const StageTimings time = dispatcher_.stage_timings();
         if (time.rays == 0 || context_.communicator.launched_rank() != 0) return;
         seconds += context_.starting_seconds + context_.loading_seconds;
         std::cerr << "raymill: " + time.summary(context_.starting_seconds, seconds) + '\n';
     }
 
-    // A merge can take minutes, during which the others must still hear from this rank.
+    // A merge can take minutes. It runs on another thread, so that the other ranks keep hearing
+    // from rank 0.
     Outcome conclude(double seconds) {
         const std::uint64_t finished = dispatcher_.finished();
         std::future<Outcome> result = std::async(std::launch::async, [&] {
@@ -169,7 +171,7 @@ Outcome run_root_rank(const ControlContext& context, const ResumeState& resume_s
 Outcome run_worker_rank(const ControlContext& context) {
     WorkerRank worker(context);
     WakingClock clock;
-    for (double heard_at = 0;; worker.rest()) {
+    for (double heard_at = 0;; worker.wait_for_next_poll()) {
         const double now = clock.now();
         while (const std::optional<Communicator::Message> message =
                    context.communicator.receive()) {

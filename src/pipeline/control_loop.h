@@ -1,4 +1,5 @@
-// The main thread's part while frames render. It does nothing slow, so that rank 0 answers at once.
+// The control loop runs on the main thread while frames render. It does nothing slow, so that rank
+// 0 answers at once.
 #pragma once
 
 #include "pipeline/outcome.h"
@@ -14,10 +15,12 @@ struct ControlContext {
     Log& log;
     double timeout_seconds;
     double starting_seconds;
-    double loading_seconds;  // before the line started, and besides those
+    // The time spent loading before the pipeline started. It is not part of `starting_seconds`.
+    double loading_seconds;
 };
 
-// Rank 0 hands out the workload, shows the progress, concludes, and tells the others the exit code.
+// Rank 0 dispatches the pending frames, shows the progress, concludes the run, and sends the exit
+// code to the other ranks.
 Outcome run_root_rank(const ControlContext& context, const ResumeState& resume_state,
                       Bundling bundling);
 

@@ -1,4 +1,4 @@
-// Where exceptions become exit codes, and ranks agree on them.
+// Converts exceptions to exit codes, and lets all ranks agree on one outcome.
 #pragma once
 
 #include <functional>
@@ -13,22 +13,22 @@ enum class ExitCode { done = 0, run_failed = 1, bad_input = 2, frames_failed = 3
 struct Outcome {
     ExitCode code = ExitCode::done;
     std::string message;
-    bool is_orderly =
-        true;  // or some rank or thread is stuck, and the process must end without them
+    // False if some rank or thread is stuck, so that the process must exit without waiting for it.
+    bool is_orderly = true;
 
     bool failed() const { return code != ExitCode::done; }
 };
 
 Outcome attempt(const std::function<void()>& step);
 
-// With the rank and host before it, if there are several.
+// Prefixes the message with the rank and the host, if the run has several processes.
 std::string signed_by(const Communicator& communicator, const std::string& message);
 
-// Runs `step` on every rank. If it throws on any, all get the failure of the lowest such rank, so
-// that none is left waiting and the fault is reported once.
+// Runs `step` on every rank. If it throws on any rank, all ranks get the failure of the lowest such
+// rank, so that none is left waiting and the error is reported once.
 Outcome together(Communicator& communicator, const std::function<void()>& step);
 
-// To standard output. Throws a RunError if that is full or closed.
+// Prints a line to standard output. Throws a RunError if the output is full or closed.
 void print_line(const std::string& text);
 
 }  // namespace raymill

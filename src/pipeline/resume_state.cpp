@@ -23,7 +23,8 @@ Shard shard_of(const RenderOptions& options, const Launcher& launcher, const Job
     if (options.shard) return in_context("--shard", [&] { return Shard::parse(*options.shard); });
     // Tasks may split a job by --frames, but not if they would then share tar files.
     if (!launcher.last_array_index || (options.job.frames && job.frames_per_tar == 0)) return {};
-    // Slurm cannot tell a whole array from a few of its indices that are run again.
+    // Slurm cannot distinguish a whole array from a rerun of some of its indices, so the number of
+    // shards cannot be inferred.
     throw InputError(
         fmt::format("a task of a job array needs --shard. For an array of "
                     "0-{}, add\n    --shard $SLURM_ARRAY_TASK_ID/{}\n"
@@ -48,7 +49,7 @@ ResumeState::ResumeState(const RenderOptions& options, const Job& job, const Lau
 
     first_renderer_ = first_renderer();
     ledger.start(std::move(index_.inputs));
-    if (!binding.taken.empty()) judge_faults(binding, ledger);
+    if (!binding.taken.empty()) isolate_faults(binding, ledger);
     std::erase_if(index_.entries, [&](const JournalIndex::Entry& entry) {
         return !own_.contains(layout_.order.schedule_index_of(entry.id));
     });
@@ -57,19 +58,22 @@ ResumeState::ResumeState(const RenderOptions& options, const Job& job, const Lau
     index_ = {.journals = std::move(index_.journals)};
 }
 
-void ResumeState::judge_faults(const RankBinding& binding, InputLedger& ledger) const {
-    std::set<std::string> judged;  // the frames of one variant that were on a GPU together
+void ResumeState::isolate_faults(const RankBinding& binding, InputLedger& ledger) const {
+    // Frames of one variant that were on the GPU together share a fault text, so it is isolated
+    // once.
+    std::set<std::string> quarantined;
     for (const auto& [id, fault] : index_.faults) {
-        if (index_.is_done(id) || judged.contains(fault)) continue;
+        if (index_.is_done(id) || quarantined.contains(fault)) continue;
         const bool has_failed = index_.find(id) != nullptr;
         const bool is_due = own_.contains(layout_.order.schedule_index_of(id)) &&
                             (!has_failed || options_.retry_failed);
         if (is_due)
             std::cerr << fmt::format(
-                "raymill: a GPU faulted on frame {}, so that is tried alone first\n", id);
+                "raymill: a GPU faulted on frame {}, so that frame is first retried on its own\n",
+                id);
         if (is_due ? faults_alone(options_, binding.taken[0].ordinal, id) : has_failed) {
             ledger.quarantine(id, fault);
-            judged.insert(fault);
+            quarantined.insert(fault);
         }
     }
 }
@@ -109,12 +113,14 @@ void ResumeState::open(const InputHashes& inputs, const std::vector<RankBinding>
             "pictures differ slightly\n",
             first_renderer_->build, kVersion);
     }
-    // Or, if such a frame now fails, its old record would win.
+    // Cancel the records of frames whose files were deleted. Otherwise, if such a frame now failed,
+    // its old successful record would win.
     void_records(options_.output, index_, deleted_);
 }
 
 Outcome ResumeState::conclude(std::uint64_t finished, double seconds) const {
-    // Each part has synced its journal before it looks, so the last to end sees them all.
+    // Each shard syncs its journal before it reads the others, so the last shard to end sees them
+    // all.
     JournalIndex index = index_journals(options_.output, layout_);
     const bool merges = !is_part_ || (asked_ - index.schedule_indices(layout_.order, true)).empty();
     if (merges) index = merge_journals(options_.output, layout_, std::move(index));
@@ -126,7 +132,8 @@ Outcome ResumeState::conclude(std::uint64_t finished, double seconds) const {
     if (missing > left && layout_.is_packed()) {
         throw RunError(fmt::format(
             "{}: {} missing from the tar files: one was damaged, another run wrote it at the same "
-            "instant, or the ranks do not share this folder. Run again to redo them",
+            "instant, or the ranks do not share this folder. Run the same command again to redo "
+            "these frames",
             options_.output.string(), count_of(missing - left, "frame")));
     }
     if (missing > left) {
@@ -142,11 +149,11 @@ Outcome ResumeState::conclude(std::uint64_t finished, double seconds) const {
     if (failed > 0) {
         return {ExitCode::frames_failed,
                 fmt::format(
-                    "{} of {} failed; {} says why. Once their files are mended, add --retry-failed",
+                    "{} of {} failed; {} says why. Fix their input files, then add --retry-failed",
                     failed, count_of(own_.size(), "frame"), merges ? manifest : "raymill status")};
     }
     const std::string next =
-        merges ? "see " + manifest : "the last part to end writes the manifest";
+        merges ? "see " + manifest : "the last shard to finish writes the manifest";
     const double rate = static_cast<double>(finished) / seconds;
     std::cerr << (finished == 0
                       ? fmt::format("raymill: nothing to render: {} done before; {}\n",

@@ -14,34 +14,36 @@ Bundling bundling_of(const Layout& layout);
 // Throws an InputError for a bad --shard, or for an array task that names no part of the job.
 Shard shard_of(const RenderOptions& options, const Launcher& launcher, const Job& job);
 
-// What a team is to render, before and after. Only its rank 0 has one, and it alone reads the
-// journals.
+// Works out which frames a run still has to render, and concludes the run afterwards. Only rank 0
+// has a ResumeState, and only rank 0 reads the journals.
 class ResumeState {
   public:
-    // Writes nothing. Frames on which a GPU faulted are tried on this seat's.
+    // Writes nothing to the dataset. Frames on which a GPU faulted are retried on the GPU in
+    // `binding`.
     ResumeState(const RenderOptions& options, const Job& job, const Launcher& launcher,
                 const RankBinding& binding, InputLedger& ledger);
 
-    // Starts the dataset, or checks that it is this job's.
+    // Creates the dataset, or checks that the existing dataset belongs to this job.
     void open(const InputHashes& inputs, const std::vector<RankBinding>& bindings);
 
     const FrameSet& pending() const { return pending_; }
     std::uint64_t done_before() const { return own_.size() - pending_.size(); }
 
-    // Writes the manifest, unless other shards are still to come, and says how the run went.
+    // Writes the manifest, unless other shards are unfinished, and reports how the run went.
     Outcome conclude(std::uint64_t finished, double seconds) const;
 
   private:
-    void judge_faults(const RankBinding& binding, InputLedger& ledger) const;
+    void isolate_faults(const RankBinding& binding, InputLedger& ledger) const;
     std::optional<RendererVersion> first_renderer() const;
 
     const RenderOptions& options_;
     const Job& job_;
     Layout layout_;
     bool is_part_ = false;
-    FrameSet asked_, own_,
-        pending_;         // places: of all shards, of this team, and those that it lacks
-    JournalIndex index_;  // once constructed, just its list of journals
+    // These hold schedule indices: `asked_` for all shards together, `own_` for this communicator's
+    // part, and `pending_` for the frames of `own_` that remain to be rendered.
+    FrameSet asked_, own_, pending_;
+    JournalIndex index_;  // After construction, this holds only the list of journals.
     std::optional<RendererVersion> first_renderer_;
     std::vector<std::uint64_t> deleted_;
 };

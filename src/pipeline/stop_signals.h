@@ -2,8 +2,8 @@
 
 namespace raymill {
 
-// From now on SIGINT, SIGTERM and SIGUSR1 are noted instead of ending the process. A later SIGINT
-// does end it.
+// After this call, SIGINT, SIGTERM and SIGUSR1 set a flag instead of ending the process. A SIGINT
+// that follows the first signal by more than half a second does end the process.
 void catch_stop_signals();
 
 bool stop_was_signalled();

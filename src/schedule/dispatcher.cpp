@@ -8,7 +8,8 @@ namespace {
 
 constexpr double kWatchSeconds = 0.05;
 
-// Work that ends within this time is not worth loading a second time elsewhere.
+// Frames are not recalled until this long after a grant. Work that ends sooner is not worth loading
+// again on another rank.
 constexpr double kPatienceSeconds = 0.5;
 
 }  // namespace
@@ -28,7 +29,8 @@ Dispatcher::Dispatcher(FrameSet schedule_indices, Bundling bundling, int ranks,
 
 void Dispatcher::receive(int rank, const RankStatus& report, double now) {
     Rank& sender = ranks_.at(static_cast<std::size_t>(rank));
-    // What a lost rank held has gone to others, and counts when they finish it.
+    // The frames of a lost rank have been reassigned, and count only when their new rank finishes
+    // them.
     const FrameSet finished = sender.held & report.finished;
     const FrameSet returned = (sender.held - finished) & report.returned;
     sender.held = sender.held - finished - returned;
@@ -117,7 +119,7 @@ void Dispatcher::grant(double now, Assignments& assignments) {
                                             [](const Rank* rank) { return rank->last.is_idle; });
     auto next = asking_.begin();
     for (; next != asking_.end() && unassigned() > 0; ++next) {
-        // The last bundles are kept for whichever ranks run dry first.
+        // The last bundles are kept for whichever ranks become idle first.
         if (next >= busy && bundles_left(ranks_.size()) < ranks_.size()) break;
         const auto idle = static_cast<std::uint64_t>(std::max(busy - next, 1L));
         const std::uint64_t fair = std::max(unassigned() / (2 * ranks_.size()), 1UL);

@@ -5,9 +5,9 @@
 
 namespace raymill {
 
-// Rank 0's book of who renders what. It hands out whole bundles as ranks ask, recalls unstarted
-// frames when others have run dry, and gives the work of a silent rank to the rest. It has no clock
-// and sends nothing itself, so that a simulation can drive it.
+// Rank 0's record of which rank renders which frames. The dispatcher grants whole bundles when
+// ranks ask, recalls unstarted frames when other ranks are idle, and reassigns the work of a silent
+// rank. It has no clock and sends nothing itself, so that a simulation can drive it.
 class Dispatcher {
   public:
     using Assignments = std::vector<std::pair<int, Assignment>>;
@@ -16,15 +16,15 @@ class Dispatcher {
 
     void receive(int rank, const RankStatus& report, double now);
 
-    // What to send now, and to whom.
+    // Returns the assignments to send now, each with its destination rank.
     Assignments assignments(double now);
 
-    // Every rank has ended, or is lost.
+    // Returns true once every rank has ended or is lost.
     bool is_over() const;
 
     std::vector<int> lost_ranks() const;
 
-    // Of the ranks that have ended.
+    // Returns the summed timings of the ranks that have ended.
     StageTimings stage_timings() const;
     std::uint64_t rendered() const { return rendered_; }
     std::uint64_t finished() const { return finished_; }
@@ -54,7 +54,7 @@ class Dispatcher {
     double timeout_;
     std::vector<Rank> ranks_;
     std::vector<Rank*> asking_;
-    bool may_grant_ = true;  // something has changed since the last try
+    bool may_grant_ = true;  // True if something has changed since the last call of grant().
     bool is_ending_ = false;
     double watched_at_ = 0;
     std::uint64_t held_ = 0, rendered_ = 0, finished_ = 0;

@@ -127,7 +127,8 @@ FrameSet FrameOrder::schedule_indices_of(const FrameSet& ids) const {
                 schedule_indices.push_back({first, end});
                 continue;
             }
-            // What a part of one span holds of an asset is one range of places.
+            // Within a part of one span, the frames of each asset form one range of schedule
+            // indices.
             end = std::min(range.end, (first / span + 1) * span);
             const std::uint64_t last_run = (end - 1) / stride;
             for (std::uint64_t run = first / stride;

@@ -7,29 +7,30 @@
 
 namespace raymill {
 
-// A set of frame numbers, kept as ranges, so that its size in memory does not follow the job's.
+// A set of frame ids or schedule indices. It is stored as ranges, so that its memory does not grow
+// with the job.
 class FrameSet {
   public:
     struct Range {
         std::uint64_t first, end;
-        std::uint64_t so_far = 0;  // in the set, this range's included
+        std::uint64_t so_far = 0;  // Number of elements in this range and all earlier ones.
 
         bool operator==(const Range&) const = default;
     };
 
-    // From `first` up to, but not including, `end`.
+    // Returns the half-open range [first, end).
     static FrameSet range(std::uint64_t first, std::uint64_t end);
     static FrameSet all(std::uint64_t count) { return range(0, count); }
 
-    // In any order; they may overlap.
+    // Returns the union of ranges, which may overlap and come in any order.
     static FrameSet of(std::vector<Range> ranges);
 
-    // From "0-9,40", in any order; "" is the empty set. Throws an InputError.
+    // Parses a list such as "0-9,40", in any order. "" is the empty set. Throws an InputError.
     static FrameSet parse(std::string_view text);
 
     std::string to_string() const;
 
-    // Calls must come in the order of `first`.
+    // Adds [first, end) to the set. Calls must come in the order of `first`.
     void append(std::uint64_t first, std::uint64_t end);
 
     const std::vector<Range>& ranges() const { return ranges_; }
@@ -40,13 +41,13 @@ class FrameSet {
         return count_below(number + 1) > count_below(number);
     }
 
-    // The member with `index` smaller ones in the set.
+    // Returns the element at position `index` in ascending order.
     std::uint64_t operator[](std::uint64_t index) const;
 
-    // The members with indices from `from` up to `end`.
+    // Returns the elements at the positions [from, end).
     FrameSet slice(std::uint64_t from, std::uint64_t end) const;
 
-    // Those from `first` up to `end`.
+    // Returns the elements whose values lie in [first, end).
     FrameSet within(std::uint64_t first, std::uint64_t end) const {
         return slice(count_below(first), count_below(end));
     }
@@ -62,11 +63,11 @@ class FrameSet {
     std::vector<Range> ranges_;
 };
 
-// The order in which frames are rendered and packed. A frame's *place* is its number in that order.
-// Within each span of ids, the frames of one asset become neighbours, and are otherwise in the
-// order of their ids.
+// The order in which frames are rendered and packed. A frame's *schedule index* is its position in
+// this order. Within each span of ids, the frames of one asset become neighbours, and otherwise
+// keep the order of their ids.
 struct FrameOrder {
-    std::uint64_t stride = 1;  // frame `id` is of asset id / stride % assets
+    std::uint64_t stride = 1;  // Frame `id` shows asset id / stride % assets.
     std::uint64_t assets = 1;
     std::uint64_t span = 1;  // a multiple of stride * assets
 

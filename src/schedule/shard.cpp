@@ -21,8 +21,8 @@ Shard Shard::parse(std::string_view text) {
     if (parts.size() != 2 || !index || !count || *count == 0)
         throw InputError(excerpt(text) + " is not I/N, as in 3/8");
     if (*index >= *count) {
-        throw InputError(excerpt(text) + " names no part: they count from 0 to " +
-                         std::to_string(*count - 1) + ", and so should the array");
+        throw InputError(excerpt(text) + " is out of range: shards count from 0 to " +
+                         std::to_string(*count - 1) + ", and so should the array's indices");
     }
     return {*index, *count};
 }

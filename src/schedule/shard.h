@@ -1,12 +1,12 @@
-// Dividing frames among workers that cannot talk to each other.
+// Divides frames statically among workers that cannot communicate.
 #pragma once
 
 #include "schedule/frame_set.h"
 
 namespace raymill {
 
-// Places come in bundles of one size, such as an asset's frames or a tar file's, which one worker
-// should render.
+// Schedule indices are grouped into bundles of equal size, such as the frames of one asset or one
+// tar file. One worker should render a whole bundle.
 struct Bundling {
     std::uint64_t size = 1;
     bool may_split = true;
@@ -18,7 +18,8 @@ struct Bundling {
         return start_of(schedule_index) + size;
     }
 
-    // How many the set has a part of, from this index on.
+    // Counts the bundles that the set's elements touch from position `from` on, up to a limit of
+    // `most`.
     std::uint64_t count_in(const FrameSet& schedule_indices, std::uint64_t from,
                            std::uint64_t most) const;
 };
@@ -27,11 +28,11 @@ struct Shard {
     std::uint64_t index = 0;
     std::uint64_t count = 1;
 
-    // From "3/8". Throws an InputError.
+    // Parses text such as "3/8". Throws an InputError.
     static Shard parse(std::string_view text);
 
-    // Shards take bundles in turn, since neighbours in a list often cost the same. With too few for
-    // that to be even, each takes one stretch of frames.
+    // Shards take bundles round-robin, since neighbours in a list often cost the same. If there are
+    // too few bundles to balance that way, each shard takes one contiguous range of frames.
     FrameSet part_of(const FrameSet& schedule_indices, Bundling bundling) const;
 };
 

@@ -8,7 +8,7 @@
 namespace raymill {
 namespace {
 
-// A stage that kept the devices waiting for less than this share of their time is no limit.
+// A stage that kept the devices waiting for less than this share of their time is not a bottleneck.
 constexpr double kNotableShare = 0.15;
 
 }  // namespace
@@ -33,13 +33,13 @@ std::string StageTimings::summary(double starting_seconds, double seconds) const
          {mean(awaiting_loads), "loading"},
          {mean(awaiting_encoders), "encoding"},
          {mean(awaiting_disk), "the disk"},
-         {devices > 1 ? idle : 0, "a lack of frames to share"}}};
+         {devices > 1 ? idle : 0, "too few frames for the number of ranks"}}};
     const auto longest =
         std::max_element(causes.begin(), causes.end(),
                          [](const auto& a, const auto& b) { return a.first < b.first; });
     const double millions = static_cast<double>(rays) / 1e6;
     return fmt::format(
-        "{} was the limit: {:.2f} s starting, {:.2f} s rendering, and waits of {:.2f} s for "
+        "bottleneck: {}. Spent {:.2f} s starting and {:.2f} s rendering, and waited {:.2f} s for "
         "loading, "
         "{:.2f} s for encoding and {:.2f} s for the disk{}. Traced {:.{}f} million rays",
         starting_seconds > running ? "start-up" : longest->second, starting_seconds,

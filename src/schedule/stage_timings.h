@@ -5,7 +5,7 @@
 
 namespace raymill {
 
-// Where the time of some devices went, in seconds, summed over them.
+// The seconds that a group of devices spent in each stage, summed over the devices.
 struct StageTimings {
     std::uint64_t devices = 0;
     std::uint64_t gpus = 0;
@@ -17,8 +17,9 @@ struct StageTimings {
 
     void add(const StageTimings& other);
 
-    // Names what was the limit, and gives the mean device's times. What is left of the run's
-    // `seconds`, start-up included, is time in which a device had no work.
+    // Names the bottleneck, and gives the mean times per device. `seconds` is the length of the
+    // run, including start-up. Any part of it that no stage accounts for is time in which a device
+    // was idle.
     std::string summary(double starting_seconds, double seconds) const;
 };
 

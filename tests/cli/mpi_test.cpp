@@ -1,4 +1,4 @@
-// The program under a real mpirun.
+// Tests that run the program under a real mpirun.
 #include <csignal>
 #include <set>
 
@@ -7,7 +7,7 @@
 namespace raymill::test {
 namespace {
 
-TEST_ON_EACH_BACKEND("one rank and three give the same bytes and the same manifest") {
+TEST_ON_EACH_BACKEND("one MPI rank and three ranks give the same bytes and the same manifest") {
     const Scratch scratch;
     const Finished alone = run(render_command(scratch / "alone", backend));
     REQUIRE(alone.code == 0);
@@ -19,7 +19,7 @@ TEST_ON_EACH_BACKEND("one rank and three give the same bytes and the same manife
         const Finished finished = run(mpirun(ranks) + render_command(folder, backend));
         REQUIRE_MESSAGE(finished.code == 0, finished.err);
         check_same_dataset(folder, scratch / "alone");
-        CHECK(count_in(finished.err, " was the limit: ") == 1);
+        CHECK(count_in(finished.err, "bottleneck: ") == 1);
         CHECK(rays_in(finished.err) == rays_in(alone.err));
 
         std::set<int> workers;
@@ -33,17 +33,17 @@ TEST_ON_EACH_BACKEND("one rank and three give the same bytes and the same manife
         for (const auto& journal : files_below(folder / "journals")) {
             lines += std::count(journal.second.begin(), journal.second.end(), '\n');
         }
-        CHECK(lines == 12);  // so no frame was rendered twice
+        CHECK(lines == 12);  // So no frame was rendered twice.
     }
 }
 
-TEST_CASE("ranks stop on request, and another number of them resumes") {
+TEST_CASE("MPI ranks stop on SIGUSR1, and a different number of ranks resumes the run") {
     const Scratch scratch;
     const Words more = {"--set", "draws=100000", "--set", "render.spp=1"};  // too many to finish
     const Words command = render_command(scratch / "out") + more;
     Process process(mpirun(2) + command);
     wait_for_frames(scratch / "out", 3);
-    // To one rank, since not every mpirun passes it on.
+    // Signal one rank directly, since not every mpirun forwards the signal.
     REQUIRE(
         kill(std::stoi(run({"pgrep", "--newest", "--parent", std::to_string(process.id())}).out),
              SIGUSR1) == 0);
@@ -51,7 +51,7 @@ TEST_CASE("ranks stop on request, and another number of them resumes") {
     check_resumes(mpirun(3), scratch / "out", more);
 }
 
-TEST_CASE("a bad job is reported once, not once a rank") {
+TEST_CASE("under mpirun, a bad job is reported once and not by every rank") {
     const Scratch scratch;
     for (const Words& fault : {Words{"--set", "render.sp=1"}, Words{"--nonsense"}}) {
         const Finished finished = run(mpirun(3) + render_command(scratch / "out") + fault);
@@ -62,7 +62,7 @@ TEST_CASE("a bad job is reported once, not once a rank") {
     }
 }
 
-TEST_CASE("a fault on one rank ends them all, with its cause") {
+TEST_CASE("a write failure on one MPI rank ends all ranks, and its cause is reported") {
     const Scratch scratch;
     // Each rank writes to "<name><its rank>/out".
     const auto render_apart = [&](const char* name) {

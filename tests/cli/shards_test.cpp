@@ -1,4 +1,4 @@
-// Shards, status, merge and tar files.
+// Tests of shards, tar files, and the status and merge commands.
 #include <fstream>
 #include <list>
 
@@ -22,7 +22,7 @@ void alter(const fs::path& file, std::streamoff at) {
 }
 
 TEST_CASE(
-    "a shard that starts late renders its own part, and the last to end writes the manifest") {
+    "a shard that starts late renders only its frames, and the last shard writes the manifest") {
     const AssetJob job;
     for (const int index : {2, 0})
         REQUIRE(run(job.mishap() + job.render() + shard(index, 3)).code == 0);
@@ -43,8 +43,8 @@ TEST_CASE(
     CHECK(job.times_rendered() == 42);
     std::string loads = read_file(job.scratch / "loads");
     std::erase(loads, '\n');
-    for (const auto& [first, end] :
-         {std::pair{0, 2}, {2, 5}, {5, 7}})  // a shard's load side by side
+    // Each shard loads its assets in parallel, so their order within the shard is arbitrary.
+    for (const auto& [first, end] : {std::pair{0, 2}, {2, 5}, {5, 7}})
         std::sort(loads.begin() + first, loads.begin() + end);
     CHECK(loads == "cfadgbe");
     for (const char* command : {"status", "merge"})
@@ -64,7 +64,7 @@ TEST_CASE("shards that start and end together leave a complete manifest") {
     }
 }
 
-TEST_CASE("an array task is refused unless it names its part") {
+TEST_CASE("a Slurm array task is refused unless --shard or --frames names its frames") {
     const AssetJob job;
     const Words task = {"SLURM_ARRAY_TASK_ID=2", "SLURM_ARRAY_TASK_MAX=9"};
     const Finished refused = run(task + job.render());
@@ -75,7 +75,9 @@ TEST_CASE("an array task is refused unless it names its part") {
     CHECK(run(task + job.render() + Words{"--frames", "2"}).code == 0);
 }
 
-TEST_CASE("verify finds missing, truncated and altered files, and marks just their frames") {
+TEST_CASE(
+    "status --verify finds missing, truncated and altered files, and --mark redoes just their "
+    "frames") {
     const AssetJob job;
     REQUIRE(run(job.render()).code == 0);
     CHECK(job.status({"--verify"})["exit"] == 0);
@@ -128,7 +130,7 @@ TEST_CASE("tar files hold whole assets, each frame once, at the offsets that the
     }
 }
 
-TEST_CASE("a tar takes in later frames, more draws and mended assets, and ends the same") {
+TEST_CASE("tars filled over several runs, with added draws and retries, match a single run") {
     const AssetJob job = packed_job();
     job.scratch.write("in/c.obj", "broken");
     CHECK(run(job.render() + with_set({"draws=1"}) + Words{"--frames", "1,4,17,29"}).code == 0);
@@ -141,7 +143,7 @@ TEST_CASE("a tar takes in later frames, more draws and mended assets, and ends t
     job.check_whole();
 }
 
-TEST_CASE("merge makes lost journals again from the manifest, and leaves out deleted frames") {
+TEST_CASE("merge rebuilds lost journals from the manifest, and leaves out deleted frames") {
     for (const Words& settings : {Words{"frames_per_tar=6"}, Words{}}) {
         const AssetJob job({"a", "b"}, settings);
         REQUIRE(run(job.render()).code == 0);
@@ -159,7 +161,7 @@ TEST_CASE("merge makes lost journals again from the manifest, and leaves out del
     }
 }
 
-TEST_CASE("a damaged tar is redone as a whole") {
+TEST_CASE("all frames of a damaged tar are rendered again") {
     const AssetJob job = packed_job();
     REQUIRE(run(job.render()).code == 0);
     fs::remove(job.out / "tars/000/000000.tar");

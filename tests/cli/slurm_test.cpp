@@ -1,4 +1,4 @@
-// The program, and the scripts in scripts/slurm, under a real Slurm with fake GPUs.
+// Tests that run the program and the scripts in scripts/slurm under a real Slurm with fake GPUs.
 #include "support/slurm.h"
 
 #include <fmt/format.h>
@@ -33,7 +33,8 @@ class Cluster {
                 job.scratch / folder};
     }
 
-    // Each of so many processes touched one GPU, and so many different ones were touched.
+    // Checks that the dataset is complete, and that each of `processes` processes used one GPU.
+    // Unless `gpus` is 0, that many distinct GPUs must have been used.
     void check(const Finished& finished, const std::string& folder, std::size_t processes,
                std::size_t gpus = 0) const {
         CAPTURE(folder);
@@ -56,7 +57,7 @@ void check_steps(const Cluster& cluster) {
                 Words{"srun", "-n3", "--mpi=" + mpi, gpus} + cluster.render(folder)));
             cluster.check(finished, folder, 3, 3);
             CHECK_MESSAGE(
-                count_in(finished.err, "GPU") == count_in(finished.err, "the GPU was the limit"),
+                count_in(finished.err, "GPU") == count_in(finished.err, "bottleneck: the GPU"),
                 finished.err);
         }
         const Words srun = cluster.slurm.command({"srun", "-n3", "--mpi=" + mpi, "--gres=gpu:2"});
@@ -110,15 +111,15 @@ void check_requeue(const Cluster& cluster) {
     std::vector<nlohmann::json> frames;
     for (int round = 0; round < 2; ++round) {
         if (round > 0) {
-            std::this_thread::sleep_for(
-                std::chrono::seconds(2));  // or Slurm takes it for the run that it ended
+            // Wait, or Slurm mistakes the new run for the one that it just ended.
+            std::this_thread::sleep_for(std::chrono::seconds(2));
             REQUIRE(
                 run(slurm.command({"scontrol", "update", "JobId=" + id, "StartTime=now"})).code ==
                 0);
         }
         wait_for_frames(job.out, frames.size() + 1);
-        REQUIRE(run(slurm.command({"scancel", "--signal=USR1", id})).code ==
-                0);  // as --signal does before the limit
+        // Send the signal that sbatch --signal sends before the time limit.
+        REQUIRE(run(slurm.command({"scancel", "--signal=USR1", id})).code == 0);
         slurm.await({"squeue", "--noheader", "--format=%T", "--job", id}, "PENDING");
         frames = frames_in(job.out);
         CHECK(frames.size() == job.times_rendered());

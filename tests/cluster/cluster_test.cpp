@@ -10,7 +10,7 @@ namespace {
 
 using Gpus = std::vector<int>;
 
-// It sees these of the node's GPUs.
+// Returns a machine on which the process sees only these of the node's GPUs.
 Machine seeing(const Gpus& numbers) {
     std::vector<Gpu> gpus;
     for (const int number : numbers)
@@ -26,8 +26,8 @@ std::vector<Gpu> choose(const char* request, const Machine& machine) {
     return offered_gpus(DeviceRequest::parse(request), machine);
 }
 
-std::vector<RankBinding> seats_of(const std::vector<Gpus>& views, const char* request = "cuda",
-                                  unsigned cores = 8) {
+std::vector<RankBinding> bindings_for(const std::vector<Gpus>& views, const char* request = "cuda",
+                                      unsigned cores = 8) {
     std::vector<RankBinding> bindings;
     for (const Gpus& view : views) {
         const auto rank = static_cast<int>(bindings.size());
@@ -39,12 +39,12 @@ std::vector<RankBinding> seats_of(const std::vector<Gpus>& views, const char* re
 
 Gpus taken(const std::vector<Gpus>& views, const char* request = "cuda") {
     Gpus numbers;
-    for (const RankBinding& binding : seats_of(views, request))
+    for (const RankBinding& binding : bindings_for(views, request))
         numbers.push_back(std::stoi(binding.taken.at(0).uuid));
     return numbers;
 }
 
-TEST_CASE("ranks take distinct GPUs, whether each sees all, some or one") {
+TEST_CASE("ranks take distinct GPUs, whether each rank sees all GPUs, some or one") {
     const Gpus all = {0, 1, 2, 3};
     CHECK(taken({all, all, all, all}) == all);
     CHECK(taken({{3}, {2}, {1}, {0}}) == Gpus{3, 2, 1, 0});
@@ -55,35 +55,34 @@ TEST_CASE("ranks take distinct GPUs, whether each sees all, some or one") {
           has("there is no GPU 4: this process sees 4 GPUs"));
 }
 
-TEST_CASE(
-    "shared GPUs, idle GPUs and a single core are each warned of, with the launcher's remedy") {
+TEST_CASE("shared GPUs, idle GPUs and a single core each give a warning with a launcher option") {
     const auto warnings = [](const std::vector<RankBinding>& bindings, const Launcher& launcher) {
         return fmt::format("{}", fmt::join(binding_warnings(bindings, launcher), "\n"));
     };
     const Launcher mpirun{.kind = Launcher::Kind::mpirun};
     const Launcher pmix{.kind = Launcher::Kind::srun_pmix, .in_slurm_job = true};
-    CHECK(warnings(seats_of({{0}, {1}}), pmix) == "");
-    CHECK(warnings(seats_of({{0, 1, 2}}, "cuda:1"), {}) == "");
-    CHECK(warnings(seats_of({{0}, {0}}), pmix) ==
-          "2 ranks share 1 GPU on n1; start one for each, with srun --ntasks-per-node=1 "
+    CHECK(warnings(bindings_for({{0}, {1}}), pmix) == "");
+    CHECK(warnings(bindings_for({{0, 1, 2}}, "cuda:1"), {}) == "");
+    CHECK(warnings(bindings_for({{0}, {0}}), pmix) ==
+          "2 ranks share 1 GPU on n1; start one rank per GPU, with srun --ntasks-per-node=1 "
           "--gpus-per-task=1");
-    CHECK(warnings(seats_of({{0, 1, 2}, {0, 1, 2}}), mpirun) ==
-          has("1 of the 3 GPUs on n1 would be idle; start a rank for each, with mpirun --map-by "
+    CHECK(warnings(bindings_for({{0, 1, 2}, {0, 1, 2}}), mpirun) ==
+          has("1 of the 3 GPUs on n1 would be idle; start one rank per GPU, with mpirun --map-by "
               "ppr:3:node"));
-    CHECK(warnings(seats_of({{0, 1}}), {}) == has("--device cuda:0,1"));
-    CHECK(warnings(seats_of({{0}}, "cuda", 1), mpirun) ==
+    CHECK(warnings(bindings_for({{0, 1}}), {}) == has("--device cuda:0,1"));
+    CHECK(warnings(bindings_for({{0}}, "cuda", 1), mpirun) ==
           has("only one core, which may hold it back; try mpirun --bind-to none"));
-    CHECK(warnings(seats_of({{0}}, "cuda", 1), pmix) == has("--cpus-per-task"));
+    CHECK(warnings(bindings_for({{0}}, "cuda", 1), pmix) == has("--cpus-per-task"));
 
     Launcher plain{
         .kind = Launcher::Kind::srun, .in_slurm_job = true, .tasks = 8, .local_tasks = 4};
-    CHECK(warnings(seats_of({{0}}), plain) == "");
-    CHECK(warnings(seats_of({{0, 1}}), plain) == has("4 ranks share 2 GPUs"));
+    CHECK(warnings(bindings_for({{0}}), plain) == "");
+    CHECK(warnings(bindings_for({{0, 1}}), plain) == has("4 ranks share 2 GPUs"));
     plain.local_gpus = 1;
-    CHECK(warnings(seats_of({{0}}), plain) == has("4 ranks share 1 GPU"));
+    CHECK(warnings(bindings_for({{0}}), plain) == has("4 ranks share 1 GPU"));
 }
 
-TEST_CASE("auto uses the CPU only where there is no driver and no Slurm job") {
+TEST_CASE("--device auto uses the CPU only where there is no driver and no Slurm job") {
     CHECK(choose("auto", without_gpu(false, false)).empty());
     CHECK(choose("cpu", without_gpu(true, true)).empty());
     CHECK(failure([] { choose("auto", without_gpu(true, false)); }) ==

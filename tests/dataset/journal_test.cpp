@@ -26,7 +26,7 @@ TEST_CASE("a journal line is the id, the status, a CRC-32 and the record") {
     CHECK(ok(7, "{}") == "7 ok da733a56 {}\n");  // from zlib's crc32 of "7 ok {}"
 }
 
-TEST_CASE("a line that is torn or altered anywhere does not count, and harms no other") {
+TEST_CASE("a torn or altered journal line is ignored, and the other lines still count") {
     const Scratch scratch;
     const std::string line = ok(12, R"({"id":12})");
     const auto frames = [&](const std::string& text) {
@@ -46,7 +46,7 @@ TEST_CASE("a line that is torn or altered anywhere does not count, and harms no 
           std::vector<std::uint64_t>{1, 12});
 }
 
-TEST_CASE("the manifest has each frame once, by id, and an ok beats a failure") {
+TEST_CASE("the manifest lists each frame once in id order, and prefers a success to a failure") {
     const Scratch scratch;
     scratch.write("journals/a.journal", ok(5, "five") + ok(2, "two") + ok(1, "old one"));
     scratch.write("journals/b.journal", journal_line(2, FrameStatus::failed, "bad two") +
@@ -59,7 +59,7 @@ TEST_CASE("the manifest has each frame once, by id, and an ok beats a failure") 
     CHECK_FALSE(index.is_done(4));
 }
 
-TEST_CASE("a mark cancels the records that were there, and not a later one that reads the same") {
+TEST_CASE("voiding a frame cancels its existing records, but not an identical later record") {
     const Scratch scratch;
     scratch.write("journals/a.journal", ok(1, "one") + ok(2, "two"));
     scratch.write("journals/b.journal", ok(2, "two") + "3 news 00000000 of a later release\n");
@@ -71,7 +71,7 @@ TEST_CASE("a mark cancels the records that were there, and not a later one that 
     CHECK(index_journals(scratch / "").is_done(2));
 }
 
-TEST_CASE("a merge that started before another's frames were recorded does not lose them") {
+TEST_CASE("a merge from an outdated index keeps the frames that were recorded since") {
     const Scratch scratch;
     scratch.write("journals/a.journal", ok(0, "zero"));
     const JournalIndex early = index_journals(scratch / "");
@@ -108,7 +108,7 @@ TEST_CASE("a frame has no final name and no record until it is committed") {
                                              {"journals/me.journal", ok(3, "three")}});
 }
 
-TEST_CASE("a merge removes only the temporaries of recorded frames, and their live owner goes on") {
+TEST_CASE("a merge removes only recorded frames' temporaries, and their writer can still commit") {
     const Scratch scratch;
     FrameStore slow(scratch / "", "slow");
     FrameStore fast(scratch / "", "fast");

@@ -23,7 +23,7 @@ struct Packer {
     }
 };
 
-TEST_CASE("a tar is committed with its last frame, and its bytes do not depend on their order") {
+TEST_CASE("a tar is committed with its last frame, and its bytes do not depend on frame order") {
     const Scratch in_order, shuffled;
     Packer first(in_order, "a", "0-3");
     Packer second(shuffled, "b", "0-3");
@@ -34,7 +34,7 @@ TEST_CASE("a tar is committed with its last frame, and its bytes do not depend o
     CHECK(files_below(in_order / "tars") == files_below(shuffled / "tars"));
 }
 
-TEST_CASE("a process that stops never replaces another's tar with a shorter one") {
+TEST_CASE("a process that stops never replaces another process's tar with a shorter one") {
     const Scratch scratch;
     {
         Packer slow(scratch, "slow", "0-3");
@@ -48,7 +48,7 @@ TEST_CASE("a process that stops never replaces another's tar with a shorter one"
     CHECK(files_below(scratch / "tars").size() == 1);
 }
 
-TEST_CASE("processes that write different frames of one tar at once keep them all") {
+TEST_CASE("processes that write different frames of one tar at once keep all the frames") {
     const Scratch scratch;
     Packer first(scratch, "a", "0,3");
     first.commit(0);
@@ -58,14 +58,15 @@ TEST_CASE("processes that write different frames of one tar at once keep them al
           "0-1,3");
 }
 
-TEST_CASE("records count only for the version of a tar that they were written with") {
+TEST_CASE("journal records count only for the version of a tar that they were written with") {
     const Scratch scratch;
     Packer first(scratch, "a", "2");
     first.commit(2);
     Packer(scratch, "b", "0").commit(0);
     CHECK(index_journals(scratch / "", first.layout).schedule_indices({}, false).to_string() ==
           "0,2");
-    std::filesystem::remove(scratch / "journals/b.journal");  // as if it died after the rename
+    // Simulate a process that died after renaming the tar, but before writing its journal.
+    std::filesystem::remove(scratch / "journals/b.journal");
     const JournalIndex index = index_journals(scratch / "", first.layout);
     CHECK(index.entries.empty());
     CHECK(index.stale == std::vector<std::uint64_t>{2});

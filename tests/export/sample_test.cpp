@@ -8,7 +8,7 @@
 namespace raymill::test {
 namespace {
 
-TEST_CASE("a manifest that is too long to read is sampled evenly, and its counts estimated") {
+TEST_CASE("a manifest that is too long to read is sampled evenly, and its counts are estimated") {
     const Scratch scratch;
     const std::filesystem::path out = scratch / "out";
     REQUIRE(run(render_command(out) + Words{"--frames", "0", "--set", "draws=2500"}).code == 0);
@@ -38,7 +38,7 @@ TEST_CASE("a manifest that is too long to read is sampled evenly, and its counts
         for (const StoredFrame& frame : sample->frames)
             thirds.at(frame.id / 9'000).insert(frame.id);
         CHECK(sample->frames.size() == 900);
-        for (const auto& third : thirds)  // four standard deviations
+        for (const auto& third : thirds)  // 57 is four standard deviations.
             CHECK(std::abs(static_cast<double>(third.size()) - 300) < 57);
     }
 }

@@ -1,4 +1,4 @@
-// The real dispatcher and backlogs, with simulated devices, clock and network.
+// Tests of the real dispatcher and work queues, with simulated devices, clock and network.
 #include "schedule/dispatcher.h"
 
 #include <deque>
@@ -49,7 +49,7 @@ class Simulation {
     }
     double seconds() const { return now_; }
 
-    std::vector<int> renders;  // of each frame
+    std::vector<int> renders;  // How often each frame was rendered.
     std::uint64_t loads = 0, reports = 0;
 
   private:
@@ -77,7 +77,8 @@ class Simulation {
         events_.push({now_ + seconds, ++count_, std::move(action)});
     }
 
-    // A silent rank does all that it missed once it wakes.
+    // Schedules an action on a rank. A silent rank runs all the actions that it missed when it
+    // wakes.
     void on_rank(int number, double seconds, const std::function<void(Rank&)>& action) {
         Rank& rank = ranks_[static_cast<std::size_t>(number)];
         const bool is_silent =
@@ -117,7 +118,7 @@ class Simulation {
         on_rank(number, 0.5, [this, number](Rank& /*rank*/) { wake_often(number); });
     }
 
-    // As often as rank 0 looks at its mail.
+    // Runs the dispatcher as often as rank 0 polls for messages.
     void dispatch_often() {
         for (const auto& entry : dispatcher_.assignments(now_)) {
             on_rank(entry.first, kLatency, [assignment = entry.second](Rank& rank) {
@@ -137,7 +138,7 @@ class Simulation {
     double now_ = 0;
 };
 
-// With a median of 1 and a sigma of 1.
+// Returns log-normal costs with a median of 1 and a sigma of 1.
 std::vector<double> log_normal_costs(std::size_t count, uint32_t seed = 1) {
     Random random(seed);
     std::vector<double> costs(count);
@@ -161,9 +162,10 @@ TEST_CASE("1,024 ranks are at least 95% busy over 500,000 assets of log-normal c
     CHECK(simulation.loads < 500'000 + 2 * 1024);
 }
 
-// Then one dear asset that happens to come late leaves the rest idle, whoever hands out the work.
-TEST_CASE(
-    "with assets of one frame, it is within 1% of giving each at once to the first free rank") {
+// With one frame per asset, a costly asset that happens to come late leaves the other ranks idle
+// under any dispatcher. So this test compares with greedy list scheduling, not with full
+// utilization.
+TEST_CASE("with one frame per asset, dispatch finishes within 1% of greedy list scheduling") {
     const std::vector<double> costs = log_normal_costs(500'000);
     std::priority_queue<double, std::vector<double>, std::greater<>> free_at(
         {}, std::vector(1024, 0.0));
@@ -180,7 +182,7 @@ TEST_CASE(
     CHECK(simulation.seconds() < 1.01 * ideal);
 }
 
-TEST_CASE("an asset is split only to use idle ranks, and a tar never is") {
+TEST_CASE("the dispatcher splits an asset only to use idle ranks, and never splits a tar") {
     Simulation even(std::vector(64, 2.0), {24}, 8);
     even.run();
     CHECK(even.loads == 64);
@@ -199,7 +201,7 @@ TEST_CASE("an asset is split only to use idle ranks, and a tar never is") {
     CHECK(tars.seconds() < 104);
 }
 
-TEST_CASE("an asset that has not yet loaded is not split") {
+TEST_CASE("a work queue does not offer to split an asset that has not loaded yet") {
     WorkQueue work_queue({8}, 1);
     work_queue.apply({.granted = FrameSet::range(8, 16)});
     CHECK(work_queue.report(1)->spare == 0);
@@ -215,7 +217,7 @@ TEST_CASE("quick frames are granted and reported in batches") {
     CHECK(simulation.reports < 2000);
 }
 
-TEST_CASE("a silent rank's work goes to the others, and it is used again if it comes back") {
+TEST_CASE("a silent rank's frames go to other ranks, and the rank gets work again if it returns") {
     for (uint32_t seed = 1; seed <= 40; ++seed) {
         Random random(seed);
         const bool returns = seed % 2 == 0;

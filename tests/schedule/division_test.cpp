@@ -1,4 +1,4 @@
-// Sets, orders and shards of frames, against plain containers.
+// Tests of frame sets, frame orders and shards, checked against standard containers.
 #include <set>
 
 #include "schedule/frame_set.h"
@@ -28,7 +28,7 @@ FrameSet random_set(Random& random, std::uint64_t limit, Members& members) {
     return FrameSet::parse(FrameSet::parse(text).to_string());
 }
 
-Members those(const Members& members, const std::function<bool(std::uint64_t)>& keep) {
+Members filtered(const Members& members, const std::function<bool(std::uint64_t)>& keep) {
     Members kept;
     std::copy_if(members.begin(), members.end(), std::inserter(kept, kept.end()), keep);
     return kept;
@@ -43,16 +43,16 @@ TEST_CASE("a frame set behaves as a set of ids") {
         const FrameSet a = random_set(random, 50, in_a);
         const FrameSet b = random_set(random, 50, in_b);
         CHECK(members_of(a) == in_a);
-        CHECK(members_of(a - b) == those(in_a, [&](auto id) { return !in_b.contains(id); }));
-        CHECK(members_of(a & b) == those(in_a, [&](auto id) { return b.contains(id); }));
+        CHECK(members_of(a - b) == filtered(in_a, [&](auto id) { return !in_b.contains(id); }));
+        CHECK(members_of(a & b) == filtered(in_a, [&](auto id) { return b.contains(id); }));
         CHECK(members_of(a.within(12, 31)) ==
-              those(in_a, [](auto id) { return id >= 12 && id < 31; }));
+              filtered(in_a, [](auto id) { return id >= 12 && id < 31; }));
         in_a.merge(in_b);
         CHECK(members_of(a | b) == in_a);
     }
 }
 
-TEST_CASE("an order puts each asset's frames together, and maps sets as it maps ids") {
+TEST_CASE("a frame order groups each asset's frames, and maps sets as it maps single ids") {
     Random random;
     for (int trial = 0; trial < 300; ++trial) {
         FrameOrder order{1 + random.bits() % 4, 1 + random.bits() % 5, 1 + random.bits() % 3};

@@ -11,8 +11,9 @@ namespace {
 using Frames = std::span<const JournalIndex::Entry>;
 
 // Visits the folders of the recorded frames, once for each output.
-void survey_folders(const fs::path& dataset, const Layout& layout, const JournalIndex& index,
-                    const std::function<void(const fs::path&, const Output&, Frames)>& visit) {
+void for_each_frame_folder(
+    const fs::path& dataset, const Layout& layout, const JournalIndex& index,
+    const std::function<void(const fs::path&, const Output&, Frames)>& visit) {
     for (const Output& output : layout.outputs) {
         for (auto first = index.entries.begin(); first != index.entries.end();) {
             const auto end = std::partition_point(
@@ -26,7 +27,8 @@ void survey_folders(const fs::path& dataset, const Layout& layout, const Journal
     }
 }
 
-// `is_stale` takes the number that starts the final name, and the temporary.
+// Removes the temporaries in `folder` for which `is_stale` is true. The callback receives the
+// number at the start of the final name, if there is one, and the temporary.
 void sweep(const fs::path& folder,
            const std::function<bool(std::optional<std::uint64_t>, const Temporary&)>& is_stale) {
     for (const std::string& name : list_folder(folder)) {
@@ -38,7 +40,8 @@ void sweep(const fs::path& folder,
     }
 }
 
-// A process that started after the frame failed may be trying it again.
+// Returns true if `worker` can no longer need its temporary for this frame. A worker that started
+// after the frame failed may be retrying it.
 bool is_settled(const JournalIndex& index, std::uint64_t id, const std::string& worker) {
     const JournalIndex::Entry* entry = index.find(id);
     return entry != nullptr && (entry->status == FrameStatus::ok ||
@@ -49,19 +52,20 @@ bool is_settled(const JournalIndex& index, std::uint64_t id, const std::string& 
 
 std::vector<std::uint64_t> forget_missing_frames(const fs::path& dataset, const Layout& layout,
                                                  JournalIndex& index) {
-    if (layout.is_packed()) return {};  // the index has checked the seals
+    // The index has already checked the digest of each tar.
+    if (layout.is_packed()) return {};
     std::set<std::uint64_t> missing;
-    survey_folders(dataset, layout, index,
-                   [&](const fs::path& folder, const Output& output, Frames frames) {
-                       const std::vector<std::string> names = list_folder(folder);
-                       for (const JournalIndex::Entry& frame : frames) {
-                           const std::string path = frame_path(frame.id, output);
-                           if (frame.status == FrameStatus::ok &&
-                               !std::binary_search(names.begin(), names.end(),
-                                                   path.substr(path.rfind('/') + 1)))
-                               missing.insert(frame.id);
-                       }
-                   });
+    for_each_frame_folder(dataset, layout, index,
+                          [&](const fs::path& folder, const Output& output, Frames frames) {
+                              const std::vector<std::string> names = list_folder(folder);
+                              for (const JournalIndex::Entry& frame : frames) {
+                                  const std::string path = frame_path(frame.id, output);
+                                  if (frame.status == FrameStatus::ok &&
+                                      !std::binary_search(names.begin(), names.end(),
+                                                          path.substr(path.rfind('/') + 1)))
+                                      missing.insert(frame.id);
+                              }
+                          });
     std::erase_if(index.entries,
                   [&](const JournalIndex::Entry& entry) { return missing.contains(entry.id); });
     return {missing.begin(), missing.end()};
@@ -78,18 +82,19 @@ void remove_stale_temporaries(const fs::path& dataset, const Layout& layout,
         return fs::exists(dataset / kListFolder / temporary.final_name);
     });
     if (!layout.is_packed()) {
-        survey_folders(dataset, layout, index,
-                       [&](const fs::path& folder, const Output& /*output*/, Frames /*frames*/) {
-                           sweep(folder, [&](auto id, const Temporary& temporary) {
-                               return id && is_settled(index, *id, temporary.worker);
-                           });
-                       });
+        for_each_frame_folder(
+            dataset, layout, index,
+            [&](const fs::path& folder, const Output& /*output*/, Frames /*frames*/) {
+                sweep(folder, [&](auto id, const Temporary& temporary) {
+                    return id && is_settled(index, *id, temporary.worker);
+                });
+            });
         return;
     }
     for (const std::string& folder : list_folder(dataset / kTarFolder)) {
         sweep(dataset / kTarFolder / folder, [&](auto tar, const Temporary& temporary) {
             if (!tar) return false;
-            // A live process may have more draws than the layout knows of, and so be filling the
+            // A live process may have more draws than this layout, and so may still be filling the
             // last tar.
             for (std::uint64_t schedule_index = *tar * layout.frames_per_tar;
                  schedule_index < (*tar + 1) * layout.frames_per_tar; ++schedule_index) {

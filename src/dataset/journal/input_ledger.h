@@ -8,36 +8,38 @@
 
 namespace raymill {
 
-// What a dataset knows of the files that its parameters name: the contents that it has shown of
-// each, and which of them fault a GPU. Any thread may use it.
+// Tracks the input files that a job's parameters name: which contents of each file have been
+// rendered, and which files make a GPU fault. Any thread may use the ledger.
 class InputLedger {
   public:
-    // Rank 0 starts from the journals, and the others from its `shown` and `quarantined`.
+    // Rank 0 initializes its ledger from the journals. The other ranks initialize theirs from rank
+    // 0's shown_bytes() and quarantine_text().
     void start(std::vector<InputMark> shown) { shown_ = std::move(shown); }
     std::string shown_bytes() const;
     std::string quarantine_text() const;
     void start(const std::string& shown_bytes, const std::string& quarantine_text);
 
-    // For a journal: what was on the GPU when it faulted.
+    // Returns the journal text that describes the scene which was on the GPU when it faulted.
     static std::string describe_fault(std::uint64_t variant, const SceneRecord& scene,
                                       const std::string& cause);
 
-    // Blames that fault on the files of its scene that have never been seen to render, or, if all
-    // have, on just that variant.
+    // Quarantines the files of the fault's scene that have never rendered successfully. If all of
+    // them have, only that variant is quarantined.
     void quarantine(std::uint64_t id, const std::string& fault);
 
-    // Why this frame must fail, if it must.
+    // Returns the reason why a frame with this scene must fail, or an empty string if it may
+    // render.
     std::string objection(std::uint64_t variant, const SceneRecord& scene,
                           bool allows_changes) const;
 
-    // Journal lines for those of a finished frame's files that are new.
+    // Records a finished frame's input files, and returns a journal line for each new one.
     std::string note(std::uint64_t id, const SceneRecord& scene);
 
   private:
     struct Quarantine {
-        std::int64_t variant;  // or -1 for any
+        std::int64_t variant;  // -1 matches any variant.
 
-        std::vector<std::uint64_t> hashes;  // a scene with all of these fails
+        std::vector<std::uint64_t> hashes;  // A scene fails if it has all of these files.
         std::string error;
     };
 

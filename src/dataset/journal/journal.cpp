@@ -94,7 +94,8 @@ class Indexer {
     std::map<std::uint64_t, std::optional<std::uint32_t>> digests_;
 };
 
-// Journal by journal, in long reads: many small ones from many files are slow on a cluster's disks.
+// Reads the records one journal at a time and in long reads, because many small reads from many
+// files are slow on a cluster file system.
 std::vector<std::string> read_batch(const JournalIndex& index, std::span<const Entry> entries) {
     constexpr std::uint64_t kMostSkipped = 4096;
     std::map<std::uint32_t, std::vector<const Entry*>> by_journal;

@@ -1,4 +1,4 @@
-// Reading all of a dataset's journals.
+// Reads and indexes all journals of a dataset.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@
 
 namespace raymill {
 
-// What the journals of a dataset say, at one moment.
+// A snapshot of the contents of a dataset's journals.
 struct JournalIndex {
     struct Journal {
         std::filesystem::path path;
@@ -27,11 +27,13 @@ struct JournalIndex {
 
     std::vector<Journal> journals;
 
-    // One for each frame, sorted by id. An ok beats a failure, and then a later record an earlier.
+    // There is one entry for each frame, sorted by id. A successful record wins over a failure.
+    // Among records of the same status, the latest wins.
     std::vector<Entry> entries;
 
-    std::vector<std::uint64_t> stale;  // sorted: done once, but their tar is gone or not the same
-    std::vector<InputMark> inputs;     // sorted
+    // The sorted ids of frames that were once done, but whose tar is gone or has another digest.
+    std::vector<std::uint64_t> stale;
+    std::vector<InputMark> inputs;  // sorted
     std::map<std::uint64_t, std::string> faults;
 
     const Entry* find(std::uint64_t id) const;
@@ -39,7 +41,8 @@ struct JournalIndex {
         return find(id) != nullptr && find(id)->status == FrameStatus::ok;
     }
 
-    // Of the frames that are done and, if `failed_too`, of those that have failed.
+    // Returns the schedule indices of the frames that are done, and of the failed frames if
+    // `failed_too` is set.
     FrameSet schedule_indices(const FrameOrder& order, bool failed_too) const;
 };
 
@@ -47,13 +50,13 @@ std::vector<JournalIndex::Journal> list_journals(const std::filesystem::path& da
 
 JournalIndex index_journals(const std::filesystem::path& dataset, const Layout& layout = {});
 
-// Calls `visit` with a batch of the entries at a time, in their order, and with their records.
+// Calls `visit` with one batch of entries at a time, in order, together with their records.
 using RecordVisitor =
     std::function<void(std::span<const JournalIndex::Entry>, const std::vector<std::string>&)>;
 void read_records(const JournalIndex& index, std::span<const JournalIndex::Entry> entries,
                   const RecordVisitor& visit);
 
-// Cancels every record of these frames that was there when the index was made. `ids` are sorted.
+// Cancels every record of these frames that existed when the index was built. `ids` must be sorted.
 void void_records(const std::filesystem::path& dataset, const JournalIndex& index,
                   const std::vector<std::uint64_t>& ids);
 

@@ -68,7 +68,7 @@ void JournalWriter::append(std::string_view lines) {
 void read_lines(const fs::path& journal, const std::function<void(const JournalLine&)>& visit) {
     const DiskFile file(journal, DiskFile::Mode::read);
     std::string unread;
-    std::uint64_t offset = 0;  // of `unread` in the file
+    std::uint64_t offset = 0;  // The position of `unread` in the file.
     for (;;) {
         const std::string block = file.read_at(offset + unread.size(), 1 << 20);
         if (block.empty()) return;

@@ -1,14 +1,15 @@
-// Journals: each process appends the frames that it has finished to a file of its own. A frame
-// exists once its line does.
+// Each process appends the frames that it has finished to its own journal file. A frame counts as
+// committed once its line is in a journal.
 //
 // A line is "<id> <kind> <crc> <text>". The CRC-32 covers the rest of the line, so a torn or
-// damaged line is known, and ignored, without parsing its JSON. So is a line of an unknown kind.
+// damaged line is detected and ignored without parsing its JSON. Lines of an unknown kind are
+// ignored too. The kinds and their texts are:
 //
 //     ok, failed   the frame's record
-//     ok@<seal>    the same, for a frame in the tar file that has this seal
+//     ok@<digest>  the record of a frame in the tar file that has this digest
 //     void         cancels the record at "<journal> <offset>"
-//     input        "<name> <contents>": the hashes of a file that the frame shows
-//     fault        JSON: the GPU faulted on the frame
+//     input        "<name> <contents>": the hashes of a file that the frame uses
+//     fault        JSON that describes a GPU fault on the frame
 #pragma once
 
 #include <functional>
@@ -30,13 +31,13 @@ std::string input_line(std::uint64_t id, InputMark mark);
 std::string void_line(std::uint64_t id, std::string_view address);
 std::string fault_line(std::uint64_t id, std::string_view text);
 
-// Its file is made by the first append, so an idle run leaves none.
+// The first append creates the journal file, so a run that renders nothing leaves no journal.
 class JournalWriter {
   public:
     JournalWriter(std::filesystem::path dataset, std::string worker)
         : dataset_(std::move(dataset)), worker_(std::move(worker)) {}
 
-    // They are on the disk when this returns.
+    // The lines are synced to the disk when this returns.
     void append(std::string_view lines);
 
   private:
@@ -53,7 +54,7 @@ struct JournalLine {
     bool is_record() const { return kind == "ok" || kind == "failed" || kind.starts_with("ok@"); }
 };
 
-// Visits those that are whole.
+// Calls `visit` for each intact line of the journal.
 void read_lines(const std::filesystem::path& journal,
                 const std::function<void(const JournalLine&)>& visit);
 

@@ -13,7 +13,8 @@ namespace {
 
 using Entries = std::span<const JournalIndex::Entry>;
 
-// A process that is still rendering would keep this one merging for ever, and merges when it ends.
+// Without this limit, a process that is still rendering would keep this one merging for ever. That
+// process runs its own merge when it ends.
 constexpr int kMostMerges = 8;
 
 std::vector<Entries> parts_of(const Layout& layout, const JournalIndex& index) {
@@ -47,7 +48,7 @@ void write_records(const fs::path& path, const JournalIndex& index, Entries entr
     file.close();
 }
 
-// False if another merge, on finishing, removed this one's temporary file.
+// Returns false if another merge finished first and removed this merge's temporary file.
 bool write_manifests(const fs::path& dataset, const Layout& layout, const JournalIndex& index) {
     const std::vector<Entries> parts = parts_of(layout, index);
     for (std::size_t part = 0; part < parts.size(); ++part) {
@@ -68,7 +69,7 @@ bool write_manifests(const fs::path& dataset, const Layout& layout, const Journa
 std::string line_for(const std::string& record, const fs::path& dataset, const Layout& layout) {
     const Json fields = Json::parse(record, nullptr, false);
     if (!fields.contains("id") || !fields["id"].is_number_unsigned())
-        throw InputError("has a line that is no frame's record");
+        throw InputError("has a line that is not a frame's record");
     const auto id = fields["id"].get<std::uint64_t>();
     if (fields.value("status", Json()) != "ok")
         return journal_line(id, FrameStatus::failed, record);
@@ -82,7 +83,7 @@ JournalIndex merge_journals(const fs::path& dataset, const Layout& layout, Journ
     for (int merges = 1; !write_manifests(dataset, layout, index) ||
                          (merges < kMostMerges && list_journals(dataset) != index.journals);
          ++merges) {
-        index = {};  // so that two are never in memory
+        index = {};  // Free the old index first, so that two are never in memory.
         index = index_journals(dataset, layout);
     }
     remove_stale_temporaries(dataset, layout, index);

@@ -4,20 +4,21 @@
 
 namespace raymill {
 
-// Writes the manifest from the index, and again if a journal has grown since that was made. Then
-// removes the temporary files that can no longer be needed. Other processes may be rendering or
-// merging too. Returns what the manifest holds.
+// Writes the manifest from the index, and rewrites it if a journal has grown since the index was
+// built. Then removes the temporary files that can no longer be needed. Other processes may be
+// rendering or merging at the same time. Returns the index that the manifest was written from.
 JournalIndex merge_journals(const std::filesystem::path& dataset, const Layout& layout,
                             JournalIndex index);
 
-// Whether each part of the manifest is as long as the index would make it.
+// Returns true if each part of the manifest has the size that the index predicts.
 bool is_manifest_current(const std::filesystem::path& dataset, const Layout& layout,
                          const JournalIndex& index);
 
-// Whether the manifest is the only copy of its records.
+// Returns true if the journals are gone, so that the manifest is the only copy of the records.
 bool has_lost_journals(const std::filesystem::path& dataset, const Layout& layout);
 
-// Then writes a journal of them. Throws an InputError, and leaves none, if the manifest is damaged.
+// Rebuilds a journal from the manifest. If the manifest is damaged, this throws an InputError and
+// leaves no journal.
 void restore_journal(const std::filesystem::path& dataset, const Layout& layout);
 
 }  // namespace raymill

@@ -22,8 +22,8 @@ StoredDataset::StoredDataset(fs::path path)
 }
 
 void StoredDataset::require_current_manifest() const {
-    if (has_lost_journals(folder, layout))
-        return;  // as when only the images and the manifest are shared
+    // There are no journals to compare with, as when only the images and the manifest are shared.
+    if (has_lost_journals(folder, layout)) return;
     if (is_manifest_current(folder, layout, index_journals(folder, layout))) return;
     throw InputError(fmt::format(
         "{0}: the manifest is missing or out of date. Finish the render, or run: raymill merge {0}",

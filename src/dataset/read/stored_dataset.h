@@ -1,4 +1,4 @@
-// A dataset as its readers see it. Nothing here writes to it.
+// A read-only view of a dataset on disk.
 #pragma once
 
 #include "dataset/layout.h"
@@ -7,13 +7,13 @@
 namespace raymill {
 
 struct StoredDataset {
-    // Throws an InputError if the folder holds none.
+    // Throws an InputError if the folder holds no dataset.
     explicit StoredDataset(std::filesystem::path path);
 
-    // Throws an InputError unless the manifest is there, and says all that the journals do.
+    // Throws an InputError unless the manifest exists and has every record of the journals.
     void require_current_manifest() const;
 
-    // The manifest's frames, in the order of their ids.
+    // Visits the manifest's frames in the order of their ids.
     void for_each_frame(const std::function<void(StoredFrame)>& visit) const;
 
     // Throws an InputError if the file is missing or damaged.
@@ -23,7 +23,7 @@ struct StoredDataset {
     Layout layout;
     Json header;
     RenderSettings render;
-    std::vector<std::string> categories;  // the one with id 1 first
+    std::vector<std::string> categories;  // Category ids start at 1, at index 0.
 };
 
 }  // namespace raymill

@@ -14,7 +14,7 @@ Lens stored_lens(const Json& camera) {
     std::tie(lens.fx, lens.skew, lens.cx) = std::tuple_cat(k[0]);
     std::tie(std::ignore, lens.fy, lens.cy) = std::tuple_cat(k[1]);
     lens.distortion = camera.value("distortion", std::vector<double>());
-    // Zeros at the end say nothing, and would call for a camera model that fewer readers have.
+    // Trailing zeros have no effect, and would require a camera model that fewer readers support.
     while (!lens.distortion.empty() && lens.distortion.back() == 0) lens.distortion.pop_back();
     return lens;
 }

@@ -1,4 +1,4 @@
-// A manifest's line, read back into typed values.
+// Parses a line of the manifest into typed values.
 #pragma once
 
 #include <map>
@@ -11,7 +11,7 @@ namespace raymill {
 
 struct StoredFile {
     std::string path;                     // relative to the dataset, and within it
-    std::optional<std::uint64_t> offset;  // if that is a tar
+    std::optional<std::uint64_t> offset;  // set if `path` is a tar
     std::uint64_t bytes = 0;
     std::string checksum;
 };
@@ -19,26 +19,26 @@ struct StoredFile {
 struct StoredObject {
     ObjectRecord object;
     std::uint64_t pixels = 0;
-    std::array<std::uint32_t, 4> box{};  // x, y, width and height, if it has pixels
+    std::array<std::uint32_t, 4> box{};  // x, y, width and height; valid if pixels > 0
 };
 
 // NOLINTNEXTLINE(bugprone-exception-escape): a Json's destructor allocates
 struct StoredFrame {
     std::uint64_t id = 0, variant = 0, view = 0;
     std::string split;
-    std::optional<std::string> error;  // if it failed; then it has only the members above
+    std::optional<std::string> error;  // A failed frame has an error, and only the members above.
     Json parameters;
     Lens lens;
     Affine world_to_camera;  // OpenCV's axes
     Matrix4 camera_to_world_opengl{};
     std::vector<StoredObject> objects;
-    bool has_boxes = true;                    // release 0.1.0 recorded none
+    bool has_boxes = true;                    // Release 0.1.0 recorded no boxes.
     std::map<std::string, StoredFile> files;  // by "color.exr" and so on
     std::vector<std::string> warnings;
     WorkerRecord worker;
 };
 
-// Throws an InputError with the cause alone.
+// Throws an InputError that gives only the cause, without the file or the line.
 StoredFrame parse_frame(std::string_view record);
 
 }  // namespace raymill

@@ -12,7 +12,7 @@ namespace raymill {
 namespace fs = std::filesystem;
 namespace {
 
-// Empty if there is none.
+// Returns the problem with a file, or an empty string if it is intact.
 std::string problem_with(const fs::path& path, const std::function<std::string()>& check) {
     std::error_code error;
     if (!fs::exists(path, error) && !error) return "is missing";

@@ -10,7 +10,8 @@ struct Damage {
     std::vector<std::uint64_t> ids;
 };
 
-// Reads every file of the frames that are done. A damaged tar takes all of its frames with it.
+// Reads and checks every file of the frames that are done. If a tar is damaged, all of its frames
+// count as damaged.
 std::vector<Damage> find_damage(const std::filesystem::path& dataset, const Layout& layout,
                                 const JournalIndex& index);
 

@@ -7,7 +7,7 @@
 
 namespace raymill {
 
-// Each output is a file of its own, which is staged under a temporary name.
+// Stores each output as a separate file, which is staged under a temporary name.
 class FrameStore : public Store {
   public:
     FrameStore(const std::filesystem::path& dataset, const std::string& worker)

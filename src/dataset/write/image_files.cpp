@@ -6,14 +6,14 @@
 namespace raymill {
 namespace {
 
-// Labels must stay exact.
+// Label passes must stay exact, so they never use a lossy compression.
 ExrCompression compression_of(const Output& output, const RenderSettings& render) {
     const bool has_label = !info_of(output.layers.back().pass).is_filtered();
     return render.is_lossy() && has_label ? ExrCompression::zip : render.exr_compression;
 }
 
-// The share of its size that a pass keeps, as in the examples' pictures of textured objects. Noise
-// in the low bits is what sets filtered floats apart.
+// Returns the typical ratio of compressed to raw size, as seen in the examples' pictures of
+// textured objects. Filtered floats compress worse, because their low bits are noise.
 double typical_share(PassType pass, FileFormat format) {
     if (info_of(pass).png == PngEncoding::id) return 0.01;
     return format == FileFormat::exr && info_of(pass).is_filtered() ? 0.22 : 0.12;

@@ -1,4 +1,4 @@
-// What each image file of a frame holds. docs/passes.md says the same for users.
+// Defines what each image file of a frame holds. docs/passes.md says the same for users.
 #pragma once
 
 #include "image/pass_image.h"
@@ -8,10 +8,11 @@ namespace raymill {
 
 PassFormat pass_format(PassType pass, FileFormat format, const RenderSettings& render);
 
-// What comes before the names of a layer's channels.
+// Returns the prefix of a layer's channel names in an EXR file.
 std::string exr_prefix(const Output& output, const std::string& layer);
 
-// Takes a plane of that format for each of the output's layers.
+// Encodes one file. `images` has one image for each of the output's layers, in the format that
+// pass_format gives.
 std::string encode_output(const Output& output, const std::vector<const PassImage*>& images,
                           const RenderSettings& render);
 

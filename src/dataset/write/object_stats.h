@@ -1,4 +1,4 @@
-// What a frame's instance pass shows.
+// The bounding box and pixel count of each object in a frame's instance pass.
 #pragma once
 
 #include <map>
@@ -8,17 +8,17 @@
 namespace raymill {
 
 struct ObjectStats {
-    std::uint32_t left, top, right, bottom;  // the last two are one past its pixels
+    std::uint32_t left, top, right, bottom;  // `right` and `bottom` are exclusive.
     std::uint64_t pixels;
 };
 
-using ObjectStatsById =
-    std::map<std::uint32_t, ObjectStats>;  // by object id; none for a hidden object
+// Maps object ids to their statistics. An object that is not visible has no entry.
+using ObjectStatsById = std::map<std::uint32_t, ObjectStats>;
 
-// `instances` is of singles.
+// `instances` must have the sample type `single`.
 ObjectStatsById compute_object_stats(const PassImage& instances);
 
-// How many pixels show an object and yet are 0 in a plane of words.
+// Counts the pixels that show an object but are 0 in the 16-bit image `words`.
 std::uint64_t count_lost_pixels(const PassImage& instances, const PassImage& words);
 
 }  // namespace raymill

@@ -6,17 +6,18 @@
 
 namespace raymill {
 
-// A frame that is ready, but for its commit.
+// A frame whose files are staged, and which only remains to be committed.
 struct StagedFrame {
     std::uint64_t id = 0;
     std::vector<FileRecord> files;
     std::string record;
     FrameStatus status = FrameStatus::ok;
-    std::string notes;  // journal lines to go before its own
+    std::string notes;  // Journal lines that are written before the frame's own line.
 };
 
-// One process's way of adding frames to a dataset. It is safe against death at any instant: a file
-// is on the disk before it gets its name, and the name before the journal mentions the frame.
+// A store is how one process adds frames to a dataset. It is crash-safe at any instant: a file is
+// synced before it gets its final name, and the name is synced before the journal mentions the
+// frame.
 class Store {
   public:
     using Ids = std::vector<std::uint64_t>;
@@ -26,18 +27,18 @@ class Store {
     Store& operator=(const Store&) = delete;
     virtual ~Store() = default;
 
-    // Any number of threads may call these two. The second is for a frame that will not be
-    // committed.
+    // Any number of threads may call stage() and abandon(). Call abandon() for a staged frame that
+    // will not be committed.
     virtual FileRecord stage(std::uint64_t id, const Output& output, std::string bytes) = 0;
     virtual void abandon(const StagedFrame& frame) const = 0;
 
-    // One thread at a time. Each returns the frames that are now in the journal; a store may hold
-    // some back until it is flushed.
+    // Only one thread at a time may call commit() and flush(). Each returns the frames that are now
+    // in the journal. A store may hold some frames back until it is flushed.
     virtual Ids commit(const std::vector<StagedFrame>& frames) = 0;
     virtual Ids flush() = 0;
 };
 
-// One whose files are members of a tar, and wait in memory for their turn.
+// A store whose files become members of a tar. Staged files stay in memory until they are written.
 class MemberStore : public Store {
   public:
     FileRecord stage(std::uint64_t id, const Output& output, std::string bytes) final {

@@ -15,7 +15,9 @@ StreamStore::StreamStore(std::function<FrameSet()> due) : due_(std::move(due)) {
     if (isatty(STDOUT_FILENO) != 0)
         throw InputError(
             "-o - writes a tar stream, and standard output is a terminal; pipe it to a reader");
-    fcntl(STDOUT_FILENO, F_SETPIPE_SZ, 1 << 20);  // if it is a pipe, and the system allows
+    // Enlarge the pipe's buffer. This fails harmlessly if the output is not a pipe, or the system
+    // refuses.
+    fcntl(STDOUT_FILENO, F_SETPIPE_SZ, 1 << 20);
 }
 
 Store::Ids StreamStore::commit(const std::vector<StagedFrame>& frames) {
@@ -36,7 +38,7 @@ Store::Ids StreamStore::commit(const std::vector<StagedFrame>& frames) {
     return ids;
 }
 
-// Frames that still wait come after a gap, which a stop has left.
+// Frames that are still waiting are dropped, because a stop has left a gap in the ids before them.
 Store::Ids StreamStore::flush() {
     std::string end;
     append_tar_end(end);

@@ -7,11 +7,11 @@
 namespace raymill {
 
 // Writes frames to standard output as one WebDataset tar, in the order of their ids. A slow reader
-// blocks the commit, and with it the stages before. Failed frames are left out.
+// blocks the commit, and thereby the earlier stages of the pipeline. Failed frames are left out.
 class StreamStore : public MemberStore {
   public:
-    // `due` gives the ids that have been started on and not yet committed. Throws an InputError if
-    // standard output is a terminal.
+    // `due` returns the ids of the frames that have been started and not yet committed. Throws an
+    // InputError if standard output is a terminal.
     explicit StreamStore(std::function<FrameSet()> due);
 
     // These throw Interrupted once the reader has gone.
@@ -27,7 +27,8 @@ class StreamStore : public MemberStore {
     void write(std::string_view bytes);
 
     std::function<FrameSet()> due_;
-    std::map<std::uint64_t, std::string> waiting_;  // each frame's members; none if it failed
+    // Maps each waiting frame's id to its tar members. The string is empty for a failed frame.
+    std::map<std::uint64_t, std::string> waiting_;
     std::atomic<bool> is_broken_ = false;
     std::atomic<std::uint64_t> written_ = 0, failed_ = 0;
 };

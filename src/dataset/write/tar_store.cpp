@@ -13,7 +13,8 @@ namespace {
 
 using Sample = nlohmann::ordered_json;
 
-// Packing changes only a record's last keys. Parsing all of it would hold up small frames.
+// Splits a record before its "files" key. Packing changes only the keys from there on, and parsing
+// the whole record would slow down small frames.
 struct SplitRecord {
     std::string_view head;
     Sample tail;
@@ -45,7 +46,7 @@ class EarlierTar {
         }
     }
 
-    // The next of them below this place. One that is damaged is passed over.
+    // Removes and returns the next frame below `schedule_index`. Damaged frames are skipped.
     std::optional<StagedFrame> take_below(std::uint64_t schedule_index) {
         while (!schedule_indices_.empty() && *schedule_indices_.begin() < schedule_index) {
             if (auto frame = read(layout_.order.id_at(
@@ -74,7 +75,7 @@ class EarlierTar {
                 return std::nullopt;
             frame.files.push_back({.output = output, .contents = std::move(bytes)});
         }
-        frame.record = sample.dump();  // in the form that SplitRecord expects
+        frame.record = sample.dump();  // SplitRecord expects compact JSON.
         return frame;
     }
 
@@ -93,7 +94,8 @@ class TarStore::OpenTar {
         read_earlier();
     }
 
-    // Frames may come in any order. Returns true after the last.
+    // Adds a frame. Frames may arrive in any order. Returns true once all expected frames are
+    // written.
     bool take(std::uint64_t schedule_index, const StagedFrame& frame) {
         ids_.push_back(frame.id);
         waiting_.emplace(schedule_index, frame);
@@ -121,9 +123,9 @@ class TarStore::OpenTar {
         earlier_.emplace(store_.dataset_ / path_, store_.layout_, number_);
     }
 
-    // Another process has written this tar meanwhile, so its frames are taken in too. Without
-    // locks, that leaves an instant in which one can replace the other's, whose records then lose
-    // their seal.
+    // Rewrites the tar to include the frames of another process that has written it in the
+    // meantime. Without locks, there remains an instant in which one process can replace the
+    // other's tar. The other's records then no longer match the digest, and do not count.
     std::uint32_t write_again() {
         EarlierTar own(writer_->temporary(), store_.layout_, number_);
         writer_.reset();
@@ -158,7 +160,8 @@ class TarStore::OpenTar {
         while (const std::optional<StagedFrame> frame = earlier_->take_below(below)) write(*frame);
     }
 
-    // The record in the tar says nothing of who packed it, so that its bytes follow from the job.
+    // The record inside the tar omits which worker packed it, so that the tar's bytes depend only
+    // on the job.
     void write(const StagedFrame& frame) {
         if (!writer_) {
             make_durable_folder(store_.dataset_, fs::path(path_).parent_path());

@@ -6,12 +6,13 @@
 
 namespace raymill {
 
-// Packs frames into WebDataset tar files. A tar is committed as a whole, when the last of this
-// process's frames for it has come. The frames that an earlier version of it holds are carried
+// Packs frames into WebDataset tar files. A tar is committed as a whole, once this process has
+// delivered its last frame for that tar. The frames in an earlier version of the tar are carried
 // over.
 class TarStore : public MemberStore {
   public:
-    // Gives the places, in the tar of this one, that this process is to render.
+    // Returns the schedule indices that this process will render in the tar that holds
+    // `schedule_index`.
     using Expected = std::function<FrameSet(std::uint64_t schedule_index)>;
 
     TarStore(const std::filesystem::path& dataset, const std::string& worker, Layout layout,

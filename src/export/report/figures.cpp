@@ -73,7 +73,7 @@ Json worker_rates(const RecordSample& sample) {
         const WorkerRecord& worker = frame.worker;
         Sum& sum = sums[{worker.rank, worker.host, worker.device, worker.model}];
         ++sum.frames;
-        sum.timed += worker.seconds > 0 ? 1 : 0;  // earlier releases recorded no times
+        sum.timed += worker.seconds > 0 ? 1 : 0;  // Earlier releases recorded no times.
         sum.seconds += worker.seconds;
     }
     Json rows = Json::array();

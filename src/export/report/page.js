@@ -72,7 +72,7 @@ function problems({ rows, count: total }, what) {
     total > rows.length && note(`And ${count(total - rows.length)} more.`)];
 }
 
-// The cameras on two of the world's axes, to one scale, with the origin in view.
+// Plots the cameras on two of the world's axes, with equal scales and the origin in view.
 function cameraPlot(title, across, up) {
   const splits = Object.values(data.cameras);
   const ranges = [across, up].map((axis) => {
@@ -114,8 +114,8 @@ function histogram({ name, distinct, bins, bars, low, high }) {
 }
 
 function parameters({ figures, count: total }) {
-  if (total === 0) return [note("This job has none.")];
-  return [note("Frames by value.", total > figures.length && ` The first ${figures.length} of ${count(total)}.`),
+  if (total === 0) return [note("This job has no parameters.")];
+  return [note("Each plot counts the frames by value.", total > figures.length && `  The first ${figures.length} of ${count(total)} are shown.`),
     html("div", { class: "grid wide" }, figures.map(histogram))];
 }
 
@@ -135,10 +135,10 @@ function summary() {
     `${about}${count(data.done)} done, `,
     html("span", { class: data.failed ? "bad" : "" }, `${about}${count(data.failed)} failed`),
     `, ${about}${count(missing)} missing.`,
-    data.sampled < data.done && ` The plots are of ${count(data.sampled)} frames, drawn at random.`);
+    data.sampled < data.done && ` The plots show ${count(data.sampled)} frames, drawn at random.`);
 }
 
-const partial = () => !data.has_all_problems && note("From a part of the records.");
+const partial = () => !data.has_all_problems && note("This list covers only some of the records.");
 const sections = [
   section("failures", "Failures", partial(), problems(data.failures, "Cause")),
   section("warnings", "Warnings", partial(), problems(data.warnings, "Warning")),

@@ -12,7 +12,7 @@ namespace raymill {
 namespace fs = std::filesystem;
 namespace {
 
-// Decoding is what costs, so the frames that are looked at are bounded by their pixels.
+// Decoding dominates the cost of a report, so a pixel budget limits how many frames are checked.
 constexpr std::size_t kMostPixelsChecked = 150'000'000;
 constexpr std::size_t kMostShownOfAFault = 12;
 
@@ -22,8 +22,9 @@ struct Inspected {
     std::string damage;
 };
 
-// The subjects are the objects from files; failing those, a shape that is alone. Floors and walls
-// are meant to run out of the picture.
+// Checks whether a frame is empty or cuts off a subject. The subjects are the objects loaded from
+// files, or a built-in shape if it is the only object. Other shapes are floors and walls, which are
+// meant to run out of the picture.
 std::vector<std::string> framing_faults(const StoredDataset& dataset, const StoredFrame& frame) {
     if (!frame.has_boxes) return {};
     std::vector<const StoredObject*> subjects;
@@ -88,7 +89,8 @@ class Report {
     }
 
   private:
-    // A damaged file is a finding, and no reason to make no report.
+    // Decodes a layer and passes it to `use`. A damaged file becomes a finding, and does not stop
+    // the report.
     void look(Inspected& each, const Layer& layer,
               const std::function<void(const ByteImage&)>& use) const {
         try {
@@ -112,7 +114,8 @@ class Report {
         return count;
     }
 
-    // The first of the sample, and the first few with each fault.
+    // Makes a card for the first frames of the sample, and for the first few frames with each
+    // fault.
     std::vector<Json> make_cards() {
         std::map<std::string, std::size_t> counts;
         std::vector<std::pair<std::size_t, bool>> shown;
@@ -164,7 +167,7 @@ class Report {
     std::vector<Inspected> frames_;
 };
 
-// With no "<" left in it, no name can end the script element that holds the data.
+// Every "<" in the data is escaped, so that no name can end the script element that holds the data.
 std::string page_with(const Json& data) {
     std::string text;
     for (const char c : data.dump(-1, ' ', false, Json::error_handler_t::replace)) {
@@ -184,7 +187,7 @@ std::string page_with(const Json& data) {
 fs::path write_report(const ReportOptions& options) {
     fs::path path = options.output.empty() ? options.dataset / "report.html" : options.output;
     if (path != "-" && fs::is_directory(path)) path /= "report.html";
-    // So that a slip cannot replace a manifest or a job.
+    // This check keeps a typing mistake from overwriting a manifest or a job.
     if (!lowercase_extension(path).starts_with(".htm"))
         throw InputError("--output: " + path.string() +
                          " is neither a folder nor a name that ends in .html");

@@ -1,4 +1,4 @@
-// One HTML page about a dataset. The figures are worked out here, and page.js draws them.
+// Writes one HTML page about a dataset. The C++ code computes the figures, and page.js draws them.
 #pragma once
 
 #include <filesystem>

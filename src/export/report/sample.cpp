@@ -10,7 +10,8 @@ namespace raymill {
 namespace fs = std::filesystem;
 namespace {
 
-// Parsing is what costs, so a record is parsed only if it is drawn, or its text shows a problem.
+// Parsing dominates the cost, so a record is parsed only if it is sampled or its text shows a
+// problem.
 class RecordSampler {
   public:
     explicit RecordSampler(std::size_t most_frames) : most_frames_(most_frames) {}
@@ -22,14 +23,15 @@ class RecordSampler {
         if (has_failed || record.rfind(R"("warnings":[])") == std::string_view::npos)
             note_problems(record, has_failed);
         if (has_failed) return;
-        // The lowest hashes are a uniform sample, which no rhythm of views or assets can bias.
-        const std::uint64_t lot = hash_bytes(record.substr(0, record.find(',')));
-        if (drawn_.size() == most_frames_ && lot > drawn_.rbegin()->first) return;
-        drawn_.emplace(lot, record);
+        // The records with the lowest hashes form a uniform sample, which no periodic pattern of
+        // views or assets can bias.
+        const std::uint64_t hash = hash_bytes(record.substr(0, record.find(',')));
+        if (drawn_.size() == most_frames_ && hash > drawn_.rbegin()->first) return;
+        drawn_.emplace(hash, record);
         if (drawn_.size() > most_frames_) drawn_.erase(std::prev(drawn_.end()));
     }
 
-    // `share` is that of the records which it was given.
+    // `share` is the fraction of the dataset's records that were passed to take().
     RecordSample finish(double share) {
         for (const auto& entry : drawn_) {
             if (StoredFrame frame = parse_frame(entry.second); !frame.error)
@@ -62,7 +64,7 @@ class RecordSampler {
     std::size_t failures_parsed_ = 0, warnings_parsed_ = 0;
 };
 
-// By the files' times, since an exact answer would mean reading every journal.
+// Compares modification times, since an exact answer would require reading every journal.
 bool has_fresh_manifest(const StoredDataset& dataset) {
     fs::file_time_type merged = fs::file_time_type::max();
     for (const std::string& name : manifest_names(dataset.layout.frames)) {
@@ -74,7 +76,7 @@ bool has_fresh_manifest(const StoredDataset& dataset) {
     });
 }
 
-// The lines that start in this stretch of the file.
+// Passes the sampler every line that starts in the byte range [first, end).
 void take_lines(const fs::path& path, std::uint64_t first, std::uint64_t end,
                 RecordSampler& sampler) {
     std::ifstream file(path, std::ios::binary);
@@ -86,7 +88,7 @@ void take_lines(const fs::path& path, std::uint64_t first, std::uint64_t end,
     if (!file && !file.eof()) throw InputError("cannot be read");
 }
 
-// Returns the share that it read.
+// Returns the fraction of the manifest that was read.
 double take_manifests(const StoredDataset& dataset, std::uint64_t most_bytes,
                       RecordSampler& sampler) {
     const std::vector<std::string> names = manifest_names(dataset.layout.frames);

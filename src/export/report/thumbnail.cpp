@@ -8,19 +8,20 @@ namespace {
 
 constexpr std::uint32_t kThumbnailSide = 192;
 
-template <class Paint>
-ByteImage painted(const FloatImage& values, const Paint& paint) {
+template <class ColorMap>
+ByteImage false_color(const FloatImage& values, const ColorMap& color_map) {
     ByteImage picture(values.width, values.height);
     for (std::size_t i = 0; i < values.values.size(); i += 4) {
         const float* value = &values.values[i];
         if (value[0] == 0 && value[1] == 0 && value[2] == 0) continue;  // the background
-        for (std::size_t c = 0; c < 3; ++c) picture.values[i + c] = to_byte(paint(value[c], c));
+        for (std::size_t c = 0; c < 3; ++c) picture.values[i + c] = to_byte(color_map(value[c], c));
         picture.values[i + 3] = 255;
     }
     return picture;
 }
 
-// Without the extremes, so that a floor which runs to the horizon leaves the subject some shades.
+// Returns the start and the width of the range of values. Outliers are left out, so that a floor
+// which runs to the horizon does not take all the contrast from the subject.
 std::pair<float, float> range_of(const FloatImage& image) {
     std::vector<float> seen;
     for (std::size_t pixel = 0; pixel < image.pixel_count();
@@ -33,7 +34,7 @@ std::pair<float, float> range_of(const FloatImage& image) {
     return {low, std::max(seen[seen.size() * 9 / 10] - low, 1e-6f)};
 }
 
-// Colours are averaged by their alpha, so that the background does not darken an edge.
+// Colours are weighted by their alpha, so that the background does not darken an edge.
 ByteImage shrunk(const ByteImage& image) {
     const std::uint32_t side = std::max({image.width, image.height, kThumbnailSide});
     ByteImage small(std::max(image.width * kThumbnailSide / side, 1u),
@@ -79,23 +80,23 @@ ByteImage picture_of(const PassReader& passes, const StoredFrame& frame, const L
     if (info.has_png() && info.png_type() == SampleType::byte) return passes.shown(frame, layer);
     const FloatImage values = passes.values(frame, layer.name);
     if (layer.pass == PassType::uv)
-        return painted(
+        return false_color(
             values, [](float value, std::size_t /*channel*/) { return value - std::floor(value); });
     if (info.png == PngEncoding::id) {
-        return painted(values, [](float id, std::size_t channel) {
+        return false_color(values, [](float id, std::size_t channel) {
             return 0.55f +
                    0.4f * std::cos(2 * kPi * (0.618034f * id + static_cast<float>(channel) / 3));
         });
     }
     const std::pair<float, float> range = range_of(values);
-    return painted(values, [&](float value, std::size_t /*channel*/) {
+    return false_color(values, [&](float value, std::size_t /*channel*/) {
         const float share = clamp((value - range.first) / range.second, 0, 1);
         return layer.pass == PassType::position ? share : 1 - 0.9f * share;
     });
 }
 
 std::string thumbnail_url(const ByteImage& picture) {
-    return "data:image/png;base64," + as_base64(encode_png(to_plane(shrunk(picture), 4)));
+    return "data:image/png;base64," + as_base64(encode_png(to_pass_image(shrunk(picture), 4)));
 }
 
 bool is_black(const ByteImage& color) {

@@ -4,13 +4,13 @@
 
 namespace raymill {
 
-// Any pass as colours: lengths from light to dark, and a hue for each id.
+// Converts any pass to colours for display. Lengths run from light to dark, and each id gets a hue.
 ByteImage picture_of(const PassReader& passes, const StoredFrame& frame, const Layer& layer);
 
-// A small PNG, as a data URL.
+// Returns a small PNG of the picture, as a data URL.
 std::string thumbnail_url(const ByteImage& picture);
 
-// Whether nearly all that it covers is black.
+// Returns true if nearly all pixels with non-zero alpha are black.
 bool is_black(const ByteImage& color);
 
 }  // namespace raymill

@@ -6,10 +6,10 @@
 
 namespace raymill {
 
-// The job for a bare mesh file, of this name in the job's folder.
+// Returns the default job for a bare mesh file. `file_name` is relative to the job's folder.
 Json job_for_mesh(const std::string& file_name);
 
-// The same for every mesh file in and below the job's folder.
+// Returns the default job for every mesh file in and below the job's folder.
 Json job_for_folder();
 
 }  // namespace raymill

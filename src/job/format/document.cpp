@@ -24,7 +24,8 @@ Json read_json_object(const std::filesystem::path& file) {
         }
         Json json = parse_json(text);
         if (!json.is_object()) throw InputError("must be an object in braces, not " + brief(json));
-        // Said first, since a newer file would otherwise fail on some key that it alone knows.
+        // Check the version first, since a newer file would otherwise fail on a key that this
+        // version does not know.
         if (json.contains("version") && json["version"].is_number() &&
             json["version"] > kJobVersion) {
             throw InputError(fmt::format("version: is {}, but this raymill reads only version {}",
@@ -42,7 +43,7 @@ bool is_scene(const Json& json) {
 }
 
 void require_utf8(const Json& text) {
-    // The library looks at the encoding only as it writes.
+    // The JSON library checks the encoding only when it serializes.
     if (text.dump(-1, ' ', false, Json::error_handler_t::ignore) !=
         text.dump(-1, ' ', false, Json::error_handler_t::replace)) {
         throw InputError("is not valid UTF-8");
@@ -56,7 +57,8 @@ void inline_scene(JobDocument& job) {
     job.sources.add_file({"scene"}, file.path);
 }
 
-// Anything that is not JSON is a string, unless it was plainly meant as JSON.
+// Parses the value of a --set. Text that is not JSON becomes a string, unless it starts with a
+// brace or a bracket.
 Json parse_value(const std::string& text) {
     const char* home = std::getenv("HOME");  // the shell leaves a ~ alone in the middle of a word
     if (text.starts_with("~/") && home != nullptr) return home + text.substr(1);
@@ -64,7 +66,7 @@ Json parse_value(const std::string& text) {
     return is_json ? parse_json(text) : Json(text);
 }
 
-// The first '=' outside quotes.
+// Returns the position of the first '=' outside quotes.
 std::size_t find_assignment(const std::string& text) {
     bool quoted = false;
     for (std::size_t i = 0; i < text.size(); ++i) {
@@ -126,7 +128,7 @@ JobDocument assemble_job(const std::filesystem::path& file,
     }
     for (const std::string& text : overrides) apply_override(job, text);
     inline_scene(job);
-    job.json.erase("$schema");  // no part of what a job is
+    job.json.erase("$schema");  // "$schema" is not part of a job's identity.
     if (job.json.contains("scene") && job.json["scene"].is_object())
         job.json["scene"].erase("$schema");
     return job;

@@ -7,19 +7,19 @@ namespace raymill {
 
 constexpr int kJobVersion = 1;
 
-// Lengths and light stay far enough from a float's limits that their products fit one.
+// This bound keeps lengths and light intensities small enough that their products fit in a float.
 constexpr double kLargest = 1e12;
 
-// What a job and a scene both start with.
+// Returns the keys that both a job file and a scene file may have.
 std::vector<Field> file_fields();
 
-// A camera inherits these from its view set and the scene's camera, so none has a default.
+// A camera inherits the lens keys from its view set and the scene's camera, so none has a default.
 std::vector<Field> lens_fields();
 
 const Rule& camera_rule();
 const Rule& scene_rule();
 
-// Of a job whose "scene" is the scene itself, and no longer a path to it.
+// Returns the rule for a job whose "scene" has been inlined, and is no longer a path.
 const Rule& job_rule();
 
 }  // namespace raymill

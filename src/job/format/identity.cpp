@@ -10,7 +10,7 @@
 namespace raymill {
 namespace {
 
-// One number is the same as a list of it.
+// Expands a number to a list as long as `other`, since a number stands for a list of equal entries.
 Json long_form(const Json& value, const Json& other) {
     if (!other.is_array() || !value.is_number()) return value;
     Json list(other.size(), value);
@@ -27,7 +27,7 @@ void sort_lists(Json& value, std::initializer_list<std::string_view> keys) {
     }
 }
 
-// Takes out of a job what is written in it to no effect.
+// Normalizes a job by removing the differences in spelling that have no effect.
 Json canonical(Json job) {
     Json& outputs = job["outputs"];
     if (outputs.empty()) outputs = find_field(job_rule(), "outputs")->fallback;
@@ -36,7 +36,8 @@ Json canonical(Json job) {
         if (outputs[pass].empty()) outputs.erase(pass);
     }
     for (Json& parameter : job["parameters"]) {
-        for (const char* key : {"each", "choice"}) {  // a list of files is known by its entries
+        // A list of files is compared by its entries instead.
+        for (const char* key : {"each", "choice"}) {
             if (parameter.contains(key) && parameter[key].is_object())
                 parameter[key] = "from files";
         }
@@ -51,7 +52,9 @@ Json canonical(Json job) {
 
 std::optional<std::string> compare(const Rule& general, const Json& stored, const Json& current,
                                    const KeyPath& path) {
-    const bool is_entry = general.kind == Rule::Kind::any;  // its very text selects random numbers
+    // The exact text of a parameter's entry seeds random numbers, so entries are compared
+    // unexpanded.
+    const bool is_entry = general.kind == Rule::Kind::any;
     const Json before = is_entry ? stored : long_form(stored, current);
     const Json now = is_entry ? current : long_form(current, stored);
     if (before == now || path == KeyPath{"draws"}) return std::nullopt;

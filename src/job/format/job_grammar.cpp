@@ -14,7 +14,8 @@ Field per_field() {
         .about(R"(What it depends on: "each" axes, "draw" and "view")");
 }
 
-// The values' own types and ranges are those of the key that they are for; see read_distribution.
+// The types and ranges of the values come from the key that they are drawn for. See
+// read_distribution.
 Rule distribution_rule(const Rule& entries, const Fields& more) {
     const Rule value = number(-kLargest, kLargest);
     const Rule two = list(either({value, list(value, 1, 8)}), 2, 2);
@@ -51,7 +52,8 @@ Rule parameter_rule() {
                  });
 }
 
-// A camera's key in a view set, where it may also be a distribution or, if `ranged`, [low, high].
+// Returns a camera key as a view set accepts it. There the value may also be a distribution or, if
+// `ranged` is set, a range [low, high].
 Field drawn_field(const std::string& name, Json fallback = nullptr, bool ranged = false) {
     Field field = *find_field(camera_rule(), name);
     std::vector<Rule> forms = {field.rule, distribution_rule(list(any(), 1, kMostEntries), {})};

@@ -15,7 +15,7 @@
 namespace raymill {
 namespace {
 
-// A frame's keys, with those at the top of the file behind them.
+// Looks up a key in a frame, and falls back to the top level of the file.
 struct NerfFrame {
     JobNode frame, top;
 
@@ -33,7 +33,8 @@ struct NerfFrame {
                     : fallback;
     }
 
-    // In pixels of an image that is `size` wide; 0 if neither key is there.
+    // Returns the focal length in pixels for an image side of `size` pixels, or 0 if neither key is
+    // given.
     double focal_length(const char* key, const char* angle_key, double size) const {
         const double angle = number_or(angle_key, 0, 1e-5, 3.14);
         const double by_angle = angle > 0 ? size / 2 / std::tan(angle / 2) : 0;
@@ -53,7 +54,8 @@ Json nerf_intrinsics(const NerfFrame& frame, const RenderSettings& render) {
                         "and render.height",
                         width, height, render.width, render.height));
     }
-    // Without "w", pixels are taken to be the job's. A centre far from the image's says otherwise.
+    // Without "w", the file is assumed to have the job's resolution. A principal point far from the
+    // image centre contradicts that assumption.
     if (!frame.find("w") && std::abs(frame.number_or("cx", width / 2) / width - 0.5) > 0.2)
         frame.find("cx")->fail(fmt::format(
             R"(seems to be for another width than {}; add "w" and "h" to the file)", width));
@@ -104,7 +106,8 @@ Json nerf_pose(const JobNode& frame) {
 NerfCameras::NerfCameras(const InputFile& file, const RenderSettings& render) {
     const Json json = in_context(
         file.path.string(), [&] { return parse_json(read_text_file(file.path, kMaxJsonBytes)); });
-    std::string canonical;  // so that a dataset resumes however the file has been saved since
+    // Hash the canonical JSON, so that a dataset still resumes after the file has been reformatted.
+    std::string canonical;
     EntryList::append_json(canonical, json);
     hash_ = hash_bytes(canonical);
     sources_.add_file({}, file.path);

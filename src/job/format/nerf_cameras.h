@@ -4,7 +4,8 @@
 
 namespace raymill {
 
-// The cameras of a transforms file as NeRF, instant-ngp and nerfstudio write it, in a job's terms.
+// Reads the cameras of a transforms file from NeRF, instant-ngp or nerfstudio, and converts them to
+// a job's camera keys.
 class NerfCameras {
   public:
     // Intrinsics are scaled from the file's image size to the render's. Throws an InputError.

@@ -61,7 +61,8 @@ void read_matrix(const JobNode& node, Lens& lens) {
     lens = {lens.model, x.x, y.y, x.z, y.z, x.y};
 }
 
-// The key that gives the pose its form, once no key of another form is there. Empty if none does.
+// Returns the key that selects the form of the pose, or an empty string if there is none. Fails if
+// a key of another form is present too.
 std::string pose_form(const JobNode& camera) {
     static const std::vector<std::pair<std::string, std::set<std::string>>> forms = {
         {"world_to_camera", {}},
@@ -79,7 +80,7 @@ std::string pose_form(const JobNode& camera) {
     return "";
 }
 
-// How many of its radii away a sphere must be to fit the image, with a small margin.
+// Returns the distance, in radii, at which a sphere fits in the image with a small margin.
 double radii_to_fit(const Lens& lens, const RenderSettings& render) {
     if (lens.model != Projection::pinhole) return 2;
     const double tangent = std::min(std::min(lens.cx, render.width - lens.cx) / lens.fx,
@@ -136,7 +137,8 @@ Affine read_rigid(const JobNode& node) {
         node.fail("its last row must be [0, 0, 0, 1]; is the matrix transposed?");
     }
     const Affine pose = Affine::from_rows(rows);
-    constexpr double kTolerance = 1e-3;  // lets matrices pass that were printed with four digits
+    // This accepts matrices that were printed with four digits.
+    constexpr double kTolerance = 1e-3;
     if (std::abs(length(pose.x) - 1) > kTolerance || std::abs(length(pose.y) - 1) > kTolerance ||
         std::abs(dot(pose.x, pose.y)) > kTolerance ||
         length(cross(pose.x, pose.y) - pose.z) > kTolerance) {

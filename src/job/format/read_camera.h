@@ -4,11 +4,11 @@
 
 namespace raymill {
 
-// The lens that a stack of cameras and view sets give, each overriding those before it. One that
-// names another model starts afresh.
+// Reads a lens from a stack of cameras and view sets, where each layer overrides the earlier ones.
+// A layer that names another camera model discards the earlier keys.
 Lens read_lens(const std::vector<JobNode>& layers, const RenderSettings& render);
 
-// What a camera takes from its view set when it does not say otherwise.
+// The values that a camera inherits from its view set unless it sets them itself.
 struct CameraDefaults {
     Double3 look_at;
     double roll_degrees = 0;
@@ -16,11 +16,11 @@ struct CameraDefaults {
     std::function<double(Double3 center)> subject_radius;
 };
 
-// A 4 x 4 matrix that must be a rotation and a translation.
+// Reads a 4 x 4 matrix, which must be a rotation and a translation.
 Affine read_rigid(const JobNode& node);
 
-// `lenses` are as read_lens takes them. Unless one says otherwise, the camera focuses on what it
-// looks at.
+// `lenses` is the stack that read_lens takes. Unless a layer sets the focus distance, the camera
+// focuses on the point that it looks at.
 CameraDescription read_camera(const JobNode& pose, const std::vector<JobNode>& lenses,
                               const CameraDefaults& defaults, const RenderSettings& render);
 

@@ -7,7 +7,7 @@ namespace raymill {
 
 RenderSettings read_render(const JobNode& render);
 
-// The files of a frame, as a checked job's "outputs" and "render" ask for them.
+// Returns the files of each frame, as a checked job's "outputs" and "render" specify them.
 std::vector<Output> read_outputs(const JobNode& job, const RenderSettings& render);
 
 }  // namespace raymill

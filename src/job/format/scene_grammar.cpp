@@ -21,7 +21,7 @@ Rule matrix(std::size_t size) { return list(list(coordinate(), size, size), size
 Json origin() { return {0, 0, 0}; }
 Json white() { return {1, 1, 1}; }
 
-// A value, or a texture that multiplies one.
+// A material input is a value, or a texture that multiplies a value.
 Rule input_rule(const PropertyInfo& info) {
     using Kind = PropertyInfo::Kind;
     const Rule each = number(info.kind == Kind::normal_map ? -info.most : 0, info.most);

@@ -15,8 +15,9 @@ using namespace std::string_view_literals;
 constexpr std::string_view kLittleEndianMark = "\xff\xfe";
 constexpr std::string_view kBigEndianMark = "\xfe\xff";
 
-// The mark that UTF-16 without one should have had; empty for anything else. Each ASCII character
-// has a zero as its high byte, while the zeros of a binary file fall on both sides.
+// Detects UTF-16 without a byte-order mark, and returns the missing mark. Returns an empty string
+// for anything else. In UTF-16 each ASCII character has a zero as its high byte, while the zeros of
+// a binary file fall on both even and odd offsets.
 std::string_view missing_mark(std::string_view bytes) {
     if (bytes.size() % 2 != 0) return {};
     const std::string_view start = bytes.substr(0, 4096);

@@ -27,7 +27,7 @@ EntryList::EntryList(Form form, std::string lines)
         starts_.push_back(end + 1);
 }
 
-// A file's name may hold a line feed but never a NUL, so the one stands for the other.
+// A file name may hold a line feed but never a NUL, so a line feed is stored as a NUL.
 void EntryList::append_path(std::string& lines, std::string_view path) {
     lines += path;
     std::replace(lines.end() - std::ssize(path), lines.end(), '\n', '\0');

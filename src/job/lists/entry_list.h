@@ -11,13 +11,13 @@
 
 namespace raymill {
 
-// The entries of an `each` or a `choice`. There may be millions, so they stay one block of text
-// with a line for each, which is also how a dataset keeps them.
+// The entries of an `each` or a `choice`. There may be millions, so they are held as one block of
+// text with a line for each entry. A dataset stores them in the same form.
 class EntryList {
   public:
     enum class Form { paths, json };
 
-    // Each line ends in a line feed, and was made by one of the two functions below.
+    // Each line must end in a line feed, and come from append_path or append_json.
     EntryList(Form form, std::string lines);
 
     static void append_path(std::string& lines, std::string_view path);
@@ -31,10 +31,11 @@ class EntryList {
 
     nlohmann::json value(std::size_t index) const;
 
-    // What randomness depends on: a string itself, or else the JSON text of the value.
+    // Returns the text that seeds an entry's random numbers: the string itself, or the JSON text of
+    // any other value.
     std::string key(std::size_t index) const;
 
-    // Of the keys, in their order.
+    // Returns a hash of all keys, in order.
     std::uint64_t hash() const;
 
   private:
@@ -46,12 +47,13 @@ class EntryList {
 };
 
 struct FileList {
-    std::string
-        source;  // the absolute pattern or list file; a kept list without one always applies
+    // The absolute path of the pattern or list file. A kept list with an empty source matches any
+    // source.
+    std::string source;
     std::shared_ptr<const EntryList> entries;
     bool was_kept = false;
 };
 
-using FileLists = std::map<std::string, FileList>;  // by parameter
+using FileLists = std::map<std::string, FileList>;  // keyed by parameter name
 
 }  // namespace raymill

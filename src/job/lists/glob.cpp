@@ -18,7 +18,7 @@ struct FolderEntry {
     bool is_folder, is_link;
 };
 
-// The listing itself nearly always says what an entry is, which spares a look at each file.
+// readdir nearly always gives an entry's type, which saves a stat call for each file.
 std::vector<FolderEntry> read_folder(const fs::path& folder) {
     const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(folder.c_str()), closedir);
     std::vector<FolderEntry> entries;
@@ -60,7 +60,7 @@ std::vector<std::string> Glob::find() const {
 void Glob::search(const std::string& below, std::size_t part,
                   std::vector<std::string>& found) const {
     for (const FolderEntry& entry : read_folder(folder_ / below)) {
-        // A `**` may stand for no folder, so the parts after it get their turn here too.
+        // A `**` may match zero folders, so the components after it are tried in this folder too.
         for (std::size_t i = part; i < parts_.size(); ++i) {
             const bool any_depth = parts_[i] == "**";
             const bool is_last = i + 1 == parts_.size();

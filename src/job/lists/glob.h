@@ -12,17 +12,18 @@ class Glob {
   public:
     Glob(const std::filesystem::path& root, const std::string& pattern);
 
-    // Where the pattern's fixed part leads.
+    // Returns the folder that the pattern's leading components without wildcards name.
     const std::filesystem::path& folder() const { return folder_; }
 
-    // The files below that, sorted by their bytes. Throws an InputError if a folder cannot be read.
+    // Returns the matching files below folder(), sorted bytewise. Throws an InputError if a folder
+    // cannot be read.
     std::vector<std::string> find() const;
 
   private:
     void search(const std::string& below, std::size_t part, std::vector<std::string>& found) const;
 
     std::filesystem::path folder_;
-    std::vector<std::string> parts_;  // after the fixed ones
+    std::vector<std::string> parts_;  // The pattern's components after folder_.
 };
 
 }  // namespace raymill

@@ -23,18 +23,19 @@ struct ListLine {
     std::size_t number;
 };
 
-// A path may start with "//" or "/*", so among paths only a blank after it makes a comment.
+// A path may start with "//" or "/*", so in a list of paths these open a comment only if a blank
+// follows.
 bool opens_with(std::string_view text, std::string_view mark, EntryList::Form form) {
     return text.starts_with(mark) &&
            (form == EntryList::Form::json || trim(text.substr(mark.size(), 1)).empty());
 }
 
-// The lines that hold entries. They point into `rest`.
+// Returns the lines that hold entries, as views into `rest`.
 std::vector<ListLine> entry_lines(std::string_view rest, EntryList::Form form) {
     std::vector<ListLine> lines;
-    std::size_t open_comment = 0;  // the line on which it began
+    std::size_t open_comment = 0;  // The line on which an unclosed comment began, or 0.
     for (std::size_t number = 1; !rest.empty(); ++number) {
-        // Lists that were joined with cat have a mark at the start of each part.
+        // Lists that were joined with cat have a byte-order mark at the start of each part.
         std::string_view text = trim(without_byte_order_mark(take_line(rest)));
         if (text.find('\0') != std::string_view::npos)
             throw InputError(
@@ -65,12 +66,13 @@ std::ptrdiff_t count_keys(const Json& value) {
     return count;
 }
 
-// At least as many as the keys that are written in `text`.
+// The number of colons is an upper bound on the number of keys written in `text`.
 std::ptrdiff_t count_colons(std::string_view text) {
     return std::count(text.begin(), text.end(), ':');
 }
 
-// parse_json reads everything twice, which most lines can be spared.
+// parse_json reads its text twice, so it runs only on lines that may be malformed, be nested too
+// deep or repeat a key.
 Json parse_line(const ListLine& line) {
     const auto is_bracket = [](char c) { return c == '[' || c == '{'; };
     if (std::count_if(line.text.begin(), line.text.end(), is_bracket) <= kFewBrackets) {

@@ -1,4 +1,4 @@
-// The lists that users write: a path a line, or a JSON value a line.
+// Parses the list files that users write, which have one path or one JSON value per line.
 #pragma once
 
 #include <filesystem>
@@ -9,7 +9,7 @@
 
 namespace raymill {
 
-// Gives entries that differ only in ways that do not matter to the caller the same number.
+// Maps an entry to a number. Entries that the caller treats as equivalent get the same number.
 using EntrySignature = std::function<std::uint64_t(const nlohmann::json&)>;
 
 struct ParsedList {
@@ -17,9 +17,9 @@ struct ParsedList {
     std::vector<std::size_t> examples;  // the first entry of each signature
 };
 
-// `bytes` are as read_text_file gives them, and may have CRLF, blank lines and comments. With a
-// `root`, the lines are paths, and one that leads below it is taken from there on. Both throw an
-// InputError that gives the line.
+// `bytes` comes from read_text_file, and may have CRLF, blank lines and comments. If `root` is
+// given, the lines are file paths, and a path below `root` is made relative to it. Both functions
+// throw an InputError that gives the line number.
 ParsedList parse_path_list(std::string_view bytes,
                            const std::optional<std::filesystem::path>& root);
 ParsedList parse_json_list(std::string_view bytes, const EntrySignature& signature);

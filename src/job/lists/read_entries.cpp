@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::uint64_t kMaxListBytes = std::uint64_t{2} << 30;
 
-// A hash of a value's keys, types and categories.
+// Returns a hash of a value's keys, types and categories.
 std::uint64_t signature_of(const Json& value, bool is_category, std::uint64_t seed) {
     if (value.is_string())
         return is_category ? hash_bytes(value.get_ref<const std::string&>(), seed) : seed + 1;

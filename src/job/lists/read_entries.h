@@ -6,20 +6,21 @@
 namespace raymill {
 
 struct Entries {
-    FileList list;                 // with no source if the job itself holds the entries
-    std::filesystem::path folder;  // that their paths are relative to
-    std::vector<std::size_t>
-        examples;  // between them, they have every key and category of the rest
+    FileList list;                 // The source is empty if the entries are inline in the job.
+    std::filesystem::path folder;  // The entries' paths are relative to this folder.
+    // The indices of a few entries that together have every key and category that occurs in the
+    // list.
+    std::vector<std::size_t> examples;
 };
 
-// What the entries are for.
+// Describes the value that the entries are assigned to.
 struct EntryTarget {
-    std::vector<std::string> extensions;  // if it takes a file
+    std::vector<std::string> extensions;  // empty unless the value is a file
     bool is_category = false;
 };
 
-// From the value of an `each` or a `choice`. `kept`, unless null, stands in for a glob or a list
-// file if it came from the same one.
+// Reads the entries from the value of an `each` or a `choice`. If `kept` is not null and came from
+// the same glob or list file, it is used instead of reading that source again.
 Entries read_entries(const JobNode& node, const EntryTarget& target, const FileList* kept);
 
 }  // namespace raymill

@@ -1,5 +1,6 @@
 // A job's random numbers. They are hashes of names and keys, never of positions or ids, so a frame
-// keeps its values when the job around it grows. Stored datasets resume by these very hashes.
+// keeps its values when the job around it grows. Changing these hashes would break the resuming of
+// stored datasets.
 #pragma once
 
 #include <cstdint>
@@ -15,19 +16,19 @@ struct Dependence {
     bool view = false;
 };
 
-// All that tells one frame from another.
+// The values that together identify a frame.
 struct FrameKeys {
     std::uint64_t seed = 0;
     std::uint64_t draw = 0;
-    std::vector<std::string> entries;  // the key of its entry of each axis
+    std::vector<std::string> entries;  // For each axis, the key of the frame's entry.
     std::string view_set;
-    std::uint64_t index = 0;  // in that set
+    std::uint64_t index = 0;  // The view's index within its view set.
 
     std::uint64_t noise() const;
     std::uint64_t for_value(const std::string& name, const Dependence& per) const;
 };
 
-// The noise of the same frame at one of its `noisy_spp`.
+// Returns the noise key for rendering the same frame at one of its `noisy_spp`.
 std::uint64_t noise_at(std::uint64_t noise_key, std::uint32_t samples);
 
 // The output function of SplitMix64 (Steele, Lea and Flood 2014).
@@ -37,12 +38,12 @@ inline std::uint64_t mix_bits(std::uint64_t x) {
     return x ^ (x >> 31);
 }
 
-// Never 0 or 1.
+// Maps random bits to a number strictly between 0 and 1.
 inline double to_fraction(std::uint64_t bits) {
     return (static_cast<double>(bits >> 12) + 0.5) * 0x1p-52;
 }
 
-// Independent numbers between 0 and 1, from a key.
+// Generates independent uniform numbers between 0 and 1 from a key.
 class RandomStream {
   public:
     explicit RandomStream(std::uint64_t key) : state_(key) {}

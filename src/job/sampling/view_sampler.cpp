@@ -20,7 +20,7 @@ Distribution read_view_distribution(const JobNode& node, const Rule& target) {
     return read_choice(node, read_entries(node["choice"], {}, nullptr).list.entries);
 }
 
-// The index's binary digits, mirrored about the point.
+// Mirrors the index's binary digits about the radix point (the van der Corput sequence).
 double radical_inverse(std::uint64_t index) {
     double value = 0;
     for (int digit = 1; index > 0; index /= 2, ++digit)
@@ -59,7 +59,8 @@ ViewSampler::ViewSampler(const JobNode& node, const JobNode& scene, Job& job)
         if (target == nullptr) continue;
         if (value.json().is_object()) {
             Dependence per = per_;
-            per.view = sampler_ != "orbit" || value.key() != "azimuth";  // an orbit has one start
+            // All views of an orbit share one starting azimuth.
+            per.view = sampler_ != "orbit" || value.key() != "azimuth";
             drawn_.push_back(
                 {value.key(), read_view_distribution(value, *target), read_per(value, axes, per)});
             continue;
@@ -105,7 +106,7 @@ void ViewSampler::place_on_sphere(const FrameKeys& keys, Json& values) const {
     double rise = random.next();
     double turn = random.next();
     if (is_lattice) {
-        // With one angle fixed, the other gets the equal steps.
+        // If the elevation is fixed, the azimuth gets the evenly spaced steps.
         turn = std::fmod(
             turn + (elevation.is_array() ? radical_inverse(keys.index) : index / count), 1);
         rise = (index + rise) / count;
@@ -126,7 +127,8 @@ CameraDescription ViewSampler::camera(const FrameKeys& keys, const JobNode& scen
     defaults.subject_radius = [&](Double3 center) { return radius ? radius(center, subject_) : 1; };
     if (!node_) return read_camera(scene_camera, {scene_camera}, defaults, render);
 
-    // The name leaves out the set's, so that a value which is not per view is the same in all sets.
+    // The hashed name omits the view set, so that a value which is not drawn per view is the same
+    // in all sets.
     Json values = fixed_;
     for (const Drawn& drawn : drawn_)
         values[drawn.key] = drawn.distribution(keys.for_value("views." + drawn.key, drawn.per));

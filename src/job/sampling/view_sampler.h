@@ -6,18 +6,19 @@
 
 namespace raymill {
 
-// One view set of a checked job, as the function from a frame to its camera.
+// Maps each frame of one view set of a checked job to its camera.
 class ViewSampler {
   public:
-    // The set that holds just the scene's camera.
+    // Constructs the default view set, which holds only the scene's camera.
     ViewSampler() = default;
 
-    // Adds a file of cameras to the job's inputs. The node must outlive this.
+    // If the set has a camera file, this adds the file to the job's inputs. `node` must outlive the
+    // sampler.
     ViewSampler(const JobNode& node, const JobNode& scene, Job& job);
 
     const ViewSet& set() const { return set_; }
 
-    // Whether no camera of the set takes this key from the scene's.
+    // Returns true if no camera of the set inherits this key from the scene's camera.
     bool ignores(const std::string& camera_key) const;
 
     bool lists_cameras() const { return node_ && node_->has("cameras"); }
@@ -40,7 +41,7 @@ class ViewSampler {
     std::optional<JobNode> node_;
     std::string sampler_;
     Dependence per_;
-    std::map<std::string, Json> fixed_;  // the keys of a camera that the set gives
+    std::map<std::string, Json> fixed_;  // The camera keys that the set gives constant values.
     std::vector<Drawn> drawn_;
     std::vector<std::string> subject_;
     std::shared_ptr<const NerfCameras> file_;

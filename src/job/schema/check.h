@@ -5,8 +5,9 @@
 
 namespace raymill {
 
-// `value`, which stands at `path`, with every default filled in. Throws an InputError that names
-// the first fault. A null counts as absent in a map, and where a key has no default.
+// Checks `value`, which is at `path` in the job, and returns it with every default filled in.
+// Throws an InputError that names the first error. A null counts as absent in a map, and for a key
+// that has no default.
 Json check(const Rule& rule, const Json& value, const KeyPath& path, const Sources& sources);
 
 }  // namespace raymill

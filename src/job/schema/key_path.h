@@ -6,24 +6,25 @@
 
 namespace raymill {
 
-// The way to a value in a job: keys of objects and, as decimal text, indices of lists.
+// The path to a value in a job. Each element is an object's key, or a list's index as decimal text.
 using KeyPath = std::vector<std::string>;
 
 KeyPath operator/(KeyPath path, const std::string& key);
 
-// From `objects."a.b".position.0`. An index may also be written as messages show it, `position[0]`.
-// Throws an InputError.
+// Parses a path such as `objects."a.b".position.0`. An index may also be written as messages show
+// it, as in `position[0]`. Throws an InputError.
 KeyPath parse_key_path(std::string_view text);
 
-// `views[0].elevation`.
+// Formats a path as `views[0].elevation`.
 std::string to_string(const KeyPath& path);
 
-// `views.0.elevation`.
+// Formats a path as `views.0.elevation`.
 std::string to_dotted(const KeyPath& path);
 
 bool starts_with(const KeyPath& path, const KeyPath& prefix);
 
-// `; did you mean "x"?` if one of `known` is near `unknown`, and otherwise a list of them.
+// Returns `; did you mean "x"?` if one of `known` is close to `unknown`, and otherwise a list of
+// the known names.
 std::string suggestion(const std::string& unknown, const std::vector<std::string>& known);
 
 }  // namespace raymill

@@ -8,18 +8,19 @@
 namespace raymill {
 namespace {
 
-// Puts a value into the form that has the part `key`, if its rule allows one.
+// Converts a value to the alternative of its rule that can contain `key`, if there is one.
 void open_up(Json& value, const Rule* rule, const std::string& key) {
     if (value.is_null()) value = Json::object();
     if (rule == nullptr || rule->kind != Rule::Kind::either) return;
     const Rule& as_list = alternative_for(*rule, Json::array());
     if (as_list.kind == Rule::Kind::list && parse_number<std::size_t>(key)) {
-        // One view set stands for a list of it, and one number for several.
+        // A single view set stands for a list of one, and a single number for a list of equal
+        // numbers.
         if (!value.is_array())
             value = Json(value.is_number() ? static_cast<std::size_t>(as_list.low) : 1, value);
     } else if (!value.is_object() &&
                find_field(alternative_for(*rule, Json::object()), key) != nullptr) {
-        value = Json::object();  // a texture or a distribution takes a plain value's place
+        value = Json::object();  // A texture or a distribution replaces a plain value.
     }
 }
 

@@ -1,4 +1,4 @@
-// Finding the value that a dotted path names, for --set and for parameters.
+// Finds the value that a dotted path names, for --set and for parameters.
 #pragma once
 
 #include "job/schema/key_path.h"
@@ -9,13 +9,14 @@ namespace raymill {
 struct ResolvedPath {
     Json& value;       // null if it is absent and has no default
     const Rule* rule;  // null if the format does not know the path
-    KeyPath path;      // with its indices in plain form; it ends at the first unknown key
+    // The path with its indices normalized. It ends at the first unknown key.
+    KeyPath path;
 };
 
 enum class UnknownKeys { make, refuse };
 
-// Makes what `root`, which is not yet checked, leaves out on the way, from the defaults. Throws an
-// InputError.
+// Follows `path` from `root`, which has not been checked yet. Missing values along the way are
+// created from their defaults. Throws an InputError.
 ResolvedPath resolve_path(Json& root, const Rule& root_rule, const KeyPath& path,
                           UnknownKeys unknown);
 

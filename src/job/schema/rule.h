@@ -1,5 +1,6 @@
-// A small language for what JSON may hold. The grammars write the formats in it, once, and
-// checking, defaults, --set, parameters and the schema all follow from that.
+// A small language that describes what a JSON value may hold. The job and scene formats are written
+// in it once. Checking, defaults, --set, parameters and the JSON Schema all follow from these
+// rules.
 #pragma once
 
 #include "base/json.h"
@@ -25,13 +26,12 @@ struct Rule {
     };
 
     Kind kind = Kind::boolean;
-    double low = 0, high = 0;  // of a number, or of a list's length; both inclusive
-    // A choice's values, a file's usual extensions, the tag of each of the `tagged` parts, or the
-    // keys
-    // of which a record must have exactly one.
+    double low = 0, high = 0;  // Inclusive bounds on a number, or on a list's length.
+    // Depending on the kind, these are a choice's values, a file's usual extensions, the tag value
+    // of each `tagged` part, or the keys of which a record must have exactly one.
     std::vector<std::string> names;
-    std::vector<Rule> parts;    // the entry of a list or map, or the alternatives
-    std::vector<Field> fields;  // of a record
+    std::vector<Rule> parts;    // The rule for a list's or map's entries, or the alternatives.
+    std::vector<Field> fields;  // used only by a record
     std::string tag;            // the key that selects among `tagged` records
 };
 
@@ -56,7 +56,8 @@ Rule number(double low, double high);
 Rule text();
 Rule choice(std::vector<std::string> names);
 Rule any();
-Rule file(std::vector<std::string> extensions = {});  // a path to an input; text otherwise
+// Accepts any text, like text(), but marks it as the path of an input file.
+Rule file(std::vector<std::string> extensions = {});
 Rule list(Rule entry, std::size_t shortest, std::size_t longest);
 Rule record(std::vector<Field> fields, std::vector<std::string> one_of = {});
 Rule map(Rule entry);
@@ -64,7 +65,7 @@ Rule map(Rule entry);
 // The alternatives must differ in their JSON type.
 Rule either(std::vector<Rule> alternatives);
 
-// One of several records, selected by the value of the key `tag`.
+// Accepts one of several records, selected by the value of the key `tag`.
 Rule tagged(std::string tag, const std::map<std::string, std::vector<Field>>& records);
 
 Field required(std::string name, Rule rule);
@@ -76,17 +77,18 @@ std::vector<Field> operator+(std::vector<Field> first, const std::vector<Field>&
 
 bool has_type_of(const Rule& rule, const Json& value);
 
-// The alternative of `rule` that `value` is meant as, or `rule` itself.
+// Returns the alternative of `rule` that matches `value`, or `rule` itself if none does.
 const Rule& alternative_for(const Rule& rule, const Json& value);
 
-// The rule of a list's or map's entries, or of a record's key; null if there is no such key.
+// Returns the rule for a list's or map's entries, or for a record's key. Returns null if the record
+// has no such key.
 const Rule* rule_within(const Rule& rule, const std::string& key);
 
 const Field* find_field(const Rule& rule, const std::string& name);
 
 std::vector<std::string> field_names(const Rule& rule);
 
-// "a number from 0 to 1".
+// Describes a rule for a message, as in "a number from 0 to 1".
 std::string describe(const Rule& rule);
 
 }  // namespace raymill

@@ -45,7 +45,8 @@ Schema record_schema(const Rule& rule) {
     return schema;
 }
 
-// With if and then, an editor completes and reports the keys of just the record that is meant.
+// With "if" and "then", an editor completes and checks only the keys of the record that the tag
+// selects.
 Schema tagged_schema(const Rule& rule) {
     Schema schema = {{"type", "object"}, {"required", Schema::array({rule.tag})}};
     schema["properties"][rule.tag]["enum"] = rule.names;

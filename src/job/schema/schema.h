@@ -4,8 +4,8 @@
 
 namespace raymill {
 
-// JSON Schemas, from the rules that the parser checks by. They cover each key on its own. What
-// involves several keys or other files is left to the parser.
+// Generates JSON Schemas from the rules that the parser uses. A schema checks each key on its own.
+// Checks that involve several keys or other files are left to the parser.
 std::string job_schema();
 std::string scene_schema();
 
