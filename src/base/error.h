@@ -1,4 +1,4 @@
-// The kinds of failure. They become exit codes in one place, pipeline/outcome.h.
+// The exception types. They become exit codes in one place, pipeline/outcome.h.
 #pragma once
 
 #include <stdexcept>

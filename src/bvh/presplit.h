@@ -10,7 +10,7 @@ namespace raymill {
 // Boxes that together cover each triangle. A triangle's boxes are consecutive.
 struct Pieces {
     std::vector<Bounds> boxes;
-    std::vector<uint32_t> triangles;  // for each box
+    std::vector<uint32_t> triangles;  // For each box, the index of its triangle.
 };
 
 Pieces presplit(std::span<const Corners> triangles);

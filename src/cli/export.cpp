@@ -62,7 +62,7 @@ Command add_export_command(CLI::App& app) {
     parser->add_option("--train", options->train, "Take this split as the one named train")
         ->type_name("SPLIT");
     parser->add_flag("--copy", options->copies, "Copy the images that would be linked");
-    parser->add_flag("--partial", options->allows_missing, "Take what an unfinished dataset has");
+    parser->add_flag("--partial", options->allows_missing, "Export even an unfinished dataset");
     parser->footer(
         "Examples:\n"
         "  raymill export out --format nerf -o lego\n"

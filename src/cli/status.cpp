@@ -126,7 +126,8 @@ void print_status(const Status& status) {
         for (std::size_t i = 0; i < std::min(list.size(), kMostLines); ++i)
             print_line(line(list[i]));
         if (list.size() > kMostLines)
-            print_line(fmt::format("and {} more; --json gives them all", list.size() - kMostLines));
+            print_line(
+                fmt::format("and {} more; --json gives the whole list", list.size() - kMostLines));
     };
     print_some(status["failures"], [](const Status& each) {
         return fmt::format("failed {}: {}", shortened(each["ids"]),
@@ -159,8 +160,8 @@ Outcome run_status(const StatusOptions& options, Communicator& communicator) {
     if (outcome.failed() || damaged[0] == 0) return outcome;
     return {ExitCode::frames_failed,
             count_of(damaged[0], "damaged file") +
-                (options.mark ? "; the next render redoes the frames in them"
-                              : "; add --mark, and the next render redoes the frames in them")};
+                (options.mark ? "; the next render redoes the affected frames"
+                              : "; add --mark, and the next render redoes the affected frames")};
 }
 
 Outcome run_merge(const std::filesystem::path& dataset, Communicator& communicator) {

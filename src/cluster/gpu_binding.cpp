@@ -153,8 +153,9 @@ std::vector<std::string> binding_warnings(const std::vector<RankBinding>& bindin
             idle.push_back(fmt::format(
                 "{} of the {} GPUs on {} would be idle; start one rank per GPU, with {}{}",
                 node.gpus - node.gpus_taken, node.gpus, host, way,
-                launcher.kind == Launcher::Kind::alone ? ", or list them, as in --device cuda:0,1"
-                                                       : ""));
+                launcher.kind == Launcher::Kind::alone
+                    ? ", or list the GPUs, as in --device cuda:0,1"
+                    : ""));
         }
     }
     for (const std::vector<std::string>& kind : {shared, idle}) {
@@ -169,11 +170,11 @@ std::vector<std::string> binding_warnings(const std::vector<RankBinding>& bindin
                      [](const RankBinding& binding) { return binding.cores == 1; });
     if (starved != bindings.end() &&
         (launcher.kind != Launcher::Kind::alone || launcher.in_slurm_job)) {
-        warnings.push_back(fmt::format("rank {} has only one core, which may hold it back; try {}",
-                                       starved->rank,
-                                       launcher.kind == Launcher::Kind::mpirun
-                                           ? "mpirun --bind-to none"
-                                           : "--cpus-per-task=8, for srun as well as for sbatch"));
+        warnings.push_back(fmt::format(
+            "rank {} has only one core, which may limit its speed; try {}", starved->rank,
+            launcher.kind == Launcher::Kind::mpirun
+                ? "mpirun --bind-to none"
+                : "--cpus-per-task=8, for srun as well as for sbatch"));
     }
     return warnings;
 }

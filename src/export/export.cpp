@@ -159,7 +159,7 @@ class Export {
         const std::string& train = source_.options.train;
         if (splits.contains(train) || (train == "train" && !format_->needs_train())) return;
         throw InputError(fmt::format(
-            "{}: has no frame in the split {}, only in {}. Name the one to train on with --train",
+            "{}: has no frame in the split {}, only in {}. Name the split to train on with --train",
             source_.dataset.folder.string(), brief(train), brief(splits)));
     }
 

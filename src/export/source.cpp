@@ -60,11 +60,11 @@ ExportSource::ExportSource(const ExportOptions& choices)
     if (!options.background.empty()) background_ = parse_background(options.background);
     if ((!options.background.empty() || options.masks == "alpha") &&
         !passes.has_alpha(options.color))
-        throw InputError(
-            fmt::format("{}: {} needs alpha, and these PNGs were blended over render.background. "
-                        "Render to another folder without that, or with EXR colour too",
-                        dataset.folder.string(),
-                        options.background.empty() ? "--masks alpha" : "--background"));
+        throw InputError(fmt::format(
+            "{}: {} needs alpha, and these PNGs were blended over render.background. "
+            "Render to another folder without render.background, or with EXR colour too",
+            dataset.folder.string(),
+            options.background.empty() ? "--masks alpha" : "--background"));
 }
 
 void ExportSource::require_pass(const std::string& layer, const std::string& user,

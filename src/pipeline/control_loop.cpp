@@ -119,7 +119,7 @@ class RootRank {
             if (std::binary_search(before.begin(), before.end(), rank)) continue;
             context_.log.say(
                 fmt::format("warning: rank {} has been silent for {:g} s (--timeout), so its "
-                            "frames go to the others",
+                            "frames go to the other ranks",
                             rank, context_.timeout_seconds));
         }
     }

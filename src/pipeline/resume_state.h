@@ -11,7 +11,7 @@ namespace raymill {
 
 Bundling bundling_of(const Layout& layout);
 
-// Throws an InputError for a bad --shard, or for an array task that names no part of the job.
+// Throws an InputError for a bad --shard, or for an array task that names no shard or frames.
 Shard shard_of(const RenderOptions& options, const Launcher& launcher, const Job& job);
 
 // Works out which frames a run still has to render, and concludes the run afterwards. Only rank 0

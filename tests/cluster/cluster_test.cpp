@@ -71,7 +71,7 @@ TEST_CASE("shared GPUs, idle GPUs and a single core each give a warning with a l
               "ppr:3:node"));
     CHECK(warnings(bindings_for({{0, 1}}), {}) == has("--device cuda:0,1"));
     CHECK(warnings(bindings_for({{0}}, "cuda", 1), mpirun) ==
-          has("only one core, which may hold it back; try mpirun --bind-to none"));
+          has("only one core, which may limit its speed; try mpirun --bind-to none"));
     CHECK(warnings(bindings_for({{0}}, "cuda", 1), pmix) == has("--cpus-per-task"));
 
     Launcher plain{

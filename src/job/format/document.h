@@ -8,7 +8,7 @@ namespace raymill {
 // A job's JSON as its files and the command line give it, before it is checked.
 // NOLINTNEXTLINE(bugprone-exception-escape): Json's default constructor cannot throw
 struct JobDocument {
-    Json json;  // with the scene in place of its path
+    Json json;  // The job, with the scene's contents in place of the scene's path.
     Sources sources;
 };
 

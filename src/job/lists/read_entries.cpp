@@ -63,7 +63,8 @@ ParsedList read_list_file(const JobNode& node, const fs::path& root, const Entry
     return in_context(file.where, [&] {
         const std::string extension = lowercase_extension(file.path);
         if (extension == ".json")
-            throw InputError("a list is a .jsonl with an entry a line, or text with a path a line");
+            throw InputError(
+                "a list is a .jsonl with one entry per line, or text with one path per line");
         const std::string bytes = read_text_file(file.path, kMaxListBytes);
         if (extension == ".jsonl") return parse_entries(bytes, target);
         return parse_path_list(bytes,

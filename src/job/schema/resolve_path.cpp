@@ -73,8 +73,8 @@ ResolvedPath resolve_path(Json& root, const Rule& root_rule, const KeyPath& path
         if (value->is_array()) {
             if (!index || *index >= value->size()) {
                 throw InputError(
-                    fmt::format("{} is a list of {}, so {} must be an index below that", parent,
-                                value->size(), excerpt(key)));
+                    fmt::format("{} is a list of {}, so {} must be an index below that count",
+                                parent, value->size(), excerpt(key)));
             }
             key = std::to_string(*index);
             value = &(*value)[*index];
