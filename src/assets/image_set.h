@@ -15,6 +15,9 @@ class ImageSet {
     // The index, for a TextureUse, of the image called `name`. `read` is called the first time.
     std::uint32_t add(const std::string& name, const std::function<std::string()>& read);
 
+    // Adds an image without copying it. `bytes` must stay valid until decode_into() returns.
+    std::uint32_t add_view(const std::string& name, std::string_view bytes);
+
     std::uint32_t add_file(const std::string& reference) {
         return add(reference, [&] { return files_.read(reference); });
     }
@@ -27,6 +30,7 @@ class ImageSet {
     struct Entry {
         std::string name;
         std::string bytes;
+        std::string_view view;  // used if `bytes` is empty
         std::string fault;
     };
 

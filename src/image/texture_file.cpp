@@ -1,6 +1,5 @@
 #include "image/texture_file.h"
 
-#include <spng.h>
 #include <turbojpeg.h>
 #include <webp/decode.h>
 
@@ -10,6 +9,8 @@
 #include <string>
 
 #include "base/error.h"
+#include "image/claimed_size.h"
+#include "image/png_read.h"
 
 #define STB_IMAGE_IMPLEMENTATION
 #define STB_IMAGE_STATIC
@@ -30,33 +31,10 @@ const std::uint8_t* data_of(std::string_view bytes) {
     throw InputError(std::string("is not a readable ") + format + " image: " + cause);
 }
 
-// No file of a format packs more than `pixels_per_byte`, so a larger claim is refused unread.
-template <class Value = std::uint8_t>
-Image<Value> allocate(std::int64_t width, std::int64_t height, std::string_view bytes,
-                      std::int64_t pixels_per_byte) {
-    check_image_size(width, height);
-    if (width * height / pixels_per_byte > std::ssize(bytes)) {
-        throw InputError("is truncated: it is too short for the size that it claims");
-    }
+ByteImage allocate(std::int64_t width, std::int64_t height, std::string_view bytes,
+                   std::int64_t pixels_per_byte) {
+    check_size_fits_file(width, height, bytes, pixels_per_byte);
     return {static_cast<std::uint32_t>(width), static_cast<std::uint32_t>(height)};
-}
-
-template <class Value>
-Image<Value> decode_png(std::string_view bytes) {
-    const std::unique_ptr<spng_ctx, void (*)(spng_ctx*)> context(spng_ctx_new(0), spng_ctx_free);
-    const auto check = [](int error) {
-        if (error != 0) fail("PNG", spng_strerror(error));
-    };
-    spng_ihdr header{};
-    check(spng_set_png_buffer(context.get(), bytes.data(), bytes.size()));
-    check(spng_set_chunk_limits(context.get(), 64 << 20, 128 << 20));
-    check(spng_get_ihdr(context.get(), &header));
-    Image<Value> image =
-        allocate<Value>(header.width, header.height, bytes, 1032 * 8 / header.bit_depth);
-    check(spng_decode_image(context.get(), image.values.data(), image.values.size() * sizeof(Value),
-                            sizeof(Value) == 1 ? SPNG_FMT_RGBA8 : SPNG_FMT_RGBA16,
-                            SPNG_DECODE_TRNS));
-    return image;
 }
 
 ByteImage decode_jpeg(std::string_view bytes) {
@@ -132,19 +110,21 @@ ByteImage decode_with_stb(std::string_view bytes) {
 }  // namespace
 
 ByteImage decode_texture(std::string_view bytes) {
-    if (bytes.starts_with("\x89PNG")) return decode_png<std::uint8_t>(bytes);
+    if (bytes.starts_with("\x89PNG")) return decode_png(bytes);
     if (bytes.starts_with("\xff\xd8")) return decode_jpeg(bytes);
     if (bytes.starts_with("RIFF")) return decode_webp(bytes);
     return decode_with_stb(bytes);
 }
 
-Image<std::uint16_t> decode_deep_png(std::string_view bytes) {
-    return decode_png<std::uint16_t>(bytes);
-}
+Image<std::uint16_t> decode_deep_png(std::string_view bytes) { return decode_png_16(bytes); }
 
 bool has_transparency(const ByteImage& image) {
-    for (std::size_t i = 3; i < image.values.size(); i += 4) {
-        if (image.values[i] != 255) return true;
+    for (std::size_t y = 0; y < image.height; ++y) {
+        // The compiler vectorises this loop because it has no early exit.
+        const std::uint8_t* row = image.values.data() + 4 * y * image.width;
+        std::uint8_t common_bits = 255;
+        for (std::size_t x = 0; x < image.width; ++x) common_bits &= row[4 * x + 3];
+        if (common_bits != 255) return true;
     }
     return false;
 }

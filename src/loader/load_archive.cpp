@@ -2,6 +2,7 @@
 #include "loader/load_archive.h"
 
 #include <map>
+#include <utility>
 
 namespace raymill {
 namespace {
@@ -18,25 +19,37 @@ void pass_parts(SocketArchive& archive, PreparedMesh& mesh) {
             to_source, faces, not_finite);
 }
 
-// Passes each object once, however many pointers there are to it.
+// Passes each object once, however many pointers there are to it. The sender gives up each pointer
+// as it goes, so that the two processes do not both hold all of an asset's textures.
 template <class Value>
 class SharedValues {
   public:
     void pass(SocketArchive& archive, std::shared_ptr<const Value>& pointer) {
-        std::size_t number =
-            archive.is_in() ? 0 : numbers_.try_emplace(pointer.get(), values_.size()).first->second;
-        archive(number);
-        if (number == values_.size()) {
-            values_.push_back(archive.is_in() ? std::make_shared<Value>()
-                                              : std::const_pointer_cast<Value>(pointer));
-            pass_parts(archive, *values_.back());
+        if (archive.is_in()) {
+            pointer = receive(archive);
+        } else {
+            send(archive, std::const_pointer_cast<Value>(std::exchange(pointer, nullptr)));
         }
-        pointer = values_.at(number);
     }
 
   private:
-    std::vector<std::shared_ptr<Value>> values_ = {nullptr};
-    std::map<const Value*, std::size_t> numbers_ = {{nullptr, 0}};
+    void send(SocketArchive& archive, const std::shared_ptr<Value>& value) {
+        const auto [entry, is_new] = sent_.try_emplace(value.get(), sent_.size());
+        archive(entry->second);
+        if (is_new) pass_parts(archive, *value);
+    }
+
+    std::shared_ptr<Value> receive(SocketArchive& archive) {
+        std::size_t number = 0;
+        archive(number);
+        if (number == received_.size())
+            pass_parts(archive, *received_.emplace_back(std::make_shared<Value>()));
+        return received_.at(number);
+    }
+
+    // Objects are numbered in the order of sending. The number 0 stands for a null pointer.
+    std::map<const Value*, std::size_t> sent_ = {{nullptr, 0}};
+    std::vector<std::shared_ptr<Value>> received_ = {nullptr};
 };
 
 void pass_parts(SocketArchive& archive, PreparedAsset& asset) {

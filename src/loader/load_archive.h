@@ -1,4 +1,4 @@
-// Requests to a loader process, and its answers.
+// Sends and receives the requests to a loader process, and its answers.
 #pragma once
 
 #include "base/socket_archive.h"
@@ -7,6 +7,8 @@
 namespace raymill {
 
 void pass(SocketArchive& archive, LoadRequest& request);
+
+// Sending an asset releases its images and meshes one by one, so the sender cannot use it again.
 void pass(SocketArchive& archive, LoadRequest::Kind kind, LoadedFile& file);
 
 }  // namespace raymill

@@ -173,11 +173,8 @@ std::optional<TextureUse> MaterialReader::read_texture(const Value& info, Proper
 
 std::uint32_t MaterialReader::read_image(const Value& reference) {
     const Value image = document_.follow(reference, "images");
-    if (!image["uri"]) {
-        const std::string_view bytes =
-            document_.view(image["bufferView"]);  // a fault here is the file's own
-        return images_.add(image.path(), [&] { return std::string(bytes); });
-    }
+    // A broken buffer view is an error in the file itself, and not merely a lost texture.
+    if (!image["uri"]) return images_.add_view(image.path(), document_.view(image["bufferView"]));
     const std::string uri = image["uri"].text();
     return images_.add(uri.starts_with("data:") ? image.path() : uri,
                        [&] { return document_.read_uri(uri); });
