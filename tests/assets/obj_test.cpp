@@ -200,5 +200,18 @@ TEST_CASE("STL files read in ASCII and in binary, even binary that starts with \
     CHECK(refusal([&] { load_text("a.stl", ""); }) == "is empty");
 }
 
+TEST_CASE("an opacity map uses alpha if any texel is less than opaque, and otherwise red") {
+    const Scratch scratch;
+    scratch.write("a.mtl", "newmtl m\nmap_d mask.png\n");
+    const auto channel_with = [&](std::uint8_t last_alpha) {
+        scratch.write("mask.png", make_png(1, {{9, 9, 9, 255}, {9, 9, 9, last_alpha}}));
+        const Asset asset = load_asset(
+            scratch.write("a.obj", "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"));
+        return asset.materials.at(0)[Property::opacity].texture.value().channel;
+    };
+    CHECK(channel_with(255) == 0);
+    CHECK(channel_with(254) == 3);
+}
+
 }  // namespace
 }  // namespace raymill::test
