@@ -61,6 +61,8 @@ PreparedMesh prepare_mesh(const Mesh& mesh) {
 
     std::vector<uint32_t> faces;
     std::vector<Corners> corners;
+    faces.reserve(mesh.faces.size());
+    corners.reserve(mesh.faces.size());
     for (uint32_t face = 0; face < mesh.faces.size(); ++face) {
         if (!is_usable(mesh, mesh.faces[face])) {
             ++prepared.not_finite_faces;
@@ -75,6 +77,7 @@ PreparedMesh prepare_mesh(const Mesh& mesh) {
     }
 
     const Pieces pieces = presplit(corners);
+    corners = std::vector<Corners>();  // frees the memory before the builder takes its own
     Bvh bvh = build_bvh(pieces.boxes, kTriangleCost, kMaxMeshDepth);
     prepared.nodes = std::move(bvh.nodes);
     prepared.faces = faces.size();
@@ -88,6 +91,7 @@ PreparedMesh prepare_mesh(const Mesh& mesh) {
         prepared.triangles.push_back(
             {{{{a.x, b.x, c.x}, face[0]}, {{a.y, b.y, c.y}, face[1]}, {{a.z, b.z, c.z}, face[2]}}});
     }
+    prepared.normals.reserve(mesh.normals.size());
     for (const Double3 normal : mesh.normals)
         prepared.normals.push_back(to_float(normalize(normal)));
     prepared.uvs = within(mesh.uvs, -1e9f, 1e9f);
