@@ -15,9 +15,17 @@ Asset load_as(MeshFormat format, FileSet& files) {
     if (bytes.empty()) throw InputError("is empty");
     if (bytes.starts_with("version https://git-lfs"))
         throw InputError("is a Git LFS pointer, not the file itself");
-    if (format == MeshFormat::gltf) return load_gltf(bytes, files);
-    if (format == MeshFormat::obj) return load_obj(bytes, files);
-    return format == MeshFormat::ply ? load_ply(bytes, files) : load_stl(bytes);
+    switch (format) {
+        case MeshFormat::gltf:
+            return load_gltf(bytes, files);
+        case MeshFormat::obj:
+            return load_obj(bytes, files);
+        case MeshFormat::ply:
+            return load_ply(bytes, files);
+        case MeshFormat::stl:
+            return load_stl(bytes);
+    }
+    throw std::logic_error("a mesh format has no reader");
 }
 
 }  // namespace
@@ -53,11 +61,11 @@ MaterialSpec plain_material(bool vertex_colors) {
 }
 
 Asset load_asset(const std::filesystem::path& path, const LoadOptions& options) {
-    const std::optional<MeshFormat> format = mesh_format(path);
-    if (!format)
-        throw InputError(std::string("is not a mesh file that raymill reads: ") + kMeshExtensions);
+    const MeshFormatInfo* info = find_mesh_format(path);
+    if (info == nullptr)
+        throw InputError("is not a mesh file that raymill reads: " + kMeshExtensions);
     FileSet files(path, options);
-    Asset asset = load_as(*format, files);
+    Asset asset = load_as(info->format, files);
     asset.hash = files.hash();
     if (!options.materials) {
         asset.materials = {plain_material(false)};

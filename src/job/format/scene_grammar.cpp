@@ -1,5 +1,6 @@
 #include "job/format/grammar.h"
 #include "model/material.h"
+#include "model/mesh_formats.h"
 
 namespace raymill {
 namespace {
@@ -73,7 +74,7 @@ Rule material_rule(bool is_override) {
 Rule object_rule() {
     return record({
         optional("shape", choice({"rectangle", "cube", "sphere"})),
-        optional("file", file({".gltf", ".glb", ".obj", ".ply", ".stl"})).about("A mesh file"),
+        optional("file", file(mesh_extensions())).about("A mesh file"),
         optional("enabled", boolean(), true).about("With false it is left out, and keeps its id"),
         optional("material", text()).about("Replaces all of the file's materials"),
         optional("material_overrides", material_rule(true)).about("Changes single properties"),
