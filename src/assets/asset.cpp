@@ -67,6 +67,9 @@ Asset load_asset(const std::filesystem::path& path, const LoadOptions& options) 
     FileSet files(path, options);
     Asset asset = load_as(info->format, files);
     asset.hash = files.hash();
+    asset.y_up = info->y_up;
+    asset.metres_per_unit = info->metres_per_unit;
+    asset.v_runs_up = info->v_runs_up;
     if (!options.materials) {
         asset.materials = {plain_material(false)};
         for (Mesh& mesh : asset.meshes) mesh.materials.clear();

@@ -1,4 +1,4 @@
-// What every loader returns: plain arrays in the file's own axes and units.
+// Every mesh reader returns an Asset: plain arrays in the file's own axes and units.
 #pragma once
 
 #include <filesystem>
@@ -6,6 +6,7 @@
 #include <string>
 
 #include "assets/mesh.h"
+#include "assets/rig.h"
 #include "image/image.h"
 #include "model/light.h"
 #include "model/material.h"
@@ -14,48 +15,75 @@ namespace raymill {
 
 constexpr std::uint64_t kMaxPlacements = 4'000'000;
 
+// One appearance of a mesh in an asset.
 struct Placement {
     std::uint32_t mesh = 0;
-    Affine mesh_to_file;
+
+    // The transform leads from the mesh's coordinates to the node's, or to the file's if there is
+    // no node. A skinned mesh has no node, because its joints place it.
+    Affine transform;
+    std::optional<std::uint32_t> node;
 };
 
 using SharedImage = std::shared_ptr<const ByteImage>;
 
-// All of an asset but its geometry.
+// The parts of an asset other than its geometry. A PreparedAsset has them too.
 struct AssetContents {
     std::vector<MaterialSpec> materials;  // at least one
     std::vector<SharedImage> images;
     std::vector<LightSpec> lights;
     std::vector<std::string> warnings;
-    std::uint64_t hash = 0;  // of the file and those that were read for it
+    std::uint64_t hash = 0;  // covers the main file and every other file read for it
+
+    // These are the conventions of the file's format. The defaults are those of built-in shapes.
+    bool y_up = false;           // false if +Z is up
+    double metres_per_unit = 0;  // 0 if the unit is unknown
+
+    // This is true if the format puts v = 0 at the bottom of an image. A Mesh always has v = 0 at
+    // the top, so the reader has then stored 1 - v.
+    bool v_runs_up = true;
 
     // Adds a warning, unless it is there already or there are too many.
     void warn(const std::string& message);
 };
 
+// An asset before posing: no node transform, morph target or skin has been applied to its vertices.
+// bake_pose() applies them.
 struct Asset : AssetContents {
     std::vector<Mesh> meshes;
     std::vector<Placement> placements;
 
-    // With the material of a surface that names none.
+    // These lists are empty for a format that has no hierarchy.
+    std::vector<AssetNode> nodes;            // in the order of the file
+    std::vector<std::uint32_t> light_nodes;  // each light's pose is relative to its node here
+    std::vector<Skin> skins;                 // only the skins that a placed mesh uses
+    std::vector<MeshDeformer> deformers;     // at most one for each mesh
+    std::vector<AssetAnimation> animations;  // in the order of the file; see LoadOptions
+
+    // Makes an asset that places one mesh once, with the plain material.
     static Asset of(Mesh mesh);
 
-    // As filed, with every instance counted.
+    // Counts the triangles of every placement, including any that preparing would drop.
     std::uint64_t triangle_count() const;
 };
 
-// Light grey, or white under vertex colours.
+// Returns the material for a surface that names none: light grey, or white under vertex colours.
 MaterialSpec plain_material(bool vertex_colors);
 
 struct LoadOptions {
     bool strict = false;         // a texture or material library that cannot be read is an error
     std::filesystem::path root;  // references may reach into this tree as well as the file's own
-    bool materials = true;       // without them, the asset has just a plain one
+    bool materials = true;       // if false, the asset gets only the plain material
+
+    // If true, the animations are read, along with the morph targets that only they use. A still
+    // image leaves this off, because they take time to read, and may lie in further files, which
+    // would then enter the asset's hash.
+    bool animations = false;
 
     bool operator==(const LoadOptions&) const = default;
 };
 
-// Chooses the loader by the file's extension. Throws an InputError with the cause.
+// Chooses the reader by the file's extension. Throws an InputError with the cause.
 Asset load_asset(const std::filesystem::path& path, const LoadOptions& options = {});
 
 }  // namespace raymill

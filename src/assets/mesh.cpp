@@ -24,6 +24,10 @@ void check_count(std::uint64_t count, std::uint64_t limit, const char* things) {
         throw InputError(fmt::format("has {} {}; the limit is {}", count, things, limit));
 }
 
+bool Mesh::has_vertex_alpha() const {
+    return std::ranges::any_of(colors, [](const Float4& color) { return color[3] < 1; });
+}
+
 std::uint32_t Mesh::duplicate_vertex(std::uint32_t vertex) {
     const auto repeat = [vertex](auto& values) {
         if (!values.empty()) values.push_back(values[vertex]);

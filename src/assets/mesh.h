@@ -29,7 +29,10 @@ struct Mesh {
     std::vector<Face> faces;
     std::vector<std::uint32_t> materials;  // for each face; empty if all have the first
 
-    // Returns the copy's index.
+    // Returns true if any vertex colour is less than opaque.
+    bool has_vertex_alpha() const;
+
+    // Appends a copy of a vertex, and returns the copy's index.
     std::uint32_t duplicate_vertex(std::uint32_t vertex);
 
     // Moves one vertex, with its normal and tangent.

@@ -53,8 +53,9 @@ class SharedValues {
 };
 
 void pass_parts(SocketArchive& archive, PreparedAsset& asset) {
-    auto& [materials, images, lights, warnings, hash] = static_cast<AssetContents&>(asset);
-    archive(lights, warnings, hash, asset.bounds);
+    auto& [materials, images, lights, warnings, hash, y_up, metres_per_unit, v_runs_up] =
+        static_cast<AssetContents&>(asset);
+    archive(lights, warnings, hash, y_up, metres_per_unit, v_runs_up, asset.bounds);
     for (auto& [name, inputs, ior, cutoff, color, distance, thin, sided, unlit, colors, alpha,
                 glossy] : archive.sized(materials))
         archive(name, inputs, ior, cutoff, color, distance, thin, sided, unlit, colors, alpha,
@@ -85,8 +86,8 @@ void pass_parts(SocketArchive& archive, EnvironmentMap& map) {
 
 void pass(SocketArchive& archive, LoadRequest& request) {
     auto& [kind, path, options, needs] = request;
-    auto& [strict, root, materials] = options;
-    archive(kind, needs, strict, materials);
+    auto& [strict, root, materials, animations] = options;
+    archive(kind, needs, strict, materials, animations);
     archive.path(path);
     archive.path(root);
 }

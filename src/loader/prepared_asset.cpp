@@ -1,5 +1,6 @@
 #include "loader/prepared_asset.h"
 
+#include "assets/bake.h"
 #include "assets/vertex_frames.h"
 #include "base/error.h"
 #include "base/parallel.h"
@@ -31,7 +32,7 @@ struct Group {
 std::vector<Group> group_meshes(Asset& asset) {
     std::vector<std::vector<Affine>> placements(asset.meshes.size());
     for (const Placement& placement : asset.placements) {
-        placements[placement.mesh].push_back(placement.mesh_to_file);
+        placements[placement.mesh].push_back(placement.transform);
     }
     std::vector<Group> groups = {{{}, {Affine{}}}};
     for (std::size_t i = 0; i < asset.meshes.size(); ++i) {
@@ -74,6 +75,7 @@ int tangent_set_of(const MaterialSpec& material) {
 }
 
 PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
+    asset = bake_pose(std::move(asset));
     parallel_for(asset.meshes.size(), [&](std::size_t i) {
         add_vertex_frames(asset.meshes[i], asset.materials, options);
     });

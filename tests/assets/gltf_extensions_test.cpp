@@ -3,14 +3,16 @@
 #include <draco/mesh/triangle_soup_mesh_builder.h>
 #include <meshoptimizer.h>
 
+#include "assets/bake.h"
 #include "support/gltf.h"
 
 namespace raymill::test {
 namespace {
 
-Double3 placed_corner(const Asset& asset, std::size_t placement = 0) {
+Double3 placed_corner(const Asset& loaded, std::size_t placement = 0) {
+    const Asset asset = bake_pose(loaded);
     const Placement& where = asset.placements.at(placement);
-    return where.mesh_to_file.point(
+    return where.transform.point(
         asset.meshes.at(where.mesh).positions.at(3));  // (1, 1, 0) as filed
 }
 

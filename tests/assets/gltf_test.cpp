@@ -1,6 +1,7 @@
 #include "support/gltf.h"
 
 #include "assets/asset.h"
+#include "assets/bake.h"
 #include "base/error.h"
 #include "loader/prepared_asset.h"
 #include "support/check.h"
@@ -25,7 +26,7 @@ const std::string kJson = R"({
 
 Asset load_glb(const std::string& json) {
     const Scratch scratch;
-    return load_asset(scratch.write("a.GLB", make_glb(json, kBinary)));
+    return bake_pose(load_asset(scratch.write("a.GLB", make_glb(json, kBinary))));
 }
 
 Asset load_with(const char* from, const char* to) { return load_glb(replaced(kJson, from, to)); }
@@ -35,8 +36,8 @@ TEST_CASE("a glTF file gives its default scene, with nested transforms") {
     REQUIRE(asset.placements.size() == 1);
     CHECK(asset.meshes.at(0).positions.at(3) == Double3{1, 1, 0});
     CHECK(asset.meshes.at(0).faces == std::vector<Face>{{0, 1, 2}, {2, 1, 3}});
-    CHECK(asset.placements[0].mesh_to_file.point({1, 1, 0}) == near({7, 2, 5}));
-    CHECK(load_with(R"("scene": 1,)", "").placements.at(0).mesh_to_file.position == Double3{});
+    CHECK(asset.placements[0].transform.point({1, 1, 0}) == near({7, 2, 5}));
+    CHECK(load_with(R"("scene": 1,)", "").placements.at(0).transform.position == Double3{});
 }
 
 TEST_CASE("glTF strips, fans and unindexed triangles are assembled, and lines skipped") {

@@ -42,7 +42,7 @@ int Model::add_view(const std::string& bytes) {
 
 int Model::add_floats(const std::vector<float>& values, const char* type) {
     const std::map<std::string, std::size_t> columns = {
-        {"VEC2", 2}, {"VEC3", 3}, {"VEC4", 4}, {"MAT4", 16}};
+        {"SCALAR", 1}, {"VEC2", 2}, {"VEC3", 3}, {"VEC4", 4}, {"MAT4", 16}};
     const int view = add_view({reinterpret_cast<const char*>(values.data()), 4 * values.size()});
     json["accessors"].push_back({{"bufferView", view},
                                  {"componentType", 5126},

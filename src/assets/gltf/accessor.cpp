@@ -46,7 +46,7 @@ std::vector<double> unpack(Document& document, const Value& source, Scalar scala
     return values;
 }
 
-void apply_sparse(Document& document, const Value& sparse, Scalar scalar, Table& table) {
+void apply_sparse(Document& document, const Value& sparse, Scalar scalar, NumberTable& table) {
     const std::uint64_t count = sparse["count"].natural();
     const Value indices = sparse["indices"];
     const std::vector<double> rows =
@@ -64,11 +64,11 @@ void apply_sparse(Document& document, const Value& sparse, Scalar scalar, Table&
 
 }  // namespace
 
-Table read_accessor(Document& document, const Value& reference, std::size_t columns) {
+NumberTable read_accessor(Document& document, const Value& reference, std::size_t columns) {
     const Value accessor = document.follow(reference, "accessors");
     const Scalar scalar = scalar_of(accessor["componentType"]);
     const std::uint64_t rows = accessor["count"].natural();
-    Table table{columns_of(accessor["type"]), {}};
+    NumberTable table{columns_of(accessor["type"]), {}};
     if (table.columns < columns)
         accessor["type"].fail("has too few components for " + reference.path());
 
@@ -89,7 +89,7 @@ Table read_accessor(Document& document, const Value& reference, std::size_t colu
     return table;
 }
 
-void apply_normalization(const Value& accessor, Table& table) {
+void apply_normalization(const Value& accessor, NumberTable& table) {
     const Scalar scalar = scalar_of(accessor["componentType"]);
     if (!accessor["normalized"].is_true() || scalar == Scalar::float32) return;
     const double scale = full_scale(scalar);

@@ -24,8 +24,8 @@ void apply_filter(const Value& filter, std::string& bytes, std::size_t count, st
     }
 }
 
-Table unpack_attribute(const draco::Mesh& mesh, const draco::PointAttribute& attribute) {
-    Table table{attribute.num_components(), {}};
+NumberTable unpack_attribute(const draco::Mesh& mesh, const draco::PointAttribute& attribute) {
+    NumberTable table{attribute.num_components(), {}};
     table.values.resize(mesh.num_points() * table.columns);
     for (std::uint32_t i = 0; i < mesh.num_points(); ++i) {
         attribute.ConvertValue<double>(attribute.mapped_index(draco::PointIndex(i)),
@@ -93,7 +93,7 @@ DracoPrimitive decode_draco(Document& document, const Value& primitive, const Va
             attribute->num_components() > 4) {
             id.fail("names no usable attribute of the compressed data");
         }
-        Table table = unpack_attribute(*mesh, *attribute);
+        NumberTable table = unpack_attribute(*mesh, *attribute);
         // Draco has already scaled an attribute that it too knows to be normalised.
         const Value reference = primitive["attributes"][name.c_str()];
         if (reference && !attribute->normalized() && attribute->data_type() != draco::DT_FLOAT32) {

@@ -9,8 +9,8 @@ namespace raymill::gltf {
 std::string decode_meshopt(const Value& extension, std::string_view packed);
 
 struct DracoPrimitive {
-    std::map<std::string, Table> attributes;  // by glTF's names, such as "POSITION"
-    std::vector<std::uint32_t> indices;       // of triangles
+    std::map<std::string, NumberTable> attributes;  // by glTF's names, such as "POSITION"
+    std::vector<std::uint32_t> indices;             // of triangles
 };
 
 DracoPrimitive decode_draco(Document& document, const Value& primitive, const Value& extension);

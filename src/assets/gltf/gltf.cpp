@@ -4,6 +4,7 @@
 #include <set>
 
 #include "assets/gltf/accessor.h"
+#include "assets/gltf/animations.h"
 #include "assets/gltf/materials.h"
 #include "assets/gltf/nodes.h"
 #include "assets/gltf/primitive.h"
@@ -35,7 +36,7 @@ bool is_supported(const std::string& extension) {
 }
 
 // Candela and lux are taken as they stand, like emission's nits, so that their ratios hold.
-LightSpec read_light(const Value& light, const Affine& node_to_file) {
+LightSpec read_light(const Value& light) {
     const std::string type = light["type"].text();
     if (type != "point" && type != "spot" && type != "directional")
         light["type"].fail(excerpt(type) + " is no such type");
@@ -46,7 +47,7 @@ LightSpec read_light(const Value& light, const Affine& node_to_file) {
     LightSpec spec{type == "point"
                        ? LightSpec::Type::point
                        : (type == "spot" ? LightSpec::Type::spot : LightSpec::Type::sun),
-                   node_to_file * scaling({1, -1, -1}),
+                   scaling({1, -1, -1}),
                    {amount(color[0]), amount(color[1]), amount(color[2])}};
     spec.range = std::max(light["range"].number_or(0), 0.0);
     if (type == "spot") {
@@ -60,19 +61,21 @@ class Loader {
   public:
     Loader(std::string_view bytes, FileSet& files)
         : document_(bytes, files),
-          with_materials_(files.options().materials),
+          options_(files.options()),
           materials_(document_, files, asset_) {}
 
     Asset load() {
         check_extensions();
-        tree_ = read_nodes(document_);
-        for (const std::uint32_t index : tree_.shown) {
+        NodeTree tree = read_nodes(document_);
+        asset_.nodes = std::move(tree.nodes);
+        if (options_.animations) add_animations();
+        for (const std::uint32_t index : tree.shown) {
             const Value node = document_["nodes"].at(index);
-            if (node["mesh"]) place_mesh(node, tree_.node_to_file[index]);
+            if (node["mesh"]) place_mesh(node, index);
             if (const Value light = node.extension("KHR_lights_punctual")["light"]) {
                 const Value lights = document_["extensions"]["KHR_lights_punctual"]["lights"];
-                asset_.lights.push_back(
-                    read_light(lights.at(light.index_in(lights)), tree_.node_to_file[index]));
+                asset_.lights.push_back(read_light(lights.at(light.index_in(lights))));
+                asset_.light_nodes.push_back(index);
             }
         }
         if (skipped_ > 0)
@@ -94,18 +97,33 @@ class Loader {
         }
     }
 
-    void place_mesh(const Value& node, const Affine& node_to_file) {
+    void add_animations() {
+        read_animations(document_, asset_);
+        for (const AssetAnimation& animation : asset_.animations) {
+            for (const AnimationChannel& channel : animation.channels) {
+                if (channel.path == AnimationChannel::Path::morph_weights)
+                    nodes_with_animated_weights_.insert(channel.node);
+            }
+        }
+    }
+
+    void place_mesh(const Value& node, std::uint32_t index) {
         const std::vector<Affine> instances = read_instances(node);
-        for (const Value& primitive :
-             document_.follow(node["mesh"], "meshes")["primitives"].items()) {
+        const Value source = document_.follow(node["mesh"], "meshes");
+        const std::vector<Value> primitives = source["primitives"].items();
+        if (primitives.empty()) return;
+        for (const Value& weight : (node["weights"] ? node : source)["weights"].items())
+            asset_.nodes[index].morph_weights.push_back(weight.number());
+        for (const Value& primitive : primitives) {
             // A skin's joints place its vertices, and the node's own transform is ignored.
             const bool skinned = node["skin"] && primitive["attributes"]["JOINTS_0"];
-            const std::optional<std::uint32_t> mesh = mesh_for(node, primitive, skinned);
+            const std::optional<std::uint32_t> mesh = mesh_for(node, index, primitive, skinned);
             if (!mesh) continue;
             check_count(asset_.placements.size() + instances.size(), kMaxPlacements,
                         "placed primitives");
             for (const Affine& instance : instances) {
-                asset_.placements.push_back({*mesh, skinned ? instance : node_to_file * instance});
+                asset_.placements.push_back(
+                    {*mesh, instance, skinned ? std::nullopt : std::optional(index)});
             }
         }
     }
@@ -113,9 +131,9 @@ class Loader {
     std::vector<Affine> read_instances(const Value& node) {
         const Value attributes = node.extension("EXT_mesh_gpu_instancing")["attributes"];
         std::optional<std::size_t> count;
-        const auto read = [&](const char* name, std::size_t columns) -> std::optional<Table> {
+        const auto read = [&](const char* name, std::size_t columns) -> std::optional<NumberTable> {
             if (!attributes[name]) return std::nullopt;
-            Table table = read_accessor(document_, attributes[name], columns);
+            NumberTable table = read_accessor(document_, attributes[name], columns);
             if (count.value_or(table.rows()) != table.rows())
                 attributes.fail("its accessors differ in count");
             count = table.rows();
@@ -129,60 +147,60 @@ class Loader {
         for (std::size_t i = 0; i < instances.size(); ++i) {
             std::array<double, 4> rotation = {0, 0, 0, 1};
             if (rotations) std::copy_n(rotations->row(i), 4, rotation.begin());
-            instances[i] = compose(translations ? translations->vector(i) : Double3{}, rotation,
-                                   scales ? scales->vector(i) : Double3{1, 1, 1});
+            instances[i] = compose_trs(translations ? translations->vector(i) : Double3{}, rotation,
+                                       scales ? scales->vector(i) : Double3{1, 1, 1});
         }
         return instances;
     }
 
-    Deformation read_deformation(const Value& node, bool skinned) {
-        Deformation deformation;
-        const Value weights =
-            node["weights"] ? node["weights"] : document_.follow(node["mesh"], "meshes")["weights"];
-        for (const Value& weight : weights.items())
-            deformation.morph_weights.push_back(weight.number());
-        if (!skinned) return deformation;
-
+    // Returns the index in the asset of the node's skin, which is read on its first use.
+    std::uint32_t skin_for(const Value& node) {
         const Value skin = document_.follow(node["skin"], "skins");
-        for (const Value& joint : skin["joints"].items()) {
-            deformation.joints.push_back(tree_.node_to_file[joint.index_in(document_["nodes"])]);
-        }
-        if (const Value reference = skin["inverseBindMatrices"]) {
-            const Table inverses = read_accessor(document_, reference, 16);
-            if (inverses.rows() < deformation.joints.size())
-                reference.fail("has fewer matrices than joints");
-            for (std::size_t i = 0; i < deformation.joints.size(); ++i) {
-                deformation.joints[i] = deformation.joints[i] * from_columns(inverses.row(i));
-            }
-        }
-        return deformation;
-    }
-
-    // A primitive is read once, unless a node gives it a shape of its own.
-    std::optional<std::uint32_t> mesh_for(const Value& node, const Value& primitive, bool skinned) {
-        const auto [entry, is_new] =
-            meshes_.try_emplace(primitive.path() + (skinned || node["weights"] ? node.path() : ""));
-        if (!is_new) return entry->second;
-        std::optional<Mesh> mesh =
-            read_primitive(document_, primitive, read_deformation(node, skinned));
-        if (!mesh) {
-            ++skipped_;
-            return std::nullopt;
-        }
-        check_count(triangles_ += mesh->faces.size(), kMaxTriangles, "triangles");
-        check_count(vertices_ += mesh->positions.size(), kMaxVertices, "vertices");
-        if (with_materials_) materials_.assign(primitive, *mesh);
-        entry->second = static_cast<std::uint32_t>(asset_.meshes.size());
-        asset_.meshes.push_back(std::move(*mesh));
+        const auto [entry, is_new] = skins_.try_emplace(skin.path(), asset_.skins.size());
+        if (is_new) asset_.skins.push_back(read_skin(document_, skin));
         return entry->second;
     }
 
+    // Nodes share a primitive's mesh, except that a node with a skin or with morph weights of its
+    // own gets a separate copy.
+    std::optional<std::uint32_t> mesh_for(const Value& node, std::uint32_t index,
+                                          const Value& primitive, bool skinned) {
+        const bool animated = nodes_with_animated_weights_.contains(index);
+        const bool separate = skinned || animated || node["weights"];
+        const auto [entry, is_new] =
+            meshes_.try_emplace(primitive.path() + (separate ? node.path() : ""));
+        if (!is_new) return entry->second;
+
+        const std::uint32_t skin = skinned ? skin_for(node) : 0;
+        const std::size_t joint_count = skinned ? asset_.skins[skin].joints.size() : 0;
+        std::optional<Primitive> geometry = read_primitive(
+            document_, primitive, {asset_.nodes[index].morph_weights, animated, joint_count});
+        if (!geometry) {
+            ++skipped_;
+            return std::nullopt;
+        }
+        check_count(triangles_ += geometry->mesh.faces.size(), kMaxTriangles, "triangles");
+        check_count(vertices_ += geometry->mesh.positions.size(), kMaxVertices, "vertices");
+        for (const std::string& warning : geometry->warnings) asset_.warn(warning);
+        if (options_.materials) materials_.assign(primitive, *geometry);
+
+        const auto mesh = static_cast<std::uint32_t>(asset_.meshes.size());
+        asset_.meshes.push_back(std::move(geometry->mesh));
+        if (joint_count > 0 || !geometry->morphs.empty()) {
+            asset_.deformers.push_back({mesh, index, std::move(geometry->morphs),
+                                        joint_count > 0 ? std::optional(skin) : std::nullopt,
+                                        std::move(geometry->joint_sets)});
+        }
+        return entry->second = mesh;
+    }
+
     Document document_;
-    bool with_materials_;
+    const LoadOptions& options_;
     Asset asset_;
     MaterialReader materials_;
-    NodeTree tree_;
-    std::map<std::string, std::optional<std::uint32_t>> meshes_;
+    std::set<std::uint32_t> nodes_with_animated_weights_;
+    std::map<std::string, std::uint32_t> skins_;                  // by the skin's path
+    std::map<std::string, std::optional<std::uint32_t>> meshes_;  // by the key from mesh_for()
     std::uint64_t triangles_ = 0;
     std::uint64_t vertices_ = 0;
     std::uint64_t skipped_ = 0;

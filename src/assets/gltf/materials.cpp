@@ -26,9 +26,21 @@ bool is_opaque(const Value& material) {
     return mode != "MASK" && mode != "BLEND";
 }
 
+void discard_vertex_alpha(Primitive& geometry) {
+    for (Float4& color : geometry.mesh.colors) color[3] = 1;
+    for (MorphedAttribute& morph : geometry.morphs) {
+        if (morph.kind != MorphedAttribute::Kind::color) continue;
+        NumberTable rgb{3, {}};
+        for (std::size_t i = 0; i < morph.base.rows(); ++i)
+            rgb.values.insert(rgb.values.end(), morph.base.row(i), morph.base.row(i) + 3);
+        morph.base = std::move(rgb);
+    }
+}
+
 }  // namespace
 
-void MaterialReader::assign(const Value& primitive, Mesh& mesh) {
+void MaterialReader::assign(const Value& primitive, Primitive& geometry) {
+    Mesh& mesh = geometry.mesh;
     const bool colored = !mesh.colors.empty();
     const Value material = primitive["material"]
                                ? document_.follow(primitive["material"], "materials")
@@ -38,12 +50,9 @@ void MaterialReader::assign(const Value& primitive, Mesh& mesh) {
     mesh.materials.assign(mesh.faces.size(), entry->second);
 
     MaterialSpec& spec = asset_.materials[entry->second];
-    const bool opaque = is_opaque(material);
+    if (is_opaque(material)) discard_vertex_alpha(geometry);
     spec.vertex_colors = spec.vertex_colors || colored;
-    for (Float4& color : mesh.colors) {
-        if (opaque) color[3] = 1;
-        spec.vertex_alpha = spec.vertex_alpha || color[3] < 1;
-    }
+    spec.vertex_alpha = spec.vertex_alpha || mesh.has_vertex_alpha();
 }
 
 MaterialSpec MaterialReader::read(const Value& material) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "assets/gltf/document.h"
+#include "assets/gltf/primitive.h"
 #include "assets/image_set.h"
 
 namespace raymill::gltf {
@@ -11,8 +12,8 @@ class MaterialReader {
     MaterialReader(Document& document, FileSet& files, AssetContents& asset)
         : document_(document), images_(files), asset_(asset) {}
 
-    // Gives the mesh the primitive's material.
-    void assign(const Value& primitive, Mesh& mesh);
+    // Gives the geometry the primitive's material. An opaque material discards the vertices' alpha.
+    void assign(const Value& primitive, Primitive& geometry);
 
     // Decodes the images.
     void finish() { images_.decode_into(asset_); }

@@ -2,15 +2,29 @@
 
 #include <fmt/core.h>
 
+#include "assets/gltf/accessor.h"
+
 namespace raymill::gltf {
 namespace {
 
-Affine local_transform(const Value& node) {
-    if (node["matrix"]) return from_columns(node["matrix"].numbers_or<16>({}).data());
-    const auto t = node["translation"].numbers_or<3>({0, 0, 0});
-    const auto s = node["scale"].numbers_or<3>({1, 1, 1});
-    return compose({t[0], t[1], t[2]}, node["rotation"].numbers_or<4>({0, 0, 0, 1}),
-                   {s[0], s[1], s[2]});
+// Converts a 4 x 4 matrix in column-major order.
+Affine from_columns(const double* values) {
+    const auto column = [&](int i) { return Double3{values[i], values[i + 1], values[i + 2]}; };
+    return {column(0), column(4), column(8), column(12)};
+}
+
+AssetNode read_node(const Value& source, std::optional<std::uint32_t> parent) {
+    AssetNode node{.name = source["name"].label(), .parent = parent};
+    if (source["matrix"]) {
+        node.matrix = from_columns(source["matrix"].numbers_or<16>({}).data());
+        return node;
+    }
+    const auto t = source["translation"].numbers_or<3>({0, 0, 0});
+    const auto s = source["scale"].numbers_or<3>({1, 1, 1});
+    node.translation = {t[0], t[1], t[2]};
+    node.scale = {s[0], s[1], s[2]};
+    node.rotation = source["rotation"].numbers_or<4>({0, 0, 0, 1});
+    return node;
 }
 
 using Children = std::vector<std::vector<std::uint32_t>>;
@@ -32,20 +46,6 @@ std::vector<std::uint32_t> descend(const std::vector<std::uint32_t>& roots,
 }
 
 }  // namespace
-
-Affine compose(Double3 translation, const std::array<double, 4>& rotation, Double3 scale) {
-    const Double3 axis = {rotation[0], rotation[1], rotation[2]};
-    const double norm = dot(axis, axis) + rotation[3] * rotation[3];
-    const auto turn = [&](Double3 v) {
-        return norm > 0 ? v + cross(axis, cross(axis, v) + v * rotation[3]) * (2 / norm) : v;
-    };
-    return {turn({scale.x, 0, 0}), turn({0, scale.y, 0}), turn({0, 0, scale.z}), translation};
-}
-
-Affine from_columns(const double* values) {
-    const auto column = [&](int i) { return Double3{values[i], values[i + 1], values[i + 2]}; };
-    return {column(0), column(4), column(8), column(12)};
-}
 
 NodeTree read_nodes(const Document& document) {
     const Value nodes = document["nodes"];
@@ -70,11 +70,8 @@ NodeTree read_nodes(const Document& document) {
     }
     const std::vector<std::uint32_t> order = descend(roots, children);
     if (order.size() < count) nodes.fail("the hierarchy has a cycle");
-    NodeTree tree{std::vector<Affine>(count), {}};
-    for (const std::uint32_t i : order) {
-        const Affine local = local_transform(nodes.at(i));
-        tree.node_to_file[i] = parents[i] ? tree.node_to_file[*parents[i]] * local : local;
-    }
+    NodeTree tree{std::vector<AssetNode>(count), {}};
+    for (const std::uint32_t i : order) tree.nodes[i] = read_node(nodes.at(i), parents[i]);
 
     // A file that names no scene shows its first, and one without scenes all of its nodes.
     const Value scene =
@@ -85,6 +82,19 @@ NodeTree read_nodes(const Document& document) {
     }
     tree.shown = descend(roots, children);
     return tree;
+}
+
+Skin read_skin(Document& document, const Value& source) {
+    Skin skin{.name = source["name"].label()};
+    for (const Value& joint : source["joints"].items())
+        skin.joints.push_back(joint.index_in(document["nodes"]));
+    if (const Value reference = source["inverseBindMatrices"]) {
+        const NumberTable inverses = read_accessor(document, reference, 16);
+        if (inverses.rows() < skin.joints.size()) reference.fail("has fewer matrices than joints");
+        for (std::size_t i = 0; i < skin.joints.size(); ++i)
+            skin.inverse_bind_matrices.push_back(from_columns(inverses.row(i)));
+    }
+    return skin;
 }
 
 }  // namespace raymill::gltf

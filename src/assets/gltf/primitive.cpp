@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "assets/gltf/compression.h"
+#include "base/error.h"
 
 namespace raymill::gltf {
 namespace {
@@ -15,6 +16,7 @@ constexpr std::uint64_t kFan = 6;
 
 std::vector<Face> assemble(const std::vector<std::uint32_t>& indices, std::uint64_t mode) {
     std::vector<Face> faces;
+    faces.reserve(mode == kTriangles ? indices.size() / 3 : indices.size());
     for (std::size_t i = 0; i + 2 < indices.size(); i += mode == kTriangles ? 3 : 1) {
         const std::size_t swapped = mode == kStrip ? i % 2 : 0;
         faces.push_back(
@@ -24,7 +26,7 @@ std::vector<Face> assemble(const std::vector<std::uint32_t>& indices, std::uint6
 }
 
 template <class Convert>
-auto rows_of(const std::optional<Table>& table, const Convert& convert) {
+auto rows_of(const std::optional<NumberTable>& table, const Convert& convert) {
     std::vector<decltype(convert(*table, 0))> rows(table ? table->rows() : 0);
     for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = convert(*table, i);
     return rows;
@@ -32,69 +34,98 @@ auto rows_of(const std::optional<Table>& table, const Convert& convert) {
 
 class PrimitiveReader {
   public:
-    PrimitiveReader(Document& document, const Value& primitive, const Deformation& deformation)
-        : document_(document), primitive_(primitive), deformation_(deformation) {
+    PrimitiveReader(Document& document, const Value& primitive, const DeformationNeeds& needs)
+        : document_(document), primitive_(primitive), needs_(needs) {
         if (const Value packed = primitive.extension("KHR_draco_mesh_compression"))
             draco_ = decode_draco(document, primitive, packed);
     }
 
-    Mesh read(std::uint64_t mode) {
-        const auto vector = [](const Table& table, std::size_t i) { return table.vector(i); };
-        const auto four = [](const Table& table, std::size_t i) {
+    Primitive read(std::uint64_t mode) {
+        const auto vector = [](const NumberTable& table, std::size_t i) { return table.vector(i); };
+        const auto four = [](const NumberTable& table, std::size_t i) {
             return to_float4(table.vector(i), table.columns > 3 ? table.row(i)[3] : 1);
         };
-        Mesh mesh;
-        mesh.positions = rows_of(attribute("POSITION", 3), vector);
-        mesh.normals = rows_of(attribute("NORMAL", 3), vector);
-        if (!mesh.normals.empty()) mesh.tangents = rows_of(attribute("TANGENT", 3), four);
-        mesh.colors = rows_of(attribute("COLOR_0", 3), four);
-        read_uvs(mesh);
+        Mesh& mesh = result_.mesh;
+        mesh.positions = rows_of(morphable("POSITION", 3, Kind::position), vector);
+        mesh.normals = rows_of(morphable("NORMAL", 3, Kind::normal), vector);
+        if (!mesh.normals.empty())
+            mesh.tangents = rows_of(morphable("TANGENT", 3, Kind::tangent), four);
+        mesh.colors = rows_of(morphable("COLOR_0", 3, Kind::color), four);
+        read_uvs();
         mesh.faces = assemble(indices(), draco_ ? kTriangles : mode);
-        if (!deformation_.joints.empty()) apply_skin(mesh);
-        return mesh;
+        if (needs_.joint_count > 0) read_joint_sets();
+        return std::move(result_);
     }
 
   private:
-    // With the morph targets added. The first one read sets the count that all must have.
-    std::optional<Table> attribute(const std::string& name, std::size_t columns) {
+    using Kind = MorphedAttribute::Kind;
+
+    // The first attribute that is read sets the vertex count, which all the others must have.
+    std::optional<NumberTable> attribute(const std::string& name, std::size_t columns) {
         const Value reference = primitive_["attributes"][name.c_str()];
         if (!reference) return std::nullopt;
-        Table table = draco_ && draco_->attributes.contains(name)
-                          ? draco_->attributes[name]
-                          : read_accessor(document_, reference, columns);
+        NumberTable table = draco_ && draco_->attributes.contains(name)
+                                ? std::move(draco_->attributes[name])
+                                : read_accessor(document_, reference, columns);
         if (table.columns < columns) reference.fail("has too few components");
         if (!vertex_count_) vertex_count_ = table.rows();
         if (table.rows() != *vertex_count_) reference.fail("differs in count from POSITION");
-
-        for (std::size_t i = 0; i < deformation_.morph_weights.size(); ++i) {
-            const Value target = primitive_["targets"].at(i)[name.c_str()];
-            if (!target || deformation_.morph_weights[i] == 0) continue;
-            const Table shift = read_accessor(document_, target, 1);
-            if (shift.rows() != table.rows()) target.fail("differs in count from POSITION");
-            for (std::size_t row = 0; row < table.rows(); ++row) {
-                for (std::size_t k = 0; k < std::min(shift.columns, table.columns); ++k) {
-                    table.values[row * table.columns + k] +=
-                        deformation_.morph_weights[i] * shift.row(row)[k];
-                }
-            }
-        }
         return table;
     }
 
-    // A set that is absent is a copy of the other.
-    void read_uvs(Mesh& mesh) {
-        const std::optional<Table> first = attribute("TEXCOORD_0", 2);
-        const std::optional<Table> second = attribute("TEXCOORD_1", 2);
-        mesh.uvs = rows_of(first ? first : second, [&](const Table& table, std::size_t i) {
-            const double* other = (second ? *second : table).row(i);
-            return to_float4({table.row(i)[0], table.row(i)[1], other[0]}, other[1]);
-        });
+    // Reads an attribute, and adds the morph targets that are needed for it to the result.
+    std::optional<NumberTable> morphable(const char* name, std::size_t columns, Kind kind) {
+        std::optional<NumberTable> table = attribute(name, columns);
+        if (!table) return table;
+        const std::vector<double>& weights = needs_.morph_weights;
+        const std::size_t count =
+            needs_.all_targets ? primitive_["targets"].size() : weights.size();
+        std::vector<NumberTable> displacements(count);
+        for (std::size_t i = 0; i < count; ++i) {
+            const bool has_weight = i < weights.size() && weights[i] != 0;
+            if (!has_weight && !needs_.all_targets) continue;
+            try {
+                displacements[i] = read_displacements(primitive_["targets"].at(i)[name]);
+            } catch (const InputError& error) {
+                // A target that only an animation uses must not make the file unreadable.
+                if (has_weight) throw;
+                result_.warnings.push_back(std::string("ignored a morph target: ") + error.what());
+            }
+        }
+        if (std::ranges::any_of(displacements, [](const NumberTable& t) { return t.rows() > 0; }))
+            result_.morphs.push_back({kind, *table, std::move(displacements)});
+        return table;
+    }
+
+    NumberTable read_displacements(const Value& reference) {
+        if (!reference) return {};
+        NumberTable table = read_accessor(document_, reference, 1);
+        if (table.rows() != *vertex_count_) reference.fail("differs in count from POSITION");
+        return table;
+    }
+
+    // If the primitive has only one UV set, the other set is a copy of it, and morphs with it.
+    void read_uvs() {
+        std::vector<MorphedAttribute>& morphs = result_.morphs;
+        const std::size_t other_morphs = morphs.size();
+        const std::optional<NumberTable> first = morphable("TEXCOORD_0", 2, Kind::first_uv);
+        const std::optional<NumberTable> second = morphable("TEXCOORD_1", 2, Kind::second_uv);
+        result_.mesh.uvs =
+            rows_of(first ? first : second, [&](const NumberTable& table, std::size_t i) {
+                const double* other = (second ? *second : table).row(i);
+                return to_float4({table.row(i)[0], table.row(i)[1], other[0]}, other[1]);
+            });
+        if (morphs.size() > other_morphs && !(first && second)) {
+            morphs.push_back(morphs.back());
+            morphs.back().kind = first ? Kind::second_uv : Kind::first_uv;
+        }
     }
 
     std::vector<std::uint32_t> indices() {
         const Value reference = primitive_["indices"];
         std::vector<std::uint32_t> indices;
         const auto add_all = [&](const auto& values) {
+            indices.reserve(values.size());
             for (const double index : values) {
                 if (!(index >= 0 && index < static_cast<double>(*vertex_count_))) {
                     reference.fail(fmt::format("uses vertex {}, but there are only {}", index,
@@ -114,57 +145,42 @@ class PrimitiveReader {
         return indices;
     }
 
-    void apply_skin(Mesh& mesh) {
-        const Affine zero{{}, {}, {}, {}};
-        std::vector<Affine> blends(mesh.positions.size(), zero);
-        std::vector<double> totals(mesh.positions.size());
+    void read_joint_sets() {
         for (int set = 0;; ++set) {
             const auto joints = attribute(fmt::format("JOINTS_{}", set), 4);
             const auto weights = attribute(fmt::format("WEIGHTS_{}", set), 4);
             if (!joints || !weights) break;
-            for (std::size_t i = 0; i < 4 * blends.size(); ++i) {
+            std::vector<JointWeights>& vertices = result_.joint_sets.emplace_back(*vertex_count_);
+            for (std::size_t i = 0; i < 4 * vertices.size(); ++i) {
                 const double weight = weights->row(i / 4)[i % 4];
                 const double joint = joints->row(i / 4)[i % 4];
                 if (!(weight > 0)) continue;
-                if (!(joint >= 0 && joint < static_cast<double>(deformation_.joints.size()))) {
+                if (!(joint >= 0 && joint < static_cast<double>(needs_.joint_count))) {
                     primitive_.fail(fmt::format("uses joint {}, but its skin has only {}", joint,
-                                                deformation_.joints.size()));
+                                                needs_.joint_count));
                 }
-                blends[i / 4] = weighted_sum(
-                    blends[i / 4], deformation_.joints[static_cast<std::size_t>(joint)], weight);
-                totals[i / 4] += weight;
+                vertices[i / 4].joints[i % 4] = static_cast<std::uint32_t>(joint);
+                vertices[i / 4].weights[i % 4] = weight;
             }
         }
-        for (std::size_t i = 0; i < blends.size(); ++i) {
-            blends[i] = totals[i] > 0 ? weighted_sum(zero, blends[i], 1 / totals[i])
-                                      : deformation_.joints[0];
-            mesh.transform_vertex(i, blends[i]);
-        }
-        for (Face& face : mesh.faces) {
-            if (blends[face[0]].determinant() < 0) std::swap(face[1], face[2]);
-        }
-    }
-
-    static Affine weighted_sum(const Affine& a, const Affine& b, double weight) {
-        return {a.x + b.x * weight, a.y + b.y * weight, a.z + b.z * weight,
-                a.position + b.position * weight};
     }
 
     Document& document_;
     const Value& primitive_;
-    const Deformation& deformation_;
+    const DeformationNeeds& needs_;
+    Primitive result_;
     std::optional<DracoPrimitive> draco_;
     std::optional<std::size_t> vertex_count_;
 };
 
 }  // namespace
 
-std::optional<Mesh> read_primitive(Document& document, const Value& primitive,
-                                   const Deformation& deformation) {
+std::optional<Primitive> read_primitive(Document& document, const Value& primitive,
+                                        const DeformationNeeds& needs) {
     const std::uint64_t mode = primitive["mode"].natural_or(kTriangles);
     if (mode > kFan) primitive["mode"].fail(fmt::format("{} is no such mode", mode));
     if (mode < kTriangles || !primitive["attributes"]["POSITION"]) return std::nullopt;
-    return PrimitiveReader(document, primitive, deformation).read(mode);
+    return PrimitiveReader(document, primitive, needs).read(mode);
 }
 
 }  // namespace raymill::gltf

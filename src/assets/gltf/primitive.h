@@ -4,18 +4,27 @@
 
 #include "assets/gltf/document.h"
 #include "assets/mesh.h"
+#include "assets/rig.h"
 
 namespace raymill::gltf {
 
-// What one node does to the vertices of its mesh.
-struct Deformation {
-    std::vector<double> morph_weights;
-    std::vector<Affine>
-        joints;  // each takes a vertex to the file's coordinates; empty without a skin
+// Says which of a primitive's morph targets and joint weights a node needs.
+struct DeformationNeeds {
+    std::vector<double> morph_weights;  // a target is needed if its weight is not 0
+    bool all_targets = false;           // true if an animation changes the weights
+    std::size_t joint_count = 0;        // 0 if the node has no skin
 };
 
-// A primitive's triangles; none if it is made of points or lines, or has no positions.
-std::optional<Mesh> read_primitive(Document& document, const Value& primitive,
-                                   const Deformation& deformation);
+// A primitive's triangles, with the vertices as the file has them.
+struct Primitive {
+    Mesh mesh;
+    std::vector<MorphedAttribute> morphs;
+    std::vector<std::vector<JointWeights>> joint_sets;
+    std::vector<std::string> warnings;
+};
+
+// Returns nothing if the primitive is made of points or lines, or has no positions.
+std::optional<Primitive> read_primitive(Document& document, const Value& primitive,
+                                        const DeformationNeeds& needs);
 
 }  // namespace raymill::gltf

@@ -75,6 +75,8 @@ std::string Value::text() const {
     return json_->get<std::string>();
 }
 
+std::string Value::label() const { return *this && json_->is_string() ? text() : ""; }
+
 void Value::fail(const std::string& cause) const {
     throw InputError(path_.empty() ? cause : path_ + ": " + cause);
 }

@@ -39,6 +39,9 @@ class Value {
     std::string text() const;
     std::string text_or(const char* fallback) const { return *this ? text() : fallback; }
 
+    // Returns the string, or "" for any other value. A bad name is no reason to refuse a file.
+    std::string label() const;
+
     template <std::size_t count>
     std::array<double, count> numbers_or(std::array<double, count> values) const {
         if (!*this) return values;
