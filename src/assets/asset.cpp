@@ -31,7 +31,7 @@ Asset load_as(MeshFormat format, FileSet& files) {
 }  // namespace
 
 void AssetContents::warn(const std::string& message) {
-    constexpr std::size_t kMostWarnings = 100;  // each is repeated in every frame's record
+    constexpr std::size_t kMostWarnings = 100;  // each warning is repeated in every frame's record
     if (warnings.size() > kMostWarnings ||
         std::count(warnings.begin(), warnings.end(), message) > 0)
         return;

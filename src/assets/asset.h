@@ -29,7 +29,7 @@ using SharedImage = std::shared_ptr<const ByteImage>;
 
 // The parts of an asset other than its geometry. A PreparedAsset has them too.
 struct AssetContents {
-    std::vector<MaterialSpec> materials;  // at least one
+    std::vector<MaterialSpec> materials;  // never empty
     std::vector<SharedImage> images;
     std::vector<LightSpec> lights;
     std::vector<std::string> warnings;
@@ -43,7 +43,7 @@ struct AssetContents {
     // the top, so the reader has then stored 1 - v.
     bool v_runs_up = true;
 
-    // Adds a warning, unless it is there already or there are too many.
+    // Adds a warning, unless the asset already has that warning or has too many.
     void warn(const std::string& message);
 };
 

@@ -8,7 +8,8 @@ namespace raymill {
 namespace fs = std::filesystem;
 namespace {
 
-// The existing file that `relative` names from `folder`, if need be in another letter case.
+// Finds the file that `relative` names from `folder`. An exact match is preferred to a name in
+// another letter case.
 std::optional<fs::path> find_ignoring_case(fs::path folder, const fs::path& relative) {
     std::error_code ignored;
     for (const fs::path& name : relative) {

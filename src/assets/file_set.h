@@ -6,8 +6,8 @@
 
 namespace raymill {
 
-// An asset's file and those that it refers to. Assets come from strangers, so a reference may not
-// leave the folder tree of the main file, by ".." or by a link.
+// Reads an asset's main file and the files that it refers to. Assets are untrusted, so a reference
+// may not leave the folder tree of the main file, by ".." or by a link.
 class FileSet {
   public:
     FileSet(std::filesystem::path main, LoadOptions options)
@@ -23,10 +23,12 @@ class FileSet {
     // that reads "<reference> is missing" or the like.
     std::string read(const std::string& reference);
 
-    // For something that the asset can do without: a warning, or when strict an InputError.
+    // Reports that an optional part of the asset, such as a texture, cannot be read. This adds a
+    // warning, or throws an InputError if the load is strict.
     void report_loss(const std::string& message, AssetContents& asset) const;
 
-    // Of all that was read, in order. With one file, it is that file's own hash.
+    // Returns the hash of all files read so far, in order. For a single file, that is the file's
+    // own hash.
     std::uint64_t hash() const { return hash_; }
 
   private:

@@ -12,7 +12,7 @@ namespace {
 // Replaces TextureUse::kAlphaOrRed with the channel that it stands for, so that no scene has to
 // scan the image again.
 void resolve_alpha_or_red(AssetContents& asset) {
-    std::map<std::uint32_t, std::uint8_t> channels;  // by image
+    std::map<std::uint32_t, std::uint8_t> channels;  // indexed by image
     for (MaterialSpec& material : asset.materials) {
         for (MaterialSpec::Input& input : material.inputs) {
             if (!input.texture || input.texture->channel != TextureUse::kAlphaOrRed) continue;

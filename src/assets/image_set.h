@@ -7,12 +7,13 @@
 
 namespace raymill {
 
-// Gathers the images that an asset's materials use, to decode them side by side.
+// Gathers the images that an asset's materials use, to decode them in parallel.
 class ImageSet {
   public:
     explicit ImageSet(FileSet& files) : files_(files) {}
 
-    // The index, for a TextureUse, of the image called `name`. `read` is called the first time.
+    // Returns the index that a TextureUse needs for the image called `name`. `read` is called only
+    // if the name is new.
     std::uint32_t add(const std::string& name, const std::function<std::string()>& read);
 
     // Adds an image without copying it. `bytes` must stay valid until decode_into() returns.
@@ -22,8 +23,8 @@ class ImageSet {
         return add(reference, [&] { return files_.read(reference); });
     }
 
-    // Fills in the asset's images. One that cannot be read is reported as a loss, and the
-    // materials go without it.
+    // Fills in the asset's images. An image that cannot be read goes to FileSet::report_loss(), and
+    // is removed from the materials.
     void decode_into(AssetContents& asset);
 
   private:

@@ -7,7 +7,8 @@
 namespace raymill {
 namespace {
 
-// Where only one of the two has the array, the other's entries are `absent`.
+// Appends one mesh's attribute to another's. If only one of the meshes has the attribute, the
+// entries for the other are filled with `absent`.
 template <class Value>
 void append_values(std::vector<Value>& values, std::size_t count, const std::vector<Value>& more,
                    std::size_t more_count, const Value& absent = {}) {

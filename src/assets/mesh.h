@@ -8,8 +8,9 @@
 
 namespace raymill {
 
-// Loaders refuse a file that claims more, before they allocate for it.
-constexpr std::uint64_t kMaxTriangles = 200'000'000;  // stored; instances do not count again
+// Readers refuse a file that claims more than these limits, before they allocate for it. The limits
+// apply to stored geometry, so further instances of a mesh do not count.
+constexpr std::uint64_t kMaxTriangles = 200'000'000;
 constexpr std::uint64_t kMaxVertices = 200'000'000;
 
 // Throws an InputError if `count` is above `limit`.
@@ -21,13 +22,13 @@ using Float4 = std::array<float, 4>;
 // Each array after the positions is empty, or has an entry for each of them.
 struct Mesh {
     std::vector<Double3> positions;
-    std::vector<Double3> normals;  // zero means flat
-    std::vector<Float4> tangents;  // and the sign of the bitangent, as in glTF
+    std::vector<Double3> normals;  // a zero normal means flat shading
+    std::vector<Float4> tangents;  // w is the sign of the bitangent, as in glTF
     std::vector<Float4> uvs;       // two sets, with (0, 0) at an image's top left
     std::vector<Float4> colors;    // linear, with alpha
 
     std::vector<Face> faces;
-    std::vector<std::uint32_t> materials;  // for each face; empty if all have the first
+    std::vector<std::uint32_t> materials;  // one for each face, or empty if all use material 0
 
     // Returns true if any vertex colour is less than opaque.
     bool has_vertex_alpha() const;
@@ -38,7 +39,8 @@ struct Mesh {
     // Moves one vertex, with its normal and tangent.
     void transform_vertex(std::size_t vertex, const Affine& transform);
 
-    // A mirroring reverses the winding, so that the outside stays the front.
+    // Appends a transformed copy of another mesh. If the transform mirrors, the winding is
+    // reversed, so that the outside stays the front.
     void append(const Mesh& other, const Affine& transform);
 };
 
@@ -47,10 +49,10 @@ inline Float4 to_float4(Double3 v, double w) {
             static_cast<float>(w)};
 }
 
-// From the sRGB values, 0 to 1, in which OBJ and PLY files give vertex colours.
+// Converts a vertex colour of an OBJ or PLY file, which is sRGB from 0 to 1, to linear RGBA.
 Float4 linear_color(Double3 srgb);
 
-// From OBJ's and PLY's texture coordinates, whose v runs upwards.
+// Converts texture coordinates of an OBJ or PLY file, whose v runs upwards, to both UV sets.
 inline Float4 flipped_uv(double u, double v) { return to_float4({u, 1 - v, u}, 1 - v); }
 
 }  // namespace raymill

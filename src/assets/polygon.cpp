@@ -5,7 +5,7 @@
 namespace raymill {
 namespace {
 
-// Ear clipping, in the plane that fits the polygon best.
+// Triangulates a polygon by ear clipping, in the plane that fits the polygon best.
 class EarClipper {
   public:
     EarClipper(const Mesh& mesh, std::span<const std::uint32_t> corners)
@@ -27,7 +27,7 @@ class EarClipper {
     template <class Emit>
     void clip(const Emit& emit) {
         // A convex polygon, or one that crosses itself and so runs out of ears, ends as a fan. The
-        // budget keeps a monstrous one from taking cubic time.
+        // budget keeps a huge polygon from taking cubic time.
         std::size_t budget = reflex_.empty() ? 0 : 200'000'000 / reflex_.size();
         std::size_t tip = 1;
         std::size_t refused = 0;

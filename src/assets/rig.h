@@ -62,7 +62,8 @@ struct MorphedAttribute {
     std::vector<NumberTable> displacements;
 };
 
-// Describes how one mesh deforms. Its morph targets apply first, and then its skin.
+// Describes how one mesh deforms. Its morph targets apply first, and then its skin. Nodes that use
+// a mesh's default morph weights share the mesh, and the first of them holds the weights for all.
 struct MeshDeformer {
     std::uint32_t mesh = 0;
     std::uint32_t node = 0;  // the node that holds the morph weights
@@ -88,7 +89,7 @@ struct AnimationChannel {
 
     std::uint32_t node = 0;
     Path path = Path::translation;
-    std::uint32_t sampler = 0;  // an index into Animation::samplers
+    std::uint32_t sampler = 0;  // an index into AssetAnimation::samplers
 };
 
 struct AssetAnimation {

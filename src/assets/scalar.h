@@ -31,7 +31,7 @@ inline std::size_t size_of(Scalar scalar) {
     return with_type(scalar, [](auto zero) { return sizeof(zero); });
 }
 
-// The stored value that stands for 1 where integers are fractions, as in colours.
+// Returns the stored value that stands for 1 where integers are fractions, as in colours.
 inline double full_scale(Scalar scalar) {
     return with_type(scalar, [](auto zero) {
         using Type = decltype(zero);

@@ -5,13 +5,14 @@
 
 namespace raymill {
 
-// [-1, 1] squared, facing +Z.
+// Makes the square from -1 to 1 in x and y, facing +Z.
 Mesh make_rectangle();
 
-// [-1, 1] cubed.
+// Makes the cube from -1 to 1 on each axis.
 Mesh make_cube();
 
-// Radius 1, with exact normals. No point of it is more than 0.0003 inside the true sphere.
+// Makes a sphere of radius 1 with exact normals. No point of the mesh is more than 0.0003 inside
+// the true sphere.
 Mesh make_sphere();
 
 }  // namespace raymill

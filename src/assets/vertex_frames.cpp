@@ -5,7 +5,7 @@
 namespace raymill {
 namespace {
 
-// For each vertex, one that stands for all with the same key. A key is an array of numbers.
+// Maps each vertex to the first vertex that has the same key. A key is an array of numbers.
 template <class KeyOf>
 std::vector<std::uint32_t> weld(std::size_t count, const KeyOf& key_of) {
     std::vector<std::uint32_t> leaders(count);
@@ -31,7 +31,7 @@ struct Wedge {
         : a(mesh.positions[face[(i + 1) % 3]] - mesh.positions[face[i]]),
           b(mesh.positions[face[(i + 2) % 3]] - mesh.positions[face[i]]) {}
 
-    // Adds `direction`, as a unit vector times the corner's angle.
+    // Adds `direction` to `sum`, as a unit vector times the corner's angle.
     void add_to(Double3& sum, Double3 direction) const {
         const Double3 share = normalize(direction) * std::atan2(length(cross(a, b)), dot(a, b));
         if (is_finite(share)) sum = sum + share;
@@ -71,7 +71,7 @@ void add_tangents(Mesh& mesh, std::size_t uv_set) {
         return std::array{p.x, p.y, p.z, n.x, n.y, n.z, uv_at(i).x, uv_at(i).y};
     });
 
-    // A vertex has a sum, and a vertex of the result, for each handedness.
+    // For each handedness, an input vertex has its own sum of tangents and its own output vertex.
     constexpr std::uint32_t kUnused = 0xffffffffu;
     std::vector<std::array<Double3, 2>> sums(count);
     std::vector<std::array<std::uint32_t, 2>> versions(count, {kUnused, kUnused});

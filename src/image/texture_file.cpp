@@ -39,7 +39,7 @@ ByteImage allocate(std::int64_t width, std::int64_t height, std::string_view byt
 
 ByteImage decode_jpeg(std::string_view bytes) {
     const std::unique_ptr<void, int (*)(tjhandle)> decoder(tjInitDecompress(), tjDestroy);
-    // Stray bytes between markers are common and harmless. Data that ends early is neither.
+    // Stray bytes between markers are common and harmless. Data that ends early is an error.
     const auto check = [&](int result) {
         if (result == 0) return;
         const char* cause = tjGetErrorStr2(decoder.get());
@@ -91,7 +91,8 @@ ByteImage decode_with_stb(std::string_view bytes) {
     ByteImage image = allocate(width, std::abs(std::int64_t{height}), bytes,
                                bytes.starts_with("GIF") ? 4096 : 64);
 
-    // stb reads past the end without a word. So it is given zeros there, and asked how far it read.
+    // stb does not report a read past the end of the file. So the file is padded with zeros, and
+    // the stream's position afterwards shows whether stb read any of them.
     std::string padded(bytes);
     padded.resize(bytes.size() + 2 * image.values.size() + 4096);
     const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(

@@ -1,18 +1,19 @@
-// For formats that do not say what a texture holds.
+// Guesses what a texture holds, for mesh formats that do not say.
 #pragma once
 
 #include "image/image.h"
 
 namespace raymill {
 
-// It is blue on the whole, as tangent-space normals are.
+// Returns true if the image is blue on average, as tangent-space normals are.
 bool looks_like_normal_map(const ByteImage& image);
 
-// Its alpha is mostly clear or opaque, with some of each, and so is no gloss map or leftover.
+// Returns true if most texels are clear or opaque, with some of each. Such an alpha channel is
+// unlikely to be a gloss map or unused data.
 bool looks_like_cutout(const ByteImage& image);
 
-// A tangent-space normal map of a repeating height map, whose white is as far above its black as a
-// hundredth of its width.
+// Converts a repeating height map to a tangent-space normal map. White is taken to lie above black
+// by a hundredth of the image's width.
 ByteImage normals_from_heights(const ByteImage& heights);
 
 }  // namespace raymill

@@ -17,16 +17,17 @@ namespace raymill {
 namespace {
 
 // Lossy compression leaves slightly negative values, which need no warning. A sun that overflowed
-// a half float is infinite, and becomes the largest value that one can hold.
+// a half float is infinite, and becomes the largest finite half float.
 float repaired(float value) {
     if (std::isinf(value) && value > 0) return 65504;
     return clamp(value, 0, 1e20f);
 }
 
-// Of the map's mean. At 1, sunny maps gain a little more, but lamps in a studio lose.
+// sampling_weight() subtracts this share of the map's mean radiance. At 1, sunny maps would have a
+// little less noise, but maps of studio lamps would have more.
 constexpr double kDimShare = 0.5;
 
-// Of a row of cells.
+// Returns the solid angle that one row of cells covers.
 double solid_angle_of(const EnvironmentMap& map, uint32_t row) {
     const auto height_at = [&](double y) {
         return std::cos(std::numbers::pi * std::clamp(y / map.height, 0.0, 1.0));
@@ -34,7 +35,7 @@ double solid_angle_of(const EnvironmentMap& map, uint32_t row) {
     return 2 * std::numbers::pi * (height_at(row - 0.5) - height_at(row + 0.5));
 }
 
-// For each cell of a row, the mean over its corners.
+// Returns the sampling weight of each cell of a row, which is the mean over the cell's corners.
 std::vector<double> cell_weights(const EnvironmentMap& map, uint32_t row, float dim_level) {
     const Vec4* bottom = &map.texels[std::size_t{row} * map.width];
     const Vec4* top = row == 0 ? bottom : bottom - map.width;

@@ -15,7 +15,7 @@ struct EnvironmentMap {
     std::vector<Vec4> texels;
     std::vector<uint32_t> row_cdf, row_guide, cell_cdfs, cell_guides;
     float dim_level = 0;
-    double total_light = 0;  // its radiance, integrated over all directions
+    double total_light = 0;  // the map's radiance, integrated over all directions
     std::vector<std::string> warnings;
     std::uint64_t hash = 0;
 
@@ -38,7 +38,7 @@ struct EnvironmentMap {
 
 EnvironmentMap prepare_environment(const FloatImage& image);
 
-// From a Radiance or OpenEXR file. Throws an InputError with the cause.
+// Reads a Radiance or OpenEXR file. Throws an InputError with the cause.
 EnvironmentMap load_environment(const std::filesystem::path& path);
 
 }  // namespace raymill

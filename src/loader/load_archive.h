@@ -1,4 +1,4 @@
-// Sends and receives the requests to a loader process, and its answers.
+// Sends and receives a loader process's requests and answers.
 #pragma once
 
 #include "base/socket_archive.h"

@@ -10,7 +10,7 @@ namespace raymill {
 namespace {
 
 // Parts of a file overlap, and one tree over all their triangles is much faster to trace than a
-// tree of trees. So a mesh is instanced only where that saves more triangles than this.
+// tree of trees. So a mesh is instanced only where that saves more than this many triangles.
 constexpr std::size_t kMostCopiedTriangles = 2048;
 
 void add_vertex_frames(Mesh& mesh, const std::vector<MaterialSpec>& materials,
@@ -28,7 +28,8 @@ struct Group {
     std::vector<Affine> placements;
 };
 
-// The first group is all that is not instanced, in the file's coordinates.
+// The first group joins all meshes that are not instanced, in the file's coordinates. Each further
+// group is one instanced mesh.
 std::vector<Group> group_meshes(Asset& asset) {
     std::vector<std::vector<Affine>> placements(asset.meshes.size());
     for (const Placement& placement : asset.placements) {

@@ -13,21 +13,21 @@ struct PreparedAsset : AssetContents {
         Affine mesh_to_file;
     };
     std::vector<Part> parts;
-    Box bounds;  // of its vertices, in the file's own coordinates
+    Box bounds;  // encloses the vertices, in the file's own coordinates
 };
 
 struct PrepareOptions {
-    bool smooth = false;   // meshes that have no normals get some
-    int tangent_set = -1;  // meshes that have no tangents get some from this UV set, if it is one
+    bool smooth = false;   // if true, meshes without normals get smooth normals
+    int tangent_set = -1;  // unless -1, meshes without tangents get them from this UV set
 
     bool operator==(const PrepareOptions&) const = default;
 };
 
-// The UV set of a material's normal map, or -1.
+// Returns the UV set of a material's normal map, or -1 if the material has no normal map.
 int tangent_set_of(const MaterialSpec& material);
 
-// Builds the BVHs, and the tangents that the asset's own normal maps need. Throws an InputError if
-// no triangle is left to render.
+// Bakes the asset's pose, then builds the BVHs and the tangents that the asset's own normal maps
+// need. Throws an InputError if no triangle is left to render.
 PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options);
 
 }  // namespace raymill

@@ -14,7 +14,7 @@ constexpr float kTriangleCost = 0.5f;
 bool is_usable(const Mesh& mesh, const Face& face) {
     return std::all_of(face.begin(), face.end(), [&](uint32_t vertex) {
         return length(mesh.positions[vertex]) < 1e60;
-    });  // false for NaN too
+    });  // the comparison is false for NaN too
 }
 
 Affine own_coordinates(const Mesh& mesh) {
@@ -28,7 +28,7 @@ Affine own_coordinates(const Mesh& mesh) {
     return translation(box.nearest_to_origin()) * scaling({unit, unit, unit});
 }
 
-// Whatever a file holds, shading gets numbers from `least` to `most`.
+// Clamps the values and replaces NaN by 0, so that shading gets usable numbers from any file.
 std::vector<Vec4> within(const std::vector<Float4>& values, float least, float most) {
     std::vector<Vec4> result(values.size());
     std::transform(values.begin(), values.end(), result.begin(), [&](Float4 v) {
@@ -70,7 +70,7 @@ PreparedMesh prepare_mesh(const Mesh& mesh) {
         }
         const auto [a, b, c] = corners_of_face(mesh.faces[face]);
         const Vec3 area_normal = cross(b - a, c - a);
-        if (!(dot(area_normal, area_normal) > 1e-36f)) continue;  // shading divides by its root
+        if (!(dot(area_normal, area_normal) > 1e-36f)) continue;  // shading divides by the area
         faces.push_back(face);
         corners.push_back({a, b, c});
         for (const Vec3 corner : {a, b, c}) prepared.bounds.add(to_double(corner));

@@ -15,15 +15,15 @@ struct PreparedMesh {
     std::vector<Node> nodes;
     std::vector<Triangle> triangles;
 
-    // As in Instance; each may be empty.
+    // These arrays have the meaning that Instance gives them. Each may be empty.
     std::vector<Vec3> normals;
     std::vector<Vec4> uvs, colors, tangents;
     std::vector<uint32_t> materials, originals;
 
     std::vector<uint32_t> used_materials;
     Box bounds;
-    Affine to_source;       // to the coordinates of the Mesh that it was made from
-    std::size_t faces = 0;  // that it kept
+    Affine to_source;       // leads to the coordinates of the source Mesh
+    std::size_t faces = 0;  // the number of source faces that were kept
     std::size_t not_finite_faces = 0;
 
     std::size_t bytes() const {
@@ -33,13 +33,13 @@ struct PreparedMesh {
         return sum(nodes, triangles, normals, uvs, colors, tangents, materials, originals);
     }
 
-    // False for the later copies of a triangle that the tree holds in several leaves.
+    // Returns false for the later copies of a triangle that the tree holds in several leaves.
     bool is_original(std::size_t triangle) const {
         return originals.empty() || originals[triangle] == triangle;
     }
 };
 
-// Leaves out the faces that have no area, or a vertex that is not finite.
+// Builds a mesh's BVH. Faces with no area, or with a vertex that is not finite, are left out.
 PreparedMesh prepare_mesh(const Mesh& mesh);
 
 }  // namespace raymill

@@ -1,4 +1,4 @@
-// Skins, morph targets, instancing and compression.
+// Tests skins, morph targets, instancing and compression.
 #include <draco/compression/encode.h>
 #include <draco/mesh/triangle_soup_mesh_builder.h>
 #include <meshoptimizer.h>
@@ -13,7 +13,7 @@ Double3 placed_corner(const Asset& loaded, std::size_t placement = 0) {
     const Asset asset = bake_pose(loaded);
     const Placement& where = asset.placements.at(placement);
     return where.transform.point(
-        asset.meshes.at(where.mesh).positions.at(3));  // (1, 1, 0) as filed
+        asset.meshes.at(where.mesh).positions.at(3));  // the file has this corner at (1, 1, 0)
 }
 
 TEST_CASE("default morph weights shape a mesh, and a node's own come first") {
@@ -82,7 +82,7 @@ TEST_CASE("meshopt views decode, though their fallback buffer is nowhere") {
     CHECK(refusal([&] { load_with(R"({"byteLength": 20})"_j); }) == has("damaged"));
     CHECK(refusal([&] { load_with(R"({"byteStride": 7})"_j); }) == has("do not go together"));
     CHECK(refusal([&] { load_with(R"({"filter": "QUATERNION"})"_j); }) ==
-          has("no filter for a stride of 12"));
+          has("not a filter for a stride of 12"));
 }
 
 TEST_CASE("Draco primitives decode, with their normalised attributes") {

@@ -10,7 +10,7 @@
 namespace raymill::test {
 namespace {
 
-// A unit square's corners with a spare float after each, and then its indices.
+// The buffer holds a unit square's corners with a spare float after each, and then its indices.
 const std::string kBinary = bytes_of<float>({0, 0, 0, 9, 1, 0, 0, 9, 0, 1, 0, 9, 1, 1, 0, 9}) +
                             bytes_of<std::uint16_t>({0, 1, 2, 2, 1, 3});
 const std::string kJson = R"({

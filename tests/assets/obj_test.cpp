@@ -11,7 +11,7 @@ Asset load_text(const char* name, const std::string& text) {
     return load_asset(scratch.write(name, text));
 }
 
-// The square with one material, in a folder of these files.
+// Loads a square with one material, from a folder that also holds the given files.
 Asset load_with_library(const std::string& library,
                         const std::map<std::string, std::string>& files = {},
                         bool wide_root = false) {

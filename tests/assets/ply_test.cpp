@@ -25,7 +25,7 @@ void check_triangle(const std::string& file) {
     CHECK(mesh.faces == std::vector<Face>{{0, 1, 2}});
 }
 
-// Faces first, then an element to skip, then vertices of mixed types in an odd order.
+// This file has faces first, then an element to skip, then vertices of mixed types in an odd order.
 std::string binary_ply(bool big_endian) {
     const auto value = [&](auto number) {
         std::string bytes = bytes_of({number});

@@ -59,7 +59,7 @@ TEST_CASE("a glTF asset keeps its nodes' names, parents and local transforms") {
     CHECK(baked_corner(bake_pose(asset)) == near({-2, 17, 5}));
 }
 
-TEST_CASE("a skinned mesh stays as filed, and follows its joints when it is baked") {
+TEST_CASE("a skinned mesh keeps the file's vertices, and follows its joints when it is baked") {
     Model model;
     model.json["nodes"] =
         R"([{"mesh": 0, "skin": 0}, {"children": [2]}, {"translation": [1, 0, 0]}])"_j;

@@ -14,8 +14,8 @@ std::map<std::string, std::string> images_below(const std::filesystem::path& fol
     return files;
 }
 
-// With more cores, more frames are in flight at a given step, and a run would record none before
-// it.
+// Returns two of the allowed cores. With more, so many frames would be in flight that a run would
+// record none before the step at which a fault is injected.
 std::string two_cores() {
     cpu_set_t allowed;
     sched_getaffinity(0, sizeof(allowed), &allowed);

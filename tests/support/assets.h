@@ -12,12 +12,12 @@ class AssetJob {
 
     void add(const std::string& name, const std::string& material = "Kd 0.5 0.5 0.5") const;
 
-    // Into `out`, unless another folder of the scratch one is named.
+    // These functions return a command that renders the job into `folder` of the scratch folder.
     Words render(const std::string& folder = "out") const;
     Words render_on_fake_gpu(const std::string& device = "cuda",
                              const std::string& folder = "out") const;
 
-    // The variables that bring a mishap on `out`; see tests/mishaps.
+    // Returns the environment variables that inject a fault into `out`; see tests/mishaps.
     Words mishap(const std::string& kind = "none", long step = 0) const;
 
     // Checks `out` against an undisturbed run: the same files, no others, and the same manifest.
@@ -26,10 +26,10 @@ class AssetJob {
     // Checks that no file under a final name is partial.
     void check_sound() const;
 
-    // How many records the journals hold of frames that are done.
+    // Counts the journals' records of finished frames.
     std::size_t times_rendered(const std::string& folder = "out") const;
 
-    // The error of each mesh that has failed frames, after their number.
+    // Maps each mesh that has failed frames to the number of those frames, followed by the error.
     std::map<std::string, std::string> failures() const;
 
     nlohmann::json status(const Words& options = {}) const;

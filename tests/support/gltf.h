@@ -6,16 +6,16 @@
 
 namespace raymill::test {
 
-// A GLB file of these two chunks.
+// Returns a GLB file that holds these two chunks.
 std::string make_glb(std::string json, std::string binary);
 
 using Rgba = std::array<std::uint8_t, 4>;
 
-// A PNG file of these texels, row by row from the top.
+// Returns a PNG file of these texels, which run row by row from the top.
 std::string make_png(std::uint32_t width, const std::vector<Rgba>& texels);
 
-// A glTF file to alter. It starts as the square [-1, 1]^2 facing +Z, with normals and UVs, in a
-// white, unlit material.
+// A glTF file that a test can alter. It starts as the square [-1, 1]^2 facing +Z, with normals and
+// UVs, in a white, unlit material.
 class Model {
   public:
     Model();
@@ -36,8 +36,8 @@ class Model {
 
     Asset load(const LoadOptions& options = {}) const;
 
-    // The square, filling 16 x 16 pixels of an orthographic view from +Z, before a hidden black
-    // sky. The object is "scene.objects.model".
+    // Renders the square so that it fills 16 x 16 pixels of an orthographic view from +Z, before a
+    // hidden black sky. The object is "scene.objects.model".
     FloatImage render(Backend backend, const std::vector<std::string>& overrides = {}) const;
 
     nlohmann::json json;

@@ -11,7 +11,8 @@ namespace {
 
 Scalar scalar_of(const Value& component_type) {
     const std::uint64_t code = component_type.natural();
-    if (code < 5120 || code > 5126) component_type.fail(fmt::format("{} is no such type", code));
+    if (code < 5120 || code > 5126)
+        component_type.fail(fmt::format("{} is not a component type", code));
     return static_cast<Scalar>(code - 5120);  // OpenGL numbers its types in Scalar's order
 }
 
@@ -23,7 +24,7 @@ std::size_t columns_of(const Value& type) {
     return found->second;
 }
 
-// `source` has a "bufferView" and perhaps a "byteOffset".
+// Converts stored elements to doubles. `source` has a "bufferView" and perhaps a "byteOffset".
 std::vector<double> unpack(Document& document, const Value& source, Scalar scalar,
                            std::uint64_t rows, std::size_t columns) {
     const std::string_view bytes = document.view(source["bufferView"]);
@@ -55,7 +56,8 @@ void apply_sparse(Document& document, const Value& sparse, Scalar scalar, Number
         unpack(document, sparse["values"], scalar, count, table.columns);
     for (std::size_t i = 0; i < count; ++i) {
         if (!(rows[i] >= 0 && rows[i] < static_cast<double>(table.rows()))) {
-            indices.fail(fmt::format("names element {} of only {}", rows[i], table.rows()));
+            indices.fail(fmt::format("names element {}, but the accessor has only {}", rows[i],
+                                     table.rows()));
         }
         std::copy_n(&values[i * table.columns], table.columns,
                     &table.values[static_cast<std::size_t>(rows[i]) * table.columns]);
@@ -76,8 +78,8 @@ NumberTable read_accessor(Document& document, const Value& reference, std::size_
         accessor["count"].fail(
             fmt::format("is {}; the limit is {}", rows, 4 * kMaxVertices / table.columns));
     }
-    // Without a buffer view it is all zeros, as in a sparse morph target, and costs the file
-    // nothing.
+    // An accessor without a buffer view is all zeros, as in a sparse morph target. It takes no room
+    // in the file, so its count needs a bound of its own.
     if (!accessor["bufferView"] && rows > 65536 + 4 * document.bytes_read()) {
         accessor["count"].fail(
             fmt::format("is {}, which is out of all proportion to the file's data", rows));

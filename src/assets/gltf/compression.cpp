@@ -10,7 +10,7 @@
 namespace raymill::gltf {
 namespace {
 
-// The library asserts what this checks.
+// The strides are checked here, because meshoptimizer only asserts them.
 void apply_filter(const Value& filter, std::string& bytes, std::size_t count, std::size_t stride) {
     const std::string name = filter.text_or("NONE");
     if (name == "OCTAHEDRAL" && (stride == 4 || stride == 8)) {
@@ -20,7 +20,7 @@ void apply_filter(const Value& filter, std::string& bytes, std::size_t count, st
     } else if (name == "EXPONENTIAL" && stride % 4 == 0) {
         meshopt_decodeFilterExp(bytes.data(), count, stride);
     } else if (name != "NONE") {
-        filter.fail(fmt::format("{} is no filter for a stride of {}", excerpt(name), stride));
+        filter.fail(fmt::format("{} is not a filter for a stride of {}", excerpt(name), stride));
     }
 }
 
@@ -38,7 +38,7 @@ NumberTable unpack_attribute(const draco::Mesh& mesh, const draco::PointAttribut
 }  // namespace
 
 std::string decode_meshopt(const Value& extension, std::string_view packed) {
-    constexpr std::uint64_t kGreatestRatio = 1024;  // the codecs reach 64
+    constexpr std::uint64_t kGreatestRatio = 1024;  // the codecs compress by a factor of 64 at most
     const std::uint64_t count = extension["count"].natural();
     const std::uint64_t stride = extension["byteStride"].natural();
     const std::string mode = extension["mode"].text();
@@ -50,8 +50,8 @@ std::string decode_meshopt(const Value& extension, std::string_view packed) {
     if (mode == "INDICES" && index_stride) decode = meshopt_decodeIndexSequence;
     if (decode == nullptr) extension.fail("its mode, count and byteStride do not go together");
     if (count * stride > kGreatestRatio * packed.size()) {
-        extension.fail(fmt::format("claims {} bytes, which its {} cannot hold", count * stride,
-                                   packed.size()));
+        extension.fail(fmt::format("claims {} bytes, which its {} compressed bytes cannot hold",
+                                   count * stride, packed.size()));
     }
     std::string bytes(count * stride, '\0');
     if (decode(bytes.data(), count, stride, reinterpret_cast<const unsigned char*>(packed.data()),
@@ -94,7 +94,7 @@ DracoPrimitive decode_draco(Document& document, const Value& primitive, const Va
             id.fail("names no usable attribute of the compressed data");
         }
         NumberTable table = unpack_attribute(*mesh, *attribute);
-        // Draco has already scaled an attribute that it too knows to be normalised.
+        // Draco has already scaled an attribute that its own data marks as normalised.
         const Value reference = primitive["attributes"][name.c_str()];
         if (reference && !attribute->normalized() && attribute->data_type() != draco::DT_FLOAT32) {
             apply_normalization(document.follow(reference, "accessors"), table);

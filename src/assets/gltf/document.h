@@ -18,16 +18,16 @@ class Document {
 
     Value operator[](const char* key) const { return Value(json_.get())[key]; }
 
-    // The entry of the top-level `array` whose index `reference` holds.
+    // Returns the entry of the top-level `array` whose index `reference` holds.
     Value follow(const Value& reference, const char* array) const;
 
-    // The bytes of the buffer view whose index `reference` holds, decompressed.
+    // Returns the bytes of the buffer view whose index `reference` holds, decompressed.
     std::string_view view(const Value& reference);
 
-    // The content of a data URI or of a relative, percent-encoded one.
+    // Returns the content of a data URI, or of the file that a relative, percent-encoded URI names.
     std::string read_uri(const std::string& uri);
 
-    // Of the file and its buffers, so far.
+    // Returns the size of the main file plus that of the buffers read so far.
     std::uint64_t bytes_read() const { return bytes_read_; }
 
   private:
@@ -39,7 +39,7 @@ class Document {
     FileSet& files_;
     std::uint64_t bytes_read_;
     std::map<std::uint32_t, std::string> buffers_;
-    std::map<std::string, std::string> decoded_views_;  // by path
+    std::map<std::string, std::string> decoded_views_;  // indexed by the view's JSON path
 };
 
 }  // namespace raymill::gltf

@@ -39,7 +39,7 @@ bool is_supported(const std::string& extension) {
 LightSpec read_light(const Value& light) {
     const std::string type = light["type"].text();
     if (type != "point" && type != "spot" && type != "directional")
-        light["type"].fail(excerpt(type) + " is no such type");
+        light["type"].fail(excerpt(type) + " is not a type of light");
     const auto color = light["color"].numbers_or<3>({1, 1, 1});
     const auto amount = [&](double channel) {
         return std::clamp(channel * light["intensity"].number_or(1), 0.0, 1e12);

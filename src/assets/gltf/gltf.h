@@ -7,7 +7,7 @@
 
 namespace raymill {
 
-// The default scene of a glTF 2.0 file, in text or GLB form.
+// Reads the default scene of a glTF 2.0 file, in text or GLB form.
 Asset load_gltf(std::string_view bytes, FileSet& files);
 
 }  // namespace raymill

@@ -10,7 +10,7 @@ constexpr std::uint8_t kGreen = 1;
 constexpr std::uint8_t kBlue = 2;
 constexpr std::uint8_t kAlpha = 3;
 
-// The first three numbers of a colour of three or four.
+// Returns the RGB part of a colour that has three or four numbers.
 Double3 color_or(const Value& color, double fallback) {
     if (!color) return {fallback, fallback, fallback};
     return {color.at(0).number(), color.at(1).number(), color.at(2).number()};
@@ -100,8 +100,8 @@ void MaterialReader::read_metallic_roughness(const Value& material, MaterialSpec
     read_input(specular, "specularColor", Property::specular_color, 1, spec);
 }
 
-// It is the non-metal whose head-on reflectance is the specular colour, as KHR_materials_specular
-// describes.
+// A specular-glossiness material becomes a dielectric whose reflectance at normal incidence is the
+// specular colour, as KHR_materials_specular describes.
 void MaterialReader::read_specular_glossiness(const Value& extension, MaterialSpec& spec) {
     const Value texture = extension["specularGlossinessTexture"];
     read_input(extension, "diffuse", Property::base_color, 1, spec);
@@ -120,7 +120,7 @@ void MaterialReader::read_extensions(const Value& material, MaterialSpec& spec) 
 
     if (const Value transmission = material.extension("KHR_materials_transmission")) {
         read_input(transmission, "transmission", Property::transmission, 0, spec);
-        // A thickness only says that there is a volume: the rays measure it themselves.
+        // A thickness only says that there is a volume: the rays measure the true distance.
         const Value volume = material.extension("KHR_materials_volume");
         spec.thin = !(volume["thicknessFactor"].number_or(0) > 0);
         if (volume["attenuationDistance"].number_or(0) > 0) {

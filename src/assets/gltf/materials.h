@@ -34,7 +34,7 @@ class MaterialReader {
     Document& document_;
     ImageSet images_;
     AssetContents& asset_;
-    std::map<std::string, std::uint32_t> indices_;  // by the material's path
+    std::map<std::string, std::uint32_t> indices_;  // indexed by the material's JSON path
 };
 
 }  // namespace raymill::gltf

@@ -29,7 +29,8 @@ AssetNode read_node(const Value& source, std::optional<std::uint32_t> parent) {
 
 using Children = std::vector<std::vector<std::uint32_t>>;
 
-// The roots and all below them, each once. There is no recursion, as a chain may be very long.
+// Lists the roots and their descendants, each once. This function does not recurse, because a chain
+// of nodes may be very long.
 std::vector<std::uint32_t> descend(const std::vector<std::uint32_t>& roots,
                                    const Children& children) {
     std::vector<bool> seen(children.size());
@@ -73,7 +74,7 @@ NodeTree read_nodes(const Document& document) {
     NodeTree tree{std::vector<AssetNode>(count), {}};
     for (const std::uint32_t i : order) tree.nodes[i] = read_node(nodes.at(i), parents[i]);
 
-    // A file that names no scene shows its first, and one without scenes all of its nodes.
+    // A file that names no scene shows its first scene. A file without scenes shows all nodes.
     const Value scene =
         document["scene"] ? document.follow(document["scene"], "scenes") : document["scenes"].at(0);
     if (scene) {

@@ -178,7 +178,7 @@ class PrimitiveReader {
 std::optional<Primitive> read_primitive(Document& document, const Value& primitive,
                                         const DeformationNeeds& needs) {
     const std::uint64_t mode = primitive["mode"].natural_or(kTriangles);
-    if (mode > kFan) primitive["mode"].fail(fmt::format("{} is no such mode", mode));
+    if (mode > kFan) primitive["mode"].fail(fmt::format("{} is not a primitive mode", mode));
     if (mode < kTriangles || !primitive["attributes"]["POSITION"]) return std::nullopt;
     return PrimitiveReader(document, primitive, needs).read(mode);
 }

@@ -20,15 +20,15 @@ class Value {
     Value operator[](const char* key) const;
     Value extension(const char* name) const { return (*this)["extensions"][name]; }
 
-    // Of an array; an absent one is empty.
+    // These functions read an array. An absent value counts as an empty array.
     std::size_t size() const;
     Value at(std::size_t index) const;
     std::vector<Value> items() const;
 
-    // Of an object; an absent one has none.
+    // Returns an object's keys. An absent value has none.
     std::vector<std::string> keys() const;
 
-    // This value as an index into `array`.
+    // Returns this value as an index, after checking that `array` has such an entry.
     std::uint32_t index_in(const Value& array) const;
 
     std::uint64_t natural() const;

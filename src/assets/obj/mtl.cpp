@@ -24,7 +24,7 @@ struct TextureStatement {
     double bump_scale = 1;
 };
 
-// As in "-s 2 2 -clamp on my texture.png".
+// Parses a map's options and file name, such as "-s 2 2 -clamp on my texture.png".
 TextureStatement parse_texture(std::string_view text, TextureUse use) {
     double bump_scale = 1;
     std::array<double, 2> offset = {0, 0};
@@ -60,8 +60,8 @@ std::optional<Double3> color_of(const std::map<std::string, std::string>& statem
     const auto found = statements.find(keyword);
     if (found == statements.end()) return std::nullopt;
     std::string value = found->second.substr(0, found->second.find('#'));
-    // Exporters that follow the locale write decimal commas; with points too, commas are
-    // separators.
+    // Exporters that follow the locale write decimal commas. If the value also has points, its
+    // commas are separators.
     std::replace(value.begin(), value.end(), ',', value.find('.') == std::string::npos ? '.' : ' ');
     std::string_view text = value;
     if (text.starts_with("xyz") || text.starts_with("-halo")) take_word(text);
@@ -71,7 +71,7 @@ std::optional<Double3> color_of(const std::map<std::string, std::string>& statem
                                : Double3{numbers[0], numbers[0], numbers[0]};
 }
 
-// Phong's numbers are read as Blender writes them, and the PBR extension's override them.
+// Phong's numbers are read as Blender writes them, and the PBR extension's numbers override them.
 MaterialSpec read_numbers(const std::map<std::string, std::string>& statements) {
     const auto get = [&](const char* keyword) { return color_of(statements, keyword); };
     MaterialSpec material;
@@ -110,8 +110,8 @@ MaterialSpec read_numbers(const std::map<std::string, std::string>& statements) 
 }  // namespace
 
 void MaterialLibrary::load(std::string_view names) {
-    // Spaces may be within one name or between several. A name that has gone stale, as when both
-    // files were renamed, is taken to mean the OBJ file's namesake.
+    // Spaces may be within one name or between several. If neither reading finds a file, as when
+    // both files were renamed, the library with the OBJ file's own stem is tried.
     std::vector<std::vector<std::string>> readings = {
         {parse_texture(names, {}).file}, {}, {files_.main().stem().string() + ".mtl"}};
     for (std::string_view word = take_word(names); !word.empty(); word = take_word(names))
@@ -162,7 +162,8 @@ MaterialSpec MaterialLibrary::convert(const Definition& definition) {
         asset_.warn("ignored " + excerpt(keyword + (' ' + definition.statements.at(keyword))) +
                     " in a material library");
     }
-    // Later ones win. Ambient, highlight and displacement maps have no place in the model.
+    // If two keywords set one property, the later in this list wins. Ambient, highlight and
+    // displacement maps are ignored, because raymill's material has no such inputs.
     for (const auto& [keyword, property] : {std::pair{"map_kd", Property::base_color},
                                             {"map_ke", Property::emission},
                                             {"map_d", Property::opacity},
@@ -216,7 +217,7 @@ void MaterialLibrary::interpret_images(MaterialSpec& material) {
 
 void MaterialLibrary::resolve(const std::vector<std::string>& names, bool vertex_colors) {
     for (const std::string& name : names) {
-        // A library of one material is meant for the faces, whether or not they name it.
+        // If the libraries define only one material, faces that name no material get that one.
         const auto found = name.empty() && definitions_.size() == 1 ? definitions_.begin()
                                                                     : definitions_.find(name);
         if (found == definitions_.end()) {
@@ -231,7 +232,8 @@ void MaterialLibrary::resolve(const std::vector<std::string>& names, bool vertex
     images_.decode_into(asset_);
     for (MaterialSpec& material : asset_.materials) {
         interpret_images(material);
-        // Scans often carry their colour both ways, and the product would be too dark.
+        // Scans often have their colour both in the vertices and in a texture, and the product
+        // would be too dark.
         material.vertex_colors = vertex_colors && !material[Property::base_color].texture;
     }
 }

@@ -4,22 +4,23 @@
 
 namespace raymill {
 
-// The materials of an OBJ file's libraries, turned into raymill's model.
+// Reads an OBJ file's material libraries, and converts their materials to MaterialSpecs.
 class MaterialLibrary {
   public:
     MaterialLibrary(FileSet& files, AssetContents& asset)
         : files_(files), asset_(asset), images_(files) {}
 
-    // `names` is what follows "mtllib".
+    // Reads the libraries of one statement. `names` is the text that follows "mtllib".
     void load(std::string_view names);
 
-    // Gives the asset a material for each name, and their images. "" is the name of none.
+    // Gives the asset a material for each name, and the images that those materials use. The empty
+    // name stands for faces that name no material.
     void resolve(const std::vector<std::string>& names, bool vertex_colors);
 
   private:
     struct Definition {
-        std::filesystem::path folder;                   // of its library, relative to the OBJ file
-        std::map<std::string, std::string> statements;  // by lower-case keyword
+        std::filesystem::path folder;                   // the library's, relative to the OBJ file
+        std::map<std::string, std::string> statements;  // indexed by lower-case keyword
     };
 
     void parse(const std::string& name);
@@ -30,7 +31,7 @@ class MaterialLibrary {
     AssetContents& asset_;
     ImageSet images_;
     std::map<std::string, Definition> definitions_;
-    std::map<std::uint32_t, std::uint32_t> normal_maps_;  // the image to use for a bump image
+    std::map<std::uint32_t, std::uint32_t> normal_maps_;  // from a bump image to its normal map
     std::map<std::uint32_t, bool> cutouts_;
     bool lost_library_ = false;
 };

@@ -14,7 +14,8 @@
 namespace raymill {
 namespace {
 
-// A position, a texture coordinate and a normal, each counted from 1; 0 for none.
+// A corner holds the indices of a position, a texture coordinate and a normal. Each counts from 1,
+// and is 0 if absent.
 using Corner = std::array<std::uint32_t, 3>;
 
 struct CornerHash {
@@ -78,7 +79,7 @@ class ObjLoader {
 
     void read_numbers(std::size_t fewest) {
         numbers_.clear();
-        // Not values(): a '#' within a word may be part of a coordinate.
+        // This does not use values(), because a '#' within a word may be part of a coordinate.
         std::string_view words = statement_.rest();
         for (auto word = take_word(words); !word.empty() && !word.starts_with('#');
              word = take_word(words)) {
@@ -100,7 +101,7 @@ class ObjLoader {
         if (largest(colors_.back()) >= 2) color_scale_ = 1.0 / 255;
     }
 
-    // A negative index counts back from the latest. A positive one may name a later line.
+    // A negative index counts back from the latest entry. A positive index may name a later line.
     std::uint32_t read_index(std::string_view text, std::size_t count) const {
         if (text.empty()) return 0;
         const auto index = parse_number<std::int32_t>(text);
@@ -108,7 +109,7 @@ class ObjLoader {
         const std::int64_t resolved =
             *index < 0 ? static_cast<std::int64_t>(count) + *index + 1 : *index;
         if (*index < 0 && resolved < 1)
-            fail(fmt::format("the index {} reaches back before the first", *index));
+            fail(fmt::format("the index {} reaches back before the first entry", *index));
         return static_cast<std::uint32_t>(resolved);
     }
 
@@ -186,11 +187,11 @@ class ObjLoader {
     std::vector<Double3> positions_, normals_, colors_;
     double color_scale_ = 1;
     std::vector<Float4> uvs_;
-    std::vector<Corner> corners_;  // of all polygons, one after another
+    std::vector<Corner> corners_;  // the corners of all polygons, one after another
     std::vector<Polygon> polygons_;
     std::set<std::string> libraries_;
     std::string material_name_;
-    std::optional<std::uint32_t> material_;  // its index, once a face has used it
+    std::optional<std::uint32_t> material_;  // the current material, once a face has used it
     std::vector<std::string> material_names_;
     std::map<std::string, std::uint32_t> material_indices_;
     std::uint64_t skipped_ = 0;

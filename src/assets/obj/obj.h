@@ -6,7 +6,7 @@
 
 namespace raymill {
 
-// A Wavefront OBJ file's polygons, with its material libraries.
+// Reads a Wavefront OBJ file's polygons and its material libraries.
 Asset load_obj(std::string_view text, FileSet& files);
 
 }  // namespace raymill

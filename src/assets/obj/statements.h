@@ -7,8 +7,8 @@
 
 namespace raymill {
 
-// The statements of an OBJ or MTL file: a keyword and the rest of its line. A backslash at the end
-// of a line continues it.
+// Splits an OBJ or MTL file into statements, each of which is a keyword and the rest of its line. A
+// backslash at the end of a line continues the statement.
 class Statements {
   public:
     explicit Statements(std::string_view text)
@@ -18,7 +18,7 @@ class Statements {
     Statements(const Statements&) = delete;
     Statements& operator=(const Statements&) = delete;
 
-    // Returns false at the end.
+    // Moves to the next statement. Returns false at the end of the file.
     bool next() {
         while (!text_.empty()) {
             line_number_ = ++lines_read_;
@@ -33,15 +33,15 @@ class Statements {
 
     std::string_view keyword() const { return keyword_; }
 
-    // All that follows the keyword, for names, which may hold spaces and '#'.
+    // Returns all that follows the keyword. This suits names, which may hold spaces and '#'.
     std::string_view rest() const { return rest_; }
 
-    // The same without a comment, for numbers.
+    // Returns what follows the keyword, up to a comment. This suits numbers.
     std::string_view values() const { return rest_.substr(0, rest_.find('#')); }
 
     std::size_t line_number() const { return line_number_; }
 
-    // The file ends within this line.
+    // Returns true if the file ends within the current line.
     bool is_unfinished() const { return text_.empty() && !ends_with_newline_; }
 
   private:

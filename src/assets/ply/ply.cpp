@@ -12,7 +12,8 @@ namespace {
 
 using Columns = std::vector<std::size_t>;
 
-// Those of the first spelling whose names are all scalar properties; none if there is no such.
+// Returns the columns of the first spelling whose names are all scalar properties of the element.
+// The result is empty if no spelling matches.
 Columns find_columns(const PlyElement& element,
                      std::initializer_list<std::vector<std::string_view>> spellings) {
     for (const auto& names : spellings) {
@@ -32,8 +33,8 @@ Columns color_columns(const PlyElement& element) {
                                   {"r", "g", "b"}});
 }
 
-// Bytes and 16-bit integers use their whole range. Other types hold 0 to 1 or, if any is more, 0 to
-// 255.
+// Colours stored as bytes or 16-bit integers use the type's whole range. Other types hold 0 to 1,
+// or 0 to 255 if any component reaches 2.
 std::vector<Float4> linear_colors(const std::vector<Double3>& stored, Scalar type) {
     const bool bytes =
         type == Scalar::uint8 ||
@@ -67,7 +68,7 @@ class PlyLoader {
         if (sizes_.empty() && vertex_count_ > 0) {
             throw InputError("has points but no faces; raymill renders meshes, not point clouds");
         }
-        // Polygons are cut up last, because the faces may come before the vertices.
+        // Polygons are triangulated last, because the faces may come before the vertices.
         move_face_values_to_vertices();
         std::span<const std::uint32_t> rest = corners_;
         for (std::size_t i = 0; i < sizes_.size(); ++i) {
@@ -157,7 +158,7 @@ class PlyLoader {
         }
     }
 
-    // Each corner gets a vertex of its own.
+    // If the faces have UVs or colours, each corner gets a vertex of its own to hold them.
     void move_face_values_to_vertices() {
         const bool uvs = !corner_uvs_.empty() && corner_uvs_.size() == corners_.size();
         const bool colors =
@@ -179,12 +180,12 @@ class PlyLoader {
     PlyReader& reader_;
     Mesh mesh_;
     std::uint64_t vertex_count_ = 0;
-    std::vector<std::uint32_t> corners_;  // of all polygons, one after another
+    std::vector<std::uint32_t> corners_;  // the vertices of all polygons, one after another
     std::vector<std::uint32_t> sizes_, face_textures_;
     std::vector<Float4> corner_uvs_, face_colors_;
 };
 
-// MeshLab's convention: one material for each "comment TextureFile".
+// Makes one material for each "comment TextureFile" line, which is MeshLab's convention.
 void add_textures(Asset& asset, const std::vector<std::string>& names, FileSet& files) {
     const MaterialSpec plain = asset.materials[0];
     ImageSet images(files);

@@ -41,7 +41,8 @@ PlyReader::PlyReader(std::string_view bytes) : rest_(without_byte_order_mark(byt
     if (lowercase(trim(magic)) != "ply") {
         throw InputError("is not a PLY file: it does not start with \"ply\"");
     }
-    // Binary data may start with an LF, so a header whose lines end in CR alone must keep it.
+    // Binary data may start with an LF, so if the header's lines end in CR alone, an LF after the
+    // header belongs to the data.
     const bool bare_cr =
         whole.substr(magic.size(), whole.size() - rest_.size() - magic.size()) == "\r";
     for (;;) {
@@ -93,7 +94,7 @@ void PlyReader::read_header_line(std::string_view line) {
         elements_.back().properties.push_back(property);
     } else if (keyword == "comment" && lowercase(first) == "texturefile") {
         texture_files_.emplace_back(trim(words));
-    }  // Anything else is a comment; some exporters omit the word.
+    }  // Any other line is a comment, because some exporters omit the word "comment".
 }
 
 void PlyReader::read_row(const PlyElement& element) {
@@ -108,7 +109,7 @@ void PlyReader::read_row(const PlyElement& element) {
         row_[i].resize(static_cast<std::size_t>(count));
         for (double& value : row_[i]) value = read_value(property.type);
     }
-    // Otherwise every later row would be read out of step.
+    // Extra values on an ASCII line would put every later row out of step.
     if (!order_ && !trim(take_line(rest_)).empty()) {
         throw InputError("has a " + element.name +
                          " line that does not match the header's properties");

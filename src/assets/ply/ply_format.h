@@ -1,4 +1,4 @@
-// PLY's container: a header that declares tables, and their values one after another.
+// Reads PLY's container, which is a header that declares tables, followed by the tables' rows.
 #pragma once
 
 #include <optional>
@@ -13,7 +13,7 @@ namespace raymill {
 struct PlyProperty {
     std::string name;
     Scalar type = Scalar::float32;
-    std::optional<Scalar> length_type;  // set for a list
+    std::optional<Scalar> length_type;  // present only if the property is a list
 };
 
 struct PlyElement {
@@ -21,7 +21,7 @@ struct PlyElement {
     std::uint64_t count = 0;
     std::vector<PlyProperty> properties;
 
-    // The index of the first property that has one of these names.
+    // Returns the index of the first property that has one of these names.
     std::optional<std::size_t> find(std::initializer_list<std::string_view> names) const;
 };
 
@@ -32,13 +32,13 @@ class PlyReader {
 
     const std::vector<PlyElement>& elements() const { return elements_; }
 
-    // From the comments of the header.
+    // Returns the texture files that the header's comments name.
     const std::vector<std::string>& texture_files() const { return texture_files_; }
 
-    // Reads the next row, which is one of `element`.
+    // Reads the next row, which must belong to `element`.
     void read_row(const PlyElement& element);
 
-    // Of the row just read. A scalar property has one value.
+    // Returns a property's values in the row that was read last. A scalar property has one value.
     const std::vector<double>& values(std::size_t property) const { return row_[property]; }
 
   private:
@@ -46,7 +46,7 @@ class PlyReader {
     double read_value(Scalar type);
 
     std::string_view rest_;
-    std::optional<std::endian> order_;  // none for ASCII
+    std::optional<std::endian> order_;  // empty for an ASCII file
     bool has_format_ = false;
     std::vector<PlyElement> elements_;
     std::vector<std::string> texture_files_;

@@ -25,7 +25,8 @@ Mesh read_binary(std::string_view bytes) {
     const bool big_endian = claimed_facets(bytes, std::endian::little) > room &&
                             claimed_facets(bytes, std::endian::big) == room;
     const std::endian order = big_endian ? std::endian::big : std::endian::little;
-    // A program that writes to a pipe cannot go back to fill in the count.
+    // A count of 0 means that the facets fill the file, because a program that writes to a pipe
+    // cannot go back to fill in the count.
     const std::uint64_t count =
         claimed_facets(bytes, order) == 0 ? room : claimed_facets(bytes, order);
     if (count > room) {
@@ -62,7 +63,7 @@ Mesh read_ascii(std::string_view text) {
          word = lowercase(take_word(text))) {
         if (word == "solid" || word == "endsolid") {
             in_solid = word == "solid";
-            take_line(text);  // a name, which may be any words
+            take_line(text);  // skips the solid's name, which may be any words
         } else if (word == "facet" || word == "endfacet") {
             in_facet = word == "facet";
         } else if (word == "vertex") {

@@ -6,7 +6,8 @@
 
 namespace raymill {
 
-// ASCII or binary. The facets' stored normals are so often wrong that the winding is used instead.
+// Reads an ASCII or binary STL file. The facets' stored normals are so often wrong that the winding
+// is used instead.
 Asset load_stl(std::string_view bytes);
 
 }  // namespace raymill
