@@ -7,7 +7,8 @@
 namespace raymill {
 namespace {
 
-// Where only one of the two has the array, the other's entries are `absent`.
+// Appends one mesh's attribute to another's. If only one of the meshes has the attribute, the
+// entries for the other are filled with `absent`.
 template <class Value>
 void append_values(std::vector<Value>& values, std::size_t count, const std::vector<Value>& more,
                    std::size_t more_count, const Value& absent = {}) {
@@ -22,6 +23,10 @@ void append_values(std::vector<Value>& values, std::size_t count, const std::vec
 void check_count(std::uint64_t count, std::uint64_t limit, const char* things) {
     if (count > limit)
         throw InputError(fmt::format("has {} {}; the limit is {}", count, things, limit));
+}
+
+bool Mesh::has_vertex_alpha() const {
+    return std::ranges::any_of(colors, [](const Float4& color) { return color[3] < 1; });
 }
 
 std::uint32_t Mesh::duplicate_vertex(std::uint32_t vertex) {

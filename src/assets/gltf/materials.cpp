@@ -10,7 +10,7 @@ constexpr std::uint8_t kGreen = 1;
 constexpr std::uint8_t kBlue = 2;
 constexpr std::uint8_t kAlpha = 3;
 
-// The first three numbers of a colour of three or four.
+// Returns the RGB part of a colour that has three or four numbers.
 Double3 color_or(const Value& color, double fallback) {
     if (!color) return {fallback, fallback, fallback};
     return {color.at(0).number(), color.at(1).number(), color.at(2).number()};
@@ -26,9 +26,21 @@ bool is_opaque(const Value& material) {
     return mode != "MASK" && mode != "BLEND";
 }
 
+void discard_vertex_alpha(Primitive& geometry) {
+    for (Float4& color : geometry.mesh.colors) color[3] = 1;
+    for (MorphedAttribute& morph : geometry.morphs) {
+        if (morph.kind != MorphedAttribute::Kind::color) continue;
+        NumberTable rgb{3, {}};
+        for (std::size_t i = 0; i < morph.base.rows(); ++i)
+            rgb.values.insert(rgb.values.end(), morph.base.row(i), morph.base.row(i) + 3);
+        morph.base = std::move(rgb);
+    }
+}
+
 }  // namespace
 
-void MaterialReader::assign(const Value& primitive, Mesh& mesh) {
+void MaterialReader::assign(const Value& primitive, Primitive& geometry) {
+    Mesh& mesh = geometry.mesh;
     const bool colored = !mesh.colors.empty();
     const Value material = primitive["material"]
                                ? document_.follow(primitive["material"], "materials")
@@ -38,12 +50,9 @@ void MaterialReader::assign(const Value& primitive, Mesh& mesh) {
     mesh.materials.assign(mesh.faces.size(), entry->second);
 
     MaterialSpec& spec = asset_.materials[entry->second];
-    const bool opaque = is_opaque(material);
+    if (is_opaque(material)) discard_vertex_alpha(geometry);
     spec.vertex_colors = spec.vertex_colors || colored;
-    for (Float4& color : mesh.colors) {
-        if (opaque) color[3] = 1;
-        spec.vertex_alpha = spec.vertex_alpha || color[3] < 1;
-    }
+    spec.vertex_alpha = spec.vertex_alpha || mesh.has_vertex_alpha();
 }
 
 MaterialSpec MaterialReader::read(const Value& material) {
@@ -91,8 +100,8 @@ void MaterialReader::read_metallic_roughness(const Value& material, MaterialSpec
     read_input(specular, "specularColor", Property::specular_color, 1, spec);
 }
 
-// It is the non-metal whose head-on reflectance is the specular colour, as KHR_materials_specular
-// describes.
+// A specular-glossiness material becomes a dielectric whose reflectance at normal incidence is the
+// specular colour, as KHR_materials_specular describes.
 void MaterialReader::read_specular_glossiness(const Value& extension, MaterialSpec& spec) {
     const Value texture = extension["specularGlossinessTexture"];
     read_input(extension, "diffuse", Property::base_color, 1, spec);
@@ -111,7 +120,7 @@ void MaterialReader::read_extensions(const Value& material, MaterialSpec& spec) 
 
     if (const Value transmission = material.extension("KHR_materials_transmission")) {
         read_input(transmission, "transmission", Property::transmission, 0, spec);
-        // A thickness only says that there is a volume: the rays measure it themselves.
+        // A thickness only says that there is a volume: the rays measure the true distance.
         const Value volume = material.extension("KHR_materials_volume");
         spec.thin = !(volume["thicknessFactor"].number_or(0) > 0);
         if (volume["attenuationDistance"].number_or(0) > 0) {
@@ -173,11 +182,8 @@ std::optional<TextureUse> MaterialReader::read_texture(const Value& info, Proper
 
 std::uint32_t MaterialReader::read_image(const Value& reference) {
     const Value image = document_.follow(reference, "images");
-    if (!image["uri"]) {
-        const std::string_view bytes =
-            document_.view(image["bufferView"]);  // a fault here is the file's own
-        return images_.add(image.path(), [&] { return std::string(bytes); });
-    }
+    // A broken buffer view is an error in the file itself, and not merely a lost texture.
+    if (!image["uri"]) return images_.add_view(image.path(), document_.view(image["bufferView"]));
     const std::string uri = image["uri"].text();
     return images_.add(uri.starts_with("data:") ? image.path() : uri,
                        [&] { return document_.read_uri(uri); });
