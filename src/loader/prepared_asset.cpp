@@ -1,5 +1,6 @@
 #include "loader/prepared_asset.h"
 
+#include "assets/bake.h"
 #include "assets/vertex_frames.h"
 #include "base/error.h"
 #include "base/parallel.h"
@@ -9,7 +10,7 @@ namespace raymill {
 namespace {
 
 // Parts of a file overlap, and one tree over all their triangles is much faster to trace than a
-// tree of trees. So a mesh is instanced only where that saves more triangles than this.
+// tree of trees. So a mesh is instanced only where that saves more than this many triangles.
 constexpr std::size_t kMostCopiedTriangles = 2048;
 
 void add_vertex_frames(Mesh& mesh, const std::vector<MaterialSpec>& materials,
@@ -27,11 +28,12 @@ struct Group {
     std::vector<Affine> placements;
 };
 
-// The first group is all that is not instanced, in the file's coordinates.
+// The first group joins all meshes that are not instanced, in the file's coordinates. Each further
+// group is one instanced mesh.
 std::vector<Group> group_meshes(Asset& asset) {
     std::vector<std::vector<Affine>> placements(asset.meshes.size());
     for (const Placement& placement : asset.placements) {
-        placements[placement.mesh].push_back(placement.mesh_to_file);
+        placements[placement.mesh].push_back(placement.transform);
     }
     std::vector<Group> groups = {{{}, {Affine{}}}};
     for (std::size_t i = 0; i < asset.meshes.size(); ++i) {
@@ -74,6 +76,7 @@ int tangent_set_of(const MaterialSpec& material) {
 }
 
 PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
+    asset = bake_pose(std::move(asset));
     parallel_for(asset.meshes.size(), [&](std::size_t i) {
         add_vertex_frames(asset.meshes[i], asset.materials, options);
     });

@@ -20,15 +20,15 @@ class Value {
     Value operator[](const char* key) const;
     Value extension(const char* name) const { return (*this)["extensions"][name]; }
 
-    // Of an array; an absent one is empty.
+    // These functions read an array. An absent value counts as an empty array.
     std::size_t size() const;
     Value at(std::size_t index) const;
     std::vector<Value> items() const;
 
-    // Of an object; an absent one has none.
+    // Returns an object's keys. An absent value has none.
     std::vector<std::string> keys() const;
 
-    // This value as an index into `array`.
+    // Returns this value as an index, after checking that `array` has such an entry.
     std::uint32_t index_in(const Value& array) const;
 
     std::uint64_t natural() const;
@@ -38,6 +38,9 @@ class Value {
     bool is_true() const;
     std::string text() const;
     std::string text_or(const char* fallback) const { return *this ? text() : fallback; }
+
+    // Returns the string, or "" for any other value. A bad name is no reason to refuse a file.
+    std::string label() const;
 
     template <std::size_t count>
     std::array<double, count> numbers_or(std::array<double, count> values) const {

@@ -1,5 +1,6 @@
 #include "job/format/grammar.h"
 #include "model/material.h"
+#include "model/mesh_formats.h"
 
 namespace raymill {
 namespace {
@@ -21,7 +22,7 @@ Rule matrix(std::size_t size) { return list(list(coordinate(), size, size), size
 Json origin() { return {0, 0, 0}; }
 Json white() { return {1, 1, 1}; }
 
-// A value, or a texture that multiplies one.
+// A material input is a value, or a texture that multiplies a value.
 Rule input_rule(const PropertyInfo& info) {
     using Kind = PropertyInfo::Kind;
     const Rule each = number(info.kind == Kind::normal_map ? -info.most : 0, info.most);
@@ -73,7 +74,7 @@ Rule material_rule(bool is_override) {
 Rule object_rule() {
     return record({
         optional("shape", choice({"rectangle", "cube", "sphere"})),
-        optional("file", file({".gltf", ".glb", ".obj", ".ply", ".stl"})).about("A mesh file"),
+        optional("file", file(mesh_extensions())).about("A mesh file"),
         optional("enabled", boolean(), true).about("With false it is left out, and keeps its id"),
         optional("material", text()).about("Replaces all of the file's materials"),
         optional("material_overrides", material_rule(true)).about("Changes single properties"),
