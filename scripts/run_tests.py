@@ -268,7 +268,7 @@ def main() -> int:
     times_file = program.with_name("test-times.json")
     times = read_times(times_file)
     cases = slowest_first(list_cases(command), times)
-    skipped = report_skipped(command, cases, briefly=arguments.quick)
+    skipped = report_skipped(command, cases, briefly=arguments.quick or has_selection)
     results = run_cases(command, cases, arguments.jobs, arguments.limit, has_selection)
     times |= {result.case.name: round(result.seconds, 2) for result in results}
     with contextlib.suppress(OSError):
