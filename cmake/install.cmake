@@ -1,5 +1,5 @@
 # `cmake --install` and CPack give the same tree, which may be moved:
-#   bin/raymill
+#   bin/              raymill, and raymill-loader, which it starts
 #   lib/raymill/      the libraries that a node is unlikely to have; see bundle.cmake
 #   share/raymill/    the examples and the manual, laid out as in the checkout
 
@@ -30,11 +30,12 @@ folders_of(folders ${cxx_runtime} ${MPI_CXX_LIBRARIES} fmt::fmt draco::draco
 # empty entries, and those make the loader search the working directory.
 get_target_property(denoiser_runtime raymill BUILD_RPATH)
 set(run_path ${denoiser_runtime} "$ORIGIN/../lib/raymill" ${folders})
-set_target_properties(raymill PROPERTIES INSTALL_RPATH "${run_path}" BUILD_WITH_INSTALL_RPATH ON)
+set_target_properties(raymill raymill-loader PROPERTIES INSTALL_RPATH "${run_path}" BUILD_WITH_INSTALL_RPATH ON)
 # An RPATH, unlike a RUNPATH, also serves the libraries that the bundled ones need.
 target_link_options(raymill PRIVATE LINKER:--disable-new-dtags)
+target_link_options(raymill-loader PRIVATE LINKER:--disable-new-dtags)
 
-install(TARGETS raymill DESTINATION bin)
+install(TARGETS raymill raymill-loader DESTINATION bin)
 install(CODE "
     set(program [[$<TARGET_FILE:raymill>]])
     set(objdump [[${CMAKE_OBJDUMP}]])

@@ -25,13 +25,21 @@ configure_file(base/version.h.in generated/base/version.h)
 target_include_directories(raymill_base PUBLIC . ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(raymill_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
+if(RAYMILL_HAS_CUDA)  # NVTX is a header of the toolkit
+    target_compile_definitions(raymill_base PRIVATE RAYMILL_NVTX)
+    target_include_directories(raymill_base SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+    target_link_libraries(raymill_base PRIVATE ${CMAKE_DL_LIBS})
+endif()
+
 add_layer(image USES base kernels LIBRARIES PkgConfig::openexr PkgConfig::deflate PkgConfig::textures)
 target_include_directories(raymill_image SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 
 add_layer(model USES image)
 add_layer(assets USES model LIBRARIES draco::draco meshoptimizer::meshoptimizer)
 add_layer(bvh USES base kernels)
-add_layer(loader USES assets bvh)
+add_layer(loader EXCEPT loader_main USES assets bvh)
+add_executable(raymill-loader loader/loader_main.cpp)
+target_link_libraries(raymill-loader PRIVATE raymill_loader)
 
 add_layer(scene EXCEPT tabulate_albedo USES loader)
 add_executable(tabulate_albedo scene/tabulate_albedo.cpp)
@@ -66,4 +74,5 @@ target_compile_options(raymill_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(raymill_cli PUBLIC raymill_pipeline raymill_export PRIVATE CLI11::CLI11)
 add_executable(raymill)
 target_link_libraries(raymill PRIVATE raymill_cli)
+add_dependencies(raymill raymill-loader)
 set_target_properties(raymill PROPERTIES BUILD_RPATH "$ORIGIN/oidn/runtime")  # see scripts/install-denoiser

@@ -1,7 +1,7 @@
 find_package(doctest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/tests/(fake_cuda|mishaps)/")
+list(FILTER sources EXCLUDE REGEX "/tests/(fake_cuda|fault_injection)/")
 add_executable(raymill_tests ${sources})
 # Most of a file's time goes to the libraries' templates, so a folder's tests are compiled together.
 set_target_properties(raymill_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
@@ -17,14 +17,17 @@ target_link_libraries(raymill_tests PRIVATE raymill_pipeline raymill_export doct
 target_compile_definitions(raymill_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_options(raymill_tests PRIVATE -O1)  # builds in half the time
 
-add_library(raymill_mishaps MODULE mishaps/mishaps.cpp)
-set_target_properties(raymill_mishaps PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(raymill_mishaps PRIVATE ${CMAKE_DL_LIBS})
-add_dependencies(raymill_tests raymill raymill_mishaps)
+add_library(raymill_fault_injection MODULE fault_injection/fault_injection.cpp)
+set_target_properties(raymill_fault_injection PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(raymill_fault_injection PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(raymill_tests raymill raymill_fault_injection)
 
 # The whole program, with these in place of the CUDA runtime and the kernels. Since they define every
 # symbol that it uses of those, the linker takes nothing from the real libraries.
 if(RAYMILL_HAS_CUDA)
+    target_compile_definitions(raymill_tests PRIVATE RAYMILL_HAS_CUDA)
+    target_link_libraries(raymill_tests PRIVATE CUDA::cudart_static)
+
     add_executable(raymill_fake_cuda fake_cuda/runtime.cpp fake_cuda/kernels.cpp)
     target_include_directories(raymill_fake_cuda PRIVATE .)
     target_include_directories(raymill_fake_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

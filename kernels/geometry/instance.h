@@ -1,5 +1,5 @@
 // The two levels of a scene's geometry. "World" in kernels/ is the scene's world moved so that its
-// coordinates are small; see FlatScene::origin.
+// coordinates are small; see GeometryTable::origin.
 #pragma once
 
 #include "kernels/geometry/node.h"
@@ -30,6 +30,10 @@ struct alignas(16) Instance {
     const Vec4* colors;
     const Vec4* tangents;    // w is the sign of the bitangent, as in glTF
     uint32_t first_emitter;  // of its triangles in Lights::emitter_densities, or kNoEmitters
+
+    // The index of its object in SceneView::labels. Objects are in the order of their ids.
+    uint32_t label;
+    const uint32_t* labels;  // by triangle, for a mesh that joins several objects
 };
 
 struct Geometry {
@@ -47,6 +51,10 @@ struct MeshPoint {
 RM_FUNCTION uint32_t material_of(const Instance& instance, uint32_t triangle) {
     return instance.first_material +
            (instance.materials != nullptr ? instance.materials[triangle] : 0);
+}
+
+RM_FUNCTION uint32_t label_of(const Instance& instance, uint32_t triangle) {
+    return instance.labels != nullptr ? instance.labels[triangle] : instance.label;
 }
 
 // A tree may hold copies of a triangle in several leaves. The first stands for them all.

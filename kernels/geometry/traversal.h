@@ -59,7 +59,8 @@ class Traversal {
         }
     }
 
-    // With neither, the answer is known. An item is a triangle or an instance.
+    // The walk is over when it has neither an item nor a node. An item is a triangle or an
+    // instance.
     RM_FUNCTION bool has_item() const { return items_.left() != 0; }
     RM_FUNCTION bool has_node() const { return items_.left() == 0 && nodes_.left() != 0; }
     RM_FUNCTION bool is_busy() const { return (items_.left() | nodes_.left()) != 0; }
@@ -88,7 +89,7 @@ class Traversal {
         }
     }
 
-    // Call it after visits. If they left nothing to do, it goes back up the tree.
+    // Call this after visits. If they left nothing to do, the walk goes back up the tree.
     template <class WorldRay>
     RM_FUNCTION void resume(const Geometry& geometry, const Pending* stack,
                             const WorldRay& world_ray) {
@@ -141,8 +142,17 @@ class Traversal {
         entry_depth_ = depth_;
     }
 
-    // Equal distances go to the lower instance, then the lower triangle, so the winner does not
-    // depend on the order of the visits.
+    // Equal distances go to the object with the lower id, then to the lower instance, and then to
+    // the lower triangle. The winner thus does not depend on the order of the visits.
+    RM_FUNCTION bool wins_tie(const Geometry& geometry, uint32_t triangle) const {
+        const Instance& own = geometry.instances[instance_];
+        const uint32_t label = label_of(own, triangle);
+        const uint32_t rival = label_of(geometry.instances[hit_.instance], hit_.triangle);
+        if (label != rival) return label < rival;
+        if (instance_ != hit_.instance) return instance_ < hit_.instance;
+        return original_of(own, triangle) < original_of(own, hit_.triangle);
+    }
+
     template <class AnyHit>
     RM_FUNCTION bool visit_triangle(const Geometry& geometry, uint32_t triangle,
                                     const AnyHit& any_hit) {
@@ -150,13 +160,9 @@ class Traversal {
             (levels == Levels::one ? geometry.first_entry.triangles : triangles_) + triangle,
             shear_);
         if (!(triangle_hit.t > 0 && triangle_hit.t <= hit_.t)) return false;
-        if (query == Query::closest && triangle_hit.t == hit_.t && hit_.instance != kNoInstance) {
-            const Instance& own = geometry.instances[instance_];
-            if (instance_ == hit_.instance
-                    ? original_of(own, triangle) >= original_of(own, hit_.triangle)
-                    : instance_ > hit_.instance)
-                return false;
-        }
+        if (query == Query::closest && triangle_hit.t == hit_.t && hit_.instance != kNoInstance &&
+            !wins_tie(geometry, triangle))
+            return false;
         if (!any_hit(geometry, {instance_, triangle, triangle_hit.edges / sum(triangle_hit.edges)},
                      triangle_hit.front))
             return false;
@@ -174,7 +180,7 @@ class Traversal {
 
     uint32_t instance_ = 0;
 
-    // For two levels.
+    // Only a walk of two levels uses these.
     const Node* tree_ = nullptr;
     const Triangle* triangles_ = nullptr;
 

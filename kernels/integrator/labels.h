@@ -38,7 +38,7 @@ RM_FUNCTION Labels trace_labels(const SceneView& scene, const RenderParams& para
 
     const SurfaceInteraction surface = surface_at(scene.geometry, start.ray, hit);
     const Instance& instance = scene.geometry.instances[hit.instance];
-    const SurfaceLabel label = scene.labels[surface.material];
+    const SurfaceLabel label = scene.labels[label_of(instance, hit.triangle)];
     const auto in_world = [](float value, double origin) {
         return static_cast<float>(static_cast<double>(value) + origin);
     };

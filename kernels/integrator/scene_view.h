@@ -10,14 +10,14 @@ namespace raymill {
 
 struct SurfaceLabel {
     uint32_t object, category;
-    bool v_runs_up;  // in its file, which the loader has turned over
+    bool v_runs_up;  // true if the file's v runs up, in which case the mesh holds 1 - v
 };
 
 struct SceneView {
     Geometry geometry;
     Lights lights;
     Materials materials;
-    const SurfaceLabel* labels;  // for each material, since no two objects share one
+    const SurfaceLabel* labels;  // for each object
     double origin[3];            // where the kernels' origin is in the scene's world
 
     // What the scene needs, so that leaner kernels can run for one that needs less.

@@ -40,6 +40,9 @@ class MaterialLookup {
 
     RM_FUNCTION Vec3 emission() const { return color(Property::emission, material_->emission); }
 
+    // The factor by which the texture scales the emission here.
+    RM_FUNCTION Vec3 emission_texel() const { return color(Property::emission, splat(1)); }
+
     RM_FUNCTION Material base() const {
         Material m = load_constant(material_);
         m.base_color = color(Property::base_color, m.base_color) * color_.xyz;

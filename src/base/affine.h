@@ -84,6 +84,8 @@ struct Affine {
 
     Matrix4 rows() const;
     static Affine from_rows(const Matrix4& rows);
+
+    bool operator==(const Affine&) const = default;
 };
 
 Affine operator*(const Affine& second, const Affine& first);

@@ -18,7 +18,7 @@
 
 namespace raymill {
 
-ChildProcess::ChildProcess(const std::vector<std::string>& arguments) {
+ChildProcess::ChildProcess(const std::string& program, const std::vector<std::string>& arguments) {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
         throw RunError("cannot start a helper process: " + describe_errno(errno));
@@ -37,9 +37,8 @@ ChildProcess::ChildProcess(const std::vector<std::string>& arguments) {
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &blocked);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    // /proc/self/exe stays valid even after the program's file has been replaced.
     const int error =
-        posix_spawn(&id_, "/proc/self/exe", &actions, &attributes, pointers.data(), environ);
+        posix_spawn(&id_, program.c_str(), &actions, &attributes, pointers.data(), environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);

@@ -1,4 +1,4 @@
-// Another copy of this program, for work that may crash or hang.
+// A helper process, for work that may crash or hang.
 #pragma once
 
 #include <sys/types.h>
@@ -8,11 +8,14 @@
 
 namespace raymill {
 
+// This path names the running program, even after its file has been replaced.
+constexpr const char* kOwnProgram = "/proc/self/exe";
+
 class ChildProcess {
   public:
     // Starts the child with SIGINT, SIGTERM and SIGUSR1 blocked, because launchers send these
     // signals to whole process groups. Throws a RunError.
-    explicit ChildProcess(const std::vector<std::string>& arguments);
+    ChildProcess(const std::string& program, const std::vector<std::string>& arguments);
     ChildProcess(const ChildProcess&) = delete;
     ChildProcess& operator=(const ChildProcess&) = delete;
     ~ChildProcess();

@@ -148,4 +148,27 @@ std::string brief(const Json& value) {
     return text.substr(0, end) + "...";
 }
 
+std::string json_text(const Json& value, int indent) {
+    return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+void append_json_number(std::string& text, double number) {
+    if (!std::isfinite(number)) {
+        text += "null";
+        return;
+    }
+    // This is the routine behind dump(). Another would now and then choose a different last digit.
+    std::array<char, 64> digits;
+    text.append(digits.data(), nlohmann::detail::to_chars(digits.begin(), digits.end(), number));
+}
+
+void append_json_numbers(std::string& text, std::span<const double> numbers) {
+    text += '[';
+    for (const double& number : numbers) {
+        if (&number != numbers.data()) text += ',';
+        append_json_number(text, number);
+    }
+    text += ']';
+}
+
 }  // namespace raymill

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "base/parallel.h"
-#include "loader/convert.h"
+#include "bvh/convert.h"
 
 namespace raymill {
 namespace {

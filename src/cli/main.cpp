@@ -95,7 +95,7 @@ int main(int argc, char** argv) {
     occupy_standard_descriptors();
     try {
         const std::string_view command = argc > 1 ? argv[1] : "";
-        if (argc == 2 && command == LoaderProcess::kCommand) serve_loads();
+        if (argc == 2 && command == kLoaderCommand) serve_loads();
         if (argc == 2 && command == kIsolationCommand) serve_isolated_frame();
         if (command == "render") catch_stop_signals();
         const CommandLine line(argc, argv);

@@ -25,16 +25,15 @@ std::string job_of_frame(const Job& job, const std::string& id, FrameLoader& loa
     if (one.size() > 1) throw InputError("--scene: takes the id of one frame");
     const FrameTask task = loader.load(one[0]);
     if (!task.error.empty()) throw InputError(task.error);
-    return loader.lone_job(task.frame);
+    return lone_job(job, task.frame);
 }
 
 // Returns how many frames cannot be rendered.
 std::uint64_t print_plan(const PlanOptions& options) {
     if (!options.dataset.empty()) read_layout(options.dataset);  // to refuse a mistyped folder
     const Job job = open_job(options.job, options.dataset);
-    LoaderProcess process(options.job.limits, [] { return false; });
-    AssetCache cache(options.job.loading, process.as_loader());
-    FrameLoader loader(job, cache, FrameLoader::Purpose::plan);
+    AssetCache cache = open_cache(options.job);
+    FrameLoader loader(job, cache, FrameLoader::Purpose::plan, job.draws > 1);
     if (options.scene) {
         print_line(job_of_frame(job, *options.scene, loader));
         return 0;
@@ -50,7 +49,7 @@ std::uint64_t print_plan(const PlanOptions& options) {
     for (std::uint64_t i = 0; i < frames.size(); ++i) {
         const FrameTask task = loader.load(frames[i]);
         if (!task.error.empty()) ++failed;
-        print_line(task.error.empty() ? plan_record(job, task.frame, task.scene->record)
+        print_line(task.error.empty() ? plan_record(job, task.frame, *task.scene.record)
                                       : failure_record(job, task.frame, task.error, std::nullopt));
     }
     return failed;

@@ -168,13 +168,13 @@ class CocoFormat : public ExportFormat {
         const FloatImage instances = source_.passes.values(frame, "instance");
         const std::map<std::uint32_t, std::string> masks = masks_of(instances);
         std::vector<Json> annotations;
-        for (const auto& [object, pixels, box] : frame.objects) {
+        for (const StoredObject& object : frame.objects) {
             if (!object.category || !masks.contains(object.id)) continue;
             annotations.push_back({{"image_id", frame.id},
                                    {"category_id", category_ids_.at(*object.category)},
                                    {"instance_id", object.id},
-                                   {"bbox", box},
-                                   {"area", pixels},
+                                   {"bbox", object.box},
+                                   {"area", object.pixels},
                                    {"iscrowd", 0},
                                    {"segmentation",
                                     {{"size", {instances.height, instances.width}},

@@ -8,6 +8,7 @@
 #include "job/format/grammar.h"
 #include "job/format/ineffective_settings.h"
 #include "job/format/read_render.h"
+#include "job/sampling/compiled_job.h"
 #include "job/sampling/dry_run.h"
 #include "job/sampling/read_parameters.h"
 #include "job/schema/check.h"
@@ -89,8 +90,7 @@ Job load_job(const std::filesystem::path& file, const std::vector<std::string>& 
     job.render = read_render(root["render"]);
     job.outputs = read_outputs(root, job.render);
     compiled->parameters = read_parameters(root, compiled->document, kept, job);
-    job.has_varying_scene = !std::all_of(compiled->parameters.begin(), compiled->parameters.end(),
-                                         std::mem_fn(&Parameter::is_of_camera));
+
     compiled->samplers = read_views(root, job);
     for (const ViewSampler& sampler : compiled->samplers) job.view_sets.push_back(sampler.set());
     job.categories = read_categories(*compiled);
@@ -99,10 +99,9 @@ Job load_job(const std::filesystem::path& file, const std::vector<std::string>& 
     check_limits(root, job);
     if (root.has("noise_key")) compiled->noise_key = read_noise_key(root["noise_key"], job);
 
-    FrameValues first(job);
-    first.go_to(0);
-    job.scene = first.scene();
-    dry_run(job);
+    job.scene = dry_run(job);
+    job.has_varying_files = has_varying_files(job.scene);
+    compiled->document.sources.files_are_checked = true;
     job.warnings = find_ineffective_settings(job);
     return job;
 }

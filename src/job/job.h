@@ -44,7 +44,9 @@ struct Job {
     std::uint64_t seed = 0;
     std::uint64_t draws = 1;
     std::uint64_t frames_per_tar = 0;  // 0 for loose files
-    bool has_varying_scene = false;    // apart from its camera
+
+    bool has_varying_files = false;  // a parameter names some file of frame 0
+
     std::shared_ptr<const CompiledJob> compiled;
 
     std::uint64_t view_count() const;

@@ -2,22 +2,30 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "assets/shapes.h"
-#include "base/error.h"
+#include "base/profile_range.h"
 
 namespace raymill {
 namespace {
 
-Mesh make_shape(Shape shape) {
-    if (shape == Shape::cube) return make_cube();
-    return shape == Shape::sphere ? make_sphere() : make_rectangle();
-}
+// Loads that nobody waits for yet stop starting once this much is loaded and not collected.
+constexpr std::uint64_t kMostBytesAhead = 512 << 20;
 
-PrepareOptions needs_of(const ObjectDescription& object) {
-    MaterialSpec material = object.material.value_or(MaterialSpec{});
-    for (const MaterialEdit& edit : object.material_overrides) edit(material);
-    return {object.smooth.value_or(false), tangent_set_of(material)};
+// An entry is taken to cost this much besides its arrays, which bounds how many there can be.
+constexpr std::size_t kEntryBytes = 256 << 10;
+
+Mesh make_shape(Shape shape) {
+    switch (shape) {
+        case Shape::rectangle:
+            return make_rectangle();
+        case Shape::cube:
+            return make_cube();
+        case Shape::sphere:
+            return make_sphere();
+    }
+    throw std::logic_error("unknown shape");
 }
 
 template <class... Values>
@@ -37,94 +45,220 @@ std::size_t bytes_of(const PreparedAsset& asset) {
     return bytes;
 }
 
-// What an entry is taken to cost besides its arrays, which also bounds how many there can be.
-constexpr std::size_t kEntryBytes = 256 << 10;
+struct LoadResult {
+    std::shared_ptr<const LoadedFile> file;
+    std::exception_ptr failure;
+    bool is_bad = false;
+    std::uint64_t bytes = 0;
+};
+
+LoadResult try_to_load(const AssetCache::Loader& loader, const LoadRequest& request,
+                       const std::stop_token& stop) {
+    const ProfileRange range("load file");
+    try {
+        auto file =
+            std::make_shared<const LoadedFile>(loader ? loader(request, stop) : load_file(request));
+        const std::size_t bytes =
+            std::visit([](const auto& each) { return bytes_of(each); }, *file);
+        return {std::move(file), nullptr, false, bytes + kEntryBytes};
+    } catch (const InputError&) {
+        return {nullptr, std::current_exception(), true};
+    } catch (const std::bad_alloc&) {
+        return {nullptr, std::make_exception_ptr(InputError("does not fit in memory")), true};
+    } catch (...) {
+        return {nullptr, std::current_exception(), false};
+    }
+}
 
 }  // namespace
 
-template <class Value, class Load>
-std::shared_ptr<const Value> AssetCache::get(const Key& key, const InputFile& file,
-                                             const Load& load) {
-    if (!entries_.contains(key)) {
-        ++loads_;
-        try {
-            const auto value = std::make_shared<const Value>(load());
-            entries_[key] = {value, "", bytes_of(*value) + kEntryBytes};
-        } catch (const InputError& error) {
-            entries_[key] = {nullptr, error.what()};
-        } catch (const std::bad_alloc&) {
-            entries_[key] = {nullptr, "does not fit in memory"};
+AssetCache::AssetCache(LoadOptions options, Loader loader, CacheLimits limits)
+    : options_(std::move(options)), loader_(std::move(loader)), limits_(limits) {}
+
+// All threads are told to stop before the first is joined.
+AssetCache::~AssetCache() {
+    for (std::jthread& thread : threads_) thread.request_stop();
+}
+
+void AssetCache::set_limits(CacheLimits limits) {
+    Evicted evicted;
+    const std::lock_guard lock(mutex_);
+    limits_ = limits;
+    evict_excess(evicted);
+    may_load_.notify_all();
+}
+
+CacheLimits AssetCache::limits() const {
+    const std::lock_guard lock(mutex_);
+    return limits_;
+}
+
+AssetCache::Statistics AssetCache::statistics() const {
+    const std::lock_guard lock(mutex_);
+    return statistics_;
+}
+
+AssetCache::Future AssetCache::request_mesh(const std::filesystem::path& path, InputFile::Use use,
+                                            const PrepareOptions& needs, bool with_materials) {
+    LoadRequest mesh{LoadRequest::Kind::mesh, path, options_, needs};
+    mesh.options.materials = with_materials;
+    return request(mesh, use);
+}
+
+AssetCache::Future AssetCache::request_texture(const std::filesystem::path& path,
+                                               InputFile::Use use) {
+    return request({LoadRequest::Kind::texture, path, {}, {}}, use);
+}
+
+AssetCache::Future AssetCache::request_environment(const std::filesystem::path& path,
+                                                   InputFile::Use use) {
+    return request({LoadRequest::Kind::map, path, {}, {}}, use);
+}
+
+std::shared_ptr<const PreparedAsset> AssetCache::shape(Shape shape, const PrepareOptions& needs) {
+    const std::lock_guard lock(shapes_mutex_);
+    auto& asset = shapes_[{shape, needs.smooth, needs.tangent_set}];
+    if (!asset)
+        asset = std::make_shared<PreparedAsset>(prepare_asset(Asset::of(make_shape(shape)), needs));
+    return asset;
+}
+
+AssetCache::Key AssetCache::key_of(const LoadRequest& request) {
+    return {request.kind, request.path.native(), request.options.materials, request.needs.smooth,
+            request.needs.tangent_set};
+}
+
+AssetCache::Future AssetCache::request(const LoadRequest& request, InputFile::Use use) {
+    std::unique_lock lock(mutex_);
+    const auto [found, is_new] = entries_.try_emplace(key_of(request));
+    Entry& entry = found->second;
+    if (is_new) entry.request = request;
+    entry.use = std::min(entry.use, use);
+    if (entry.state == Entry::State::absent) enqueue(entry);
+    if (entry.state == Entry::State::ready) ready_.splice(ready_.end(), ready_, entry.place);
+    ++entry.futures;
+    lock.unlock();
+
+    Future future;
+    future.cache_ = this;
+    future.entry_ = {&entry, [this](Entry* released) { release(*released); }};
+    return future;
+}
+
+std::shared_ptr<const LoadedFile> AssetCache::wait_for(Entry& entry) {
+    std::unique_lock lock(mutex_);
+    while (entry.state != Entry::State::ready && entry.state != Entry::State::failed) {
+        if (entry.state == Entry::State::absent) enqueue(entry);
+        if (entry.state == Entry::State::queued && !std::exchange(entry.is_awaited, true)) {
+            std::erase(queue_, &entry);
+            queue_.push_front(&entry);
+            may_load_.notify_all();
+        }
+        const ProfileRange range("wait for file");
+        loaded_.wait(lock);
+    }
+    if (entry.failure) std::rethrow_exception(entry.failure);
+    if (!std::exchange(entry.is_delivered, true)) {
+        undelivered_bytes_ -= entry.bytes;
+        statistics_.delivered_bytes += entry.bytes;
+        may_load_.notify_all();
+    }
+    ready_.splice(ready_.end(), ready_, entry.place);
+    return entry.file;
+}
+
+void AssetCache::release(Entry& entry) {
+    Evicted evicted;
+    const std::lock_guard lock(mutex_);
+    --entry.futures;
+    forget_if_unwanted(entry, evicted);
+    evict_excess(evicted);
+}
+
+void AssetCache::run_loads(const std::stop_token& stop) {
+    for (;;) {
+        Evicted evicted;
+        std::unique_lock lock(mutex_);
+        may_load_.wait(lock, stop, [&] { return may_start_load(); });
+        if (stop.stop_requested()) return;
+        Entry& entry = *queue_.front();
+        queue_.pop_front();
+        entry.state = Entry::State::loading;
+        ++loading_;
+
+        lock.unlock();
+        LoadResult result = try_to_load(loader_, entry.request, stop);
+        lock.lock();
+
+        --loading_;
+        entry.state = result.file ? Entry::State::ready : Entry::State::failed;
+        entry.file = std::move(result.file);
+        entry.failure = result.failure;
+        entry.is_bad = result.is_bad;
+        entry.bytes = result.bytes;
+        if (entry.file) entry.place = ready_.insert(ready_.end(), &entry);
+        statistics_.bytes += entry.bytes;
+        undelivered_bytes_ += entry.bytes;
+        forget_if_unwanted(entry, evicted);
+        evict_excess(evicted);
+        loaded_.notify_all();
+    }
+}
+
+void AssetCache::enqueue(Entry& entry) {
+    if (threads_.size() < std::min<std::size_t>(limits_.loaders, loading_ + queue_.size() + 1))
+        threads_.emplace_back([this](const std::stop_token& stop) { run_loads(stop); });
+    queue_.push_back(&entry);
+    entry.state = Entry::State::queued;
+    entry.is_awaited = entry.is_delivered = false;
+    ++statistics_.loads;
+    may_load_.notify_one();
+}
+
+bool AssetCache::may_start_load() const {
+    return !queue_.empty() && loading_ < limits_.loaders &&
+           (queue_.front()->is_awaited ||
+            undelivered_bytes_ < std::min(kMostBytesAhead, limits_.bytes / 2));
+}
+
+void AssetCache::forget_if_unwanted(Entry& entry, Evicted& evicted) {
+    if (entry.futures > 0 || entry.state == Entry::State::loading || entry.is_bad) return;
+    if (entry.state == Entry::State::ready) {
+        if (entry.use == InputFile::Use::passing) return evict(entry, evicted);
+        if (!std::exchange(entry.is_delivered, true)) undelivered_bytes_ -= entry.bytes;
+        may_load_.notify_all();
+        return;
+    }
+    if (entry.state == Entry::State::queued) std::erase(queue_, &entry);
+    entries_.erase(key_of(entry.request));
+}
+
+// A Future that still refers to the entry will load the file again.
+void AssetCache::evict(Entry& entry, Evicted& evicted) {
+    evicted.push_back(std::move(entry.file));
+    ready_.erase(entry.place);
+    entry.state = Entry::State::absent;
+    statistics_.bytes -= entry.bytes;
+    if (!entry.is_delivered) {
+        undelivered_bytes_ -= entry.bytes;
+        may_load_.notify_all();
+    }
+    if (entry.futures == 0) entries_.erase(key_of(entry.request));
+}
+
+// Files that a coming frame has requested go only after all others, or looking ahead could pin a
+// whole list.
+void AssetCache::evict_excess(Evicted& evicted) {
+    for (const bool even_if_requested : {false, true}) {
+        for (auto next = ready_.begin();
+             next != ready_.end() && statistics_.bytes > limits_.bytes;) {
+            Entry& entry = **next++;
+            const bool is_idle = entry.is_delivered && entry.file.use_count() == 1;
+            if (entry.use == InputFile::Use::recurring &&
+                (entry.futures == 0 || (even_if_requested && is_idle)))
+                evict(entry, evicted);
         }
     }
-    Entry& entry = entries_.at(key);
-    entry.last_scene = scene_;
-    if (!entry.value) throw InputError(file.where + ": " + entry.failure);
-    entry.use = std::min(entry.use, file.use);
-    return std::static_pointer_cast<const Value>(entry.value);
-}
-
-LoadRequest AssetCache::request_for(const ObjectDescription& object) const {
-    LoadRequest request{Kind::mesh, object.file ? object.file->path : "", options_,
-                        needs_of(object)};
-    request.options.materials = object.file && !object.material;
-    return request;
-}
-
-std::vector<LoadRequest> AssetCache::passing_requests(const SceneDescription& scene) const {
-    std::vector<LoadRequest> requests;
-    const auto add = [&](const InputFile& file, const LoadRequest& request) {
-        if (file.use == InputFile::Use::passing && std::ranges::count(requests, request) == 0)
-            requests.push_back(request);
-    };
-    for (const ObjectDescription& object : scene.objects) {
-        if (object.file) add(*object.file, request_for(object));
-    }
-    for (const InputFile& file : scene.textures) add(file, {Kind::texture, file.path, {}, {}});
-    if (const auto& file = scene.environment.file) add(*file, {Kind::map, file->path, {}, {}});
-    return requests;
-}
-
-std::shared_ptr<const PreparedAsset> AssetCache::asset_for(const ObjectDescription& object) {
-    const LoadRequest request = request_for(object);
-    const PrepareOptions& needs = request.needs;
-    const InputFile file = object.file.value_or(InputFile{.where = object.where});
-    return get<PreparedAsset>(
-        {Kind::mesh, file.path, object.shape, request.options.materials, needs.smooth,
-         needs.tangent_set},
-        file, [&] {
-            return object.file ? std::get<PreparedAsset>(loader_(request))
-                               : prepare_asset(Asset::of(make_shape(object.shape)), needs);
-        });
-}
-
-std::shared_ptr<const LoadedTexture> AssetCache::texture(const InputFile& file) {
-    return get<LoadedTexture>({Kind::texture, file.path, {}, {}, {}, {}}, file, [&] {
-        return std::get<LoadedTexture>(loader_({Kind::texture, file.path, {}, {}}));
-    });
-}
-
-std::shared_ptr<const EnvironmentMap> AssetCache::environment(const InputFile& file) {
-    return get<EnvironmentMap>({Kind::map, file.path, {}, {}, {}, {}}, file, [&] {
-        return std::get<EnvironmentMap>(loader_({Kind::map, file.path, {}, {}}));
-    });
-}
-
-void AssetCache::trim() {
-    std::vector<decltype(entries_)::iterator> idle;
-    for (auto each = entries_.begin(); each != entries_.end(); ++each) {
-        if (each->second.last_scene != scene_ && each->second.use != InputFile::Use::fixed)
-            idle.push_back(each);
-    }
-    std::stable_sort(idle.begin(), idle.end(), [](const auto& a, const auto& b) {
-        return a->second.last_scene > b->second.last_scene;
-    });
-    std::size_t bytes = 0;
-    for (const auto& each : idle) {
-        const bool is_passing = each->second.use == InputFile::Use::passing;
-        if (!is_passing) bytes += each->second.bytes;
-        if (is_passing || bytes > spare_bytes_) entries_.erase(each);
-    }
-    ++scene_;
 }
 
 }  // namespace raymill

@@ -1,63 +1,133 @@
 #pragma once
 
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <list>
 #include <map>
+#include <mutex>
+#include <thread>
 #include <tuple>
-#include <utility>
 
+#include "base/error.h"
 #include "loader/file_loader.h"
 #include "model/scene_description.h"
 
 namespace raymill {
 
-// Loads and prepares each mesh, texture and map once, however many objects or scenes use it.
-// Errors name the job's key and the file.
+struct CacheLimits {
+    // Devices keep a copy of what the cache holds, so this bounds their memory too.
+    std::uint64_t bytes = std::uint64_t{2} << 30;
+    unsigned loaders = 1;  // the most loads at once
+};
+
+// Loads meshes, textures and environment maps in the background, and keeps them for later scenes.
+//
+// Beyond its size limit, the cache evicts the least recently used files that no scene is using. A
+// fixed file is never evicted, so all frames see one version of it. A passing file goes as soon as
+// no Future refers to it. A file that failed to load is not read again. Any thread may call.
 class AssetCache {
+    struct Entry;
+
   public:
-    using Loader = std::function<LoadedFile(const LoadRequest&)>;
+    // Throws an InputError if the file is at fault. The token asks it to give up.
+    using Loader = std::function<LoadedFile(const LoadRequest&, const std::stop_token&)>;
 
-    // Devices keep a copy of all that is here, so `spare_bytes` counts against their memory too.
-    explicit AssetCache(LoadOptions options = {}, Loader loader = load_file,
-                        std::size_t spare_bytes = std::size_t{2} << 30)
-        : options_(std::move(options)), loader_(std::move(loader)), spare_bytes_(spare_bytes) {}
+    // A file that was requested. It must not outlive the cache.
+    class Future {
+      public:
+        // Waits for the file. The message of an InputError starts with `where`.
+        template <class Value>
+        std::shared_ptr<const Value> get(const std::string& where) const {
+            const auto file = in_context(where, [&] { return cache_->wait_for(*entry_); });
+            return {file, &std::get<Value>(*file)};
+        }
 
-    std::shared_ptr<const PreparedAsset> asset_for(const ObjectDescription& object);
-    std::shared_ptr<const LoadedTexture> texture(const InputFile& file);
-    std::shared_ptr<const EnvironmentMap> environment(const InputFile& file);
+        // Futures of one file are equal.
+        bool operator<(const Future& other) const { return entry_ < other.entry_; }
 
-    // What it would ask its loader for, to get a scene's passing files. Any thread may call.
-    std::vector<LoadRequest> passing_requests(const SceneDescription& scene) const;
-
-    // Call after each scene, so that memory stays flat. Of the files that the scene did not ask
-    // for, the fixed stay, the passing go, and the latest of the recurring stay within the spare
-    // bytes.
-    void trim();
-
-    // Of files and shapes, so far.
-    std::uint64_t loads() const { return loads_; }
-
-  private:
-    using Kind = LoadRequest::Kind;
-    using Key = std::tuple<Kind, std::filesystem::path, Shape, bool, bool, int>;
-
-    struct Entry {
-        std::shared_ptr<const void> value;
-        std::string failure;  // if there is no value
-        std::size_t bytes = 0;
-        InputFile::Use use = InputFile::Use::passing;
-        std::uint64_t last_scene = 0;
+      private:
+        friend AssetCache;
+        AssetCache* cache_ = nullptr;
+        std::shared_ptr<Entry> entry_;  // its deleter tells the cache, which owns the entry
     };
 
-    LoadRequest request_for(const ObjectDescription& object) const;
+    // Without a loader, files are loaded in this process.
+    explicit AssetCache(LoadOptions options = {}, Loader loader = {}, CacheLimits limits = {});
+    AssetCache(const AssetCache&) = delete;
+    AssetCache& operator=(const AssetCache&) = delete;
+    ~AssetCache();
 
-    template <class Value, class Load>
-    std::shared_ptr<const Value> get(const Key& key, const InputFile& file, const Load& load);
+    void set_limits(CacheLimits limits);
+    CacheLimits limits() const;
+
+    // Each returns at once. Loads start in the order of their requests.
+    Future request_mesh(const std::filesystem::path& path, InputFile::Use use,
+                        const PrepareOptions& needs, bool with_materials);
+    Future request_texture(const std::filesystem::path& path, InputFile::Use use);
+    Future request_environment(const std::filesystem::path& path, InputFile::Use use);
+
+    // Built-in shapes are prepared on the calling thread, once each.
+    std::shared_ptr<const PreparedAsset> shape(Shape shape, const PrepareOptions& needs);
+
+    struct Statistics {
+        std::uint64_t loads = 0;            // that were queued so far
+        std::uint64_t bytes = 0;            // that the cache holds now
+        std::uint64_t delivered_bytes = 0;  // of all loads whose result was collected
+    };
+    Statistics statistics() const;
+
+  private:
+    using Key = std::tuple<LoadRequest::Kind, std::string, bool, bool, int>;
+    using Evicted = std::vector<std::shared_ptr<const LoadedFile>>;  // to free outside the lock
+
+    struct Entry {
+        enum class State { absent, queued, loading, ready, failed };
+
+        LoadRequest request;
+        InputFile::Use use = InputFile::Use::passing;
+        State state = State::absent;
+        std::size_t futures = 0;
+        bool is_awaited = false;    // a thread is blocked on the load
+        bool is_delivered = false;  // a thread has collected the load's result
+        bool is_bad = false;        // the failure is the file's own fault
+
+        std::shared_ptr<const LoadedFile> file;
+        std::exception_ptr failure;
+        std::uint64_t bytes = 0;
+        std::list<Entry*>::iterator place;  // in ready_
+    };
+
+    static Key key_of(const LoadRequest& request);
+    Future request(const LoadRequest& request, InputFile::Use use);
+    std::shared_ptr<const LoadedFile> wait_for(Entry& entry);
+    void release(Entry& entry);
+    void run_loads(const std::stop_token& stop);
+
+    // These need the lock.
+    void enqueue(Entry& entry);
+    bool may_start_load() const;
+    void forget_if_unwanted(Entry& entry, Evicted& evicted);
+    void evict(Entry& entry, Evicted& evicted);
+    void evict_excess(Evicted& evicted);
 
     LoadOptions options_;
     Loader loader_;
-    std::size_t spare_bytes_;
+
+    mutable std::mutex mutex_;
+    std::condition_variable_any may_load_, loaded_;
+    CacheLimits limits_;
     std::map<Key, Entry> entries_;
-    std::uint64_t scene_ = 0;
-    std::uint64_t loads_ = 0;
+    std::deque<Entry*> queue_;
+    std::list<Entry*> ready_;  // the least recently used comes first
+    Statistics statistics_;
+    std::uint64_t undelivered_bytes_ = 0;
+    std::size_t loading_ = 0;
+
+    std::mutex shapes_mutex_;
+    std::map<std::tuple<Shape, bool, int>, std::shared_ptr<const PreparedAsset>> shapes_;
+
+    std::vector<std::jthread> threads_;
 };
 
 }  // namespace raymill

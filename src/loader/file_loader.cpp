@@ -5,12 +5,27 @@
 
 namespace raymill {
 
+namespace {
+
+LoadedTexture load_texture(const std::filesystem::path& path) {
+    const std::string bytes = read_file(path);
+    LoadedTexture texture{decode_texture(bytes), hash_bytes(bytes)};
+    texture.has_transparency = has_transparency(texture.image);
+    return texture;
+}
+
+}  // namespace
+
 LoadedFile load_file(const LoadRequest& request) {
-    if (request.kind == LoadRequest::Kind::mesh)
-        return prepare_asset(load_asset(request.path, request.options), request.needs);
-    if (request.kind == LoadRequest::Kind::map) return load_environment(request.path);
-    const std::string bytes = read_file(request.path);
-    return LoadedTexture{decode_texture(bytes), hash_bytes(bytes)};
+    switch (request.kind) {
+        case LoadRequest::Kind::mesh:
+            return prepare_asset(load_asset(request.path, request.options), request.needs);
+        case LoadRequest::Kind::texture:
+            return load_texture(request.path);
+        case LoadRequest::Kind::map:
+            return load_environment(request.path);
+    }
+    throw std::logic_error("unknown kind of file");
 }
 
 }  // namespace raymill

@@ -11,6 +11,7 @@ namespace raymill {
 struct LoadedTexture {
     ByteImage image;
     std::uint64_t hash = 0;
+    bool has_transparency = false;
 };
 
 struct LoadRequest {
@@ -26,7 +27,7 @@ struct LoadRequest {
 
 using LoadedFile = std::variant<PreparedAsset, LoadedTexture, EnvironmentMap>;
 
-// In this process. Throws an InputError with the cause.
+// Loads the file in this process. Throws an InputError with the cause.
 LoadedFile load_file(const LoadRequest& request);
 
 }  // namespace raymill

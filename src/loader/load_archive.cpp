@@ -70,9 +70,9 @@ void pass_parts(SocketArchive& archive, PreparedAsset& asset) {
 }
 
 void pass_parts(SocketArchive& archive, LoadedTexture& texture) {
-    auto& [image, hash] = texture;
+    auto& [image, hash, has_transparency] = texture;
     pass_parts(archive, image);
-    archive(hash);
+    archive(hash, has_transparency);
 }
 
 void pass_parts(SocketArchive& archive, EnvironmentMap& map) {

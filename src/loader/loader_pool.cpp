@@ -1,51 +1,70 @@
 #include "loader/loader_pool.h"
 
+#include <shared_mutex>
+
 namespace raymill {
+namespace {
 
-class LoaderPool::Loan {
+class LoaderPool {
   public:
-    explicit Loan(LoaderPool& pool) : process(pool.free_.pop().value()), pool_(pool) {}
-    Loan(const Loan&) = delete;
-    Loan& operator=(const Loan&) = delete;
-    ~Loan() { pool_.free_.push(process); }
+    LoaderPool(std::string program, LoadLimits limits)
+        : program_(std::move(program)), limits_(limits) {}
 
-    LoaderProcess* process;
+    // Any exception but an InputError ends the process, which may be in the middle of a reply.
+    LoadedFile load(const LoadRequest& request, const LoaderProcess::StopCheck& is_stopping) {
+        std::unique_ptr<LoaderProcess> process = take();
+        try {
+            LoadedFile file = load_in(*process, request, is_stopping);
+            put_back(std::move(process));
+            return file;
+        } catch (const InputError&) {
+            put_back(std::move(process));
+            throw;
+        }
+    }
 
   private:
-    LoaderPool& pool_;
+    std::unique_ptr<LoaderProcess> take() {
+        const std::lock_guard lock(idle_mutex_);
+        if (idle_.empty()) return std::make_unique<LoaderProcess>(program_, limits_);
+        std::unique_ptr<LoaderProcess> process = std::move(idle_.back());
+        idle_.pop_back();
+        return process;
+    }
+
+    void put_back(std::unique_ptr<LoaderProcess> process) {
+        const std::lock_guard lock(idle_mutex_);
+        idle_.push_back(std::move(process));
+    }
+
+    // A file is blamed for a kill only if no other file was loading.
+    LoadedFile load_in(LoaderProcess& process, const LoadRequest& request,
+                       const LoaderProcess::StopCheck& is_stopping) {
+        try {
+            const std::shared_lock lock(memory_);
+            return process.load(request, is_stopping);
+        } catch (const LoaderKilled&) {
+            const std::unique_lock lock(memory_);
+            return process.load(request, is_stopping);
+        }
+    }
+
+    std::string program_;
+    LoadLimits limits_;
+    std::mutex idle_mutex_;
+    std::vector<std::unique_ptr<LoaderProcess>> idle_;
+    std::shared_mutex memory_;
 };
 
-LoaderPool::LoaderPool(std::size_t size, LoadLimits limits,
-                       const std::function<bool()>& is_stopping) {
-    for (std::size_t i = 0; i < size; ++i)
-        free_.push(&processes_.emplace_back(limits, is_stopping));
-}
+}  // namespace
 
-LoaderPool::EarlyLoad LoaderPool::start(const LoadRequest& request) {
-    auto loan = std::make_unique<Loan>(*this);
-    return {request,
-            std::async(std::launch::async, [this, request, held = std::move(loan)]() mutable {
-                const std::unique_ptr<Loan> own = std::move(held);
-                return load_in(*own->process, request);
-            })};
-}
-
-LoadedFile LoaderPool::load(const LoadRequest& request) {
-    for (EarlyLoad& early : early_) {
-        if (early.file.valid() && early.request == request) return early.file.get();
-    }
-    return load_in(*Loan(*this).process, request);
-}
-
-// A file is blamed for a kill only if no other was loading.
-LoadedFile LoaderPool::load_in(LoaderProcess& process, const LoadRequest& request) {
-    try {
-        const std::shared_lock lock(memory_);
-        return process.load(request);
-    } catch (const LoaderKilled&) {
-        const std::unique_lock lock(memory_);
-        return process.load(request);
-    }
+AssetCache::Loader pooled_loader(std::string program, LoadLimits limits,
+                                 LoaderProcess::StopCheck is_stopping) {
+    return [pool = std::make_shared<LoaderPool>(std::move(program), limits),
+            is_stopping = std::move(is_stopping)](const LoadRequest& request,
+                                                  const std::stop_token& stop) {
+        return pool->load(request, [&] { return stop.stop_requested() || is_stopping(); });
+    };
 }
 
 }  // namespace raymill

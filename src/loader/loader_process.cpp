@@ -1,6 +1,7 @@
 #include "loader/loader_process.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/version.h"
 #include "loader/load_archive.h"
 
 namespace raymill {
@@ -18,14 +20,18 @@ enum class Answer { loaded, refused, out_of_memory };
 
 struct TimedOut : std::exception {};
 
-// Returns the limit that holds.
+// Returns the limit that is then in force.
 std::uint64_t limit_memory(std::uint64_t bytes) {
     if (bytes == 0)
         bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) / 4 * 3;
     rlimit limit{};
     getrlimit(RLIMIT_DATA, &limit);
     limit.rlim_cur = std::min(limit.rlim_cur, bytes);
+    // A sanitizer's shadow memory alone is beyond any such limit.
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
     setrlimit(RLIMIT_DATA, &limit);
+#endif
+
     return limit.rlim_cur;
 }
 
@@ -36,31 +42,36 @@ struct LoaderProcess::LoadFailure {
     bool was_killed = false;
 };
 
-LoadedFile LoaderProcess::load(LoadRequest request) {
+LoadedFile LoaderProcess::load(LoadRequest request, const StopCheck& is_stopping) {
     // A process may have been harmed by an earlier file, and a kill may come from outside. So a
     // file is blamed only for what it does to a new process, and for a kill only if it is the
     // second.
     for (int kills = 0;;) {
         const bool is_new = !child_;
-        auto result = attempt(request);
+        auto result = attempt(request, is_stopping);
         if (auto* file = std::get_if<LoadedFile>(&result)) return std::move(*file);
         child_.reset();
-        if (is_stopping_()) throw Interrupted();
+        if (is_stopping()) throw Interrupted();
         const LoadFailure& failure = std::get<LoadFailure>(result);
         if (is_new && !failure.was_killed) throw InputError(failure.cause);
         if (is_new && ++kills == 2) throw LoaderKilled(failure.cause);
     }
 }
 
-void LoaderProcess::start() {
+void LoaderProcess::start(const StopCheck& is_stopping) {
     for (int tries = 0; tries < 3; ++tries) {
-        child_.emplace(std::vector<std::string>{kCommand});
+        child_.emplace(program_, std::vector<std::string>{kLoaderCommand});
+        std::string version;
         try {
             SocketArchive(child_->socket(), SocketArchive::Direction::out)(limits_.bytes);
             SocketArchive(child_->socket(), SocketArchive::Direction::in, [&] {
-                if (is_stopping_()) throw Interrupted();
-            })(limits_.bytes);
-            return;
+                if (is_stopping()) throw Interrupted();
+            })(limits_.bytes, version);
+            if (version == kVersion) return;
+            child_.reset();
+            throw RunError(fmt::format(
+                "raymill-loader is of version {}, and raymill of {}; install both from one build",
+                version, kVersion));
         } catch (const SocketClosed&) {
             child_.reset();
         }
@@ -68,12 +79,13 @@ void LoaderProcess::start() {
     throw RunError("the process that loads files cannot start");
 }
 
-std::variant<LoadedFile, LoaderProcess::LoadFailure> LoaderProcess::attempt(LoadRequest& request) {
-    if (!child_) start();
+std::variant<LoadedFile, LoaderProcess::LoadFailure> LoaderProcess::attempt(
+    LoadRequest& request, const StopCheck& is_stopping) {
+    if (!child_) start(is_stopping);
     WakingClock clock;
     SocketArchive out(child_->socket(), SocketArchive::Direction::out);
     SocketArchive in(child_->socket(), SocketArchive::Direction::in, [&] {
-        if (is_stopping_()) throw Interrupted();
+        if (is_stopping()) throw Interrupted();
         if (clock.now() > limits_.seconds) throw TimedOut();
     });
     try {
@@ -95,7 +107,7 @@ std::variant<LoadedFile, LoaderProcess::LoadFailure> LoaderProcess::attempt(Load
     } catch (const std::bad_alloc&) {
         return LoadFailure{"does not fit in memory"};
     } catch (const std::length_error&) {
-        return LoadFailure{"crashed its loader, which then talked nonsense"};
+        return LoadFailure{"crashed its loader: the loader process sent a corrupt reply"};
     } catch (const SocketClosed&) {
         const int signal = child_->end();
         if (signal == SIGKILL)
@@ -112,7 +124,8 @@ void serve_loads() {
     std::uint64_t bytes = 0;
     in(bytes);
     bytes = limit_memory(bytes);
-    out(bytes);
+    std::string version = kVersion;
+    out(bytes, version);
     for (;;) {
         LoadRequest request;
         pass(in, request);
@@ -132,6 +145,10 @@ void serve_loads() {
         }
         out(answer, cause);
         if (answer == Answer::loaded) pass(out, request.kind, file);
+
+        // With a loader for each core, what idle ones keep would add up.
+        file = {};
+        malloc_trim(0);
     }
 }
 

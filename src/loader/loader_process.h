@@ -9,45 +9,46 @@
 
 namespace raymill {
 
+// A loader process gets this as its one argument, and must then call serve_loads().
+constexpr const char* kLoaderCommand = "load-files";
+
 struct LoadLimits {
     double seconds = 600;
     std::uint64_t bytes = 0;  // 0 for three quarters of the machine's memory
 };
 
-// What else was using memory at the time may be the cause.
+// A loader process was killed twice over one file. Other loads that ran at the time may have used
+// up the memory, so the file is not yet known to be at fault.
 struct LoaderKilled : InputError {
     using InputError::InputError;
 };
 
-// Loads files in a process of its own, so that one which crashes a decoder, hangs it or exhausts
-// its memory fails alone.
+// Loads files in a process of its own, so that a file which crashes a decoder, hangs it or exhausts
+// its memory fails alone. The process starts with the first load.
 class LoaderProcess {
   public:
-    // The program's first argument in that process. It must then call `serve_loads`.
-    static constexpr const char* kCommand = "load-files";
+    using StopCheck = std::function<bool()>;
 
-    LoaderProcess(LoadLimits limits, std::function<bool()> is_stopping)
-        : limits_(limits), is_stopping_(std::move(is_stopping)) {}
+    LoaderProcess(std::string program, LoadLimits limits)
+        : program_(std::move(program)), limits_(limits) {}
 
-    // Throws an InputError with the cause if the file is to blame, and a RunError or Interrupted if
-    // not.
-    LoadedFile load(LoadRequest request);
-
-    auto as_loader() {
-        return [this](const LoadRequest& request) { return load(request); };
-    }
+    // Throws an InputError with the cause if the file is to blame, and otherwise a RunError. Throws
+    // Interrupted soon after `is_stopping` returns true, and must not be used again then.
+    LoadedFile load(LoadRequest request, const StopCheck& is_stopping);
 
   private:
     struct LoadFailure;
 
-    void start();
-    std::variant<LoadedFile, LoadFailure> attempt(LoadRequest& request);
+    void start(const StopCheck& is_stopping);
+    std::variant<LoadedFile, LoadFailure> attempt(LoadRequest& request,
+                                                  const StopCheck& is_stopping);
 
+    std::string program_;
     LoadLimits limits_;
-    std::function<bool()> is_stopping_;
     std::optional<ChildProcess> child_;
 };
 
+// Answers requests on standard input. Throws SocketClosed when the parent is gone.
 void serve_loads();
 
 }  // namespace raymill

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "bvh/bvh.h"
+#include "bvh/convert.h"
 #include "bvh/presplit.h"
-#include "loader/convert.h"
 
 namespace raymill {
 namespace {

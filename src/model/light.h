@@ -7,20 +7,23 @@ namespace raymill {
 
 struct LightSpec {
     enum class Type { point, spot, sun, area };
-
     Type type = Type::point;
 
-    // It shines along z. For an area light, x and y are its whole sides.
+    // The light shines along z. For an area light, x and y are its whole sides.
     Affine pose;
 
-    // Colour included: intensity for a point or spot, irradiance for a sun, radiance for an area.
+    // The intensity of a point or spot, the irradiance of a sun, or the radiance of an area light,
+    // each times the light's colour.
     Double3 strength;
 
-    // From the axis. A spot fades between the two, and a sun's disc reaches the outer.
+    // Both angles are measured from the axis. A spot fades between them, and a sun's disc reaches
+    // the outer one.
     double inner_radians = 0;
     double outer_radians = 0;
 
     double range = 0;  // of a point or spot; 0 for no limit
+
+    bool operator==(const LightSpec&) const = default;
 };
 
 }  // namespace raymill

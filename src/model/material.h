@@ -48,7 +48,7 @@ struct TextureUse {
     // Takes a number from alpha if any texel is less than opaque, and otherwise from red.
     static constexpr std::uint8_t kAlphaOrRed = 4;
 
-    std::uint32_t image = 0;  // among the images of the scene or asset that has the material
+    std::uint32_t image = 0;  // an index into the images of the material's owner
     std::uint8_t channel = 0;
     std::uint8_t uv_set = 0;
     bool srgb = false;
@@ -98,6 +98,28 @@ struct MaterialSpec {
     bool vertex_colors = false;
     bool vertex_alpha = false;  // some vertex colour is less than opaque
     bool glossiness = false;    // the roughness input holds 1 - roughness
+};
+
+// Changes to some properties of a material. Applied to the default MaterialSpec they define a new
+// material, and applied to a mesh file's own they override it.
+struct MaterialEdits {
+    struct Input {
+        Double3 factor = {1, 1, 1};
+        std::optional<TextureUse> texture;
+        bool keeps_texture = false;  // only the factor changes
+    };
+
+    std::optional<Input>& operator[](Property property) {
+        return inputs[static_cast<std::size_t>(property)];
+    }
+
+    // `first_image` is added to the image index of each texture that the edits bring.
+    void apply(MaterialSpec& material, std::uint32_t first_image = 0) const;
+
+    std::array<std::optional<Input>, kProperties.size()> inputs;
+    std::optional<double> ior, alpha_cutoff, attenuation_distance;
+    std::optional<Double3> attenuation_color;
+    std::optional<bool> thin, double_sided, unlit, vertex_colors;
 };
 
 }  // namespace raymill

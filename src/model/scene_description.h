@@ -1,9 +1,9 @@
-// A scene as typed values. docs/scenes.md explains each field.
+// A scene as typed values, with its files named but not opened. docs/scenes.md explains each field.
 #pragma once
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,9 +15,9 @@ namespace raymill {
 
 struct InputFile {
     enum class Use {
-        fixed,      // the job itself names it
-        recurring,  // a parameter does, and may again
-        passing,    // all of its frames are rendered together
+        fixed,      // The job itself names the file, so any frame may need it.
+        recurring,  // A parameter names the file, and may name it again at any time.
+        passing,    // A parameter names the file, and all its frames are rendered together.
     };
 
     std::filesystem::path path;  // to open
@@ -25,22 +25,20 @@ struct InputFile {
     std::string key;             // of the job's value: "scene.environment.file"
     std::string where;           // to start an error message with
     Use use = Use::fixed;
+
+    bool operator==(const InputFile&) const = default;
 };
 
-using MaterialEdit = std::function<void(MaterialSpec&)>;
+struct MaterialDescription {
+    std::string name;  // empty for an object's overrides
+    MaterialEdits edits;
+    std::vector<InputFile> textures;  // the edits refer to these by index
+};
 
 enum class Shape { rectangle, cube, sphere };
 
-struct ObjectDescription {
-    std::uint32_t id = 0;
-    std::string name;
-    std::string where;
-    std::optional<std::string> category;
-    std::uint32_t category_id = 0;
-    std::optional<InputFile> file;
-    Shape shape = Shape::rectangle;        // if there is no file
-    std::optional<MaterialSpec> material;  // replaces those of the file
-    std::vector<MaterialEdit> material_overrides;
+// How an object uses its mesh.
+struct ObjectSettings {
     bool file_lights = true;
     bool file_emission = true;
     bool shadow_catcher = false;
@@ -48,21 +46,55 @@ struct ObjectDescription {
     std::optional<bool> smooth;
     std::optional<bool> y_up;  // by default, as the file's format has it
     bool normalize = false;
+
+    bool operator==(const ObjectSettings&) const = default;
+};
+
+struct ObjectDescription {
+    std::uint32_t id = 0;
+    std::string name;
+    std::string where;
+    std::optional<std::string> category;
+    std::uint32_t category_id = 0;
+
+    std::optional<InputFile> file;
+    Shape shape = Shape::rectangle;       // if there is no file
+    std::optional<std::string> material;  // the scene's material that replaces all of the file's
+    std::shared_ptr<const MaterialDescription> material_overrides;  // may be null
+    ObjectSettings settings;
+};
+
+struct PlacedObject {
+    std::shared_ptr<const ObjectDescription> description;
     Affine placement;  // scale, rotation and position
 };
 
-struct EnvironmentDescription {
-    std::optional<InputFile> file;
-    Double3 color;  // strength included; multiplies the map
+struct EnvironmentSettings {
+    Double3 color;  // includes the strength, and multiplies the map if there is one
     double rotation_degrees = 0;
     bool visible = true;
+
+    bool operator==(const EnvironmentSettings&) const = default;
 };
 
+struct EnvironmentDescription : EnvironmentSettings {
+    std::optional<InputFile> file;
+};
+
+// The descriptions of successive frames share the objects and materials that did not change, so
+// comparing pointers finds the changes.
 struct SceneDescription {
-    std::vector<ObjectDescription> objects;  // those enabled, in the order of their ids
+    std::vector<PlacedObject> objects;  // the enabled ones, in the order of their ids
+    std::vector<std::shared_ptr<const MaterialDescription>> materials;
     std::vector<LightSpec> lights;
-    std::vector<InputFile> textures;  // the images of its own materials
     EnvironmentDescription environment;
 };
+
+// Returns true if a parameter names any of the scene's files.
+bool has_varying_files(const SceneDescription& scene);
+
+// Leaves out every file that a parameter names, and whatever needs such a file. What remains is the
+// part that every frame needs.
+SceneDescription fixed_part(const SceneDescription& scene);
 
 }  // namespace raymill

@@ -3,38 +3,39 @@
 #include <fmt/core.h>
 
 #include "pipeline/outcome.h"
-#include "render/render_params.h"
 
 namespace raymill {
 namespace {
 
-// What a frame takes up besides its pixels; it keeps tiny frames from piling up by the million.
+// A frame is taken to need this much besides its data, so that tiny frames cannot pile up.
 constexpr std::size_t kFrameOverheadBytes = 256 << 10;
 
 }  // namespace
 
-void DeviceWorker::run(Device& device) {
-    const DeviceIdentity identity = device.identity();
+void DeviceWorker::run(Renderer& renderer) {
+    const DeviceIdentity identity = renderer.identity();
     worker_ = {work_.rank, host_name(), identity.id, identity.model};
-    heartbeat_ = &device.heartbeat;
+    heartbeat_ = &renderer.heartbeat;
     watch_.lap();
     try {
-        while (std::optional<FrameTask> task = next_task(device)) {
+        while (std::optional<FrameTask> task = next_task(renderer)) {
             if (work_.stop) break;
             if (work_.work_queue.start(work_.order.schedule_index_of(task->frame.id)))
-                take(device, std::move(*task));
+                take(renderer, std::move(*task));
         }
-        collect_until(device, 0);
-        time_.rays = device.rays_traced();
+        collect_until(renderer, 0);
+        time_.rays = renderer.rays_traced();
     } catch (const DeviceFault& fault) {
-        if (begun_.empty() || work_.is_stream()) throw;
+        if (in_flight_.empty() || work_.is_stream()) throw;
         note_fault(fault.what());
-        const std::uint64_t id = begun_.front().frame.id;
+        const std::uint64_t id = in_flight_.front().frame.id;
         throw RunError(fmt::format(
-            "{}, in frame {}{}. The next run tries {} alone, and goes on without what is to blame",
+            "{}, in frame {}{}. Run the same command again: it retries {}, and skips the asset "
+            "that faults",
             fault.what(), id,
-            begun_.size() > 1 ? fmt::format(" or one of the {} after it", begun_.size() - 1) : "",
-            begun_.size() > 1 ? "each" : "that frame"));
+            in_flight_.size() > 1 ? fmt::format(" or one of the {} after it", in_flight_.size() - 1)
+                                  : "",
+            in_flight_.size() > 1 ? "these frames one at a time" : "that frame on its own"));
     }
     time_.devices = 1;
     time_.gpus = identity.id == "cpu" ? 0 : 1;
@@ -44,17 +45,17 @@ void DeviceWorker::note_fault(const std::string& cause) const {
     if (work_.is_stream()) return;
     std::unique_lock lock(mutex_);
     std::string lines;
-    for (const Begun& each : begun_) {
+    for (const InFlight& each : in_flight_) {
         const std::uint64_t id = each.frame.id;
         lines += fault_line(
-            id, InputLedger::describe_fault(id / work_.job.view_count(), *scene_, cause));
+            id, InputLedger::describe_fault(id / work_.job.view_count(), *each.scene, cause));
     }
     lock.unlock();
     JournalWriter(work_.dataset, new_worker_id()).append(lines);
 }
 
-std::optional<FrameTask> DeviceWorker::next_task(Device& device) {
-    for (; !begun_.empty(); collect_until(device, begun_.size() - 1)) {
+std::optional<FrameTask> DeviceWorker::next_task(Renderer& renderer) {
+    for (; !in_flight_.empty(); collect_until(renderer, in_flight_.size() - 1)) {
         if (std::optional<FrameTask> task = loaded_.try_pop()) return task;
     }
     time_.rendering += watch_.lap();
@@ -64,60 +65,53 @@ std::optional<FrameTask> DeviceWorker::next_task(Device& device) {
     return task;
 }
 
-void DeviceWorker::take(Device& device, FrameTask task) {
-    if (task.error.empty()) {
-        begin(device, task);
-        task.error = refusal_;
-    }
+void DeviceWorker::take(Renderer& renderer, FrameTask task) {
+    if (task.error.empty() && task.scene.record != refused_) submit(renderer, task);
+    if (task.error.empty() && task.scene.record == refused_) task.error = refusal_;
     if (task.error.empty()) return;
     work_.log.say("failed: " + task.error);
     deliver({std::move(task.frame), nullptr, {}, worker_, std::move(task.error)});
 }
 
-void DeviceWorker::begin(Device& device, const FrameTask& task) {
-    const bool is_new = task.scene->flat != flat_;
-    if (is_new) collect_until(device, 0);
-    if (!is_new && !refusal_.empty()) return;
-    const RenderParams params = make_params(*task.scene->flat, work_.job.render, task.frame);
+void DeviceWorker::submit(Renderer& renderer, const FrameTask& task) {
     {
         const std::lock_guard lock(mutex_);
-        if (is_new) scene_ = std::make_shared<SceneRecord>(task.scene->record);
-        begun_.push_back({task.frame, params});
+        in_flight_.push_back({task.frame, task.scene.record});
     }
     try {
-        if (is_new) {
-            refusal_.clear();
-            device.load(flat_ = task.scene->flat);
-        }
-        if (work_.outputs.submit(device, params, work_.stop)) {
-            collect_until(device, work_.outputs.max_in_flight(device, params) - 1);
+        if (work_.outputs.submit(renderer, task.scene.snapshot, task.frame, work_.stop)) {
+            collect_until(renderer, work_.outputs.max_in_flight(renderer) - 1);
             return;
         }
     } catch (const InputError& error) {
-        for (const ListedInput& input : scene_->listed) refusal_ += input.name + ": ";
+        refused_ = task.scene.record;
+        refusal_.clear();
+        for (const ListedInput& input : refused_->files->listed) refusal_ += input.name + ": ";
         refusal_ += error.what();
     }
     {
         const std::lock_guard lock(mutex_);
-        begun_.pop_back();
+        in_flight_.pop_back();
     }
-    collect_until(device, 0);
-    device.discard();  // those of its takes that were begun
+    collect_until(renderer, 0);
+    renderer.discard();  // some of the frame's renders may have been submitted
 }
 
-void DeviceWorker::collect_until(Device& device, std::size_t left) {
-    while (begun_.size() > left) {
-        FrameImages planes = work_.outputs.wait(device, begun_.front().params);
+void DeviceWorker::collect_until(Renderer& renderer, std::size_t left) {
+    while (in_flight_.size() > left) {
+        FrameImages images = work_.outputs.wait(renderer);
         std::unique_lock lock(mutex_);
-        FrameDescription frame = std::move(begun_.front().frame);
-        begun_.pop_front();
+        InFlight done = std::move(in_flight_.front());
+        in_flight_.pop_front();
         lock.unlock();
-        deliver({std::move(frame), scene_, std::move(planes), worker_, ""});
+        deliver({std::move(done.frame), std::move(done.scene), std::move(images), worker_, ""});
     }
 }
 
 void DeviceWorker::deliver(RenderedFrame frame) {
-    const std::size_t bytes = frame.planes.bytes() + kFrameOverheadBytes;
+    const std::size_t objects = frame.scene ? frame.scene->objects.size() : 0;
+    const std::size_t bytes = frame.images.bytes() + frame.frame.parameters.size() +
+                              objects * sizeof(ObjectRecord) + kFrameOverheadBytes;
     frame.worker.seconds = pace_.lap();
     time_.rendering += watch_.lap();
     rendered_.push(std::move(frame), bytes);

@@ -1,42 +1,46 @@
 #pragma once
 
+#include <deque>
+
 #include "base/clock.h"
+#include "base/queue.h"
 #include "pipeline/pipeline_context.h"
+#include "schedule/stage_timings.h"
 
 namespace raymill {
 
-// One device's place in the assembly line. It begins a frame before it collects the one before, so
-// that the device never waits for the host. The frames that are under way are all of one scene, so
-// that a fault cannot be laid on another.
+// The pipeline's render stage for one device. It submits a frame before it collects the one before,
+// so that the device never waits for the host. Each frame in flight keeps its own scene's record,
+// so a fault can be traced to the assets that were on the GPU.
 class DeviceWorker {
   public:
     DeviceWorker(const PipelineContext& work, Queue<FrameTask>& loaded,
                  Queue<RenderedFrame>& rendered)
         : work_(work), loaded_(loaded), rendered_(rendered) {}
 
-    // On the device's thread, until the queue is closed or the line stops.
-    void run(Device& device);
+    // Runs on the renderer's thread, until the queue is closed or the pipeline stops.
+    void run(Renderer& renderer);
 
-    // Any thread may call these two. The pulse is null before `run`.
+    // Any thread may call these two. The heartbeat is null before run().
     Heartbeat* heartbeat() const { return heartbeat_; }
     void note_fault(const std::string& cause) const;
 
-    // Once `run` has returned. All waits for room count as waits for the encoders.
+    // Valid once run() has returned. Every wait for room counts as a wait for the encoders.
     const StageTimings& stage_timings() const { return time_; }
 
-    // Since it last handed on a frame.
+    // The time since the worker last handed on a frame.
     double idle_seconds() const { return last_delivery_.seconds(); }
 
   private:
-    struct Begun {
+    struct InFlight {
         FrameDescription frame;
-        RenderParams params;
+        std::shared_ptr<const SceneRecord> scene;
     };
 
-    std::optional<FrameTask> next_task(Device& device);
-    void take(Device& device, FrameTask task);
-    void begin(Device& device, const FrameTask& task);
-    void collect_until(Device& device, std::size_t left);
+    std::optional<FrameTask> next_task(Renderer& renderer);
+    void take(Renderer& renderer, FrameTask task);
+    void submit(Renderer& renderer, const FrameTask& task);
+    void collect_until(Renderer& renderer, std::size_t left);
     void deliver(RenderedFrame frame);
 
     const PipelineContext& work_;
@@ -44,12 +48,12 @@ class DeviceWorker {
     Queue<RenderedFrame>& rendered_;
     std::atomic<Heartbeat*> heartbeat_ = nullptr;
     WorkerRecord worker_;
-    std::shared_ptr<const FlatScene> flat_;
-    std::string refusal_;  // why that scene does not fit
 
-    mutable std::mutex mutex_;  // for changes to the next two
-    std::shared_ptr<const SceneRecord> scene_;
-    std::deque<Begun> begun_;
+    std::shared_ptr<const SceneRecord> refused_;  // the last scene that did not fit the device
+    std::string refusal_;
+
+    mutable std::mutex mutex_;  // guards changes to in_flight_
+    std::deque<InFlight> in_flight_;
 
     StageTimings time_;
     Stopwatch watch_, last_delivery_, pace_;

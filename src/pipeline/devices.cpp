@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "render/device.h"
+#include "render/renderer.h"
 
 namespace raymill {
 namespace {

@@ -7,8 +7,7 @@
 #include "pipeline/frame_loader.h"
 #include "pipeline/output_plan.h"
 #include "pipeline/stop_signals.h"
-#include "render/device_thread.h"
-#include "render/render_params.h"
+#include "render/renderer_thread.h"
 
 namespace raymill {
 namespace {
@@ -31,22 +30,20 @@ struct IsolatedRun {
 
 struct IsolationResult {
     std::string fault;    // why the GPU faulted or hung, if it did
-    std::string failure;  // of the trial itself
+    std::string failure;  // why the test itself could not run
     std::uint64_t beats = 0;
 };
 
-std::string fault_on(DeviceThread& thread, const IsolatedRun& run, const Job& job,
-                     const std::shared_ptr<const FlatScene>& scene, const FrameDescription& frame,
+std::string fault_on(RendererThread& thread, const IsolatedRun& run, const Job& job,
+                     const Renderer::SharedSnapshot& scene, const FrameDescription& frame,
                      Heartbeat* heartbeat) {
-    std::future<void> done = thread.submit(
-        [&job, &run, scene, params = make_params(*scene, job.render, frame)](Device& device) {
-            device.load(scene);
-            const OutputPlan outputs(job);
-            do {
-                outputs.submit(device, params, false);
-                outputs.wait(device, params);
-            } while (device.heartbeat.beats() < run.control_beats);
-        });
+    std::future<void> done = thread.submit([&job, &run, scene, frame](Renderer& renderer) {
+        const OutputPlan outputs(job);
+        do {
+            outputs.submit(renderer, scene, frame, false);
+            outputs.wait(renderer);
+        } while (renderer.heartbeat.beats() < run.control_beats);
+    });
     for (WakingClock clock;
          done.wait_for(std::chrono::milliseconds(50)) != std::future_status::ready;) {
         if (heartbeat->seconds_still(clock.now()) > run.options.timeout_seconds)
@@ -56,32 +53,36 @@ std::string fault_on(DeviceThread& thread, const IsolatedRun& run, const Job& jo
         done.get();
     } catch (const DeviceFault& fault) {
         return fault.what();
-    } catch (const InputError&) {  // it will fail in the ordinary way
+    } catch (const InputError&) {  // the frame will fail in the ordinary way
     }
     return "";
 }
 
-IsolationResult try_frame(const IsolatedRun& run, DeviceThread& thread) {
+Renderer::SharedSnapshot plain_sphere(AssetCache& cache) {
+    Scene scene;
+    const Handle<SceneMesh> mesh =
+        scene.add(SceneMesh{cache.shape(Shape::sphere, {}), Shape::sphere});
+    scene.add(SceneObject{.id = 1, .mesh = mesh});
+    scene.set_environment({.color = {1, 1, 1}});
+    return scene.commit();
+}
+
+IsolationResult try_frame(const IsolatedRun& run, RendererThread& thread) {
     const JobRequest& request = run.options.job;
-    // Static, since a device that hangs still refers to it.
+    // The job is static, since a device that hangs still refers to it.
     static const Job job =
         load_job(request.file, request.overrides, read_kept_lists(run.options.output));
-    LoaderProcess process(request.limits, [] { return false; });
-    AssetCache cache(request.loading, process.as_loader());
+    AssetCache cache = open_cache(request);
     const FrameTask task = FrameLoader(job, cache, FrameLoader::Purpose::render).load(run.id);
     if (!task.error.empty()) return {};
-    const SceneDescription sphere{.objects = {{.id = 1, .shape = Shape::sphere}},
-                                  .environment = {.color = {1, 1, 1}}};
-    const auto scene = run.control_beats > 0
-                           ? std::make_shared<FlatScene>(flatten_scene(sphere, cache))
-                           : task.scene->flat;
+    const auto scene = run.control_beats > 0 ? plain_sphere(cache) : task.scene.snapshot;
     Heartbeat* heartbeat = nullptr;
-    thread.submit([&](Device& device) { heartbeat = &device.heartbeat; }).get();
+    thread.submit([&](Renderer& renderer) { heartbeat = &renderer.heartbeat; }).get();
     return {fault_on(thread, run, job, scene, task.frame, heartbeat), "", heartbeat->beats()};
 }
 
 IsolationResult in_new_process(IsolatedRun run) {
-    const ChildProcess child({kIsolationCommand});
+    const ChildProcess child(kOwnProgram, {kIsolationCommand});
     IsolationResult result;
     try {
         SocketArchive out(child.socket(), SocketArchive::Direction::out);
@@ -114,8 +115,8 @@ void serve_isolated_frame() {
     SocketArchive in(socket, SocketArchive::Direction::in);
     IsolatedRun run;
     run.pass(in);
-    DeviceThread thread([&] {
-        return open_cuda_device({.ordinal = run.ordinal, .memory_bytes = run.options.gpu_bytes});
+    RendererThread thread([&] {
+        return open_cuda_renderer({.ordinal = run.ordinal, .memory_bytes = run.options.gpu_bytes});
     });
     IsolationResult result;
     try {

@@ -1,79 +1,99 @@
 #include "pipeline/frame_loader.h"
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/profile_range.h"
 
 namespace raymill {
+namespace {
 
-FrameTask FrameLoader::load(std::uint64_t id) {
-    FrameDescription frame = planner_.go_to(id);
-    if (planner_.has_new_scene()) load_scene();
+// Without names, the subject is the objects from files, or all objects if there is none.
+std::vector<std::uint32_t> subject_ids(const SceneDescription& scene,
+                                       const std::vector<std::string>& names) {
+    const bool has_files = std::ranges::any_of(scene.objects, [](const PlacedObject& object) {
+        return object.description->file.has_value();
+    });
+    std::vector<std::uint32_t> ids;
+    for (const PlacedObject& placed : scene.objects) {
+        const ObjectDescription& object = *placed.description;
+        if (names.empty() ? object.file || !has_files : std::ranges::count(names, object.name) > 0)
+            ids.push_back(object.id);
+    }
+    return ids;
+}
+
+}  // namespace
+
+PrefetchedFrame FrameLoader::prefetch(std::uint64_t id) {
+    const ProfileRange range("plan frame");
+    PrefetchedFrame prefetched{planner_.plan(id), nullptr};
+    if (const std::optional<std::size_t> axis = job_.file_axis) {
+        const std::uint64_t entry = id / job_.stride_of(*axis) % job_.axes[*axis].size;
+        if (std::exchange(file_entry_, entry) != entry) requester_.release_passing_files();
+    }
+    if (purpose_ == Purpose::render && prefetched.planned.scene)
+        prefetched.requested = requester_.request(prefetched.planned.scene);
+    return prefetched;
+}
+
+FrameTask FrameLoader::load(PrefetchedFrame prefetched) {
+    const ProfileRange range("load frame");
+    PlannedFrame& planned = prefetched.planned;
+    const bool is_new_scene = !planned.scene || planned.scene != description_;
+    if (is_new_scene) switch_scene(prefetched);
     std::string error = scene_error_;
     try {
-        frame.camera =
-            planner_.camera([this](Double3 center, const std::vector<std::string>& objects) {
+        planned.frame.camera =
+            planned.camera([this](Double3 center, const std::vector<std::string>& objects) {
                 return radius_about(center, objects);
             });
     } catch (const InputError& failure) {
         if (error.empty()) error = failure.what();
     }
-    return {std::move(frame), scene_, std::move(error), planner_.has_new_scene()};
+    return {std::move(planned.frame), scene_, std::move(error), is_new_scene};
 }
 
-void FrameLoader::load_scene() {
-    scene_ = std::make_shared<LoadedScene>();
-    scene_error_.clear();
-    last_fit_.reset();
-    SceneRecord& record = scene_->record;
+LoadedScene FrameLoader::load_scene(const RequestedScene& requested) {
     try {
-        const SceneDescription description = planner_.scene();
-        for (const ObjectDescription& object : description.objects)
-            record.objects.push_back({object.id, object.name, object.category, {}});
-        if (purpose_ == Purpose::plan) return;
-        scene_->flat = flatten(description);
-    } catch (const InputError& error) {
-        scene_error_ = error.what();
+        return sync_.load(requested);
+    } catch (const std::bad_alloc&) {
+        throw InputError("the scene does not fit in memory");
+    }
+}
+
+void FrameLoader::switch_scene(const PrefetchedFrame& prefetched) {
+    description_ = prefetched.planned.scene;
+    scene_error_ = prefetched.planned.error;
+    scene_ = {};
+    if (!description_) return;
+    if (purpose_ == Purpose::plan) {
+        SceneRecord record;
+        for (const PlacedObject& object : description_->objects)
+            record.objects.push_back({object.description, {}});
+        scene_.record = std::make_shared<SceneRecord>(std::move(record));
         return;
     }
-    const FlatScene& flat = *scene_->flat;
-    for (std::size_t i = 0; i < record.objects.size(); ++i)
-        record.objects[i].to_world = flat.object_to_world[i];
-    for (const auto& [file, hash, is_bare] : flat.inputs) {
-        if (file.use != InputFile::Use::fixed)
-            record.listed.push_back(
-                {file.name, hash_bytes(file.name, hash_bytes(file.key, is_bare ? 1 : 0)), hash});
-        // Files of two lists may have one name.
-        if (record.inputs.try_emplace(file.name, hash).first->second != hash)
-            record.inputs[file.name + " (" + file.key + ")"] = hash;
-    }
-    record.warnings = flat.warnings;
-}
-
-std::shared_ptr<const FlatScene> FrameLoader::flatten(const SceneDescription& description) {
-    std::shared_ptr<const FlatScene> flat;
-    std::string error;
     try {
-        flat = std::make_shared<FlatScene>(flatten_scene(description, cache_));
-    } catch (const InputError& failure) {
-        error = failure.what();
-    } catch (const std::bad_alloc&) {
-        error = "the scene does not fit in memory";
+        scene_ = load_scene(*prefetched.requested);
+    } catch (const InputError& error) {
+        scene_error_ = error.what();
     }
-    cache_.trim();
-    if (!flat) throw InputError(error);
-    return flat;
 }
 
 double FrameLoader::radius_about(Double3 center, const std::vector<std::string>& objects) {
     if (!scene_error_.empty()) return 1;
-    if (!scene_->flat) {
-        SceneDescription description = planner_.scene();
-        description.environment = {};
-        scene_->flat = flatten(description);
+    if (!scene_.snapshot) {  // only a plan gets here
+        auto geometry_only = std::make_shared<SceneDescription>(*description_);
+        geometry_only->environment = {};
+        scene_.snapshot = load_scene(*requester_.request(std::move(geometry_only))).snapshot;
     }
-    if (!last_fit_ || last_fit_->center != center || last_fit_->objects != objects)
-        last_fit_ = {center, objects, subject_radius(*scene_->flat, center, objects)};
-    return last_fit_->radius;
+    const std::shared_ptr<const GeometryTable>& geometry = scene_.snapshot->geometry;
+    std::vector<std::uint32_t> ids = subject_ids(*description_, objects);
+    if (last_fit_.geometry.lock() != geometry || last_fit_.center != center ||
+        last_fit_.ids != ids) {
+        const double radius = subject_radius(*geometry, center, ids);
+        last_fit_ = {geometry, center, std::move(ids), radius};
+    }
+    return last_fit_.radius;
 }
 
 }  // namespace raymill

@@ -1,55 +1,71 @@
 #pragma once
 
-#include "dataset/write/record.h"
-#include "scene/flat_scene.h"
+#include "pipeline/scene_sync.h"
 
 namespace raymill {
 
-struct LoadedScene {
-    std::shared_ptr<const FlatScene> flat;
-    SceneRecord record;
+struct PrefetchedFrame {
+    PlannedFrame planned;
+    std::shared_ptr<const RequestedScene> requested;  // null if no file is wanted
 };
 
 struct FrameTask {
     FrameDescription frame;
-    std::shared_ptr<const LoadedScene> scene;
+    LoadedScene scene;
     std::string error;  // why the frame cannot be rendered, if it cannot
     bool is_new_scene = false;
 };
 
-// From a frame's id to its scene and camera. Consecutive frames share the scene when they can.
+// Turns a frame's id into its scene and camera, in two steps. For rendering, each step may run on a
+// thread of its own, so that the files of coming frames load while earlier frames are built.
 class FrameLoader {
   public:
     // For a plan, assets are opened only if a camera must fit them, and a scene's record lists just
     // its objects.
     enum class Purpose { render, plan };
 
-    FrameLoader(const Job& job, AssetCache& cache, Purpose purpose)
-        : planner_(job), cache_(cache), purpose_(purpose) {}
+    // See SceneRequester for `passing_files_recur`.
+    FrameLoader(const Job& job, AssetCache& cache, Purpose purpose,
+                bool passing_files_recur = false)
+        : job_(job),
+          purpose_(purpose),
+          planner_(job),
+          requester_(cache, passing_files_recur),
+          sync_(cache) {}
 
-    // A bad asset or value gives a task with an error, and does not throw.
-    FrameTask load(std::uint64_t id);
+    // Plans the frame, and starts to load its files.
+    PrefetchedFrame prefetch(std::uint64_t id);
 
-    // Of the frame that was last loaded.
-    std::string lone_job(const FrameDescription& frame) const { return planner_.lone_job(frame); }
+    // Waits for the files. A bad asset or value gives a task with an error, and does not throw.
+    FrameTask load(PrefetchedFrame prefetched);
+    FrameTask load(std::uint64_t id) { return load(prefetch(id)); }
 
   private:
     struct Fit {
+        std::weak_ptr<const GeometryTable> geometry;
         Double3 center;
-        std::vector<std::string> objects;
-        double radius;
+        std::vector<std::uint32_t> ids;
+        double radius = 1;
     };
 
-    void load_scene();
-    std::shared_ptr<const FlatScene> flatten(const SceneDescription& description);
+    LoadedScene load_scene(const RequestedScene& requested);
+    void switch_scene(const PrefetchedFrame& prefetched);
     double radius_about(Double3 center, const std::vector<std::string>& objects);
 
-    Planner planner_;
-    AssetCache& cache_;
+    const Job& job_;
     Purpose purpose_;
-    std::shared_ptr<LoadedScene> scene_;
+
+    // The first step uses these.
+    Planner planner_;
+    SceneRequester requester_;
+    std::uint64_t file_entry_ = 0;  // of the last frame, on the job's axis of files
+
+    // The second step uses these.
+    SceneSync sync_;
+    std::shared_ptr<const SceneDescription> description_;
+    LoadedScene scene_;
     std::string scene_error_;
-    std::optional<Fit> last_fit_;
+    Fit last_fit_;
 };
 
 }  // namespace raymill

@@ -1,13 +1,34 @@
 #include "pipeline/job_request.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <iostream>
 
 #include "base/error.h"
+#include "base/parallel.h"
 #include "dataset/kept_lists.h"
 
 namespace raymill {
+namespace {
+
+// raymill-loader is opened now and run through its descriptor, so that a week-long job outlasts a
+// rebuild or an upgrade. If raymill was copied without it, raymill loads the files itself.
+std::string loader_program() {
+    std::error_code error;
+    const std::filesystem::path beside =
+        std::filesystem::read_symlink(kOwnProgram, error).replace_filename("raymill-loader");
+    static const int descriptor = error ? -1 : open(beside.c_str(), O_RDONLY | O_CLOEXEC);
+    return descriptor < 0 ? kOwnProgram : fmt::format("/proc/self/fd/{}", descriptor);
+}
+
+}  // namespace
+
+AssetCache open_cache(const JobRequest& request, LoaderProcess::StopCheck is_stopping) {
+    return AssetCache(request.loading,
+                      pooled_loader(loader_program(), request.limits, std::move(is_stopping)),
+                      {.loaders = allowed_cores()});
+}
 
 Job open_job(const JobRequest& request, const std::filesystem::path& dataset, bool speaks) {
     Job job = load_job(request.file, request.overrides,

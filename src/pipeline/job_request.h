@@ -3,7 +3,7 @@
 
 #include "cluster/communicator.h"
 #include "job/job.h"
-#include "loader/loader_process.h"
+#include "loader/loader_pool.h"
 #include "schedule/frame_set.h"
 
 namespace raymill {
@@ -16,11 +16,16 @@ struct JobRequest {
     LoadLimits limits;
 };
 
-// With the lists that `dataset` has kept, if it names one. If it `speaks`, says so on standard
-// error.
+// Loads the job with the lists that `dataset` has kept, if that names a folder. If `speaks` is
+// true, warnings go to standard error.
 Job open_job(const JobRequest& request, const std::filesystem::path& dataset, bool speaks = true);
 
-// All of the job's, if there is no `text`.
+// Makes a cache that loads files in processes of their own, one for each core. `is_stopping`
+// interrupts the loads.
+AssetCache open_cache(
+    const JobRequest& request, LoaderProcess::StopCheck is_stopping = [] { return false; });
+
+// Returns all of the job's frames if there is no `text`.
 FrameSet select_frames(const std::optional<std::string>& text, const Job& job);
 
 // Every rank calls it, and gets rank 0's lists: a folder is searched once, and all agree on the
@@ -32,8 +37,9 @@ struct RenderOptions {
     std::filesystem::path output;
     std::string device = "auto";
     std::optional<std::string> shard;
-    std::uint64_t gpu_bytes = 0;   // 0 for no cap
-    double timeout_seconds = 600;  // for a rank, a GPU or the disk to answer
+    std::uint64_t gpu_bytes = 0;    // 0 for no cap
+    std::uint64_t cache_bytes = 0;  // 0 for a fair share
+    double timeout_seconds = 600;   // for a rank, a GPU or the disk to answer
     bool retry_failed = false;
     bool allow_mixed = false;
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/profile_range.h"
 #include "dataset/write/image_files.h"
 #include "job/sampling/randomness.h"
 
@@ -23,65 +24,70 @@ constexpr PassFormat kNormalGuide{PassType::normal_filtered, SampleType::single,
 std::size_t FrameImages::bytes() const {
     std::size_t total = 0;
     for (const std::vector<PassImage>& render : renders) {
-        for (const PassImage& plane : render) total += plane.bytes.size();
+        for (const PassImage& image : render) total += image.bytes.size();
     }
     return total;
 }
 
 OutputPlan::OutputPlan(const Job& job) : job_(job), renders_(2) {
-    const auto need = [&](std::size_t render, PassFormat kind) {
-        std::vector<PassFormat>& kinds = renders_[render].kinds;
-        if (std::count(kinds.begin(), kinds.end(), kind) == 0) kinds.push_back(kind);
+    const auto need = [&](std::size_t render, PassFormat format) {
+        std::vector<PassFormat>& passes = renders_[render].passes;
+        if (std::count(passes.begin(), passes.end(), format) == 0) passes.push_back(format);
     };
     need(kOwnRender, kInstances);
     for (const Output& output : job.outputs) {
         for (const Layer& layer : output.layers) {
             if (render_of(layer) == renders_.size()) renders_.push_back({layer.noisy_samples, {}});
-            need(render_of(layer), kind_of(layer, output.format));
+            need(render_of(layer), format_of(layer, output.format));
         }
     }
-    if (renders_[kDenoisedRender].kinds.empty()) return;
-    for (const PassFormat kind : {kRawColor, kAlbedoGuide, kNormalGuide}) need(kOwnRender, kind);
+    if (renders_[kDenoisedRender].passes.empty()) return;
+    for (const PassFormat format : {kRawColor, kAlbedoGuide, kNormalGuide})
+        need(kOwnRender, format);
     denoiser_ = std::make_unique<Denoiser>();
 }
 
-bool OutputPlan::submit(Device& device, const RenderParams& params,
-                        const std::atomic<bool>& stop) const {
+bool OutputPlan::submit(Renderer& renderer, const Renderer::SharedSnapshot& scene,
+                        const FrameDescription& frame, const std::atomic<bool>& stop) const {
     for (std::size_t i = 0; i < renders_.size(); ++i) {
         if (i == kDenoisedRender) continue;
-        RenderParams own = params;
+        RenderRequest request{frame.camera.value(), job_.render, frame.noise_key,
+                              renders_[i].passes};
         if (i != kOwnRender) {
-            own.samples = renders_[i].noisy_samples;
-            own.noise_key = noise_at(params.noise_key, own.samples);
+            request.settings.samples = renders_[i].noisy_samples;
+            request.noise_key = noise_at(frame.noise_key, request.settings.samples);
         }
-        if (!device.submit(own, renders_[i].kinds, stop)) return false;
+        if (!renderer.submit(scene, request, stop)) return false;
     }
     return true;
 }
 
-FrameImages OutputPlan::wait(Device& device, const RenderParams& params) const {
-    FrameImages planes{params, std::vector<std::vector<PassImage>>(renders_.size())};
+FrameImages OutputPlan::wait(Renderer& renderer) const {
+    FrameImages images{std::vector<std::vector<PassImage>>(renders_.size())};
     for (std::size_t i = 0; i < renders_.size(); ++i) {
-        if (i != kDenoisedRender) planes.renders[i] = device.wait();
+        if (i != kDenoisedRender) images.renders[i] = renderer.wait();
     }
-    return planes;
+    return images;
 }
 
-std::size_t OutputPlan::max_in_flight(const Device& device, const RenderParams& params) const {
-    return device.max_in_flight(params, renders_[kOwnRender].kinds);
+std::size_t OutputPlan::max_in_flight(const Renderer& renderer) const {
+    return renderer.max_in_flight({.settings = job_.render, .passes = renders_[kOwnRender].passes});
 }
 
-ImageRecord OutputPlan::postprocess(FrameImages& planes) const {
+ImageRecord OutputPlan::postprocess(FrameImages& images) const {
     if (denoiser_) {
-        planes.renders[kDenoisedRender] = denoiser_->denoise(
-            find(planes, kOwnRender, kRawColor), find(planes, kOwnRender, kAlbedoGuide),
-            find(planes, kOwnRender, kNormalGuide), planes.params, renders_[kDenoisedRender].kinds);
+        const ProfileRange range("denoise");
+        images.renders[kDenoisedRender] = denoiser_->denoise(
+            find(images, kOwnRender, kRawColor), find(images, kOwnRender, kAlbedoGuide),
+            find(images, kOwnRender, kNormalGuide), to_display_transform(job_.render),
+            renders_[kDenoisedRender].passes);
     }
-    const PassImage& instances = find(planes, kOwnRender, kInstances);
+    const PassImage& instances = find(images, kOwnRender, kInstances);
     ImageRecord record{{}, compute_object_stats(instances), {}};
     for (const Output& output : job_.outputs) {
         if (!output.has_depth_scale()) continue;
-        const PassImage& words = find(planes, kOwnRender, kind_of(output.layers[0], output.format));
+        const PassImage& words =
+            find(images, kOwnRender, format_of(output.layers[0], output.format));
         if (count_lost_pixels(instances, words) == 0) continue;
         record.warnings.push_back(fmt::format(
             R"({}: some pixels are outside {:g} to {:g}, and are stored as 0; change render.depth_scale or use "exr")",
@@ -90,19 +96,19 @@ ImageRecord OutputPlan::postprocess(FrameImages& planes) const {
     return record;
 }
 
-std::string OutputPlan::encode(const Output& output, const FrameImages& planes) const {
+std::string OutputPlan::encode(const Output& output, const FrameImages& images) const {
     std::vector<const PassImage*> layers;
     layers.reserve(output.layers.size());
     for (const Layer& layer : output.layers)
-        layers.push_back(&find(planes, render_of(layer), kind_of(layer, output.format)));
+        layers.push_back(&find(images, render_of(layer), format_of(layer, output.format)));
     return encode_output(output, layers, job_.render);
 }
 
-PassFormat OutputPlan::kind_of(const Layer& layer, FileFormat format) const {
+PassFormat OutputPlan::format_of(const Layer& layer, FileFormat format) const {
     return pass_format(layer.pass, format, job_.render);
 }
 
-// One past the last, if there is no such take yet.
+// Returns one past the last index if there is no such render yet.
 std::size_t OutputPlan::render_of(const Layer& layer) const {
     if (layer.denoised) return kDenoisedRender;
     std::size_t render = 0;
@@ -111,11 +117,11 @@ std::size_t OutputPlan::render_of(const Layer& layer) const {
     return render;
 }
 
-const PassImage& OutputPlan::find(const FrameImages& planes, std::size_t render,
-                                  PassFormat kind) const {
-    const std::vector<PassFormat>& kinds = renders_[render].kinds;
-    return planes.renders[render].at(
-        static_cast<std::size_t>(std::find(kinds.begin(), kinds.end(), kind) - kinds.begin()));
+const PassImage& OutputPlan::find(const FrameImages& images, std::size_t render,
+                                  PassFormat format) const {
+    const std::vector<PassFormat>& passes = renders_[render].passes;
+    return images.renders[render].at(
+        static_cast<std::size_t>(std::find(passes.begin(), passes.end(), format) - passes.begin()));
 }
 
 }  // namespace raymill

@@ -2,50 +2,48 @@
 
 #include "dataset/write/record.h"
 #include "render/denoiser.h"
-#include "render/device.h"
+#include "render/renderer.h"
 
 namespace raymill {
 
-// All the planes of one frame.
+// All the images of one frame.
 struct FrameImages {
-    RenderParams params;
     std::vector<std::vector<PassImage>> renders;
 
     std::size_t bytes() const;
 };
 
-// Knows which renders, or takes, a job's outputs need of each frame, and which plane goes into
-// which file. Any thread may use it.
+// Knows which renders a job's outputs need of each frame, and which image goes into which file. Any
+// thread may use it.
 class OutputPlan {
   public:
     // Throws an InputError if the job needs the denoiser and there is none.
     explicit OutputPlan(const Job& job);
 
-    // As for a Device, but with all the takes of a frame. After a stop, only the frames that were
-    // begun before can be collected.
-    bool submit(Device& device, const RenderParams& params, const std::atomic<bool>& stop) const;
-    FrameImages wait(Device& device, const RenderParams& params) const;
-    std::size_t max_in_flight(const Device& device, const RenderParams& params) const;
+    // These are like a Renderer's, but for all the renders of a frame. After a stop, only the
+    // frames that were submitted before can be collected.
+    bool submit(Renderer& renderer, const Renderer::SharedSnapshot& scene,
+                const FrameDescription& frame, const std::atomic<bool>& stop) const;
+    FrameImages wait(Renderer& renderer) const;
+    std::size_t max_in_flight(const Renderer& renderer) const;
 
-    // The work that needs no device. Call it once, before `encode`. The record is without its
-    // files.
-    ImageRecord postprocess(FrameImages& planes) const;
-
-    std::string encode(const Output& output, const FrameImages& planes) const;
+    // Denoises, and measures the objects. Call this once, before encode(). The record has no files
+    // yet.
+    ImageRecord postprocess(FrameImages& images) const;
+    std::string encode(const Output& output, const FrameImages& images) const;
 
   private:
-    struct RenderRequest {
+    struct Render {
         std::uint32_t noisy_samples = 0;
-        std::vector<PassFormat> kinds;
+        std::vector<PassFormat> passes;
     };
 
-    PassFormat kind_of(const Layer& layer, FileFormat format) const;
+    PassFormat format_of(const Layer& layer, FileFormat format) const;
     std::size_t render_of(const Layer& layer) const;
-    const PassImage& find(const FrameImages& planes, std::size_t render, PassFormat kind) const;
+    const PassImage& find(const FrameImages& images, std::size_t render, PassFormat format) const;
 
     const Job& job_;
-    std::vector<RenderRequest>
-        renders_;  // the frame's own, the denoiser's, and then the noisy ones
+    std::vector<Render> renders_;  // the frame's own, the denoiser's, and then the noisy ones
     std::unique_ptr<Denoiser> denoiser_;
 };
 

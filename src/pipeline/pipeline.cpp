@@ -3,35 +3,45 @@
 #include <fmt/core.h>
 
 #include "base/parallel.h"
+#include "base/profile_range.h"
 #include "pipeline/outcome.h"
 
 namespace raymill {
 namespace {
 
-// The scout runs ahead by two assets, beyond those that it and the loader hold.
-constexpr std::size_t kPrefetchedFrames = 4096;
-constexpr std::size_t kPrefetchedAssetWeight = kPrefetchedFrames / 3 + 1;
+// A queue's capacity is shared by the weights of its frames. A frame weighs at least 1.
 
-// Loading runs ahead by a few scenes, or by this many frames of one.
-constexpr std::size_t kLoadedFrames = 512;
-constexpr std::size_t kSceneWeight = kLoadedFrames / 4;
+// Prefetching runs ahead by this many frames, or by two new files for each loader.
+constexpr std::size_t kPrefetchedFrames = 4096;
+
+// Loading runs ahead by this many frames. Each MiB of files that a frame is the first to use counts
+// as one more.
+constexpr std::size_t kLoadedFrames = 256;
+
+// So many bytes of parameters, and so many objects, instances or lights of a new scene, count as
+// one more frame.
+constexpr std::size_t kTextPerPrefetchedFrame = 16 << 10;
+constexpr std::size_t kObjectsPerPrefetchedFrame = 16;
+constexpr std::size_t kInstancesPerLoadedFrame = 128;
 
 constexpr std::size_t kRenderedBytes = std::size_t{128} << 20;
 
-// Also the size of the largest group, and so a bound on what a kill can lose. Each MiB that a frame
-// holds in memory counts as one more.
+// This is also the size of the largest group, and so a bound on what a kill can lose. Each MiB that
+// a frame holds in memory counts as one more.
 constexpr std::size_t kStagedFrames = 128;
 
 std::size_t weight_of(const StagedFrame& frame) {
-    std::size_t bytes = 0;
+    std::size_t bytes = frame.record.size();
     for (const FileRecord& file : frame.files) bytes += file.contents.size();
     return 1 + (bytes >> 20);
 }
 
 }  // namespace
 
-Pipeline::Pipeline(const PipelineContext& work, std::deque<DeviceThread>& devices)
+Pipeline::Pipeline(const PipelineContext& work, std::deque<RendererThread>& devices)
     : work_(work),
+      frame_loader_(work.job, work.cache, FrameLoader::Purpose::render,
+                    work.order.span < work.job.frame_count()),
       prefetched_(kPrefetchedFrames),
       loaded_(kLoadedFrames),
       rendered_(kRenderedBytes),
@@ -40,7 +50,7 @@ Pipeline::Pipeline(const PipelineContext& work, std::deque<DeviceThread>& device
     ended_ = std::async(std::launch::async, [this, &devices] { run(devices); });
 }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): it stops the line
+// NOLINTNEXTLINE(readability-make-member-function-const): it stops the pipeline
 void Pipeline::stop() {
     work_.stop = true;
     work_.work_queue.close();
@@ -72,7 +82,7 @@ Pipeline::Stall Pipeline::find_stall(double now, double timeout_seconds) {
     return stall_;
 }
 
-void Pipeline::run(std::deque<DeviceThread>& devices) {
+void Pipeline::run(std::deque<RendererThread>& devices) {
     std::jthread committer;
     std::vector<std::jthread> encoders;
     std::vector<std::future<void>> renderers;
@@ -82,7 +92,7 @@ void Pipeline::run(std::deque<DeviceThread>& devices) {
         for (unsigned i = 0; i < allowed_cores(); ++i)
             encoders.emplace_back([this] { encode_frames(); });
         for (std::size_t i = 0; i < devices.size(); ++i) {
-            renderers.push_back(devices[i].submit([this, i](Device& own) {
+            renderers.push_back(devices[i].submit([this, i](Renderer& own) {
                 guarded([&] { workers_[i].run(own); });
                 // After a stop, the stage before must not be left waiting for room.
                 while (loaded_.pop()) continue;
@@ -105,43 +115,39 @@ void Pipeline::run(std::deque<DeviceThread>& devices) {
 }
 
 void Pipeline::prefetch_frames() {
-    Planner planner(work_.job);
-    std::uint64_t asset = -1;
-    std::vector<LoadRequest> requests;
+    const std::size_t load_weight = kPrefetchedFrames / (2 * work_.cache.limits().loaders) + 1;
+    const SceneDescription* last_scene = nullptr;
     while (const std::optional<std::uint64_t> schedule_index = work_.work_queue.next()) {
-        Prefetched prefetched{work_.order.id_at(*schedule_index), {}};
-        const std::uint64_t own = *schedule_index / work_.order.frames_per_asset();
-        if (work_.order.assets > 1 && std::exchange(asset, own) != own) {
-            std::vector<LoadRequest> before = std::exchange(requests, {});
-            try {
-                planner.go_to(prefetched.id);
-                requests = work_.cache.passing_requests(planner.scene());
-            } catch (const InputError&) {  // the loader will meet it too, and fail the frame
-            }
-            for (const LoadRequest& request : requests) {
-                if (std::ranges::count(before, request) == 0)
-                    prefetched.early.push_back(work_.loaders.start(request));
-            }
-        }
-        const std::size_t weight = prefetched.early.empty() ? 1 : kPrefetchedAssetWeight;
-        prefetched_.push(std::move(prefetched), weight);
+        const std::uint64_t loads_before = work_.cache.statistics().loads;
+        PrefetchedFrame prefetched = frame_loader_.prefetch(work_.order.id_at(*schedule_index));
+        std::size_t weight = 1 +
+                             prefetched.planned.frame.parameters.size() / kTextPerPrefetchedFrame +
+                             (work_.cache.statistics().loads - loads_before) * load_weight;
+        const SceneDescription* scene = prefetched.planned.scene.get();
+        if (scene != nullptr && std::exchange(last_scene, scene) != scene)
+            weight += scene->objects.size() / kObjectsPerPrefetchedFrame;
+        // Two frames always fit, so that the next one's files can load.
+        prefetched_.push(std::move(prefetched), std::min(weight, kPrefetchedFrames / 2));
     }
 }
 
 void Pipeline::load_frames() {
-    FrameLoader loader(work_.job, work_.cache, FrameLoader::Purpose::render);
-    while (std::optional<Prefetched> prefetched = prefetched_.pop()) {
+    while (std::optional<PrefetchedFrame> prefetched = prefetched_.pop()) {
         if (work_.stop) return;
-        work_.loaders.offer(std::move(prefetched->early));
-        FrameTask task = loader.load(prefetched->id);
+        const std::uint64_t bytes_before = work_.cache.statistics().delivered_bytes;
+        FrameTask task = frame_loader_.load(std::move(*prefetched));
+        const LoadedScene& scene = task.scene;
         if (task.error.empty())
-            task.error = work_.ledger.objection(task.frame.variant, task.scene->record,
+            task.error = work_.ledger.objection(task.frame.variant, *scene.record,
                                                 work_.allows_changed_inputs);
-        std::size_t weight = 1;
-        if (task.is_new_scene) {
-            for (const std::string& warning : task.scene->record.warnings)
+
+        std::size_t weight = 1 + ((work_.cache.statistics().delivered_bytes - bytes_before) >> 20);
+        if (task.is_new_scene && scene.snapshot) {
+            for (const std::string& warning : scene.record->warnings)
                 work_.log.say("warning: " + warning);
-            weight = kSceneWeight;
+            weight += (scene.snapshot->geometry->instances.size() +
+                       scene.snapshot->lights->lights.size()) /
+                      kInstancesPerLoadedFrame;
         }
         loaded_.push(std::move(task), weight);
     }
@@ -168,11 +174,12 @@ void Pipeline::encode(RenderedFrame& rendered, StagedFrame& staged) {
         staged.status = FrameStatus::failed;
         return;
     }
+    const ProfileRange range("encode frame");
     Stopwatch watch;
-    ImageRecord images = work_.outputs.postprocess(rendered.planes);
+    ImageRecord images = work_.outputs.postprocess(rendered.images);
     for (const std::string& warning : images.warnings) work_.log.say("warning: " + warning);
     for (const Output& output : work_.job.outputs) {
-        std::string bytes = work_.outputs.encode(output, rendered.planes);
+        std::string bytes = work_.outputs.encode(output, rendered.images);
         encoding_seconds_ += watch.lap();
         const Heartbeat::Busy busy(disk_);
         const FileRecord& file =
@@ -215,6 +222,7 @@ void Pipeline::commit_frames() {
             if (next->second) frame.notes = work_.ledger.note(frame.id, *next->second);
             weight += weight_of(frame);
         }
+        const ProfileRange range("commit frames");
         const Heartbeat::Busy busy(disk_);
         sound = sound && guarded([&] { finish(work_.store.commit(group)); });
         if (sound) continue;

@@ -3,22 +3,23 @@
 #include <deque>
 
 #include "pipeline/device_worker.h"
-#include "render/device_thread.h"
+#include "render/renderer_thread.h"
 
 namespace raymill {
 
 // One process's stages, each on its own threads so that no device waits for the disk:
 //
-//     scout -> load -> render (one a device) -> encode (one a core) -> commit
+//     prefetch -> load -> render (one thread a device) -> encode (one a core) -> commit
 //
-// The scout starts the files of the next few assets in the loader processes.
+// The first stage plans frames and requests their files, which the cache loads in the background.
+// The second waits for those files and edits the scene.
 //
-// It starts when constructed, and works through the backlog until it is stopped. After a failure in
-// any stage, the devices stop, and the frames that are already rendered are still committed if they
-// can be.
+// A Pipeline starts when it is constructed, and takes frames from the work queue until it is
+// stopped. After a failure in any stage, the devices stop, and the frames that are already rendered
+// are still committed if they can be.
 class Pipeline {
   public:
-    Pipeline(const PipelineContext& work, std::deque<DeviceThread>& devices);
+    Pipeline(const PipelineContext& work, std::deque<RendererThread>& devices);
     Pipeline(const Pipeline&) = delete;
     Pipeline& operator=(const Pipeline&) = delete;
     ~Pipeline() { stop(); }
@@ -30,25 +31,21 @@ class Pipeline {
         return ended_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
     }
 
-    // The first, if there was one.
+    // Returns the first failure, if there was one.
     std::string failure() const;
 
-    // Once it has ended.
+    // Valid once the pipeline has ended.
     const StageTimings& stage_timings() const { return time_; }
 
     enum class Stall { none, device, disk };
 
-    // Call it often, from one thread. A stall is a failure, after which the line can never end, and
-    // must not be destroyed.
+    // Call this often, from one thread. A stall is a failure, after which the pipeline can never
+    // end,
+    // and must not be destroyed.
     Stall find_stall(double now, double timeout_seconds);
 
   private:
-    struct Prefetched {
-        std::uint64_t id = 0;
-        std::vector<LoaderPool::EarlyLoad> early;
-    };
-
-    void run(std::deque<DeviceThread>& devices);
+    void run(std::deque<RendererThread>& devices);
     void prefetch_frames();
     void load_frames();
     void encode_frames();
@@ -62,14 +59,15 @@ class Pipeline {
 
     PipelineContext work_;
     std::deque<DeviceWorker> workers_;
-    Queue<Prefetched> prefetched_;
+    FrameLoader frame_loader_;
+    Queue<PrefetchedFrame> prefetched_;
     Queue<FrameTask> loaded_;
     Queue<RenderedFrame> rendered_;
     Queue<std::pair<StagedFrame, std::shared_ptr<const SceneRecord>>> staged_;
     Heartbeat disk_;
     std::atomic<double> encoding_seconds_ = 0, writing_seconds_ = 0;  // of all encoders
     Stopwatch clock_;
-    std::atomic<double> encoded_at_ = 0, committed_at_ = 0;  // the last frame, by that clock
+    std::atomic<double> encoded_at_ = 0, committed_at_ = 0;  // when the last frame was, by clock_
     StageTimings time_;
     Stall stall_ = Stall::none;
     mutable std::mutex mutex_;  // for the failure

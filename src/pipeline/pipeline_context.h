@@ -1,9 +1,9 @@
-// What the stages of the assembly line share.
+// What the stages of the pipeline share.
 #pragma once
 
 #include "dataset/journal/input_ledger.h"
 #include "dataset/write/store.h"
-#include "loader/loader_pool.h"
+
 #include "pipeline/frame_loader.h"
 #include "pipeline/log.h"
 #include "pipeline/output_plan.h"
@@ -16,7 +16,7 @@ struct PipelineContext {
     std::filesystem::path dataset;  // empty for a stream
     FrameOrder order;
     WorkQueue& work_queue;
-    LoaderPool& loaders;
+
     AssetCache& cache;
     const OutputPlan& outputs;
     Store& store;
@@ -31,10 +31,10 @@ struct PipelineContext {
 
 struct RenderedFrame {
     FrameDescription frame;
-    std::shared_ptr<const SceneRecord> scene;  // a copy, so that a waiting frame holds no meshes
-    FrameImages planes;
+    std::shared_ptr<const SceneRecord> scene;  // null if the frame failed
+    FrameImages images;
     WorkerRecord worker;
-    std::string error;  // if it failed
+    std::string error;  // why the frame failed, if it did
 };
 
 }  // namespace raymill

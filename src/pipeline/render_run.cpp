@@ -4,29 +4,25 @@
 
 #include <iostream>
 
-#include "base/parallel.h"
+#include "base/memory_limit.h"
 #include "base/text.h"
 #include "dataset/write/frame_store.h"
 #include "dataset/write/tar_store.h"
 #include "pipeline/control_loop.h"
 #include "pipeline/devices.h"
+#include "pipeline/fair_share.h"
 #include "pipeline/stop_signals.h"
 #include "pipeline/streamer.h"
 
 namespace raymill {
 namespace {
 
-// Each decodes an asset's textures on all cores, so more would only cost memory.
-constexpr unsigned kMostLoaders = 3;
-
 class RenderRun {
   public:
     RenderRun(const RenderOptions& options, Communicator& communicator)
         : options_(options),
           communicator_(communicator),
-          loaders_(std::min(allowed_cores(), kMostLoaders), options.job.limits,
-                   [this] { return stop_ || stop_was_signalled(); }),
-          cache_(options.job.loading, loaders_.as_loader()) {}
+          cache_(open_cache(options.job, [this] { return stop_ || stop_was_signalled(); })) {}
     RenderRun(const RenderRun&) = delete;
     RenderRun& operator=(const RenderRun&) = delete;
     ~RenderRun() { stop_ = true; }
@@ -86,13 +82,13 @@ class RenderRun {
 
     // CUDA takes about as long to start as a scene does to load, so the two overlap.
     void find_devices() {
-        scene_ = std::async(std::launch::async, [this] {
-            return std::make_shared<const FlatScene>(flatten_scene(fixed_part(job_.scene), cache_));
+        fixed_scene_ = std::async(std::launch::async, [this] {
+            return load_still_scene(fixed_part(job_.scene), cache_);
         });
         try {
             bindings_ = {find_binding(communicator_, request_)};
         } catch (const RunError&) {
-            scene_.get();  // bad input is the first thing to mend
+            fixed_scene_.get();  // bad input is the first thing to mend
             throw;
         }
     }
@@ -112,31 +108,48 @@ class RenderRun {
         for (const Gpu& gpu : binding().taken) {
             devices_.emplace_back([options = CudaOptions{.ordinal = gpu.ordinal,
                                                          .memory_bytes = options_.gpu_bytes}] {
-                return open_cuda_device(options);
+                return open_cuda_renderer(options);
             });
         }
-        if (devices_.empty()) devices_.emplace_back(open_cpu_device);
+        if (devices_.empty()) devices_.emplace_back(open_cpu_renderer);
         const Stopwatch waiting;
-        const std::shared_ptr<const FlatScene> scene = scene_.get();
+        const StillScene& scene = fixed_scene_.get();
         loading_seconds_ = waiting.seconds();
-        for (DeviceThread& thread : devices_)
-            in_context(options_.job.file.string(),
-                       [&] { thread.submit([&](Device& device) { device.load(scene); }).get(); });
+        for (RendererThread& thread : devices_)
+            in_context(options_.job.file.string(), [&] {
+                thread.submit([&](Renderer& renderer) { renderer.upload(scene.snapshot); }).get();
+            });
+        size_cache();
         if (binding().taken.empty() && request_.kind == DeviceRequest::Kind::automatic)
             say("there is no NVIDIA driver here, so this renders on the CPU");
-        for (const std::string& warning : scene->warnings) {
+        for (const std::string& warning : scene.record->warnings) {
             say("warning: " + warning);
             log_.take_as_said("warning: " + warning);
         }
     }
 
+    void size_cache() {
+        NodeResources node{
+            memory_limit(), std::thread::hardware_concurrency(), {}, options_.gpu_bytes > 0};
+        for (RendererThread& thread : devices_) {
+            thread
+                .submit([&](Renderer& renderer) {
+                    if (const auto bytes = renderer.device_memory())
+                        node.gpu_memory = std::min(*bytes, node.gpu_memory.value_or(*bytes));
+                })
+                .get();
+        }
+        CacheLimits limits =
+            fair_cache_limits(node, bindings_, binding(),
+                              static_cast<unsigned>(communicator_.launcher().local_tasks));
+        if (options_.cache_bytes > 0) limits.bytes = options_.cache_bytes;
+        cache_.set_limits(limits);
+    }
+
     void open_output() {
         if (streamer_) announce(streamer_->pending(), 0);
         if (!resume_state_) return;
-        InputHashes inputs;
-        for (const FlatScene::Input& input : scene_.get()->inputs)
-            inputs[input.file.key] = input.hash;
-        resume_state_->open(inputs, bindings_);
+        resume_state_->open(fixed_scene_.get().hashes_by_key, bindings_);
         if (!resume_state_->pending().empty())
             announce(resume_state_->pending(), resume_state_->done_before());
     }
@@ -164,6 +177,12 @@ class RenderRun {
                 "frames_per_tar");
     }
 
+    // Returns how many frames a rank must hold to keep all its loaders busy.
+    std::uint64_t lookahead() const {
+        if (!job_.has_varying_files) return 0;
+        return cache_.limits().loaders * (job_.file_axis ? layout_.order.frames_per_asset() : 1);
+    }
+
     void start_pipeline() {
         if (streamer_)
             return start_pipeline_on(streamer_->order(), streamer_->work_queue(),
@@ -174,7 +193,7 @@ class RenderRun {
         communicator_.broadcast(quarantined, 0);
         if (!communicator_.is_root()) ledger_.start(shown, quarantined);
 
-        work_queue_.emplace(bundling_of(layout_), devices_.size());
+        work_queue_.emplace(bundling_of(layout_), devices_.size(), lookahead());
 
         if (layout_.is_packed()) {
             store_ = std::make_unique<TarStore>(options_.output, new_worker_id(), layout_,
@@ -188,10 +207,10 @@ class RenderRun {
     }
 
     void start_pipeline_on(const FrameOrder& order, WorkQueue& work_queue, Store& store) {
-        pipeline_.emplace(PipelineContext{job_, dataset(), order, work_queue, loaders_, cache_,
-                                          *outputs_, store, ledger_, log_, stop_,
-                                          communicator_.launched_rank(), options_.allow_mixed},
-                          devices_);
+        pipeline_.emplace(
+            PipelineContext{job_, dataset(), order, work_queue, cache_, *outputs_, store, ledger_,
+                            log_, stop_, communicator_.launched_rank(), options_.allow_mixed},
+            devices_);
     }
 
     const RenderOptions& options_;
@@ -199,19 +218,20 @@ class RenderRun {
     std::atomic<bool> stop_ = false;
     Stopwatch watch_;
     double loading_seconds_ = 0;
-    LoaderPool loaders_;
+
     AssetCache cache_;
     DeviceRequest request_;
     Job job_;
     Layout layout_;
     std::optional<OutputPlan> outputs_;
     Log log_;
-    std::shared_future<std::shared_ptr<const FlatScene>> scene_;  // what all frames have in common
+    std::shared_future<StillScene> fixed_scene_;  // what all frames have in common
     std::vector<RankBinding> bindings_;
     InputLedger ledger_;
     std::optional<ResumeState> resume_state_;
-    std::deque<DeviceThread> devices_;
-    std::optional<Streamer> streamer_;  // in place of the workload and the next two
+    std::deque<RendererThread> devices_;
+    std::optional<Streamer>
+        streamer_;  // a stream has this in place of resume_state_ and the next two
     std::optional<WorkQueue> work_queue_;
     std::unique_ptr<Store> store_;
     std::optional<Pipeline> pipeline_;

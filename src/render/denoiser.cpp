@@ -166,12 +166,13 @@ std::vector<float> Denoiser::filter(const PassImage& color, const PassImage& alb
 }
 
 std::vector<PassImage> Denoiser::denoise(const PassImage& color, const PassImage& albedo,
-                                         const PassImage& normal, const RenderParams& params,
-                                         std::span<const PassFormat> kinds) {
+                                         const PassImage& normal, const DisplayTransform& display,
+                                         std::span<const PassFormat> formats) {
     const std::vector<std::size_t> sources = stand_ins(color);
     const std::vector<float> smooth = filter(
         uncut(color, color, sources), uncut(albedo, color, sources), uncut(normal, color, sources));
-    RenderBuffers render_buffers(params, kinds);
+    std::vector<PassImage> images = make_images(color.width, color.height, formats);
+    const RenderBuffers render_buffers(display, formats, addresses_of(images));
     for (uint32_t pixel = 0; pixel < color.pixel_count(); ++pixel) {
         const float* noisy = color.values<float>() + std::size_t{4} * pixel;
         const float* facing = normal.values<float>() + std::size_t{3} * pixel;
@@ -183,7 +184,7 @@ std::vector<PassImage> Denoiser::denoise(const PassImage& color, const PassImage
             Vec4{maximum(Vec3{rgb[0], rgb[1], rgb[2]}, splat(0)) * (is_background ? 1 : noisy[3]),
                  noisy[3]});
     }
-    return std::move(render_buffers.images);
+    return images;
 }
 
 }  // namespace raymill

@@ -19,11 +19,13 @@ class Denoiser {
     Denoiser& operator=(const Denoiser&) = delete;
     ~Denoiser();
 
-    // The colour without its noise, as a plane of each kind. The inputs are singles, in four, three
-    // and three channels. Any thread may call this; calls take turns, and each uses all cores.
+    // Returns the colour without its noise, as an image in each format. The inputs are 32-bit
+    // floats,
+    // in four, three and three channels. Any thread may call this; calls take turns, and each uses
+    // all cores.
     std::vector<PassImage> denoise(const PassImage& color, const PassImage& albedo,
-                                   const PassImage& normal, const RenderParams& params,
-                                   std::span<const PassFormat> kinds);
+                                   const PassImage& normal, const DisplayTransform& display,
+                                   std::span<const PassFormat> formats);
 
   private:
     struct Library;

@@ -7,24 +7,21 @@
 
 namespace raymill {
 
-// The planes of one shot in host memory, and what it takes to fill them.
+// Where the kernels write the passes of one image, and which stages those passes need.
 struct RenderBuffers {
-    RenderBuffers(const RenderParams& params, std::span<const PassFormat> kinds) {
-        buffers.display = params.display;
-        for (const PassFormat& kind : kinds) {
-            images.emplace_back(params.width, params.height, kind.channels, kind.type);
-            buffers.each[buffers.count++] = {kind, images.back().bytes.data()};
-            has_color = has_color || info_of(kind.pass).stage == PassStage::paths;
-            has_features = has_features || info_of(kind.pass).stage == PassStage::features;
-            has_labels = has_labels || info_of(kind.pass).stage == PassStage::labels;
-        }
-    }
+    // `addresses` has one for each pass.
+    RenderBuffers(const DisplayTransform& display, std::span<const PassFormat> passes,
+                  std::span<void* const> addresses);
 
-    std::vector<PassImage> images;
-    PassBuffers buffers{};  // on those planes
+    PassBuffers buffers{};
     bool has_color = false;
     bool has_features = false;
     bool has_labels = false;
 };
+
+std::vector<PassImage> make_images(std::uint32_t width, std::uint32_t height,
+                                   std::span<const PassFormat> passes);
+
+std::vector<void*> addresses_of(std::span<PassImage> images);
 
 }  // namespace raymill

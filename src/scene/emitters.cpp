@@ -1,13 +1,14 @@
 #include "scene/emitters.h"
 
+#include "base/profile_range.h"
+#include "bvh/convert.h"
 #include "kernels/geometry/surface.h"
-#include "loader/convert.h"
 
 namespace raymill {
 namespace {
 
-// Emitters beyond this many triangles are found by the BSDF's samples alone, with more noise.
-constexpr std::size_t kMostListedTriangles = 16'000'000;
+// A mesh's estimates beyond this many push out the oldest.
+constexpr std::size_t kMostEstimatesOfMesh = 16;
 
 Light triangle_light(const Instance& instance, const Triangle& triangle) {
     const Corners corners = corners_of(triangle);
@@ -29,54 +30,122 @@ Light triangle_light(const Instance& instance, const Triangle& triangle) {
     return light;
 }
 
-// An estimate, from more points where there are few triangles. A glow that it misses is still
-// found by the BSDF's samples.
-double mean_emission(const SceneView& view, const Light& light, std::size_t triangles_in_mesh) {
-    if (!light.textured) return average(light.emission);
-    const auto samples =
-        static_cast<uint32_t>(std::clamp<std::size_t>(200'000 / triangles_in_mesh, 8, 1024));
-    double total = 0;
+const Texture* texture_of(const MaterialTable& materials, uint32_t material, Property property) {
+    const Coverage& coverage = materials.details[material].coverage;
+    const uint32_t bit = 1u << static_cast<uint32_t>(property);
+    if ((coverage.textured & bit) == 0) return nullptr;
+    return &materials.textures[coverage.first_texture + count_bits(coverage.textured & (bit - 1))];
+}
+
+bool emission_varies(const MaterialTable& materials, uint32_t material) {
+    return materials.details[material].coverage.alpha_cutoff != 0 ||
+           texture_of(materials, material, Property::emission) != nullptr;
+}
+
+// A mesh of few triangles gets more points on each. A glow that the points miss is still found by
+// the BSDF's samples.
+Vec3 mean_emission_factor(const GeometryTable& geometry, const MaterialTable& materials,
+                          uint32_t instance, uint32_t triangle) {
+    const auto samples = static_cast<uint32_t>(
+        std::clamp<std::size_t>(200'000 / geometry.mesh_of(instance).triangles.size(), 8, 1024));
+    const Geometry geometry_view = geometry.view();
+    const Materials materials_view = materials.view();
+    Double3 total;
     for (uint32_t i = 0; i < samples; ++i) {
-        const Vec2 point = sample_triangle(to_unit(Sampler(0, light.triangle, i).pair(0)));
-        total += average(textured_emission(view.materials, view.geometry, light, point));
+        const Vec2 at = sample_triangle(to_unit(Sampler(0, triangle, i).pair(0)));
+        const MaterialLookup lookup(materials_view, geometry_view,
+                                    {instance, triangle, {1 - at.x - at.y, at.x, at.y}});
+        total = total + to_double(lookup.emission_texel() * lookup.opacity());
     }
-    return total / samples;
+    return to_float(total * (1.0 / samples));
 }
 
 }  // namespace
 
-std::vector<WeighedLight> list_emitters(FlatScene& scene) {
-    std::vector<WeighedLight> emitters;
-    const auto emits = [](const Material& material) { return largest(material.emission) > 0; };
-    if (std::none_of(scene.materials.begin(), scene.materials.end(), emits)) return emitters;
-
-    const SceneView view = host_view(scene);
-    for (uint32_t i = 0; i < scene.instances.size(); ++i) {
-        Instance& instance = scene.instances[i];
-        const PreparedMesh& mesh = *scene.instance_meshes[i];
-        const auto emits_slot = [&](uint32_t slot) {
-            return emits(scene.materials[instance.first_material + slot]);
-        };
-        if (std::none_of(mesh.used_materials.begin(), mesh.used_materials.end(), emits_slot) ||
-            scene.emitter_densities.size() > kMostListedTriangles) {
-            continue;
+EmissionCache::Estimate EmissionCache::inputs_of(const GeometryTable& geometry,
+                                                 const MaterialTable& materials,
+                                                 uint32_t instance) {
+    Estimate result;
+    const auto note = [&](auto... values) {
+        (result.inputs.push_back(static_cast<double>(values)), ...);
+    };
+    for (const uint32_t slot : geometry.mesh_of(instance).used_materials) {
+        const uint32_t material = geometry.material_in_slot(geometry.instances[instance], slot);
+        const bool emits = materials.layout.emits[material];
+        const bool varies = emits && emission_varies(materials, material);
+        note(emits, varies);
+        if (!varies) continue;
+        const Coverage& coverage = materials.details[material].coverage;
+        note(coverage.opacity, coverage.alpha_cutoff, coverage.vertex_colors);
+        for (const Property property : {Property::emission, Property::opacity}) {
+            const Texture* texture = texture_of(materials, material, property);
+            note(texture != nullptr);
+            if (texture == nullptr) continue;
+            for (const Vec3 row : {texture->u_row, texture->v_row}) note(row.x, row.y, row.z);
+            note(texture->wrap_u, texture->wrap_v, texture->nearest, texture->srgb, texture->uv_set,
+                 texture->channel);
+            result.images.push_back(
+                materials
+                    .texture_images[static_cast<std::size_t>(texture - materials.textures.data())]);
         }
-        instance.first_emitter = static_cast<uint32_t>(scene.emitter_densities.size());
-        scene.emitter_densities.resize(scene.emitter_densities.size() + mesh.triangles.size());
-        for (uint32_t triangle = 0; triangle < mesh.triangles.size(); ++triangle) {
-            const uint32_t index = material_of(instance, triangle);
-            const Material& material = scene.materials[index];
-            if (!emits(material) || !mesh.is_original(triangle)) continue;
-            const Coverage& coverage = scene.material_details[index].coverage;
-            Light light = triangle_light(instance, mesh.triangles[triangle]);
-            light.emission = material.emission;
-            light.double_sided = material.double_sided;
+    }
+    return result;
+}
+
+std::vector<EmissionCache::EmissiveTriangle> EmissionCache::estimate(const GeometryTable& geometry,
+                                                                     const MaterialTable& materials,
+                                                                     uint32_t instance) {
+    const PreparedMesh& mesh = geometry.mesh_of(instance);
+    std::vector<EmissiveTriangle> triangles;
+    for (uint32_t triangle = 0; triangle < mesh.triangles.size(); ++triangle) {
+        const uint32_t slot = mesh.materials.empty() ? 0 : mesh.materials[triangle];
+        const uint32_t material = geometry.material_in_slot(geometry.instances[instance], slot);
+        if (!materials.layout.emits[material] || !mesh.is_original(triangle)) continue;
+        const Vec3 mean = emission_varies(materials, material)
+                              ? mean_emission_factor(geometry, materials, instance, triangle)
+                              : splat(1);
+        if (largest(mean) > 0) triangles.push_back({triangle, slot, mean});
+    }
+    return triangles;
+}
+
+std::shared_ptr<const std::vector<EmissionCache::EmissiveTriangle>> EmissionCache::triangles_of(
+    const GeometryTable& geometry, const MaterialTable& materials, uint32_t instance) {
+    Estimate wanted = inputs_of(geometry, materials, instance);
+    std::deque<Estimate>& known = meshes_[geometry.meshes[geometry.instance_meshes[instance]]];
+    const auto is_same = [](const auto& a, const auto& b) { return a.lock() == b.lock(); };
+    for (const Estimate& each : known) {
+        if (each.inputs == wanted.inputs && std::ranges::equal(each.images, wanted.images, is_same))
+            return each.triangles;
+    }
+    const ProfileRange range("estimate emission");
+    wanted.triangles =
+        std::make_shared<std::vector<EmissiveTriangle>>(estimate(geometry, materials, instance));
+    ++estimates_;
+    if (known.size() == kMostEstimatesOfMesh) known.pop_front();
+    return known.emplace_back(std::move(wanted)).triangles;
+}
+
+std::vector<WeighedLight> EmissionCache::list_emitters(const GeometryTable& geometry,
+                                                       const MaterialTable& materials) {
+    std::erase_if(meshes_, [](const auto& entry) { return entry.first.expired(); });
+    std::vector<WeighedLight> emitters;
+    if (geometry.emitter_slots == 0) return emitters;
+    for (uint32_t i = 0; i < geometry.instances.size(); ++i) {
+        const Instance& instance = geometry.instances[i];
+        if (instance.first_emitter == kNoEmitters) continue;
+        const auto triangles = triangles_of(geometry, materials, i);
+        for (const auto& [triangle, slot, mean] : *triangles) {
+            const uint32_t index = geometry.material_in_slot(instance, slot);
+            const Coverage& coverage = materials.details[index].coverage;
+            Light light = triangle_light(instance, instance.entry.triangles[triangle]);
+            light.emission = materials.bases[index].emission;
+            light.double_sided = materials.bases[index].double_sided;
             light.textured = coverage.textured != 0 || coverage.alpha_cutoff != 0;
             light.instance = i;
             light.triangle = triangle;
             const double sides = light.double_sided ? 2 : 1;
-            emitters.push_back({light, kPi * sides * light.area *
-                                           mean_emission(view, light, mesh.triangles.size())});
+            emitters.push_back({light, kPi * sides * light.area * average(light.emission * mean)});
         }
     }
     return emitters;

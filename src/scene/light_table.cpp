@@ -2,50 +2,70 @@
 
 #include <numbers>
 
+#include "bvh/convert.h"
 #include "loader/cdf.h"
-#include "loader/convert.h"
-#include "scene/emitters.h"
 
 namespace raymill {
 namespace {
 
 using std::numbers::pi;
 
-WeighedLight weigh(const LightSpec& spec, Double3 origin) {
-    Light light{};
-    light.position = to_float(spec.pose.position - origin);
-    light.normal = to_float(normalize(spec.pose.z));
-    light.emission = to_float(spec.strength);
-    const double strength = average(light.emission);
+// Each of these completes a light that has its position, direction and emission.
 
-    if (spec.type == LightSpec::Type::sun) {
-        light.kind = LightKind::sun;
-        const double solid_angle = 4 * pi * std::pow(std::sin(spec.outer_radians / 2), 2);
-        if (solid_angle > 1e-9) {
-            light.area = static_cast<float>(solid_angle);
-            light.emission =
-                to_float(spec.strength * (1 / (pi * std::pow(std::sin(spec.outer_radians), 2))));
-        }
-        return {light, strength};
+WeighedLight weigh_sun(Light light, const LightSpec& spec) {
+    const double irradiance = average(light.emission);
+    light.kind = LightKind::sun;
+    const double solid_angle = 4 * pi * std::pow(std::sin(spec.outer_radians / 2), 2);
+    if (solid_angle > 1e-9) {
+        light.area = static_cast<float>(solid_angle);
+        light.emission =
+            to_float(spec.strength * (1 / (pi * std::pow(std::sin(spec.outer_radians), 2))));
     }
-    if (spec.type == LightSpec::Type::area) {
-        light.kind = LightKind::area;
-        light.position = to_float(spec.pose.point({-0.5, -0.5, 0}) - origin);
-        light.ab = to_float(spec.pose.x);
-        light.ac = to_float(spec.pose.y);
-        light.area = length(light.ab) * length(light.ac);
-        return {light, pi * light.area * strength};
-    }
+    return {light, irradiance};
+}
+
+WeighedLight weigh_area(Light light, const LightSpec& spec, Double3 origin) {
+    light.kind = LightKind::area;
+    light.position = to_float(spec.pose.point({-0.5, -0.5, 0}) - origin);
+    light.ab = to_float(spec.pose.x);
+    light.ac = to_float(spec.pose.y);
+    light.area = length(light.ab) * length(light.ac);
+    return {light, pi * light.area * average(light.emission)};
+}
+
+WeighedLight weigh_point(Light light, const LightSpec& spec) {
     light.kind = LightKind::point;
     light.inverse_range = spec.range > 0 ? static_cast<float>(std::min(1 / spec.range, 1e15)) : 0;
     light.cone_offset = 1;
-    if (spec.type == LightSpec::Type::point) return {light, 4 * pi * strength};
+    return {light, 4 * pi * average(light.emission)};
+}
+
+WeighedLight weigh_spot(Light light, const LightSpec& spec) {
+    light = weigh_point(light, spec).light;
     const double inner = std::cos(spec.inner_radians);
     const double outer = std::cos(spec.outer_radians);
     const double scale = 1 / std::max(inner - outer, 1e-5);
     light.cone_scale = static_cast<float>(scale);
     light.cone_offset = static_cast<float>(-outer * scale);
-    return {light, 2 * pi * strength * (1 - inner + (inner - outer) / 3)};
+    return {light, 2 * pi * average(light.emission) * (1 - inner + (inner - outer) / 3)};
+}
+
+WeighedLight weigh(const LightSpec& spec, Double3 origin) {
+    Light light{};
+    light.position = to_float(spec.pose.position - origin);
+    light.normal = to_float(normalize(spec.pose.z));
+    light.emission = to_float(spec.strength);
+    switch (spec.type) {
+        case LightSpec::Type::point:
+            return weigh_point(light, spec);
+        case LightSpec::Type::spot:
+            return weigh_spot(light, spec);
+        case LightSpec::Type::sun:
+            return weigh_sun(light, spec);
+        case LightSpec::Type::area:
+            return weigh_area(light, spec, origin);
+    }
+    throw std::logic_error("unknown type of light");
 }
 
 bool is_distant(const Light& light) {
@@ -55,7 +75,7 @@ bool is_intersectable(const Light& light) {
     return light.kind == LightKind::sun || light.kind == LightKind::area;
 }
 
-// Each light's probability, in proportion to its power. That of distant light is a guess, being
+// A light's probability is in proportion to its power. A distant light's power is guessed from
 // what falls on a sphere of the given radius, so neither group gets less than a tenth.
 std::vector<double> probabilities_of(const std::vector<WeighedLight>& lights, double radius) {
     double local = 0;
@@ -75,9 +95,12 @@ std::vector<double> probabilities_of(const std::vector<WeighedLight>& lights, do
 
 }  // namespace
 
-void add_light_table(const std::vector<LightSpec>& lights, double radius, FlatScene& scene) {
-    std::vector<WeighedLight> all = list_emitters(scene);
-    for (const LightSpec& spec : lights) all.push_back(weigh(spec, scene.origin));
+std::shared_ptr<const LightTable> build_light_table(const SceneSnapshot& scene,
+                                                    const std::vector<LightSpec>& lights,
+                                                    EmissionCache& emission) {
+    const GeometryTable& geometry = *scene.geometry;
+    std::vector<WeighedLight> all = emission.list_emitters(geometry, *scene.materials);
+    for (const LightSpec& spec : lights) all.push_back(weigh(spec, geometry.origin));
     if (scene.environment_map) {
         Light sky{};
         sky.kind = LightKind::environment;
@@ -89,21 +112,23 @@ void add_light_table(const std::vector<LightSpec>& lights, double radius, FlatSc
     std::stable_partition(all.begin(), all.end(),
                           [](const WeighedLight& each) { return is_intersectable(each.light); });
 
-    const std::vector<double> probabilities = probabilities_of(all, radius);
-    scene.light_cdf = build_cdf(probabilities);
+    const std::vector<double> probabilities = probabilities_of(all, geometry.radius);
+    const auto table = std::make_shared<LightTable>();
+    table->cdf = build_cdf(probabilities);
+    table->emitter_densities.resize(geometry.emitter_slots);
+    table->lights.reserve(all.size());
     for (std::size_t i = 0; i < all.size(); ++i) {
-        Light& light = scene.lights.emplace_back(all[i].light);
+        Light& light = table->lights.emplace_back(all[i].light);
         if (light.area > 0) light.density = static_cast<float>(probabilities[i] / light.area);
         if (light.kind == LightKind::environment)
-            scene.environment_probability = static_cast<float>(probabilities[i]);
+            table->environment_probability = static_cast<float>(probabilities[i]);
         if (light.kind == LightKind::triangle) {
-            scene
-                .emitter_densities[scene.instances[light.instance].first_emitter + light.triangle] =
-                light.density;
+            const uint32_t first = geometry.instances[light.instance].first_emitter;
+            table->emitter_densities[first + light.triangle] = light.density;
         }
-        if (is_intersectable(light)) ++scene.intersectable_lights;
+        if (is_intersectable(light)) ++table->intersectable;
     }
-    scene.is_rich = scene.is_rich || scene.intersectable_lights > 0;
+    return table;
 }
 
 }  // namespace raymill

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "scene/flat_scene.h"
+#include "scene/emitters.h"
 
 namespace raymill {
 
-// Lists the lights, which are in world coordinates, the emissive triangles and the environment map
-// for next-event estimation. The instances, materials and environment must be in place. `radius`
-// is that of what the picture is about, and decides how much distant light counts.
-void add_light_table(const std::vector<LightSpec>& lights, double radius, FlatScene& scene);
+// Lists the lights, the emissive triangles and the environment map for next-event estimation.
+// `lights` are in the scene's coordinates. `scene` must be complete, apart from its light table.
+std::shared_ptr<const LightTable> build_light_table(const SceneSnapshot& scene,
+                                                    const std::vector<LightSpec>& lights,
+                                                    EmissionCache& emission);
 
 }  // namespace raymill

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "scene/flat_scene.h"
+#include "scene/scene_contents.h"
+#include "scene/snapshot.h"
 
 namespace raymill {
 
-// Appends the materials of one object to the scene: its file's, or the one that replaces them,
-// with the object's overrides. `scene_images` are those of the job's own materials, and
-// `world_per_file_unit` is how much the object is scaled.
-void add_materials(const ObjectDescription& object, const AssetContents& asset,
-                   const std::vector<SharedImage>& scene_images, double world_per_file_unit,
-                   FlatScene& scene);
+// Gives each object a block of materials: those of its mesh, or the one that replaces them, with
+// the object's overrides. Objects whose blocks come from the same sources share one block.
+std::shared_ptr<const MaterialTable> build_material_table(std::span<const ResolvedObject> objects,
+                                                          const SlotMap<SceneMaterial>& materials,
+                                                          const SlotMap<SceneTexture>& textures);
 
 }  // namespace raymill

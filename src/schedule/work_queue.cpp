@@ -99,12 +99,12 @@ FrameSet WorkQueue::bundle_of(std::uint64_t schedule_index) {
     return held_.within(bundling_.start_of(schedule_index), bundling_.end_of(schedule_index));
 }
 
-// About a second's work at a time, and early enough for it to load while the rest renders.
+// A rank asks for about a second's work at a time, early enough to load it while the rest renders.
 std::uint64_t WorkQueue::wanted() const {
     const std::uint64_t pace = std::max({pace_, started_lately_, std::uint64_t{devices_}});
-    return !is_closed_ && unloaded_.empty() && unstarted_.size() <= 2 * std::max(pace, last_grant_)
-               ? pace
-               : 0;
+    const bool runs_low =
+        unstarted_.size() <= std::max(2 * std::max(pace, last_grant_), lookahead_);
+    return !is_closed_ && unloaded_.empty() && runs_low ? pace : 0;
 }
 
 bool WorkQueue::has_news() const {
@@ -112,7 +112,7 @@ bool WorkQueue::has_news() const {
            (held_.empty() && !next_.finished.empty());
 }
 
-// The later half of the bundles that it has not begun, or else of the frames.
+// A rank can spare the later half of the bundles that it has not begun, or else of its frames.
 FrameSet WorkQueue::spare() const {
     if (unstarted_.empty()) return {};
     const FrameSet begun = held_ == unstarted_ ? unstarted_.slice(0, 1) : held_ - unstarted_;

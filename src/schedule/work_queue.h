@@ -9,30 +9,36 @@
 
 namespace raymill {
 
-// The frames that one rank has been granted, and its side of the talk with the dispatcher. A frame
-// can be given back until a device starts it, so none is rendered twice. Any thread may call.
+// The frames that one rank has been granted, and its side of the protocol with the dispatcher. A
+// frame can be given back until a device starts it, so none is rendered twice. Any thread may call.
 class WorkQueue {
   public:
-    WorkQueue(Bundling bundling, std::size_t devices) : bundling_(bundling), devices_(devices) {}
+    // However slowly the rank renders, it asks for more until it holds `lookahead` unstarted
+    // frames.
+    WorkQueue(Bundling bundling, std::size_t devices, std::uint64_t lookahead = 0)
+        : bundling_(bundling), devices_(devices), lookahead_(lookahead) {}
 
     void apply(const Assignment& assignment);
 
-    // If there is news, or it is time to show that the rank is alive.
+    // Returns a status if there is news, or it is time to show that the rank is alive.
     std::optional<RankStatus> report(double now, bool is_urgent = false);
 
     // Returns early if there may be news.
     void wait_for_news(std::chrono::milliseconds most);
 
-    // The next place to load. If it may `wait`, nothing means that the backlog is closed.
+    // Returns the schedule index of the next frame to load. If `wait` is true, an empty result
+    // means
+    // that the queue is closed.
     std::optional<std::uint64_t> next(bool wait = true);
     void close();
 
-    // False if the frame has been given back. Otherwise `end` must follow, and later `finish`.
+    // Returns false if the frame has been given back. Otherwise `end` must follow, and later
+    // `finish`.
     bool start(std::uint64_t schedule_index);
     void end();
     void finish(const FrameSet& schedule_indices);
 
-    // Those of this place's bundle that are granted and not finished.
+    // Returns the frames of this index's bundle that are granted and not finished.
     FrameSet bundle_of(std::uint64_t schedule_index);
 
   private:
@@ -43,6 +49,7 @@ class WorkQueue {
 
     Bundling bundling_;
     std::size_t devices_;
+    std::uint64_t lookahead_;
     std::mutex mutex_;
     std::condition_variable granted_, changed_;
     FrameSet held_, unstarted_, unloaded_;  // each is a part of the one before

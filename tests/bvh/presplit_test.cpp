@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include "assets/shapes.h"
+#include "bvh/convert.h"
 #include "kernels/geometry/traversal.h"
-#include "loader/convert.h"
 #include "support/process.h"
 #include "support/render.h"
 #include "support/statistics.h"
@@ -82,10 +82,10 @@ TEST_CASE("a triangle's pieces cover it, and there are at most half as many agai
 
 TEST_CASE("no ray escapes along the edges of triangles that were cut") {
     const SpeckledCube cube;
-    AssetCache cache;
-    const FlatScene scene =
-        flatten_scene({.objects = {{.file = InputFile{cube.file}, .y_up = false}}}, cache);
-    const PreparedMesh& mesh = *scene.instance_meshes.at(0);
+    const ObjectDescription object{.file = InputFile{cube.file}, .settings = {.y_up = false}};
+    const SceneSnapshot scene =
+        *snapshot_of({.objects = {{std::make_shared<ObjectDescription>(object), {}}}});
+    const PreparedMesh& mesh = *scene.geometry->meshes.at(0);
     REQUIRE(mesh.faces == 3012);
     REQUIRE(mesh.triangles.size() > 4000);
     Random random;
@@ -97,7 +97,7 @@ TEST_CASE("no ray escapes along the edges of triangles that were cut") {
         const Double3 inside = kTilt.point(to_double(random.in_cube() * 0.99f));
         const Vec3 origin = to_float(target + (inside - target) * (i % 4 < 2 ? 1 : 0.01));
         const Hit hit = trace<Query::closest, Levels::one>(
-            host_view(scene).geometry, {origin, to_float(target) - origin}, kFarthest);
+            scene.view().geometry, {origin, to_float(target) - origin}, kFarthest);
         escaped += hit.instance == kNoInstance ? 1 : 0;
     }
     CHECK(escaped == 0);

@@ -17,13 +17,13 @@ using nlohmann::json;
 const Words kSevenAssets = {"a", "b", "c", "d", "e", "f", "g"};
 
 // One of five ways to launch: alone, two or three ranks, and two or three shards.
-std::list<Process> launch(const AssetJob& job, uint32_t way, const Words& mishap) {
+std::list<Process> launch(const AssetJob& job, uint32_t way, const Words& fault) {
     std::list<Process> processes;
     if (way < 3)
-        processes.emplace_back((way == 0 ? Words{} : mpirun(static_cast<int>(way) + 1)) + mishap +
+        processes.emplace_back((way == 0 ? Words{} : mpirun(static_cast<int>(way) + 1)) + fault +
                                job.render());
     for (uint32_t i = 0; way >= 3 && i + 1 < way; ++i)
-        processes.emplace_back(mishap + job.render() +
+        processes.emplace_back(fault + job.render() +
                                Words{"--shard", std::to_string(i) + '/' + std::to_string(way - 1)});
     return processes;
 }
@@ -32,7 +32,8 @@ void kill_and_resume(const AssetJob& job, int kills, uint32_t seed) {
     Random random(seed);
     for (int kill = 0; kill < kills; ++kill) {
         const uint32_t way = random.bits() % 5;
-        std::list<Process> processes = launch(job, way, job.mishap("kill", 1 + random.bits() % 90));
+        std::list<Process> processes =
+            launch(job, way, job.inject_fault("kill", 1 + random.bits() % 90));
         if (way == 0) {  // also at moments when it is not writing
             std::this_thread::sleep_for(std::chrono::microseconds(random.bits() % 40'000));
             processes.front().signal(SIGKILL);
@@ -60,7 +61,7 @@ TEST_CASE("a power cut, which loses what was not synced, loses no frame that was
     for (const Words& settings : {Words{"draws=20"}, Words{"draws=20", "frames_per_tar=6"}}) {
         const AssetJob job(kSevenAssets, settings);
         for (long step = 1; step < 110; step += step < 14 ? 1 : 5) {
-            CHECK(run(job.mishap("power", step) + job.render()).code == 128 + SIGKILL);
+            CHECK(run(job.inject_fault("power", step) + job.render()).code == 128 + SIGKILL);
             job.check_sound();
             if (exists(job.out / "journals"))
                 CHECK(job.status({"--verify"})["damaged"] == json::array());
@@ -84,8 +85,8 @@ TEST_CASE("a full disk ends every rank with 1 and the cause, and the run resumes
     for (const Words& settings : {Words{"draws=4"}, Words{"draws=4", "frames_per_tar=6"}}) {
         const AssetJob job(kSevenAssets, settings);
         for (const long step : {1, 6, 11, 18, 23, 31}) {
-            const Finished full =
-                run((step > 20 ? mpirun(3) : Words{}) + job.mishap("full", step) + job.render());
+            const Finished full = run((step > 20 ? mpirun(3) : Words{}) +
+                                      job.inject_fault("full", step) + job.render());
             CHECK(full.code == 1);
             CHECK(count_in(full.err, "No space left on device") == 1);
             // A rank that is stopped closes its tar with the frames that it has.
@@ -100,7 +101,7 @@ TEST_CASE("a full disk ends every rank with 1 and the cause, and the run resumes
 
 TEST_CASE("a disk that stops answering ends every rank with 1") {
     const AssetJob job(kSevenAssets, {"draws=4"});
-    const Finished hung = run(Words{"MISHAP_RANK=1"} + mpirun(2) + job.mishap("hang", 3) +
+    const Finished hung = run(Words{"FAULT_RANK=1"} + mpirun(2) + job.inject_fault("hang", 3) +
                               job.render() + Words{"--timeout", "2"});
     CHECK(hung.code == 1);
     CHECK(hung.err == has("the disk has not answered for 2 s"));
@@ -112,8 +113,8 @@ TEST_CASE("an asset that crashes, hangs or exhausts its loader fails alone") {
     const AssetJob job(
         {"a", "crash", "d", "hang", "huge", "i", "killed", "killed-once", "taint", "z"});
     fs::resize_file(job.scratch / "in/huge.obj", std::uintmax_t{3} << 30);  // sparse
-    const Finished finished =
-        run(job.mishap() + job.render() + Words{"--load-timeout", "2", "--load-memory", "2G"});
+    const Finished finished = run(job.inject_fault() + job.render() +
+                                  Words{"--load-timeout", "2", "--load-memory", "2G"});
     CHECK(finished.code == 3);
     CHECK(job.failures() ==
           std::map<std::string, std::string>{
@@ -134,7 +135,7 @@ TEST_CASE("an asset that crashes, hangs or exhausts its loader fails alone") {
 
 TEST_CASE("the next asset loads while one is still loading" * doctest::skip(allowed_cores() < 2)) {
     const AssetJob job({"hang", "next", "x", "y", "z"});
-    Process process(job.mishap() + job.render());
+    Process process(job.inject_fault() + job.render());
     const auto has_loaded = [&] {
         return exists(job.scratch / "loads") &&
                count_in(read_file(job.scratch / "loads"), "next") == 1;
@@ -148,7 +149,7 @@ TEST_CASE("the next asset loads while one is still loading" * doctest::skip(allo
 
 TEST_CASE("a stop while an asset hangs blames nobody") {
     const AssetJob job({"a", "hang"});
-    Process process(job.mishap() + job.render());
+    Process process(job.inject_fault() + job.render());
     wait_for_frames(job.out, 6);
     for (int i = 0; i < 50; ++i) process.signal(SIGINT);  // as for a process and its group
 
@@ -158,8 +159,9 @@ TEST_CASE("a stop while an asset hangs blames nobody") {
 
 TEST_CASE("the work of a rank that falls silent goes to the others") {
     const AssetJob job(kSevenAssets, {"draws=3"});
-    const Finished finished = run(Words{"MISHAP_RANK=2"} + mpirun(3) + job.mishap("freeze", 5) +
-                                  job.render() + Words{"--timeout", "2"});
+    const Finished finished =
+        run(Words{"FAULT_RANK=2"} + mpirun(3) + job.inject_fault("freeze", 5) + job.render() +
+            Words{"--timeout", "2"});
     CHECK(finished.code == 0);
     CHECK(finished.err == has("rank 2 has been silent for 2 s"));
     CHECK(read_manifest(job.out).size() == 126);
@@ -170,8 +172,9 @@ TEST_CASE("the work of a rank that falls silent goes to the others") {
 
 TEST_CASE("if rank 0 falls silent, the others end with 1") {
     const AssetJob job(kSevenAssets, {"draws=3"});
-    const Finished finished = run(Words{"MISHAP_RANK=0"} + mpirun(2) + job.mishap("freeze", 20) +
-                                  job.render() + Words{"--timeout", "2"});
+    const Finished finished =
+        run(Words{"FAULT_RANK=0"} + mpirun(2) + job.inject_fault("freeze", 20) + job.render() +
+            Words{"--timeout", "2"});
     CHECK(finished.code == 1);
     CHECK(finished.err == has("rank 0 has been silent for 2 s"));
 }

@@ -61,7 +61,7 @@ TEST_SUITE("fake") {
         command[6] = "cuda:3";
         const Finished lost = run(Words{"FAKE_CUDA_FAIL=3 700 20"} + command);
         CHECK(lost.code == 1);
-        CHECK(count_in(lost.err, "next run") == 0);
+        CHECK(count_in(lost.err, "Run the same command again") == 0);
         CHECK_FALSE(fs::exists("journals"));
     }
 
@@ -156,11 +156,12 @@ TEST_SUITE("fake") {
             CHECK(gpus.job.status()["failed"] == 0);
             const Finished again = run(mpirun(2) + command);
             CHECK(again.code == 3);
-            CHECK(again.err == has("is tried alone first"));
+            CHECK(again.err == has("is first retried on its own"));
             REQUIRE(gpus.job.failures().size() == 1);
             CHECK(gpus.job.failures()["d.obj"] ==
                   has("6 d.obj: faulted the GPU in frame 9, and again when that was tried alone"));
-            CHECK(count_in(run(command + with_set({"draws=2"})).err, "tried alone first") == 0);
+            CHECK(count_in(run(command + with_set({"draws=2"})).err, "first retried on its own") ==
+                  0);
             CHECK(gpus.job.status()["failed"] == 12);
 
             gpus.job.add("d");
@@ -247,7 +248,7 @@ TEST_CASE("four ranks on one GPU, killed and resumed under two caps, equal one r
     for (const char* cap : {"24M", "1G"}) {
         const Words capped = on_gpu("out") + Words{"--gpu-memory", cap};
         for (const long step : {30, 75})
-            CHECK(run(mpirun(4) + job.mishap("kill", step) + capped).code == 137);
+            CHECK(run(mpirun(4) + job.inject_fault("kill", step) + capped).code == 137);
         CHECK(job.status()["missing"] > 0);
         REQUIRE(run(mpirun(4) + capped).code == 0);
         check_same_dataset(job.out, job.scratch / "alone");

@@ -25,7 +25,7 @@ TEST_CASE(
     "a shard that starts late renders only its frames, and the last shard writes the manifest") {
     const AssetJob job;
     for (const int index : {2, 0})
-        REQUIRE(run(job.mishap() + job.render() + shard(index, 3)).code == 0);
+        REQUIRE(run(job.inject_fault() + job.render() + shard(index, 3)).code == 0);
     CHECK_FALSE(exists(job.out / "manifest.jsonl"));
     CHECK(
         job.status() ==
@@ -38,7 +38,7 @@ TEST_CASE(
     fs::rename(job.scratch / "away", job.scratch / "in");
 
     CHECK(run(job.render() + shard(0, 3)).err == has("nothing to render"));
-    REQUIRE(run(job.mishap() + job.render() + shard(1, 3)).code == 0);
+    REQUIRE(run(job.inject_fault() + job.render() + shard(1, 3)).code == 0);
     job.check_whole();
     CHECK(job.times_rendered() == 42);
     std::string loads = read_file(job.scratch / "loads");

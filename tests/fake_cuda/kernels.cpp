@@ -15,7 +15,8 @@ void check_arguments(CUstream_st* stream, const SceneView& scene, const PassBuff
     for (const void* memory : std::initializer_list<const void*>{
              stream, scene.geometry.top_nodes, scene.geometry.instances, scene.labels,
              scene.materials.bases, scene.materials.textures, scene.materials.albedo_tables,
-             scene.lights.lights, scene.lights.environment.texels})
+             scene.lights.lights, scene.lights.cdf, scene.lights.emitter_densities,
+             scene.lights.environment.texels})
         fake::require_own(memory);
     if (scene.materials.textures != nullptr)
         fake::require_own(std::bit_cast<const void*>(scene.materials.textures[0].object));
@@ -24,6 +25,8 @@ void check_arguments(CUstream_st* stream, const SceneView& scene, const PassBuff
         const Instance& instance = scene.geometry.instances[i];
         fake::require_own(instance.entry.nodes);
         fake::require_own(instance.entry.triangles);
+        fake::require_own(instance.materials);
+        fake::require_own(instance.labels);
         const float metallic = scene.materials.bases[material_of(instance, 0)].metallic;
         if (metallic == 0.125f) fake::fault();
         if (metallic == 0.375f) fake::hang();
@@ -40,8 +43,8 @@ void check_launch(const WaveLaunch& launch) {
 
 // Calls `add` with each sample of each pixel, and `write_pass` with the pixels that the wave
 // completes.
-template <class Sum, class Add, class Paint>
-void accumulate(const WaveLaunch& launch, Sum* sums, const Add& add, const Paint& write_pass) {
+template <class Sum, class Add, class Write>
+void accumulate(const WaveLaunch& launch, Sum* sums, const Add& add, const Write& write_pass) {
     check_launch(launch);
     const Wave wave = launch.wave;
     if (wave.sample_count < launch.params.samples)

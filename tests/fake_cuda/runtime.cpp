@@ -181,12 +181,12 @@ cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelFormatDesc* /*f
     return make(array, 4 * width * height);
 }
 
-cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t array, std::size_t /*x*/, std::size_t /*y*/,
+cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t array, std::size_t /*x*/, std::size_t y,
                                      const void* from, std::size_t /*pitch*/, std::size_t width,
                                      std::size_t height, cudaMemcpyKind /*kind*/,
                                      cudaStream_t stream) {
-    require_own(array, width * height);
-    std::memcpy(array, from, width * height);
+    require_own(array, width * (y + height));
+    std::memcpy(reinterpret_cast<char*>(array) + width * y, from, width * height);
     return use(stream);
 }
 

@@ -104,7 +104,7 @@ TEST_CASE(
                   R"({"objects": {"a": {"file": "meshes/a.ply"}}, "camera": {"distance": 1}})");
     const auto job = scratch.write("jobs/job.json", R"({"scene": "../scenes/s.json"})");
     const auto file_of = [&](const Overrides& overrides) {
-        return load_job(job, overrides).scene.objects.at(0).file->path;
+        return load_job(job, overrides).scene.objects.at(0).description->file->path;
     };
     CHECK(equivalent(file_of({}), mesh));
     CHECK(equivalent(file_of({"scene.objects.a.scale=2"}), mesh));

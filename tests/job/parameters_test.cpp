@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "support/plan.h"
 #include "support/process.h"
 
@@ -16,9 +17,9 @@ Job job_varying(const std::string& parameters, const Words& more = {}) {
 }
 
 SceneDescription scene_of(const Job& job, std::uint64_t id) {
-    Planner planner(job);
-    planner.go_to(id);
-    return planner.scene();
+    const PlannedFrame planned = Planner(job).plan(id);
+    if (!planned.scene) throw InputError(planned.error);
+    return *planned.scene;
 }
 
 TEST_CASE("a parameter sets a value, a component, a key left at its default, or the camera") {
@@ -28,7 +29,9 @@ TEST_CASE("a parameter sets a value, a component, a key left at its default, or 
     const SceneDescription scene = scene_of(job, 1);
     CHECK(scene.objects[1].placement.position == Double3{0, 0, 5});
     CHECK(scene.environment.color == Double3{1, 2, 3});
-    CHECK((*scene.objects[0].material)[Property::roughness].factor.x == 0.125);
+    MaterialSpec floor;
+    scene.materials.at(0)->edits.apply(floor);
+    CHECK(floor[Property::roughness].factor.x == 0.125);
     CHECK(describe_frame(job, 2).camera->camera_to_world.position == near({0, 3, 0}));
 }
 
@@ -79,11 +82,13 @@ TEST_CASE("an entry that is an object is merged in, and its categories are the j
         const Job job = job_varying('"' + name + R"(": {"each": )" + each.dump() + "}",
                                     {"scene.objects.floor.category=floor"});
         CHECK(job.categories == Words{"ant", "floor", "zebra"});
-        const ObjectDescription first = scene_of(job, 0).objects[1];
-        const ObjectDescription second = scene_of(job, 1).objects[1];
+        const ObjectDescription first = *scene_of(job, 0).objects[1].description;
+        const ObjectDescription second = *scene_of(job, 1).objects[1].description;
         CHECK(std::array{first.category_id, second.category_id,
-                         scene_of(job, 2).objects[1].category_id} == std::array{3u, 1u, 0u});
-        CHECK(std::array{first.placement.x.x, second.placement.x.x} == std::array{2.0, 3.0});
+                         scene_of(job, 2).objects[1].description->category_id} ==
+              std::array{3u, 1u, 0u});
+        CHECK(scene_of(job, 0).objects[1].placement.x.x == 2);
+        CHECK(scene_of(job, 1).objects[1].placement.x.x == 3);
         CHECK(second.file->path == scratch / "lists/sub/a.obj");
     }
     CHECK(refusal([&] {
@@ -114,7 +119,7 @@ TEST_CASE("a pattern draws for each object on its own, and a disabled object kee
           values_of(job, "objects.subject.position")[0]);
     CHECK(scene_of(job, 0).objects.size() == 2);
     REQUIRE(scene_of(job, 1).objects.size() == 1);
-    CHECK(scene_of(job, 1).objects[0].id == 2);
+    CHECK(scene_of(job, 1).objects[0].description->id == 2);
 }
 
 TEST_CASE("a setting that does nothing is refused or warned of") {

@@ -1,14 +1,14 @@
+#include "bvh/convert.h"
 #include "kernels/geometry/surface.h"
 #include "kernels/geometry/traversal.h"
 #include "loader/cdf.h"
-#include "loader/convert.h"
 #include "support/render.h"
 #include "support/statistics.h"
 
 namespace raymill::test {
 namespace {
 
-FlatScene scene_from(const std::string& json, const std::vector<std::string>& overrides = {}) {
+SceneSnapshot scene_from(const std::string& json, const std::vector<std::string>& overrides = {}) {
     const Scratch scratch;
     scratch.write("sky.exr", make_exr(32, 16, [](uint32_t x, uint32_t y) {
                       if (x == 0 && y == 5) return grey(300);  // a sun on the seam
@@ -16,12 +16,12 @@ FlatScene scene_from(const std::string& json, const std::vector<std::string>& ov
                   }));
     std::vector<std::string> all = overrides;
     all.emplace_back("scene.camera.distance=1");
-    AssetCache cache;
-    return flatten_scene(load_job(scratch.write("scene.json", json), all).scene, cache);
+    return *snapshot_of(load_job(scratch.write("scene.json", json), all).scene);
 }
 
 TEST_CASE("chi-square: an environment map is sampled with the density that it reports") {
-    const FlatScene scene = scene_from(R"({"environment": {"file": "sky.exr", "rotation": 45}})");
+    const SceneSnapshot scene =
+        scene_from(R"({"environment": {"file": "sky.exr", "rotation": 45}})");
     const auto sample = [&](Random& random) {
         return sample_environment(scene.environment, random.fixed_pair()).direction;
     };
@@ -30,7 +30,8 @@ TEST_CASE("chi-square: an environment map is sampled with the density that it re
 }
 
 TEST_CASE("a sample of a map carries the radiance of its direction, and a bounded weight") {
-    const FlatScene scene = scene_from(R"({"environment": {"file": "sky.exr", "rotation": -200}})");
+    const SceneSnapshot scene =
+        scene_from(R"({"environment": {"file": "sky.exr", "rotation": -200}})");
     Random random;
     double worst_error = 0;
     double heaviest = 0;
@@ -102,13 +103,13 @@ TEST_CASE("a guide changes no pick") {
 }
 
 TEST_CASE("chi-square: emitters are sampled with the density that MIS assumes") {
-    const FlatScene scene = scene_from(R"({
+    const SceneSnapshot scene = scene_from(R"({
         "materials": {"dim": {"emission": 1}, "bright": {"emission": [9, 2, 1], "double_sided": true}},
         "objects": {
             "above": {"shape": "rectangle", "material": "dim", "rotation": [170, 0, 20], "position": [0.3, 0, 1], "scale": 2},
             "below": {"shape": "rectangle", "material": "bright", "rotation": [185, 0, 0], "position": [0, 0.2, -1]}}})");
-    const SceneView view = host_view(scene);
-    const Vec3 from = to_float(-scene.origin);
+    const SceneView view = scene.view();
+    const Vec3 from = to_float(-scene.geometry->origin);
     const auto sample = [&](Random& random) {
         return sample_lights<true>(view.lights, view.materials, view.geometry, from,
                                    random.fixed_pair())
@@ -125,40 +126,40 @@ TEST_CASE("chi-square: emitters are sampled with the density that MIS assumes") 
 }
 
 TEST_CASE("chi-square: area lights and suns are sampled with the density that MIS assumes") {
-    const FlatScene scene = scene_from(R"({"lights": {
+    const SceneSnapshot scene = scene_from(R"({"lights": {
         "panel": {"type": "area", "size": [3, 1], "position": [0.5, 0.2, 1], "look_at": [0, 1, 0], "roll": 20},
         "sun": {"type": "sun", "angle": 50, "elevation": -20, "irradiance": 2}}})");
-    const SceneView view = host_view(scene);
+    const SceneView view = scene.view();
     const auto sample = [&](Random& random) {
         return sample_lights<true>(view.lights, view.materials, view.geometry, {},
                                    random.fixed_pair())
             .direction;
     };
     const auto pdf = [&](Vec3 v) {
-        return intersect_light(scene.lights[0], {{}, v}, kFarthest).pdf +
-               intersect_light(scene.lights[1], {{}, v}, kFarthest).pdf;
+        return intersect_light(scene.lights->lights[0], {{}, v}, kFarthest).pdf +
+               intersect_light(scene.lights->lights[1], {{}, v}, kFarthest).pdf;
     };
     CHECK(chi_square_on_sphere(sample, pdf) > kSignificance);
 }
 
 TEST_CASE("lights are chosen by power") {
     // 4 pi, 12 pi, nothing, pi * 2 * 4, and half a sphere of 16.
-    const FlatScene scene = scene_from(R"({"lights": {
+    const SceneSnapshot scene = scene_from(R"({"lights": {
         "a": {"type": "point", "position": [0, 0, 0], "intensity": 1},
         "b": {"type": "point", "position": [1, 0, 0], "intensity": 3},
         "c": {"type": "point", "position": [2, 0, 0], "intensity": 0},
         "d": {"type": "area", "position": [0, 0, 1], "size": [1, 2], "radiance": 4},
         "e": {"type": "spot", "position": [0, 0, 1], "angle": 180, "blend": 0, "intensity": 8}}})");
-    REQUIRE(scene.lights.size() == 4);
+    REQUIRE(scene.lights->lights.size() == 4);
     const std::array expected = {0.2, 0.1, 0.3, 0.4};  // area lights come first
     for (uint32_t i = 0; i < 4; ++i)
-        CHECK(entry_probability(scene.light_cdf.data(), 4, i) == near(expected[i], 1e-6));
+        CHECK(entry_probability(scene.lights->cdf.data(), 4, i) == near(expected[i], 1e-6));
 
     const char* json =
         R"({"environment": {"file": "sky.exr"}, "lights": {"a": {"type": "point", "position": [0, 0, 0]}}})";
-    CHECK(scene_from(json, {"scene.lights.a.intensity=1e-6"}).environment_probability ==
+    CHECK(scene_from(json, {"scene.lights.a.intensity=1e-6"}).lights->environment_probability ==
           near(0.9, 1e-6));
-    CHECK(scene_from(json, {"scene.lights.a.intensity=1e6"}).environment_probability ==
+    CHECK(scene_from(json, {"scene.lights.a.intensity=1e6"}).lights->environment_probability ==
           near(0.1, 1e-6));
 }
 

@@ -1,37 +1,24 @@
 #include "kernels/geometry/traversal.h"
 
-#include <fmt/core.h>
-
 #include "assets/shapes.h"
 #include "bvh/bvh.h"
+#include "bvh/convert.h"
 #include "kernels/geometry/shading_normal.h"
-#include "loader/convert.h"
+#include "scene/scene.h"
 #include "support/render.h"
 #include "support/statistics.h"
 
 namespace raymill::test {
 namespace {
 
-std::string to_ply(const Mesh& mesh) {
-    std::string text = fmt::format(
-        "ply\nformat ascii 1.0\nelement vertex {}\nproperty double x\nproperty double y\n"
-        "property double z\nelement face {}\nproperty list uchar int vertex_indices\nend_header\n",
-        mesh.positions.size(), mesh.faces.size());
-    for (const Double3 p : mesh.positions) text += fmt::format("{} {} {}\n", p.x, p.y, p.z);
-    for (const Face& f : mesh.faces) text += fmt::format("3 {} {} {}\n", f[0], f[1], f[2]);
-    return text;
-}
-
-// Object i, and so material i, is the mesh under placements[i].
-FlatScene scene_of(const Mesh& mesh, const std::vector<Affine>& placements) {
-    const Scratch scratch;
-    const InputFile file{scratch.write("mesh.ply", to_ply(mesh))};
-    SceneDescription description;
-    for (const Affine& placement : placements) {
-        description.objects.push_back({.file = file, .placement = placement});
-    }
-    AssetCache cache;
-    return flatten_scene(description, cache);
+// Object i, and so label i, is the mesh under placements[i].
+SceneSnapshot scene_of(const Mesh& mesh, const std::vector<Affine>& placements) {
+    Scene scene;
+    const auto handle =
+        scene.add(SceneMesh{std::make_shared<PreparedAsset>(prepare_asset(Asset::of(mesh), {}))});
+    for (uint32_t i = 0; i < placements.size(); ++i)
+        scene.add(SceneObject{.id = i + 1, .mesh = handle, .placement = placements[i]});
+    return *scene.commit();
 }
 
 Mesh soup(Random& random, uint32_t triangles) {
@@ -104,8 +91,8 @@ TEST_CASE("the BVH finds what brute force finds") {
         const Mesh mesh = soup(random, sizes.first);
         std::vector<Affine> placements(static_cast<std::size_t>(sizes.second));
         for (Affine& placement : placements) placement = any_placement(random);
-        const FlatScene scene = scene_of(mesh, placements);
-        const Geometry geometry = host_view(scene).geometry;
+        const SceneSnapshot scene = scene_of(mesh, placements);
+        const Geometry geometry = scene.view().geometry;
 
         int hits = 0;
         int wrong = 0;
@@ -116,12 +103,13 @@ TEST_CASE("the BVH finds what brute force finds") {
                 (mesh.positions[face[0]] + mesh.positions[face[1]] + mesh.positions[face[2]]) *
                 (1.0 / 3);
             const Vec3 target =
-                to_float(placements[i % placements.size()].point(middle) - scene.origin);
+                to_float(placements[i % placements.size()].point(middle) - scene.geometry->origin);
             const Vec3 direction = i % 3 == 0 ? Vec3{0, -1, 0} : normalize(random.in_cube());
             const Ray ray = {target - direction * 2 + random.in_cube() * 0.01f, direction};
 
-            const ExactHit exact = brute_force(
-                mesh, placements, to_double(ray.origin) + scene.origin, to_double(direction));
+            const ExactHit exact =
+                brute_force(mesh, placements, to_double(ray.origin) + scene.geometry->origin,
+                            to_double(direction));
             const Hit hit = trace<Query::closest>(geometry, ray, kFarthest);
             const auto blocked = [&](double t_max) {
                 return trace<Query::any>(geometry, ray, static_cast<float>(t_max)).instance !=
@@ -133,7 +121,7 @@ TEST_CASE("the BVH finds what brute force finds") {
             }
             ++hits;
             const bool right = hit.instance != kNoInstance && std::abs(hit.t - exact.t) < 1e-3 &&
-                               scene.instances[hit.instance].first_material == exact.object &&
+                               geometry.instances[hit.instance].label == exact.object &&
                                (hit.front != 0) == exact.front && blocked(exact.t + 1e-3) &&
                                !blocked(exact.t - 1e-3);
             wrong += right ? 0 : 1;
@@ -152,9 +140,10 @@ TEST_CASE("no ray escapes a closed mesh, even one aimed at a vertex or along an 
         for (const Affine& placement :
              {Affine{}, any_placement(random) * scaling({1e-3, 1e-3, 1e-3}),
               translation({1e6, -2e6, 5e5}) * any_placement(random)}) {
-            const FlatScene scene = scene_of(mesh, {placement, translation({3, 3, 3}) * placement});
+            const SceneSnapshot scene =
+                scene_of(mesh, {placement, translation({3, 3, 3}) * placement});
             const auto in_world = [&](Double3 p) {
-                return to_float(placement.point(p) - scene.origin);
+                return to_float(placement.point(p) - scene.geometry->origin);
             };
             int escaped = 0;
             for (std::size_t i = 0; i < 100'000; ++i) {
@@ -165,11 +154,10 @@ TEST_CASE("no ray escapes a closed mesh, even one aimed at a vertex or along an 
                 const Vec3 origin =
                     in_world(i % 5 == 0 ? Double3{} : to_double(random.in_cube() * 0.4f));
                 const Ray ray = {origin, in_world(target) - origin};
-                escaped +=
-                    trace<Query::closest>(host_view(scene).geometry, ray, kFarthest).instance ==
-                            kNoInstance
-                        ? 1
-                        : 0;
+                escaped += trace<Query::closest>(scene.view().geometry, ray, kFarthest).instance ==
+                                   kNoInstance
+                               ? 1
+                               : 0;
             }
             CHECK(escaped == 0);
         }
@@ -181,16 +169,17 @@ TEST_CASE("a ray that leaves a corner of a closed mesh is still inside it") {
     const Mesh cube = make_cube();
     for (int trial = 0; trial < 10; ++trial) {
         const Affine placement = any_placement(random);
-        const FlatScene scene = scene_of(cube, {placement});
-        const Geometry geometry = host_view(scene).geometry;
+        const SceneSnapshot scene = scene_of(cube, {placement});
+        const Geometry geometry = scene.view().geometry;
         int leaks = 0;
         for (std::size_t i = 0; i < 20'000; ++i) {
-            const Vec3 origin =
-                to_float(placement.point(to_double(random.in_cube() * 0.9f)) - scene.origin);
+            const Vec3 origin = to_float(placement.point(to_double(random.in_cube() * 0.9f)) -
+                                         scene.geometry->origin);
             const Double3 edge = {i % 2 == 0 ? 1 : random.between(-1, 1), i % 4 < 2 ? 1.0 : -1.0,
                                   -1};
-            const Ray ray = {origin,
-                             normalize(to_float(placement.point(edge) - scene.origin) - origin)};
+            const Ray ray = {
+                origin,
+                normalize(to_float(placement.point(edge) - scene.geometry->origin) - origin)};
             const SurfaceInteraction surface =
                 surface_at(geometry, ray, trace<Query::closest>(geometry, ray, kFarthest));
             const Vec3 onward = normalize(random.in_cube());
@@ -208,17 +197,16 @@ TEST_CASE("of coincident opposite faces, a ray meets the one that faces it") {
     mesh.faces.insert(mesh.faces.end(), {{1, 0, 3}, {1, 3, 2}});  // cut along the other diagonal
     const Affine tilt = euler_rotation({20, 30, 40});
     for (Double3& p : mesh.positions) p = tilt.point(p);
-    const FlatScene scene = scene_of(mesh, {Affine{}});
+    const SceneSnapshot scene = scene_of(mesh, {Affine{}});
     int backs = 0;
     for (int i = 0; i < 20'000; ++i) {
         const Vec3 origin = normalize(random.in_cube()) * 4;
         const Vec3 target =
             to_float(tilt.point({random.between(-0.9f, 0.9f), random.between(-0.9f, 0.9f), 0}));
-        backs +=
-            trace<Query::closest>(host_view(scene).geometry, {origin, target - origin}, kFarthest)
-                        .front == 0
-                ? 1
-                : 0;
+        backs += trace<Query::closest>(scene.view().geometry, {origin, target - origin}, kFarthest)
+                             .front == 0
+                     ? 1
+                     : 0;
     }
     CHECK(backs == 0);
 }
@@ -243,9 +231,9 @@ TEST_CASE("a ray through thousands of nested boxes on both levels stays within t
         nested.faces.push_back({3 * i, 3 * i + 1, 3 * i + 2});
         if (i % 10 == 0) placements.push_back(scaling({size, size, size}));
     }
-    const FlatScene scene = scene_of(nested, placements);
+    const SceneSnapshot scene = scene_of(nested, placements);
     const std::size_t used =
-        stack_used(host_view(scene).geometry, {{1e-22f, 1e-22f, 1e-22f}, {0.001f, 0.001f, 1}});
+        stack_used(scene.view().geometry, {{1e-22f, 1e-22f, 1e-22f}, {0.001f, 0.001f, 1}});
     CHECK(used > 10);
     CHECK(used <= kStackCapacity);
 }

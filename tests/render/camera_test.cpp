@@ -155,7 +155,7 @@ TEST_ON_EACH_BACKEND("exposure and the tone curve change PNG colour, and nothing
         "sky.json", R"({"environment": {"color": [1, 0.5, 0.25]}, "camera": {"distance": 1}})");
     const auto shown = [&](const Words& changes) {
         const Picture picture =
-            render_picture(*open_device(backend),
+            render_picture(*open_renderer(backend),
                            load_job(file, Words{"render.width=1", "render.height=1"} + changes));
         const auto* linear = picture.linear.values<uint16_t>();
         CHECK(std::vector(linear, linear + 4) ==

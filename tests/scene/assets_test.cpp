@@ -3,7 +3,8 @@
 #include "assets/shapes.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "loader/convert.h"
+#include "bvh/convert.h"
+#include "pipeline/scene_sync.h"
 #include "support/process.h"
 #include "support/render.h"
 
@@ -78,10 +79,9 @@ TEST_CASE("an object is placed by up, normalize, scale, rotation and position, i
     const Job job =
         load_job(scratch.write("scene.json", R"({"camera": {"distance": 1}, "objects": {"a": {
         "file": "a.ply", "up": "y", "normalize": true, "scale": [2, 4, 8], "rotation": [90, 0, 90], "position": [10, 20, 30]}}})"));
-    AssetCache cache;
     // Centred and scaled: (-0.5, 0.25, 0.125). Up: (-0.5, -0.125, 0.25). Scale: (-1, -0.5, 2).
     // About X: (-1, -2, -0.5). About Z: (2, -1, -0.5).
-    CHECK(flatten_scene(job.scene, cache).object_to_world.at(0).point({4000000.1, 0.2, 0.1}) ==
+    CHECK(snapshot_of(job.scene)->geometry->object_to_world.at(0).point({4000000.1, 0.2, 0.1}) ==
           near({12, 19, 29.5}, 1e-6));
 }
 
@@ -91,17 +91,15 @@ TEST_CASE("a stray object does not cost a far scene its precision, and is warned
         changes.push_back(fmt::format(
             R"(scene.objects.{}={{"shape": "cube", "position": [5e5, 5e6, 0]}})", name));
     }
-    AssetCache cache;
-    const FlatScene scene = flatten_scene(load_job("scenes/cornell.json", changes).scene, cache);
-    CHECK(scene.origin == near({5e5, 5e6, 0}, 2));
-    CHECK(scene.warnings.at(0) == has(R"(object "stray" is so far from the others)"));
+    const auto scene = snapshot_of(load_job("scenes/cornell.json", changes).scene)->geometry;
+    CHECK(scene->origin == near({5e5, 5e6, 0}, 2));
+    CHECK(scene->warnings.at(0) == has(R"(object "stray" is so far from the others)"));
 }
 
 TEST_CASE("rectangles and cubes are joined, unless that would cost a small object its precision") {
     const auto instances = [](const Words& changes) {
-        AssetCache cache;
-        return flatten_scene(load_job("scenes/cornell.json", changes).scene, cache)
-            .instances.size();
+        return snapshot_of(load_job("scenes/cornell.json", changes).scene)
+            ->geometry->instances.size();
     };
     CHECK(instances({}) == 1);
     CHECK(instances({"scene.objects.floor.scale=1000"}) == 2);
@@ -118,7 +116,7 @@ TEST_ON_EACH_BACKEND("joined shapes keep their ids, materials, UVs and fronts") 
                                            {PassType::instance, SampleType::single, 1},
                                            {PassType::albedo, SampleType::single, 3},
                                            {PassType::uv, SampleType::single, 3}};
-    const std::unique_ptr<Device> device = open_device(backend);
+    const std::unique_ptr<Renderer> device = open_renderer(backend);
     const std::vector<PassImage> joined =
         render_images(*device, load_job("scenes/cornell.json", common), kinds);
     const std::vector<PassImage> separate =
@@ -138,13 +136,14 @@ TEST_CASE("a second scene of the same assets shares their BVHs") {
     const std::string objects =
         R"(scene.objects={"floor": {"shape": "rectangle"}, "ball": {"shape": "sphere"}})";
     AssetCache cache;
-    const FlatScene first = flatten_scene(load_job("scenes/cornell.json", {objects}).scene, cache);
-    const FlatScene second = flatten_scene(
-        load_job("scenes/cornell.json", {objects, "scene.objects.floor.scale=2"}).scene, cache);
-    CHECK(second.instance_meshes.size() == 2);
-    for (const auto& mesh : second.instance_meshes) {
-        CHECK(std::count(first.instance_meshes.begin(), first.instance_meshes.end(), mesh) > 0);
-    }
+    const auto meshes_of = [&](const Words& changes) {
+        return load_still_scene(load_job("scenes/cornell.json", changes).scene, cache)
+            .snapshot->geometry->meshes;
+    };
+    const auto first = meshes_of({objects});
+    const auto second = meshes_of({objects, "scene.objects.floor.scale=2"});
+    CHECK(second.size() == 2);
+    for (const auto& mesh : second) CHECK(std::ranges::count(first, mesh) == 1);
 }
 
 TEST_CASE("every real file loads with the triangle count that its list gives" *

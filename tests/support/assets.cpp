@@ -58,14 +58,14 @@ Words AssetJob::render_on_fake_gpu(const std::string& device, const std::string&
     return command;
 }
 
-Words AssetJob::mishap(const std::string& kind, long step) const {
+Words AssetJob::inject_fault(const std::string& kind, long step) const {
     return {"taskset",
             "-c",
             two_cores(),
             "env",
-            "LD_PRELOAD=" + program("libraymill_mishaps.so"),
-            "MISHAP_LOADS=" + (scratch / "loads").string(),
-            "MISHAP=" + kind + ' ' + std::to_string(step) + ' ' + out.string()};
+            "LD_PRELOAD=" + program("libraymill_fault_injection.so"),
+            "FAULT_LOADS=" + (scratch / "loads").string(),
+            "FAULT=" + kind + ' ' + std::to_string(step) + ' ' + out.string()};
 }
 
 const std::map<std::string, std::string>& AssetJob::reference() const {

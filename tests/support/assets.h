@@ -17,8 +17,8 @@ class AssetJob {
     Words render_on_fake_gpu(const std::string& device = "cuda",
                              const std::string& folder = "out") const;
 
-    // Returns the environment variables that inject a fault into `out`; see tests/mishaps.
-    Words mishap(const std::string& kind = "none", long step = 0) const;
+    // Returns the environment variables that inject a fault into `out`; see tests/fault_injection.
+    Words inject_fault(const std::string& kind = "none", long step = 0) const;
 
     // Checks `out` against an undisturbed run: the same files, no others, and the same manifest.
     void check_whole(const std::string& folder = "out") const;

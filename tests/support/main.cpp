@@ -8,7 +8,7 @@
 #include <map>
 
 #include "base/error.h"
-#include "render/device.h"
+#include "render/renderer.h"
 #include "support/slurm.h"
 
 namespace {

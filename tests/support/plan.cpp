@@ -10,17 +10,16 @@ Job job_from(const std::string& json, const std::vector<std::string>& overrides)
 }
 
 FrameDescription describe_frame(const Job& job, std::uint64_t id, const SubjectRadius& radius) {
-    Planner planner(job);
-    FrameDescription frame = planner.go_to(id);
-    frame.camera = planner.camera(radius);
-    return frame;
+    PlannedFrame planned = Planner(job).plan(id);
+    planned.frame.camera = planned.camera(radius);
+    return planned.frame;
 }
 
 std::vector<nlohmann::json> values_of(const Job& job, const std::string& parameter) {
     Planner planner(job);
     std::vector<nlohmann::json> values;
     for (std::uint64_t id = 0; id < job.frame_count(); ++id)
-        values.push_back(nlohmann::json::parse(planner.go_to(id).parameters).at(parameter));
+        values.push_back(nlohmann::json::parse(planner.plan(id).frame.parameters).at(parameter));
     return values;
 }
 

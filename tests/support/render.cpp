@@ -3,35 +3,44 @@
 #include "base/error.h"
 #include "image/exr.h"
 #include "pipeline/frame_loader.h"
-#include "render/render_params.h"
+
 #include "support/process.h"
 
 namespace raymill::test {
 
-std::unique_ptr<Device> open_device(Backend backend) {
-    return backend == Backend::gpu ? open_cuda_device({}) : open_cpu_device();
+std::unique_ptr<Renderer> open_renderer(Backend backend) {
+    return backend == Backend::gpu ? open_cuda_renderer({}) : open_cpu_renderer();
 }
 
-std::vector<PassImage> render_images(Device& device, const Job& job,
-                                     const std::vector<PassFormat>& kinds, std::uint64_t frame) {
+Renderer::SharedSnapshot snapshot_of(const SceneDescription& scene) {
+    AssetCache cache;
+    return load_still_scene(scene, cache).snapshot;
+}
+
+RenderRequest request_for(const Job& job, std::uint64_t id, const std::vector<PassFormat>& passes) {
+    const FrameDescription frame = describe_frame(job, id);
+    return {frame.camera.value(), job.render, frame.noise_key, passes};
+}
+
+std::vector<PassImage> render_images(Renderer& renderer, const Job& job,
+                                     const std::vector<PassFormat>& passes, std::uint64_t frame) {
     AssetCache cache;
     const FrameTask task = FrameLoader(job, cache, FrameLoader::Purpose::render).load(frame);
     if (!task.error.empty()) throw InputError(task.error);
-    device.load(task.scene->flat);
-    return device.render(make_params(*task.scene->flat, job.render, task.frame), kinds, false)
-        .value();
+    return renderer.render(task.scene.snapshot,
+                           {*task.frame.camera, job.render, task.frame.noise_key, passes});
 }
 
-Picture render_picture(Device& device, const Job& job, std::uint64_t frame) {
+Picture render_picture(Renderer& renderer, const Job& job, std::uint64_t frame) {
     const std::vector<PassImage> images = render_images(
-        device, job,
+        renderer, job,
         {{PassType::color, SampleType::half, 4}, {PassType::color, SampleType::byte, 4}}, frame);
     return {images[0], images[1]};
 }
 
 FloatImage render_file(Backend backend, const std::filesystem::path& job,
                        const std::vector<std::string>& overrides) {
-    const Picture picture = render_picture(*open_device(backend), load_job(job, overrides));
+    const Picture picture = render_picture(*open_renderer(backend), load_job(job, overrides));
     return decode_exr(encode_exr({{"", &picture.linear}}));
 }
 

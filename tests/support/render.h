@@ -1,6 +1,6 @@
 #pragma once
 
-#include "render/device.h"
+#include "render/renderer.h"
 #include "support/check.h"
 #include "support/files.h"
 #include "support/plan.h"
@@ -9,17 +9,21 @@ namespace raymill::test {
 
 enum class Backend { cpu, gpu };
 
-std::unique_ptr<Device> open_device(Backend backend);
+std::unique_ptr<Renderer> open_renderer(Backend backend);
 
-std::vector<PassImage> render_images(Device& device, const Job& job,
-                                     const std::vector<PassFormat>& kinds, std::uint64_t frame = 0);
+Renderer::SharedSnapshot snapshot_of(const SceneDescription& scene);
+RenderRequest request_for(const Job& job, std::uint64_t id, const std::vector<PassFormat>& passes);
+
+std::vector<PassImage> render_images(Renderer& renderer, const Job& job,
+                                     const std::vector<PassFormat>& passes,
+                                     std::uint64_t frame = 0);
 
 // Colour as an EXR and a PNG have it.
 struct Picture {
     PassImage linear, display;
 };
 
-Picture render_picture(Device& device, const Job& job, std::uint64_t frame = 0);
+Picture render_picture(Renderer& renderer, const Job& job, std::uint64_t frame = 0);
 
 // The first frame of a job, as its EXR file has it.
 FloatImage render_file(Backend backend, const std::filesystem::path& job,

@@ -28,7 +28,7 @@ void InputLedger::start(const std::string& shown_bytes, const std::string& quara
 std::string InputLedger::describe_fault(std::uint64_t variant, const SceneRecord& scene,
                                         const std::string& cause) {
     Json fault = {{"variant", variant}, {"cause", cause}, {"inputs", Json::array()}};
-    for (const ListedInput& input : scene.listed)
+    for (const ListedInput& input : scene.files->listed)
         fault["inputs"].push_back({{"name", input.name}, {"hash", input.hash}});
     return fault.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
@@ -58,7 +58,7 @@ std::string InputLedger::objection(std::uint64_t variant, const SceneRecord& sce
                                    bool allows_changes) const {
     const std::lock_guard lock(mutex_);
     const auto is_in_scene = [&](std::uint64_t hash) {
-        return std::any_of(scene.listed.begin(), scene.listed.end(),
+        return std::any_of(scene.files->listed.begin(), scene.files->listed.end(),
                            [&](const ListedInput& input) { return input.hash == hash; });
     };
     for (const Quarantine& each : quarantined_) {
@@ -66,7 +66,7 @@ std::string InputLedger::objection(std::uint64_t variant, const SceneRecord& sce
             std::all_of(each.hashes.begin(), each.hashes.end(), is_in_scene))
             return each.error;
     }
-    for (const ListedInput& input : scene.listed) {
+    for (const ListedInput& input : scene.files->listed) {
         if (!allows_changes && has_role(input.role) && !has({input.role, input.hash})) {
             return input.name +
                    ": has changed since other frames were rendered from it; restore it, or accept "
@@ -79,7 +79,7 @@ std::string InputLedger::objection(std::uint64_t variant, const SceneRecord& sce
 std::string InputLedger::note(std::uint64_t id, const SceneRecord& scene) {
     const std::lock_guard lock(mutex_);
     std::string lines;
-    for (const ListedInput& input : scene.listed) {
+    for (const ListedInput& input : scene.files->listed) {
         if (has({input.role, input.hash})) continue;
         lines += input_line(id, *shown_since_.emplace(input.role, input.hash).first);
     }

@@ -21,11 +21,11 @@ Lens stored_lens(const Json& camera) {
 
 StoredObject stored_object(const Json& record) {
     StoredObject stored;
-    record.at("id").get_to(stored.object.id);
-    record.at("name").get_to(stored.object.name);
+    record.at("id").get_to(stored.id);
+    record.at("name").get_to(stored.name);
     if (record.value("category", Json()).is_string())
-        stored.object.category = record["category"].get<std::string>();
-    stored.object.to_world = Affine::from_rows(record.at("object_to_world").get<Matrix4>());
+        stored.category = record["category"].get<std::string>();
+    stored.to_world = Affine::from_rows(record.at("object_to_world").get<Matrix4>());
     stored.pixels = record.value("pixels", std::uint64_t{0});
     if (stored.pixels > 0) record.at("bbox").get_to(stored.box);
     return stored;

@@ -17,7 +17,10 @@ struct StoredFile {
 };
 
 struct StoredObject {
-    ObjectRecord object;
+    std::uint32_t id = 0;
+    std::string name;
+    std::optional<std::string> category;
+    Affine to_world;
     std::uint64_t pixels = 0;
     std::array<std::uint32_t, 4> box{};  // x, y, width and height; valid if pixels > 0
 };

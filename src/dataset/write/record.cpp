@@ -1,8 +1,9 @@
 #include "dataset/write/record.h"
 
-#include <nlohmann/json.hpp>
+#include <fmt/core.h>
 
 #include "base/file.h"
+#include "base/json.h"
 #include "base/version.h"
 #include "dataset/layout.h"
 #include "model/pose.h"
@@ -33,83 +34,121 @@ Record camera_record(const CameraDescription& camera, const RenderSettings& rend
     return record;
 }
 
-Record object_record(const ObjectRecord& object) {
-    return {{"id", object.id},
-            {"name", object.name},
-            {"category", object.category ? Record(*object.category) : Record()}};
-}
+// A record is written as text, member by member, since its parameters and objects can be thousands.
+class RecordText {
+  public:
+    RecordText(const Job& job, const FrameDescription& frame, const char* status) {
+        Record head = {{"id", frame.id},     {"variant", frame.variant},   {"draw", frame.draw},
+                       {"view", frame.view}, {"view_set", frame.view_set}, {"split", frame.split}};
+        if (status != nullptr) head["status"] = status;
+        text_ = text_of(head);
+        text_.pop_back();
+        start("parameters") += frame.parameters;
+        if (frame.camera) add("camera", camera_record(*frame.camera, job.render));
+    }
 
-Record objects_record(const SceneRecord& scene, const ObjectStatsById& object_stats) {
-    Record list = Record::array();
-    for (const ObjectRecord& object : scene.objects) {
-        Record& record = list.emplace_back(object_record(object));
-        record["bbox"] = nullptr;
-        record["pixels"] = 0;
-        if (object_stats.contains(object.id)) {
-            const ObjectStats& seen = object_stats.at(object.id);
-            record["bbox"] = {seen.left, seen.top, seen.right - seen.left, seen.bottom - seen.top};
-            record["pixels"] = seen.pixels;
+    void add(const char* key, const Record& value) { start(key) += text_of(value); }
+
+    // Without `stats`, the objects get neither their boxes nor their transforms.
+    void add_objects(const SceneRecord& scene, const ObjectStatsById* stats) {
+        start("objects") += '[';
+        for (const ObjectRecord& object : scene.objects) {
+            if (&object != scene.objects.data()) text_ += ',';
+            fmt::format_to(std::back_inserter(text_), R"({{"id":{})", object.description->id);
+            start("name") += json_text(object.description->name);
+            const std::optional<std::string>& category = object.description->category;
+            start("category") += category ? json_text(*category) : "null";
+            if (stats != nullptr) add_measurements(object, *stats);
+            text_ += '}';
         }
-        record["object_to_world"] = object.to_world.rows();
+        text_ += ']';
     }
-    return list;
-}
 
-Record start_record(const Job& job, const FrameDescription& frame, const char* status) {
-    Record record = {{"id", frame.id},     {"variant", frame.variant},   {"draw", frame.draw},
-                     {"view", frame.view}, {"view_set", frame.view_set}, {"split", frame.split}};
-    if (status != nullptr) record["status"] = status;
-    record["parameters"] = Record::parse(frame.parameters);
-    if (frame.camera) record["camera"] = camera_record(*frame.camera, job.render);
-    return record;
-}
-
-std::string finish_record(Record& record, const std::optional<WorkerRecord>& worker) {
-    if (worker) {
-        record["worker"] = {
-            {"rank", worker->rank},     {"host", worker->host},
-            {"device", worker->device}, {"model", worker->model},
-            {"build", kVersion},        {"seconds", std::round(worker->seconds * 1e6) / 1e6}};
+    std::string finish(const std::optional<WorkerRecord>& worker) {
+        if (worker) {
+            add("worker", {{"rank", worker->rank},
+                           {"host", worker->host},
+                           {"device", worker->device},
+                           {"model", worker->model},
+                           {"build", kVersion},
+                           {"seconds", std::round(worker->seconds * 1e6) / 1e6}});
+        }
+        return std::move(text_ += '}');
     }
+
+  private:
     // A message may quote a name that is not UTF-8.
-    return record.dump(-1, ' ', false, Record::error_handler_t::replace);
-}
+    static std::string text_of(const Record& value) {
+        return value.dump(-1, ' ', false, Record::error_handler_t::replace);
+    }
+
+    std::string& start(const char* key) { return text_.append(",\"").append(key).append("\":"); }
+
+    void add_measurements(const ObjectRecord& object, const ObjectStatsById& stats) {
+        if (const auto found = stats.find(object.description->id); found != stats.end()) {
+            const ObjectStats& seen = found->second;
+            fmt::format_to(std::back_inserter(text_), R"(,"bbox":[{},{},{},{}],"pixels":{})",
+                           seen.left, seen.top, seen.right - seen.left, seen.bottom - seen.top,
+                           seen.pixels);
+        } else {
+            text_ += R"(,"bbox":null,"pixels":0)";
+        }
+        start("object_to_world");
+        char separator = '[';
+        for (const std::array<double, 4>& row : object.to_world.rows()) {
+            text_ += std::exchange(separator, ',');
+            append_json_numbers(text_, row);
+        }
+        text_ += ']';
+    }
+
+    std::string text_;
+};
 
 }  // namespace
 
 std::string frame_record(const Job& job, const FrameDescription& frame, const SceneRecord& scene,
                          const ImageRecord& images, const WorkerRecord& worker) {
-    Record record = start_record(job, frame, "ok");
-    record["objects"] = objects_record(scene, images.object_stats);
+    RecordText record(job, frame, "ok");
+    record.add_objects(scene, &images.object_stats);
+
+    Record files;
     for (const FileRecord& file : images.files) {
-        Record& entry = record["files"][file.output.key()] = {
+        Record& entry = files[file.output.key()] = {
             {"path", file.path}, {"bytes", file.bytes}, {"checksum", checksum_text(file.hash)}};
         if (file.output.has_depth_scale()) entry["depth_scale"] = job.render.depth_scale;
     }
-    record["inputs"] = Record::object();
-    for (const auto& [name, hash] : scene.inputs) record["inputs"][name] = checksum_text(hash);
-    record["warnings"] = scene.warnings;
-    for (const std::string& warning : images.warnings) record["warnings"].push_back(warning);
-    return finish_record(record, worker);
+    record.add("files", files);
+
+    // The names are distinct, so they are appended without the search that inserting makes.
+    Record::object_t inputs;
+    for (const auto& [name, hash] : scene.files->hashes)
+        inputs.emplace_back(name, checksum_text(hash));
+    record.add("inputs", inputs);
+
+    Record warnings = scene.warnings;
+    for (const std::string& warning : images.warnings) warnings.push_back(warning);
+    record.add("warnings", warnings);
+    return record.finish(worker);
 }
 
 std::string failure_record(const Job& job, const FrameDescription& frame, const std::string& error,
                            const std::optional<WorkerRecord>& worker) {
-    Record record = start_record(job, frame, "failed");
-    record["error"] = error;
-    return finish_record(record, worker);
+    RecordText record(job, frame, "failed");
+    record.add("error", error);
+    return record.finish(worker);
 }
 
 std::string plan_record(const Job& job, const FrameDescription& frame, const SceneRecord& scene) {
-    Record record = start_record(job, frame, nullptr);
-    record["objects"] = Record::array();
-    for (const ObjectRecord& object : scene.objects)
-        record["objects"].push_back(object_record(object));
+    RecordText record(job, frame, nullptr);
+    record.add_objects(scene, nullptr);
     const Layout layout = Layout::of(job);
+    Record files;
     for (const Output& output : job.outputs)
-        record["files"][output.key()]["path"] =
+        files[output.key()]["path"] =
             layout.is_packed() ? tar_path(layout.tar_of(frame.id)) : frame_path(frame.id, output);
-    return finish_record(record, std::nullopt);
+    record.add("files", files);
+    return record.finish(std::nullopt);
 }
 
 }  // namespace raymill

@@ -25,9 +25,7 @@ struct WorkerRecord {
 };
 
 struct ObjectRecord {
-    std::uint32_t id = 0;
-    std::string name;
-    std::optional<std::string> category;
+    std::shared_ptr<const ObjectDescription> description;
     Affine to_world;
 };
 
@@ -38,10 +36,15 @@ struct ListedInput {
     std::uint64_t hash = 0;
 };
 
+struct SceneInputs {
+    std::map<std::string, std::uint64_t> hashes;  // by the file's name in the job
+    std::vector<ListedInput> listed;
+};
+
+// What the manifest says of a frame's scene. It keeps no mesh or texture alive.
 struct SceneRecord {
     std::vector<ObjectRecord> objects;
-    std::map<std::string, std::uint64_t> inputs;  // hashes, by the file's name in the job
-    std::vector<ListedInput> listed;
+    std::shared_ptr<const SceneInputs> files = std::make_shared<SceneInputs>();
     std::vector<std::string> warnings;
 };
 

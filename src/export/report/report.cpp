@@ -31,7 +31,7 @@ std::vector<std::string> framing_faults(const StoredDataset& dataset, const Stor
     bool shows_any = false;
     for (const StoredObject& each : frame.objects) {
         const Json::json_pointer shape =
-            Json::json_pointer("/job/scene/objects") / each.object.name / "shape";
+            Json::json_pointer("/job/scene/objects") / each.name / "shape";
         if (frame.objects.size() == 1 || !dataset.header.contains(shape) ||
             dataset.header[shape].is_null())
             subjects.push_back(&each);
@@ -151,9 +151,10 @@ class Report {
         for (const Layer& layer : passes_.layers())
             look(each, layer,
                  [&](const ByteImage& picture) { images[layer.name] = thumbnail_url(picture); });
-        for (const auto& [object, pixels, box] : frame.objects) {
-            if (pixels > 0 && boxes.size() < 100)
-                boxes.push_back({{"name", object.category.value_or(object.name)}, {"box", box}});
+        for (const StoredObject& object : frame.objects) {
+            if (object.pixels > 0 && boxes.size() < 100)
+                boxes.push_back(
+                    {{"name", object.category.value_or(object.name)}, {"box", object.box}});
         }
         return {{"id", frame.id},        {"split", frame.split},  {"parameters", frame.parameters},
                 {"faults", each.faults}, {"damage", each.damage}, {"images", images},

@@ -7,46 +7,64 @@
 namespace raymill {
 namespace {
 
-Affine aimed_pose(const JobNode& light) {
-    const Double3 position = light["position"].vector();
-    const Double3 target = light.has("look_at") ? light["look_at"].vector() : Double3{};
-    if (length(position - target) == 0) light["position"].fail("is the point that it looks at");
-    return look_at_pose(position, target, {0, 0, 1}, light.number_or("roll", 0));
+const char* amount_key(LightSpec::Type type) {
+    switch (type) {
+        case LightSpec::Type::point:
+        case LightSpec::Type::spot:
+            return "intensity";
+        case LightSpec::Type::sun:
+            return "irradiance";
+        case LightSpec::Type::area:
+            return "radiance";
+    }
+    throw std::logic_error("unknown type of light");
 }
 
-Affine sun_pose(const JobNode& sun) {
+void require_one_direction(const JobNode& sun) {
     for (const char* key : {"position", "look_at", "elevation", "azimuth"})
         sun.exclude("direction", key);
     for (const char* key : {"elevation", "azimuth"}) sun.exclude("position", key);
-    if (sun.has("position")) return aimed_pose(sun);
-    if (sun.has("look_at")) sun["look_at"].fail(R"(needs a "position" to look from)");
-    if (!sun.has("direction"))
-        return orbit_pose({}, 1, sun.number_or("elevation", 90), sun.number_or("azimuth", 0), 0);
-    if (length(sun["direction"].vector()) == 0) sun["direction"].fail("must not be zero");
-    return look_at_pose({}, sun["direction"].vector(), {0, 0, 1}, 0);
+    if (sun.has("look_at") && !sun.has("position"))
+        sun["look_at"].fail(R"(needs a "position" to look from)");
+}
+
+Affine pose_of(const LightValues& light, const Sources& sources, const KeyPath& path) {
+    if (light.type == LightSpec::Type::point) return translation(light.position.value());
+    if (light.position) {
+        const Double3 target = light.look_at.value_or(Double3{});
+        if (length(*light.position - target) == 0)
+            sources.fail(path / "position", "is the point that it looks at");
+        return look_at_pose(*light.position, target, {0, 0, 1}, light.roll.value_or(0));
+    }
+    if (!light.direction)
+        return orbit_pose({}, 1, light.elevation.value_or(90), light.azimuth.value_or(0), 0);
+    if (length(*light.direction) == 0) sources.fail(path / "direction", "must not be zero");
+    return look_at_pose({}, *light.direction, {0, 0, 1}, 0);
 }
 
 }  // namespace
 
-LightSpec read_light(const JobNode& light) {
-    using Type = LightSpec::Type;
-    LightSpec spec;
-    spec.type = light["type"].choice<Type>({"point", "spot", "sun", "area"});
-    const char* amount = spec.type == Type::sun
-                             ? "irradiance"
-                             : (spec.type == Type::area ? "radiance" : "intensity");
-    spec.strength = light["color"].vector() * light[amount].number();
-    spec.outer_radians = light.number_or("angle", 0) * std::numbers::pi / 360;
-    spec.inner_radians = spec.outer_radians * (1 - light.number_or("blend", 0));
-    if (spec.type == Type::point) {
-        spec.pose = translation(light["position"].vector());
-    } else {
-        spec.pose = spec.type == Type::sun ? sun_pose(light) : aimed_pose(light);
-    }
-    if (spec.type == Type::area) {
-        const std::array<double, 2> size = light["size"].pair();
-        spec.pose = spec.pose * scaling({size[0], size[1], 1});
-    }
+void read_light(const JobNode& node, NumberSlots& slots, LightValues& light) {
+    light.type = node["type"].choice<LightSpec::Type>({"point", "spot", "sun", "area"});
+    if (light.type == LightSpec::Type::sun) require_one_direction(node);
+    slots.read(node["color"], light.color);
+    slots.read(node[amount_key(light.type)], light.amount);
+    slots.read_optional(node, "position", light.position);
+    slots.read_optional(node, "look_at", light.look_at);
+    slots.read_optional(node, "direction", light.direction);
+    slots.read_optional(node, "angle", light.angle);
+    slots.read_optional(node, "blend", light.blend);
+    slots.read_optional(node, "roll", light.roll);
+    slots.read_optional(node, "elevation", light.elevation);
+    slots.read_optional(node, "azimuth", light.azimuth);
+    slots.read_optional(node, "size", light.size);
+}
+
+LightSpec to_light_spec(const LightValues& light, const Sources& sources, const KeyPath& path) {
+    LightSpec spec{light.type, pose_of(light, sources, path), light.color * light.amount};
+    spec.outer_radians = light.angle.value_or(0) * std::numbers::pi / 360;
+    spec.inner_radians = spec.outer_radians * (1 - light.blend.value_or(0));
+    if (light.size) spec.pose = spec.pose * scaling({(*light.size)[0], (*light.size)[1], 1});
     return spec;
 }
 

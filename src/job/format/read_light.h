@@ -1,9 +1,22 @@
 #pragma once
 
-#include "job/schema/node.h"
+#include "job/format/number_slots.h"
 
 namespace raymill {
 
-LightSpec read_light(const JobNode& light);
+// A light in the job's own terms. The keys that it lacks are empty.
+struct LightValues {
+    LightSpec::Type type = LightSpec::Type::point;
+    Double3 color;
+    double amount = 0;  // its intensity, irradiance or radiance
+    std::optional<Double3> position, look_at, direction;
+    std::optional<double> angle, blend, roll, elevation, azimuth;
+    std::optional<std::array<double, 2>> size;
+};
+
+void read_light(const JobNode& node, NumberSlots& slots, LightValues& light);
+
+// `sources` and `path` locate the light, for the InputError that is thrown if it points nowhere.
+LightSpec to_light_spec(const LightValues& light, const Sources& sources, const KeyPath& path);
 
 }  // namespace raymill

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "job/schema/node.h"
+#include "job/format/number_slots.h"
 
 namespace raymill {
 
-// One edit for each key of a checked material. The files of its textures are added to `textures`.
-std::vector<MaterialEdit> read_material(const JobNode& material, std::vector<InputFile>& textures);
+// Reads a checked material, or an object's overrides, into `material`.
+void read_material(const JobNode& node, NumberSlots& slots, MaterialDescription& material);
 
 }  // namespace raymill

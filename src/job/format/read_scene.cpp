@@ -1,6 +1,5 @@
 #include "job/format/read_scene.h"
 
-#include "job/format/read_light.h"
 #include "job/format/read_material.h"
 
 namespace raymill {
@@ -20,26 +19,16 @@ void read_source(const JobNode& node, const JobNode& objects, ObjectDescription&
     }
 }
 
-ObjectDescription read_object(const JobNode& node) {
-    ObjectDescription object;
-    object.name = node.key();
-    object.where = node.where();
-    if (node.has("up")) object.y_up = node["up"].text() == "y";
-    if (node.has("smooth")) object.smooth = node["smooth"].boolean();
-    if (node.has("category")) object.category = node["category"].text();
-    object.normalize = node["normalize"].boolean();
-    object.file_lights = node["lights"].boolean();
-    object.file_emission = node["emission"].boolean();
-    object.shadow_catcher = node["shadow_catcher"].boolean();
-    object.cull_back_faces = node["cull_back_faces"].boolean();
-
-    const Affine scale = scaling(node["scale"].vector());
-    if (!scale.is_invertible()) {
-        node["scale"].fail("must not be 0, nor a billion times smaller on one axis than another");
-    }
-    object.placement =
-        translation(node["position"].vector()) * euler_rotation(node["rotation"].vector()) * scale;
-    return object;
+ObjectSettings read_object_settings(const JobNode& node) {
+    ObjectSettings settings;
+    if (node.has("up")) settings.y_up = node["up"].text() == "y";
+    if (node.has("smooth")) settings.smooth = node["smooth"].boolean();
+    settings.normalize = node["normalize"].boolean();
+    settings.file_lights = node["lights"].boolean();
+    settings.file_emission = node["emission"].boolean();
+    settings.shadow_catcher = node["shadow_catcher"].boolean();
+    settings.cull_back_faces = node["cull_back_faces"].boolean();
+    return settings;
 }
 
 std::uint32_t read_category(const JobNode& node, const CategoryIds& categories) {
@@ -50,51 +39,60 @@ std::uint32_t read_category(const JobNode& node, const CategoryIds& categories) 
               suggestion(node.text(), names));
 }
 
-EnvironmentDescription read_environment(const JobNode& node) {
-    node.exclude("file", "color");
-    EnvironmentDescription environment;
-    if (node.has("file")) {
-        environment.file = node["file"].file();
-        environment.color = {1, 1, 1};
-    }
-    if (node.has("color")) environment.color = node["color"].vector();
-    environment.color = environment.color * node["strength"].number();
-    environment.rotation_degrees = node["rotation"].number();
-    environment.visible = node["visible"].boolean();
-    return environment;
+std::string read_material_name(const JobNode& node, const std::vector<std::string>& materials) {
+    std::string name = node.text();
+    if (!std::ranges::binary_search(materials, name))
+        node.fail("no material is named " + brief(name) + suggestion(name, materials));
+    return name;
 }
 
 }  // namespace
 
-SceneDescription read_scene(const JobNode& scene, const CategoryIds& categories) {
-    SceneDescription result;
-    std::map<std::string, MaterialSpec> materials;
-    for (const JobNode& node : scene["materials"].entries()) {
-        MaterialSpec& material = materials[node.key()];
-        for (const MaterialEdit& edit : read_material(node, result.textures)) edit(material);
+void read_object(const JobNode& node, const SceneNames& names, NumberSlots& slots,
+                 ObjectValues& object) {
+    slots.read(node["scale"], object.scale);
+    slots.read(node["rotation"], object.rotation_degrees);
+    slots.read(node["position"], object.position);
+    object.is_enabled = node["enabled"].boolean();
+    if (!object.is_enabled) return;
+
+    ObjectDescription& description = object.description;
+    description.name = node.key();
+    description.where = node.where();
+    description.settings = read_object_settings(node);
+    read_source(node, names.objects, description);
+    if (node.has("category")) {
+        description.category = node["category"].text();
+        description.category_id = read_category(node["category"], names.categories);
     }
-    std::uint32_t id = 0;
-    for (const JobNode& node : scene["objects"].entries()) {
-        ++id;
-        if (!node["enabled"].boolean()) continue;
-        ObjectDescription& object = result.objects.emplace_back(read_object(node));
-        object.id = id;
-        read_source(node, scene["objects"], object);
-        if (object.category) object.category_id = read_category(node["category"], categories);
-        if (node.has("material_overrides"))
-            object.material_overrides = read_material(node["material_overrides"], result.textures);
-        if (!node.has("material")) continue;
-        const std::string name = node["material"].text();
-        if (!materials.contains(name)) {
-            node["material"].fail("no material is named " + brief(name) +
-                                  suggestion(name, scene["materials"].keys()));
-        }
-        object.material = materials[name];
+    if (node.has("material_overrides")) {
+        object.material_overrides = std::make_unique<MaterialDescription>();
+        read_material(node["material_overrides"], slots, *object.material_overrides);
     }
-    for (const JobNode& light : scene["lights"].entries())
-        result.lights.push_back(read_light(light));
-    result.environment = read_environment(scene["environment"]);
-    return result;
+    if (node.has("material"))
+        description.material = read_material_name(node["material"], names.materials);
+}
+
+Affine placement_of(const ObjectValues& object, const Sources& sources, const KeyPath& path) {
+    const Affine scale = scaling(object.scale);
+    if (!scale.is_invertible()) {
+        sources.fail(path / "scale",
+                     "must not be 0, nor a billion times smaller on one axis than another");
+    }
+    return translation(object.position) * euler_rotation(object.rotation_degrees) * scale;
+}
+
+void read_environment(const JobNode& node, NumberSlots& slots, EnvironmentValues& environment) {
+    node.exclude("file", "color");
+    EnvironmentDescription& description = environment.description;
+    if (node.has("file")) {
+        description.file = node["file"].file();
+        description.color = {1, 1, 1};
+    }
+    if (node.has("color")) slots.read(node["color"], description.color);
+    slots.read(node["strength"], environment.strength);
+    slots.read(node["rotation"], description.rotation_degrees);
+    description.visible = node["visible"].boolean();
 }
 
 }  // namespace raymill

@@ -20,32 +20,40 @@ void FrameValues::go_to(std::uint64_t id) {
         const std::uint64_t index = id / job_.stride_of(*axis) % job_.axes[*axis].size;
         if (std::exchange(origins_[i], index) == index) continue;
         keys.entries[*axis] = parameters[i].entries->key(index);
-        values[i] = parameters[i].entries->value(index);
+        values[i].entry = index;
     }
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         if (parameters[i].axis) continue;
         const std::uint64_t key = keys.for_value(parameters[i].name, parameters[i].per);
-        if (std::exchange(origins_[i], key) != key) values[i] = parameters[i].distribution(key);
+        if (std::exchange(origins_[i], key) == key) continue;
+        if (parameters[i].choice) {
+            values[i].entry = parameters[i].choice(key);
+        } else {
+            values[i].numbers = parameters[i].distribution(key);
+        }
     }
 }
 
-SceneDescription FrameValues::scene() const {
-    const CompiledJob& compiled = *job_.compiled;
-    const JobDocument scene =
-        resolve_scene(compiled.document, ScenePart::world, compiled.parameters, values);
-    return read_scene({scene.json, {"scene"}, scene.sources}, compiled.category_ids);
+CameraValues FrameValues::camera_values() const {
+    const std::vector<Parameter>& parameters = job_.compiled->parameters;
+    CameraValues camera{view_set, keys, {}};
+    // Sorted by path, the camera's parameters come first.
+    for (std::size_t i = 0; i < parameters.size() && parameters[i].is_of_camera(); ++i)
+        camera.parameters.emplace_back(&parameters[i], values[i]);
+    return camera;
 }
 
-CameraDescription FrameValues::camera(const SubjectRadius& radius) const {
-    const CompiledJob& compiled = *job_.compiled;
+// The keys that a camera has select the form of its pose and lens, and a view set merges its own
+// with them. A camera is one small record, so it is resolved as JSON.
+CameraDescription CameraValues::camera(const Job& job, const SubjectRadius& radius) const {
+    const CompiledJob& compiled = *job.compiled;
     const auto with = [&](const JobNode& scene) {
-        return compiled.samplers[view_set].camera(keys, scene["camera"], job_.render, radius);
+        return compiled.samplers[view_set].camera(keys, scene["camera"], job.render, radius);
     };
-    if (std::none_of(compiled.parameters.begin(), compiled.parameters.end(),
-                     std::mem_fn(&Parameter::is_of_camera)))
-        return with(compiled.root()["scene"]);
-    const JobDocument scene =
-        resolve_scene(compiled.document, ScenePart::camera, compiled.parameters, values);
+    if (parameters.empty()) return with(compiled.root()["scene"]);
+    JobDocument scene = scene_part(compiled.document, {"camera"});
+    for (const auto& [parameter, value] : parameters) assign(scene, *parameter, value);
+    check_scene(scene);
     return with({scene.json, {"scene"}, scene.sources});
 }
 

@@ -1,4 +1,4 @@
-// The part of a job that only this room needs: what frames are worked out from.
+// The part of a job from which frames are worked out. Only this layer uses it.
 #pragma once
 
 #include "job/format/read_scene.h"
@@ -7,17 +7,26 @@
 
 namespace raymill {
 
-// It must stay where it is, since the samplers point into it.
+// A CompiledJob must not move, since its view samplers point into it.
 // NOLINTNEXTLINE(bugprone-exception-escape): Json's default constructor cannot throw
 struct CompiledJob {
     JobDocument document;
     Json checked;
-    std::vector<Parameter> parameters;
+    std::vector<Parameter> parameters;  // sorted by path, so a value comes before its parts
     std::vector<ViewSampler> samplers;  // for each view set
     CategoryIds category_ids;
     std::optional<std::uint64_t> noise_key;
 
     JobNode root() const { return {checked, {}, document.sources}; }
+};
+
+// All that one frame's camera depends on, apart from the size of its subject.
+struct CameraValues {
+    std::size_t view_set = 0;
+    FrameKeys keys;
+    std::vector<std::pair<const Parameter*, ParameterValue>> parameters;
+
+    CameraDescription camera(const Job& job, const SubjectRadius& radius) const;
 };
 
 // Where a frame stands in its job, and the value that each parameter has there.
@@ -28,16 +37,15 @@ class FrameValues {
     // Draws only the values that differ from the last frame's.
     void go_to(std::uint64_t id);
 
-    SceneDescription scene() const;
-    CameraDescription camera(const SubjectRadius& radius) const;
+    CameraValues camera_values() const;
 
     std::size_t view_set = 0;
     FrameKeys keys;
-    std::vector<Json> values;
+    std::vector<ParameterValue> values;  // for each parameter
 
   private:
     const Job& job_;
-    std::vector<std::optional<std::uint64_t>> origins_;  // of each value: its key, or its index
+    std::vector<std::optional<std::uint64_t>> origins_;  // the key or index behind each value
 };
 
 }  // namespace raymill

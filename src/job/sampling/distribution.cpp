@@ -14,7 +14,7 @@ namespace {
 struct Components {
     std::vector<std::array<double, 2>> pairs;
     bool is_vector = false;
-    const Rule* range = nullptr;  // of each
+    const Rule* range = nullptr;  // of each component
 };
 
 Components read_components(const JobNode& node, const Rule& target) {
@@ -52,10 +52,10 @@ template <class Draw>
 Distribution by_component(const Components& components, const Draw& draw) {
     return [components, draw](std::uint64_t key) {
         RandomStream keys(key);
-        Json values = Json::array();
+        Numbers numbers{.is_list = components.is_vector};
         for (const std::array<double, 2>& pair : components.pairs)
-            values.push_back(draw(pair, RandomStream(keys.bits())));
-        return components.is_vector ? values : values[0];
+            numbers.parts.at(numbers.size++) = draw(pair, RandomStream(keys.bits()));
+        return numbers;
     };
 }
 
@@ -98,11 +98,11 @@ Distribution read_normal(const JobNode& node, const Rule& target) {
 }
 
 // Over all orientations, Rz Ry Rx has uniform x and z, and a y whose sine is uniform.
-Json random_rotation(std::uint64_t key) {
+Numbers random_rotation(std::uint64_t key) {
     RandomStream random(key);
     const double x = 360 * random.next() - 180;
     const double y = std::asin(2 * random.next() - 1) * 180 / std::numbers::pi;
-    return {x, y, 360 * random.next() - 180};
+    return {{x, y, 360 * random.next() - 180}, 3, true};
 }
 
 // A number for each entry that follows from its key, and from how often that came before.
@@ -123,6 +123,10 @@ std::vector<std::uint64_t> tickets_of(const EntryList& entries) {
 
 }  // namespace
 
+Json Numbers::json() const {
+    return is_list ? Json(std::vector(span().begin(), span().end())) : Json(parts[0]);
+}
+
 Distribution read_distribution(const JobNode& node, const Rule& target) {
     if (node.has("weights")) node["weights"].fail(R"(goes only with "choice")");
     if (node.has("normal")) return read_normal(node["normal"], target);
@@ -133,18 +137,18 @@ Distribution read_distribution(const JobNode& node, const Rule& target) {
 }
 
 // Every entry draws an exponential waiting time whose rate is its weight, and the shortest wins.
-Distribution read_choice(const JobNode& node, std::shared_ptr<const EntryList> entries) {
+Choice read_choice(const JobNode& node, const EntryList& entries) {
     std::vector<double> weights;
     if (node.has("weights")) {
         weights = node["weights"].json().get<std::vector<double>>();
-        if (weights.size() != entries->size())
+        if (weights.size() != entries.size())
             node["weights"].fail(fmt::format("has {} entries, but the choice has {}",
-                                             weights.size(), entries->size()));
+                                             weights.size(), entries.size()));
         if (*std::max_element(weights.begin(), weights.end()) == 0)
             node["weights"].fail("must not all be 0");
     }
-    const auto tickets = std::make_shared<const std::vector<std::uint64_t>>(tickets_of(*entries));
-    return [entries = std::move(entries), tickets, weights](std::uint64_t key) {
+    const auto tickets = std::make_shared<const std::vector<std::uint64_t>>(tickets_of(entries));
+    return [tickets, weights](std::uint64_t key) {
         std::size_t winner = 0;
         double best = -1;
         for (std::size_t i = 0; i < tickets->size(); ++i) {
@@ -152,7 +156,7 @@ Distribution read_choice(const JobNode& node, std::shared_ptr<const EntryList> e
             const double speed = weights.empty() ? u : weights[i] / -std::log(u);
             if (speed > best) std::tie(best, winner) = std::pair(speed, i);
         }
-        return entries->value(winner);
+        return winner;
     };
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "job/lists/entry_list.h"
 #include "job/sampling/randomness.h"
@@ -9,18 +10,32 @@
 
 namespace raymill {
 
-// From a random key to a value.
-using Distribution = std::function<Json(std::uint64_t key)>;
+// A drawn number, or a drawn list of them.
+struct Numbers {
+    static constexpr std::size_t kMost = 8;  // the longest list of numbers is a lens's distortion
 
-// The "uniform", "log_uniform", "normal" or "random_rotation" of `node`, for a value that has to
+    std::array<double, kMost> parts{};
+    std::uint8_t size = 0;
+    bool is_list = false;
+
+    std::span<const double> span() const { return {parts.data(), size}; }
+    Json json() const;
+    bool operator==(const Numbers&) const = default;
+};
+
+// Each maps a random key to a draw: to numbers, or to the index of a list's entry.
+using Distribution = std::function<Numbers(std::uint64_t key)>;
+using Choice = std::function<std::size_t(std::uint64_t key)>;
+
+// Reads the "uniform", "log_uniform", "normal" or "random_rotation" of `node`. Every draw will
 // satisfy `target`.
 Distribution read_distribution(const JobNode& node, const Rule& target);
 
-// The "choice" of `node`, whose entries these are. The order of the entries does not matter, and a
-// new one changes only the draws that it wins.
-Distribution read_choice(const JobNode& node, std::shared_ptr<const EntryList> entries);
+// Reads the "choice" of `node`, which has these entries. Their order does not matter, and a new
+// entry changes only the draws that it wins.
+Choice read_choice(const JobNode& node, const EntryList& entries);
 
-// The "per" of `node`, or `fallback`. `axes` are the names of the job's axes.
+// Returns the "per" of `node`, or else `fallback`. `axes` are the names of the job's axes.
 Dependence read_per(const JobNode& node, const std::vector<std::string>& axes, Dependence fallback);
 
 }  // namespace raymill

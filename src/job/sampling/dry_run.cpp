@@ -1,7 +1,9 @@
 #include "job/sampling/dry_run.h"
 
+#include <set>
+
 #include "base/error.h"
-#include "job/sampling/compiled_job.h"
+#include "job/sampling/scene_sampler.h"
 
 namespace raymill {
 namespace {
@@ -47,53 +49,59 @@ void require_effect(const CompiledJob& compiled, const Parameter& parameter,
     }
 }
 
-void try_cameras(const Job& job, FrameValues frame, bool all_listed) {
-    for (frame.view_set = 0; frame.view_set < job.view_sets.size(); ++frame.view_set) {
-        const bool all = all_listed && job.compiled->samplers[frame.view_set].lists_cameras();
-        for (frame.keys.index = 0;
-             frame.keys.index < (all ? job.view_sets[frame.view_set].count : 1); ++frame.keys.index)
-            frame.camera({});
+void try_cameras(const Job& job, CameraValues values, bool all_listed) {
+    for (values.view_set = 0; values.view_set < job.view_sets.size(); ++values.view_set) {
+        const bool all = all_listed && job.compiled->samplers[values.view_set].lists_cameras();
+        const std::uint64_t count = all ? job.view_sets[values.view_set].count : 1;
+        for (values.keys.index = 0; values.keys.index < count; ++values.keys.index)
+            values.camera(job, {});
     }
+}
+
+void require_effect(const CompiledJob& compiled, const Parameter& parameter,
+                    const ParameterValue& value) {
+    for (const KeyAssignment& assignment : assignments_of(parameter, parameter.json_of(value)))
+        require_effect(compiled, parameter, assignment);
 }
 
 }  // namespace
 
-void dry_run(const Job& job) {
+SceneDescription dry_run(const Job& job) {
     const CompiledJob& compiled = *job.compiled;
-    FrameValues first(job);
-    first.go_to(0);
-    try_cameras(job, first, true);
+    FrameValues frame(job);
+    frame.go_to(0);
+    SceneSampler sampler(compiled);
+    const std::shared_ptr<const SceneDescription> first_scene = sampler.scene(frame.values);
+    try_cameras(job, frame.camera_values(), true);
 
     std::size_t scene_size = 4;
     for (const Json& section : compiled.checked["scene"]) scene_size += section.size();
     const std::size_t most = kDryRunBudget / scene_size;
+
+    std::set<const EntryList*> tried;  // the members of a pattern share their entries
     for (std::size_t i = 0; i < compiled.parameters.size(); ++i) {
         const Parameter& parameter = compiled.parameters[i];
-        for (const KeyAssignment& assignment : assignments_of(parameter, first.values[i]))
-            require_effect(compiled, parameter, assignment);
-        // The members of a pattern share their entries.
-        if (i > 0 &&
-            std::any_of(compiled.parameters.begin(),
-                        compiled.parameters.begin() + static_cast<long>(i),
-                        [&](const Parameter& other) { return other.entries == parameter.entries; }))
-            continue;
-        FrameValues frame = first;
+        const ParameterValue first = frame.values[i];
+        require_effect(compiled, parameter, first);
+        if (!tried.insert(parameter.entries.get()).second) continue;
+
         for (std::size_t k = 0; k < std::min(parameter.examples.size(), most + 1); ++k) {
-            frame.values[i] = parameter.entries->value(parameter.examples[k]);
-            for (const KeyAssignment& assignment : assignments_of(parameter, frame.values[i]))
-                require_effect(compiled, parameter, assignment);
+            frame.values[i].entry = parameter.examples[k];
+            require_effect(compiled, parameter, frame.values[i]);
             try {
                 if (parameter.is_of_camera()) {
-                    try_cameras(job, frame, false);
+                    try_cameras(job, frame.camera_values(), false);
                 } else {
-                    frame.scene();
+                    sampler.scene(frame.values);
                 }
             } catch (const InputError& error) {
                 throw InputError(std::string(error.what()) + " (in entry " +
                                  std::to_string(parameter.examples[k] + 1) + " of its list)");
             }
         }
+        frame.values[i] = first;
     }
+    return *first_scene;
 }
 
 }  // namespace raymill

@@ -20,7 +20,8 @@ void add_assignments(const KeyPath& path, const Json& value,
 
 KeyPath parent_of(const KeyPath& path) { return {path.begin(), path.end() - 1}; }
 
-void assign(JobDocument& scene, const Parameter& parameter, const KeyAssignment& assignment) {
+KeyPath assign_key(JobDocument& scene, const Parameter& parameter,
+                   const KeyAssignment& assignment) {
     const KeyPath& path = assignment.path;
     if (path[0] == "objects" && path.size() >= 2 &&
         (scene.json["objects"][path[1]].is_null() ||
@@ -33,10 +34,11 @@ void assign(JobDocument& scene, const Parameter& parameter, const KeyAssignment&
     KeyPath source = {"scene"};
     source.insert(source.end(), target.path.begin(), target.path.end());
     scene.sources.add_parameter(source, parameter.where, parameter.folder, parameter.use);
-    if (assignment.value.is_null()) return;
+    if (assignment.value.is_null()) return target.path;
     for (const std::string& rival : rivals_of(path))
         resolve_path(scene.json, scene_rule(), parent_of(path), UnknownKeys::make)
             .value.erase(rival);
+    return target.path;
 }
 
 }  // namespace
@@ -58,21 +60,25 @@ std::vector<KeyAssignment> assignments_of(const Parameter& parameter, const Json
     return assignments;
 }
 
-JobDocument resolve_scene(const JobDocument& job, ScenePart part,
-                          const std::vector<Parameter>& parameters,
-                          const std::vector<Json>& values) {
-    const bool is_camera = part == ScenePart::camera;
-    JobDocument scene{Json::object(), job.sources};
-    for (const auto& entry : job.json["scene"].items()) {
-        if ((entry.key() == "camera") == is_camera) scene.json[entry.key()] = entry.value();
-    }
-    for (std::size_t i = 0; i < parameters.size(); ++i) {
-        if (parameters[i].is_of_camera() != is_camera) continue;
-        for (const KeyAssignment& assignment : assignments_of(parameters[i], values[i]))
-            in_context(parameters[i].where, [&] { assign(scene, parameters[i], assignment); });
-    }
-    scene.json = check(scene_rule(), scene.json, {"scene"}, scene.sources);
+JobDocument scene_part(const JobDocument& job, const KeyPath& part) {
+    const Json& written = job.json["scene"];
+    JobDocument scene{part.empty() ? written : Json::object(), job.sources};
+    if (part.size() == 1 && written.contains(part[0])) scene.json[part[0]] = written[part[0]];
+    if (part.size() == 2) scene.json[part[0]][part[1]] = written[part[0]][part[1]];
     return scene;
+}
+
+std::vector<KeyPath> assign(JobDocument& scene, const Parameter& parameter,
+                            const ParameterValue& value) {
+    std::vector<KeyPath> written;
+    for (const KeyAssignment& assignment : assignments_of(parameter, parameter.json_of(value)))
+        written.push_back(
+            in_context(parameter.where, [&] { return assign_key(scene, parameter, assignment); }));
+    return written;
+}
+
+void check_scene(JobDocument& scene) {
+    scene.json = check(scene_rule(), scene.json, {"scene"}, scene.sources);
 }
 
 }  // namespace raymill

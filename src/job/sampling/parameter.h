@@ -1,4 +1,4 @@
-// Parameters, and the scene that a set of their values gives.
+// Parameters, and what their values mean in the scene's JSON.
 #pragma once
 
 #include "job/format/document.h"
@@ -6,45 +6,63 @@
 
 namespace raymill {
 
+// What a parameter is in one frame: an entry of its list, or else drawn numbers.
+struct ParameterValue {
+    std::size_t entry = 0;
+    Numbers numbers;
+
+    bool operator==(const ParameterValue&) const = default;
+};
+
 struct Parameter {
     std::string name;   // as the manifest has it
     std::string where;  // to start an error message with
     KeyPath path;       // within the scene
 
-    // The key that takes an entry which is a bare path, if `path` ends just short of it.
+    // If `path` ends at a record with a file, this is the file's key. It takes the entries that are
+    // bare paths.
     std::string file_key;
-    bool names_file = false;  // `path` ends at such a key
+    bool names_file = false;  // `path` ends at the key of a file
     std::filesystem::path folder;
     InputFile::Use use = InputFile::Use::recurring;
 
-    std::shared_ptr<const EntryList> entries;  // of an `each` or a `choice`
+    std::shared_ptr<const EntryList> entries;  // of an `each` or a `choice`, and otherwise null
     std::vector<std::size_t> examples;         // see Entries
-    std::optional<std::size_t> axis;           // of an `each`
-    Distribution distribution;                 // of any other
+
+    // A parameter has one of these three.
+    std::optional<std::size_t> axis;
+    Choice choice;
+    Distribution distribution;
     Dependence per;
 
     bool is_of_camera() const { return path[0] == "camera"; }
+    Json json_of(const ParameterValue& value) const {
+        return entries ? entries->value(value.entry) : value.numbers.json();
+    }
 };
 
-// One value that is not an object, and where in the scene it goes.
+// One value that is not a JSON object, and where in the scene it goes.
 struct KeyAssignment {
     KeyPath path;
     Json value;
 };
 
-// What it means for a parameter to have this value. An object is merged key by key.
+// Lists what it means for a parameter to have this value. A JSON object is merged key by key.
 std::vector<KeyAssignment> assignments_of(const Parameter& parameter, const Json& value);
 
-// The camera changes with nearly every frame and the rest seldom, so they are resolved apart.
-enum class ScenePart { camera, world };
+// Copies the job's scene, or one section of it, or one entry of that section, as it was written.
+// The result's `json` is a scene with nothing else in it, whose path is "scene".
+JobDocument scene_part(const JobDocument& job, const KeyPath& part);
 
-// That part of the job's scene, checked, under `values`: one for each parameter. Throws an
-// InputError. The result's `json` is the scene, whose path is "scene".
-JobDocument resolve_scene(const JobDocument& job, ScenePart part,
-                          const std::vector<Parameter>& parameters,
-                          const std::vector<Json>& values);
+// Writes a parameter's value into such a scene, and returns the paths that it wrote. Throws an
+// InputError.
+std::vector<KeyPath> assign(JobDocument& scene, const Parameter& parameter,
+                            const ParameterValue& value);
 
-// The keys that cannot stand beside the one at `path`, and so give way to a parameter.
+// Checks such a scene, and fills in its defaults. Throws an InputError.
+void check_scene(JobDocument& scene);
+
+// Lists the keys that cannot stand beside the one at `path`, and so give way to a parameter.
 std::vector<std::string> rivals_of(const KeyPath& path);
 
 }  // namespace raymill

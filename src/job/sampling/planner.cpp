@@ -2,17 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
+#include "base/error.h"
 #include "job/format/grammar.h"
-#include "job/sampling/compiled_job.h"
+#include "job/sampling/scene_sampler.h"
 #include "model/pose.h"
 
 namespace raymill {
 namespace {
-
-// A file's name need not be UTF-8.
-std::string json_text(const Json& value, int indent = -1) {
-    return value.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
 
 // Makes paths absolute, and leaves out the keys that are at their defaults.
 Json portable(const JobNode& node, const Rule& general) {
@@ -46,56 +44,116 @@ Json camera_json(const CameraDescription& camera) {
     return json;
 }
 
+// Writes the values of all parameters as one JSON object, sorted by name.
+class ParameterText {
+  public:
+    explicit ParameterText(const std::vector<Parameter>& parameters) : parameters_(parameters) {
+        std::vector<std::size_t> order(parameters.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::sort(
+            order, {}, [&](std::size_t i) -> auto& { return parameters[i].name; });
+        for (const std::size_t i : order)
+            members_.push_back({i, json_text(parameters[i].name) + ':', {}, {}});
+    }
+
+    std::string of(const std::vector<ParameterValue>& values) {
+        std::string text;
+        text.reserve(last_size_ + last_size_ / 16);
+        for (Member& member : members_) {
+            const ParameterValue& value = values[member.parameter];
+            if (member.value != value) rewrite(member, value);
+            text.append(text.empty() ? "{" : ",").append(member.key).append(member.text);
+        }
+        text.append(text.empty() ? "{}" : "}");
+        last_size_ = text.size();
+        return text;
+    }
+
+  private:
+    struct Member {
+        std::size_t parameter;
+        std::string key;
+        std::optional<ParameterValue> value;  // the one that `text` shows
+        std::string text;
+    };
+
+    void rewrite(Member& member, const ParameterValue& value) const {
+        const Parameter& parameter = parameters_[member.parameter];
+        member.value = value;
+        member.text.clear();
+        if (parameter.entries) {
+            member.text = json_text(parameter.json_of(value));
+        } else if (value.numbers.is_list) {
+            append_json_numbers(member.text, value.numbers.span());
+        } else {
+            append_json_number(member.text, value.numbers.parts[0]);
+        }
+    }
+
+    const std::vector<Parameter>& parameters_;
+    std::vector<Member> members_;
+    std::size_t last_size_ = 0;
+};
+
 }  // namespace
 
-Planner::Planner(const Job& job) : job_(job), frame_(std::make_unique<FrameValues>(job)) {}
+struct Planner::State {
+    explicit State(const Job& job)
+        : frame(job), sampler(*job.compiled), text(job.compiled->parameters) {}
 
+    FrameValues frame;
+    SceneSampler sampler;
+    ParameterText text;
+};
+
+Planner::Planner(const Job& job) : job_(job), state_(std::make_unique<State>(job)) {}
 Planner::~Planner() = default;
 
-FrameDescription Planner::go_to(std::uint64_t id) {
-    frame_->go_to(id);
-    const std::vector<Parameter>& parameters = job_.compiled->parameters;
-    Json values = Json::object();
-    std::string scene_values;
-    for (std::size_t i = 0; i < parameters.size(); ++i) {
-        const Json& value = values[parameters[i].name] = frame_->values[i];
-        if (parameters[i].is_of_camera()) continue;
-        scene_values.append(value.is_string() ? '"' + value.get<std::string>() : value.dump())
-            .push_back('\0');
+PlannedFrame Planner::plan(std::uint64_t id) {
+    FrameValues& values = state_->frame;
+    values.go_to(id);
+    const ViewSet& set = job_.view_sets[values.view_set];
+    PlannedFrame planned{{id,
+                          id / job_.view_count(),
+                          values.keys.draw,
+                          id % job_.view_count(),
+                          set.name,
+                          set.split,
+                          state_->text.of(values.values),
+                          job_.compiled->noise_key.value_or(values.keys.noise()),
+                          {}}};
+    planned.camera = [&job = job_, own = values.camera_values()](const SubjectRadius& radius) {
+        return own.camera(job, radius);
+    };
+    try {
+        planned.scene = state_->sampler.scene(values.values);
+    } catch (const InputError& error) {
+        planned.error = error.what();
     }
-    has_new_scene_ = scene_values_ != scene_values;
-    scene_values_ = std::move(scene_values);
-
-    const ViewSet& set = job_.view_sets[frame_->view_set];
-    return {id,
-            id / job_.view_count(),
-            frame_->keys.draw,
-            id % job_.view_count(),
-            set.name,
-            set.split,
-            json_text(values),
-            job_.compiled->noise_key.value_or(frame_->keys.noise()),
-            {}};
+    return planned;
 }
 
-SceneDescription Planner::scene() const { return frame_->scene(); }
+std::string lone_job(const Job& job, const FrameDescription& frame) {
+    const CompiledJob& compiled = *job.compiled;
+    FrameValues values(job);
+    values.go_to(frame.id);
+    JobDocument scene = scene_part(compiled.document, {});
+    scene.json.erase("camera");
+    for (std::size_t i = 0; i < compiled.parameters.size(); ++i) {
+        if (!compiled.parameters[i].is_of_camera())
+            assign(scene, compiled.parameters[i], values.values[i]);
+    }
+    check_scene(scene);
 
-CameraDescription Planner::camera(const SubjectRadius& radius) const {
-    return frame_->camera(radius);
-}
-
-std::string Planner::lone_job(const FrameDescription& frame) const {
-    const CompiledJob& compiled = *job_.compiled;
-    const JobDocument scene =
-        resolve_scene(compiled.document, ScenePart::world, compiled.parameters, frame_->values);
-    Json job = {{"version", kJobVersion},
-                {"scene", portable({scene.json, {"scene"}, scene.sources}, scene_rule())},
-                {"noise_key", fmt::format("{:016x}", frame.noise_key)},
-                {"categories", job_.categories},
-                {"render", portable(compiled.root()["render"], *rule_within(job_rule(), "render"))},
-                {"outputs", compiled.checked["outputs"]}};
-    job["scene"]["camera"] = camera_json(frame.camera.value());
-    return json_text(job, 2);
+    Json lone = {
+        {"version", kJobVersion},
+        {"scene", portable({scene.json, {"scene"}, scene.sources}, scene_rule())},
+        {"noise_key", fmt::format("{:016x}", frame.noise_key)},
+        {"categories", job.categories},
+        {"render", portable(compiled.root()["render"], *rule_within(job_rule(), "render"))},
+        {"outputs", compiled.checked["outputs"]}};
+    lone["scene"]["camera"] = camera_json(frame.camera.value());
+    return json_text(lone, 2);
 }
 
 }  // namespace raymill

@@ -14,12 +14,23 @@ struct FrameDescription {
     std::string split;
     std::string parameters;  // their values, as a JSON object
     std::uint64_t noise_key = 0;
-    std::optional<CameraDescription> camera;  // for the caller to add, since it may need the assets
+    std::optional<CameraDescription> camera;  // the caller adds it, since it may need the assets
 };
 
-class FrameValues;
+struct PlannedFrame {
+    FrameDescription frame;
 
-// Stands at one frame at a time. Any order works; neighbours are quicker, as they share values.
+    // Frames that follow each other with the same scene share this pointer. It is null if the
+    // frame's values make no sense together, and `error` then says why.
+    std::shared_ptr<const SceneDescription> scene;
+    std::string error;
+
+    // Throws an InputError. Given an empty function, views that fit their subject take it to be a
+    // unit sphere. Any thread may call this while the job lives.
+    std::function<CameraDescription(const SubjectRadius&)> camera;
+};
+
+// Frames can be planned in any order. Neighbours are quicker, because they share values.
 class Planner {
   public:
     explicit Planner(const Job& job);
@@ -27,24 +38,17 @@ class Planner {
     Planner& operator=(const Planner&) = delete;
     ~Planner();
 
-    FrameDescription go_to(std::uint64_t id);
-
-    // Whether the frame's scene, but for its camera, differs from that of the frame before.
-    bool has_new_scene() const { return has_new_scene_; }
-
-    // Both throw an InputError if the frame's values make no sense together. Without a `radius`,
-    // views that fit their subject take it to be a unit sphere.
-    SceneDescription scene() const;
-    CameraDescription camera(const SubjectRadius& radius = {}) const;
-
-    // JSON of a job that renders just this frame, to the same bytes, from any folder.
-    std::string lone_job(const FrameDescription& frame) const;
+    PlannedFrame plan(std::uint64_t id);
 
   private:
+    struct State;
+
     const Job& job_;
-    std::unique_ptr<FrameValues> frame_;
-    std::optional<std::string> scene_values_;
-    bool has_new_scene_ = true;
+    std::unique_ptr<State> state_;
 };
+
+// Returns the JSON of a job that renders just this frame, to the same bytes, from any folder. The
+// frame must have its camera.
+std::string lone_job(const Job& job, const FrameDescription& frame);
 
 }  // namespace raymill

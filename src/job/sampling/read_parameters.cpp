@@ -103,7 +103,7 @@ void read_values(const JobNode& node, const Rule& rule, const FileLists& kept, P
     parameter.examples = entries.examples;
     if (!entries.list.source.empty()) job.lists[node.key()] = entries.list;
     if (!is_axis) {
-        parameter.distribution = read_choice(node, parameter.entries);
+        parameter.choice = read_choice(node, *parameter.entries);
         return;
     }
     for (const char* key : {"per", "weights"}) node.exclude("each", key);

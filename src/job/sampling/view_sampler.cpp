@@ -13,11 +13,18 @@ namespace {
 
 constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 
-Distribution read_view_distribution(const JobNode& node, const Rule& target) {
-    if (!node.has("choice")) return read_distribution(node, target);
+std::function<Json(std::uint64_t)> read_view_distribution(const JobNode& node, const Rule& target) {
+    if (!node.has("choice")) {
+        return [draw = read_distribution(node, target)](std::uint64_t key) {
+            return draw(key).json();
+        };
+    }
     for (const JobNode& entry : node["choice"].entries())
         check(target, entry.json(), entry.path(), entry.sources());
-    return read_choice(node, read_entries(node["choice"], {}, nullptr).list.entries);
+    const auto entries = read_entries(node["choice"], {}, nullptr).list.entries;
+    return [entries, choose = read_choice(node, *entries)](std::uint64_t key) {
+        return entries->value(choose(key));
+    };
 }
 
 // Mirrors the index's binary digits about the radix point (the van der Corput sequence).

@@ -30,7 +30,7 @@ class ViewSampler {
   private:
     struct Drawn {
         std::string key;
-        Distribution distribution;
+        std::function<Json(std::uint64_t key)> distribution;
         Dependence per;
     };
 

@@ -49,7 +49,7 @@ InputFile JobNode::file() const {
     const bool is_job = where().starts_with(path.string() + ": ");
     InputFile input{path, text(), to_string(path_),
                     is_job ? path.string() : where() + ": " + path.string()};
-    in_context(input.where, [&] { require_readable(path); });
+    if (!sources_->files_are_checked) in_context(input.where, [&] { require_readable(path); });
     return input;
 }
 

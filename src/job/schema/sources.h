@@ -30,6 +30,9 @@ class Sources {
 
     [[noreturn]] void fail(const KeyPath& path, const std::string& cause) const;
 
+    // This becomes true once the job has loaded. Reading its scene again then needs no file system.
+    bool files_are_checked = false;
+
   private:
     struct Source {
         KeyPath at;

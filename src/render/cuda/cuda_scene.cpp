@@ -1,106 +1,209 @@
 #include "render/cuda/cuda_scene.h"
 
-namespace raymill {
+#include "base/profile_range.h"
+#include "scene/albedo_tables.h"
 
+namespace raymill {
 namespace {
 
-// Only the pointers are filled in.
-Instance upload_mesh(const PreparedMesh& mesh, CudaArrays& arrays, const CudaStream& stream) {
-    const auto send = [&](const auto& values) { return arrays.upload(values, stream); };
-    return {.entry = {.nodes = send(mesh.nodes), .triangles = send(mesh.triangles)},
-            .normals = send(mesh.normals),
-            .materials = send(mesh.materials),
-            .originals = send(mesh.originals),
-            .uvs = send(mesh.uvs),
-            .colors = send(mesh.colors),
-            .tangents = send(mesh.tangents)};
+using MemoryList = std::vector<std::shared_ptr<const void>>;
+
+template <class Array>
+std::size_t padded_bytes(const Array& array) {
+    return (array.size() * sizeof(array[0]) + 255) / 256 * 256;
 }
 
 }  // namespace
 
-void CudaScene::drop_idle() {
+// `visit` gets a function that places an array and returns its address on the GPU, or null if it is
+// empty. It is called twice: once to measure the arrays, and once to upload them.
+template <class Visit>
+std::shared_ptr<CudaBuffer> CudaSceneCache::upload_arrays(const Visit& visit) {
+    std::size_t bytes = 0;
+    visit([&](const auto& array) -> decltype(array.data()) {
+        bytes += padded_bytes(array);
+        return nullptr;
+    });
+    if (bytes == 0) return nullptr;
+
+    std::shared_ptr<CudaBuffer> buffer = pool_.buffer(bytes);
+    char* next = buffer->data<char>();
+    has_new_uploads_ = true;
+    visit([&](const auto& array) -> decltype(array.data()) {
+        if (array.empty()) return nullptr;
+        uploader_.copy(next, array.data(), array.size() * sizeof(array[0]));
+        return reinterpret_cast<decltype(array.data())>(
+            std::exchange(next, next + padded_bytes(array)));
+    });
+    return buffer;
+}
+
+template <class Copy, class Make>
+std::shared_ptr<Copy> CudaSceneCache::cached(DeviceCache<Copy>& cache,
+                                             const std::shared_ptr<const void>& original,
+                                             const Make& make) {
+    if (std::shared_ptr<Copy> copy = cache.find(original)) return copy;
+    if (!std::exchange(has_dropped_expired_, true)) {
+        meshes_.drop_expired();
+        images_.drop_expired();
+        maps_.drop_expired();
+    }
+    std::shared_ptr<Copy> copy = make();
+    cache.add(original, copy);
+    ++uploads_;
+    return copy;
+}
+
+std::shared_ptr<const CudaScene> CudaSceneCache::copy_of(
+    const std::shared_ptr<const SceneSnapshot>& snapshot) {
+    if (snapshot == snapshot_) return scene_;
+    const ProfileRange range("upload scene");
+    has_dropped_expired_ = false;
+    const SceneSnapshot last = snapshot_ ? *snapshot_ : SceneSnapshot{};
+    CudaScene scene = scene_ ? *scene_ : CudaScene{};
+    if (snapshot->geometry != last.geometry) upload_geometry(*snapshot->geometry, scene);
+    if (snapshot->materials != last.materials) upload_materials(*snapshot->materials, scene);
+    if (snapshot->lights != last.lights) upload_lights(*snapshot->lights, scene);
+    upload_environment(*snapshot, scene);
+
+    // The counts and flags come from the host's view, and the pointers from the uploads.
+    const SceneView pointers = std::exchange(scene.view, snapshot->view());
+    scene.view.geometry = pointers.geometry;
+    scene.view.labels = pointers.labels;
+    scene.view.materials = pointers.materials;
+    scene.view.lights.lights = pointers.lights.lights;
+    scene.view.lights.cdf = pointers.lights.cdf;
+    scene.view.lights.emitter_densities = pointers.lights.emitter_densities;
+    scene.view.lights.environment = pointers.lights.environment;
+
+    scene_ = std::make_shared<CudaScene>(std::move(scene));
+    snapshot_ = snapshot;
+    return scene_;
+}
+
+const CudaEvent* CudaSceneCache::finish_uploads() {
+    return std::exchange(has_new_uploads_, false) ? &uploader_.finish() : nullptr;
+}
+
+void CudaSceneCache::forget_scene() {
+    snapshot_ = nullptr;
+    scene_ = nullptr;
+}
+
+void CudaSceneCache::free_idle() {
     meshes_.drop_idle();
     images_.drop_idle();
     maps_.drop_idle();
+    pool_.free_idle();
 }
 
-void CudaScene::clear() {
-    meshes_.clear();
-    images_.clear();
-    maps_.clear();
-    records_ = {};
+std::shared_ptr<CudaSceneCache::Arrays<Instance>> CudaSceneCache::upload_mesh(
+    const PreparedMesh& mesh) {
+    auto copy = std::make_shared<Arrays<Instance>>();
+    copy->buffer = upload_arrays([&](const auto& place) {
+        copy->pointers = {.entry = {.nodes = place(mesh.nodes), .triangles = place(mesh.triangles)},
+                          .normals = place(mesh.normals),
+                          .materials = place(mesh.materials),
+                          .originals = place(mesh.originals),
+                          .uvs = place(mesh.uvs),
+                          .colors = place(mesh.colors),
+                          .tangents = place(mesh.tangents)};
+    });
+    return copy;
 }
 
-void CudaScene::load(const FlatScene& scene, const CudaStream& stream) {
-    meshes_.start_scene();
-    images_.start_scene();
-    maps_.start_scene();
-    records_.rewind();
-    SceneView view = host_view(scene);
-    view.geometry.top_nodes = records_.upload(scene.top_nodes, stream);
-    const std::vector<Instance> instances = load_instances(scene, stream);
-    view.geometry.instances = records_.upload(instances, stream);
-    if (!instances.empty()) view.geometry.first_entry = instances[0].entry;
-    view.labels = records_.upload(scene.labels, stream);
-    view.materials = {records_.upload(scene.materials, stream),
-                      records_.upload(scene.material_details, stream),
-                      records_.upload(load_textures(scene, stream), stream),
-                      records_.upload(std::span(view.materials.albedo_tables, 1), stream)};
-    view.lights.lights = records_.upload(scene.lights, stream);
-    view.lights.cdf = records_.upload(scene.light_cdf, stream);
-    view.lights.environment = load_environment(scene, stream);
-    view.lights.emitter_densities = records_.upload(scene.emitter_densities, stream);
-    stream.wait();
-    view_ = view;
-}
+void CudaSceneCache::upload_geometry(const GeometryTable& table, CudaScene& scene) {
+    MemoryList memory;
+    std::vector<const Instance*> meshes;
+    meshes.reserve(table.meshes.size());
+    for (const std::shared_ptr<const PreparedMesh>& mesh : table.meshes) {
+        const auto copy = cached(meshes_, mesh, [&] { return upload_mesh(*mesh); });
+        meshes.push_back(&copy->pointers);
+        memory.push_back(copy);
+    }
+    Instance joined{};
+    memory.push_back(upload_arrays([&](const auto& place) {
+        joined.materials = place(table.joined_materials);
+        joined.labels = place(table.joined_labels);
+    }));
 
-std::vector<Instance> CudaScene::load_instances(const FlatScene& scene, const CudaStream& stream) {
-    std::vector<Instance> instances = scene.instances;
+    std::vector<Instance> instances = table.instances;
     for (std::size_t i = 0; i < instances.size(); ++i) {
-        const std::shared_ptr<const PreparedMesh>& mesh = scene.instance_meshes[i];
-        const auto make = [&] {
-            Uploaded<Instance> copy;
-            copy.pointers = upload_mesh(*mesh, copy.arrays, stream);
-            return copy;
-        };
-        const Instance held = mesh == scene.joined_shapes ? upload_mesh(*mesh, records_, stream)
-                                                          : meshes_.of(mesh, make).pointers;
+        const Instance& mesh = *meshes[table.instance_meshes[i]];
         Instance& instance = instances[i];
-        instance.entry.nodes = held.entry.nodes;
-        instance.entry.triangles = held.entry.triangles;
-        if (instance.normals != nullptr) instance.normals = held.normals;
-        instance.materials = held.materials;
-        instance.originals = held.originals;
-        instance.uvs = held.uvs;
-        instance.colors = held.colors;
-        instance.tangents = held.tangents;
+        const bool is_joined = instance.labels != nullptr;
+        instance.entry.nodes = mesh.entry.nodes;
+        instance.entry.triangles = mesh.entry.triangles;
+        if (instance.normals != nullptr) instance.normals = mesh.normals;
+        instance.materials = is_joined ? joined.materials : mesh.materials;
+        instance.labels = is_joined ? joined.labels : nullptr;
+        instance.originals = mesh.originals;
+        instance.uvs = mesh.uvs;
+        instance.colors = mesh.colors;
+        instance.tangents = mesh.tangents;
     }
-    return instances;
+
+    Geometry& geometry = scene.view.geometry = table.view();
+    if (!instances.empty()) geometry.first_entry = instances[0].entry;
+    memory.push_back(upload_arrays([&](const auto& place) {
+        geometry.top_nodes = place(table.top_nodes);
+        geometry.instances = place(instances);
+        scene.view.labels = place(table.labels);
+    }));
+    scene.geometry = std::make_shared<MemoryList>(std::move(memory));
 }
 
-std::vector<Texture> CudaScene::load_textures(const FlatScene& scene, const CudaStream& stream) {
-    std::vector<Texture> textures = scene.textures;
+void CudaSceneCache::upload_materials(const MaterialTable& table, CudaScene& scene) {
+    if (!albedo_tables_.buffer) {
+        albedo_tables_.buffer = upload_arrays([&](const auto& place) {
+            albedo_tables_.pointers = place(std::span(&kAlbedoTables, 1));
+        });
+    }
+    MemoryList memory;
+    std::vector<Texture> textures = table.textures;
     for (std::size_t i = 0; i < textures.size(); ++i) {
-        const SharedImage& image = scene.texture_images[i];
-        const auto make = [&] { return std::make_unique<CudaImage>(*image, stream); };
-        textures[i].object = images_.of(image, make)->object_for(textures[i]);
+        const SharedImage& image = table.texture_images[i];
+        const std::shared_ptr<CudaImage> copy = cached(images_, image, [&] {
+            std::shared_ptr<CudaImage> made = pool_.image(image->width, image->height);
+            has_new_uploads_ = true;
+            uploader_.copy(*made, *image);
+            return made;
+        });
+        textures[i].object = copy->object_for(textures[i]);
+        memory.push_back(copy);
     }
-    return textures;
+    memory.push_back(upload_arrays([&](const auto& place) {
+        scene.view.materials = {place(table.bases), place(table.details), place(textures),
+                                albedo_tables_.pointers};
+    }));
+    scene.materials = std::make_shared<MemoryList>(std::move(memory));
 }
 
-Environment CudaScene::load_environment(const FlatScene& scene, const CudaStream& stream) {
-    if (!scene.environment_map) return scene.environment;
-    const auto make = [&] {
-        Uploaded<Environment> copy;
-        scene.environment_map->describe(
-            copy.pointers, [&](const auto& values) { return copy.arrays.upload(values, stream); });
-        return copy;
-    };
-    Environment environment = maps_.of(scene.environment_map, make).pointers;
-    environment.color = scene.environment.color;
-    environment.rotation_turns = scene.environment.rotation_turns;
-    environment.visible = scene.environment.visible;
-    return environment;
+void CudaSceneCache::upload_lights(const LightTable& table, CudaScene& scene) {
+    Lights& lights = scene.view.lights;
+    scene.lights = std::make_shared<MemoryList>(1, upload_arrays([&](const auto& place) {
+                                                    lights.lights = place(table.lights);
+                                                    lights.cdf = place(table.cdf);
+                                                    lights.emitter_densities =
+                                                        place(table.emitter_densities);
+                                                }));
+}
+
+void CudaSceneCache::upload_environment(const SceneSnapshot& snapshot, CudaScene& scene) {
+    Environment& environment = scene.view.lights.environment = snapshot.environment;
+    scene.environment = nullptr;
+    if (!snapshot.environment_map) return;
+    const auto copy = cached(maps_, snapshot.environment_map, [&] {
+        auto made = std::make_shared<Arrays<Environment>>();
+        made->buffer = upload_arrays(
+            [&](const auto& place) { snapshot.environment_map->describe(made->pointers, place); });
+        return made;
+    });
+    scene.environment = copy;
+    environment = copy->pointers;
+    environment.color = snapshot.environment.color;
+    environment.rotation_turns = snapshot.environment.rotation_turns;
+    environment.visible = snapshot.environment.visible;
 }
 
 }  // namespace raymill

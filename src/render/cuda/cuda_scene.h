@@ -1,39 +1,76 @@
 #pragma once
 
-#include "render/cuda/cuda_textures.h"
+#include "render/cuda/cuda_uploader.h"
 #include "render/cuda/device_cache.h"
-#include "scene/flat_scene.h"
+#include "scene/snapshot.h"
 
 namespace raymill {
 
-// A scene's copy on the GPU, and the meshes, images and maps that later scenes may need again.
-class CudaScene {
+// One snapshot on the GPU. It keeps alive all the GPU memory that its view points into, and none of
+// the host's.
+struct CudaScene {
+    using Memory = std::shared_ptr<const std::vector<std::shared_ptr<const void>>>;
+
+    SceneView view{};
+    Memory geometry, materials, lights;
+    std::shared_ptr<const void> environment;
+};
+
+// Makes GPU copies of snapshots. A new copy shares the tables, meshes, images and maps that the
+// last one had, and never overwrites them, so frames of earlier scenes can still be in flight.
+class CudaSceneCache {
   public:
-    void load(const FlatScene& scene, const CudaStream& stream);
+    CudaSceneCache(GpuBudget& budget, std::uint64_t most_idle_bytes)
+        : pool_(budget, most_idle_bytes) {}
 
-    // Frees what is kept for later scenes.
-    void drop_idle();
-    void clear();
+    // Throws OutOfGpuMemory.
+    std::shared_ptr<const CudaScene> copy_of(const std::shared_ptr<const SceneSnapshot>& snapshot);
 
-    const SceneView& view() const { return view_; }
-    std::uint64_t uploads() const { return meshes_.made() + images_.made() + maps_.made(); }
+    // If anything was uploaded since the last call, returns the event that kernels must wait for.
+    const CudaEvent* finish_uploads();
+
+    // Lets go of the last snapshot and its copy.
+    void forget_scene();
+
+    // Frees the memory that no CudaScene is using, with the copies kept for later scenes.
+    void free_idle();
+
+    std::uint64_t uploads() const { return uploads_; }
 
   private:
-    template <class Record>
-    struct Uploaded {
-        CudaArrays arrays;
-        Record pointers{};  // just those to the arrays
+    // Arrays in one buffer, and a record of the pointers to them.
+    template <class Pointers>
+    struct Arrays {
+        std::shared_ptr<CudaBuffer> buffer;
+        Pointers pointers{};
     };
 
-    std::vector<Instance> load_instances(const FlatScene& scene, const CudaStream& stream);
-    std::vector<Texture> load_textures(const FlatScene& scene, const CudaStream& stream);
-    Environment load_environment(const FlatScene& scene, const CudaStream& stream);
+    template <class Visit>
+    std::shared_ptr<CudaBuffer> upload_arrays(const Visit& visit);
 
-    DeviceCache<Uploaded<Instance>> meshes_;
-    DeviceCache<std::unique_ptr<CudaImage>> images_;
-    DeviceCache<Uploaded<Environment>> maps_;
-    CudaArrays records_;
-    SceneView view_{};
+    template <class Copy, class Make>
+    std::shared_ptr<Copy> cached(DeviceCache<Copy>& cache,
+                                 const std::shared_ptr<const void>& original, const Make& make);
+
+    std::shared_ptr<Arrays<Instance>> upload_mesh(const PreparedMesh& mesh);
+    void upload_geometry(const GeometryTable& table, CudaScene& scene);
+    void upload_materials(const MaterialTable& table, CudaScene& scene);
+    void upload_lights(const LightTable& table, CudaScene& scene);
+    void upload_environment(const SceneSnapshot& snapshot, CudaScene& scene);
+
+    CudaPool pool_;  // first, since all that follows returns memory to it
+    CudaUploader uploader_;
+    bool has_new_uploads_ = false;
+    bool has_dropped_expired_ = false;  // for the scene that is being copied
+    std::uint64_t uploads_ = 0;
+
+    DeviceCache<Arrays<Instance>> meshes_;
+    DeviceCache<CudaImage> images_;
+    DeviceCache<Arrays<Environment>> maps_;
+    Arrays<const AlbedoTables*> albedo_tables_;
+
+    std::shared_ptr<const SceneSnapshot> snapshot_;
+    std::shared_ptr<const CudaScene> scene_;
 };
 
 }  // namespace raymill

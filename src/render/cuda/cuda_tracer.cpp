@@ -11,8 +11,14 @@ constexpr std::uint64_t kSmallWave = 1u << 21;
 
 }  // namespace
 
-CudaTracer::CudaTracer(uint32_t multiprocessors, Heartbeat& heartbeat)
-    : multiprocessors_(multiprocessors), heartbeat_(heartbeat) {
+CudaTracer::CudaTracer(uint32_t multiprocessors, GpuBudget& budget, Heartbeat& heartbeat)
+    : multiprocessors_(multiprocessors),
+      heartbeat_(heartbeat),
+      queues_(budget),
+      sums_(budget),
+      feature_sums_(budget),
+      other_rays_(budget) {
+    while (slots_.size() < kWavesAhead) slots_.push_back({{}, CudaBuffer(budget)});
     slots_[0].stream.clear(other_rays_.reserve<unsigned long long>(1), sizeof(unsigned long long));
     wait();
 }
@@ -20,6 +26,10 @@ CudaTracer::CudaTracer(uint32_t multiprocessors, Heartbeat& heartbeat)
 uint32_t CudaTracer::slots_for(std::uint64_t paths, uint32_t capacity) {
     const bool is_small = paths <= kSmallWave && paths * kWavesAhead <= capacity;
     return is_small ? uint32_t{kWavesAhead} : std::min(2u, capacity);
+}
+
+void CudaTracer::start_after(const CudaEvent& event) const {
+    for (const StreamSlot& slot : slots_) event.stream_wait(slot.stream.get());
 }
 
 const CudaStream* CudaTracer::trace(const SceneView& scene, const RenderParams& params,
@@ -108,7 +118,7 @@ WaveMemory CudaTracer::memory_of(uint32_t slot, uint32_t bounces) {
     return memory;
 }
 
-// From the hits of the camera rays on.
+// Follows the paths onward from the hits of the camera rays.
 void CudaTracer::follow_paths(const WaveLaunch& launch, const CudaStream& stream) {
     for (uint32_t bounce = 0;; ++bounce) {
         launch_shade(launch, bounce);

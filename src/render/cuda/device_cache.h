@@ -11,43 +11,35 @@ namespace raymill {
 template <class Copy>
 class DeviceCache {
   public:
-    // `make` returns a Copy.
-    template <class Make>
-    Copy& of(const std::shared_ptr<const void>& original, const Make& make) {
-        const void* address = original.get();
-        auto found = copies_.find(address);
+    // Returns null if there is no copy yet.
+    std::shared_ptr<Copy> find(const std::shared_ptr<const void>& original) const {
+        const auto found = copies_.find(original.get());
         // An address may be used again once its object is gone.
-        if (found == copies_.end() || found->second.original.expired()) {
-            found = copies_.insert_or_assign(address, Entry{original, make()}).first;
-            ++made_;
-        }
-        found->second.is_idle = false;
-        return found->second.copy;
+        return found == copies_.end() || found->second.original.expired() ? nullptr
+                                                                          : found->second.copy;
     }
 
-    // Those that are not asked for after this are idle.
-    void start_scene() {
+    void add(const std::shared_ptr<const void>& original, std::shared_ptr<Copy> copy) {
+        copies_.insert_or_assign(original.get(), Entry{original, std::move(copy)});
+    }
+
+    void drop_expired() {
         std::erase_if(copies_, [](const auto& entry) { return entry.second.original.expired(); });
-        for (auto& entry : copies_) entry.second.is_idle = true;
     }
 
+    // Drops the copies that no scene on the device is using.
     void drop_idle() {
-        std::erase_if(copies_, [](const auto& entry) { return entry.second.is_idle; });
+        std::erase_if(copies_,
+                      [](const auto& entry) { return entry.second.copy.use_count() == 1; });
     }
-
-    void clear() { copies_.clear(); }
-
-    std::uint64_t made() const { return made_; }
 
   private:
     struct Entry {
         std::weak_ptr<const void> original;
-        Copy copy;
-        bool is_idle = false;
+        std::shared_ptr<Copy> copy;
     };
 
     std::map<const void*, Entry> copies_;
-    std::uint64_t made_ = 0;
 };
 
 }  // namespace raymill

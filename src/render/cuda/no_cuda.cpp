@@ -1,6 +1,6 @@
 // Takes the place of the CUDA back end in a build without it.
 #include "base/error.h"
-#include "render/device.h"
+#include "render/renderer.h"
 
 namespace raymill {
 namespace {
@@ -11,7 +11,9 @@ constexpr const char* kCause =
 
 }  // namespace
 
-std::unique_ptr<Device> open_cuda_device(const CudaOptions& /*options*/) { throw RunError(kCause); }
+std::unique_ptr<Renderer> open_cuda_renderer(const CudaOptions& /*options*/) {
+    throw RunError(kCause);
+}
 
 std::vector<CudaCard> list_cuda_cards() { throw RunError(kCause); }
 

@@ -1,6 +1,6 @@
-#include "render/render_params.h"
+#include "render/render_request.h"
 
-#include "loader/convert.h"
+#include "bvh/convert.h"
 
 namespace raymill {
 namespace {
@@ -25,6 +25,8 @@ Camera to_camera(const CameraDescription& description, Double3 origin) {
             single(lens.focus_distance)};
 }
 
+}  // namespace
+
 DisplayTransform to_display_transform(const RenderSettings& render) {
     const Vec3 background = to_float(render.background.value_or(Double3{}));
     return {{render.tone_curve, single(std::exp2(render.exposure))},
@@ -32,12 +34,10 @@ DisplayTransform to_display_transform(const RenderSettings& render) {
             render.depth_scale};
 }
 
-}  // namespace
-
-RenderParams make_params(const FlatScene& scene, const RenderSettings& render,
-                         const FrameDescription& frame) {
-    return {to_camera(frame.camera.value(), scene.origin),
-            frame.noise_key,
+RenderParams make_params(const RenderRequest& request, Double3 origin) {
+    const RenderSettings& render = request.settings;
+    return {to_camera(request.camera, origin),
+            request.noise_key,
             render.width,
             render.height,
             render.samples,

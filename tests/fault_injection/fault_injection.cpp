@@ -1,11 +1,11 @@
 // Preloaded into the program, this brings about what goes wrong on a cluster.
 //
 // A mesh's name says what loading it does: crash, hang, killed (always, or just once), or taint,
-// after which the process crashes on its next mesh. MISHAP_LOADS names a file that gets a line for
+// after which the process crashes on its next mesh. FAULT_LOADS names a file that gets a line for
 // each load.
 //
-// MISHAP="<kind> <n> <folder>" strikes at the nth write, sync or rename below the folder, and with
-// MISHAP_RANK, on that rank only:
+// FAULT="<kind> <n> <folder>" strikes at the nth write, sync or rename below the folder, and with
+// FAULT_RANK, on that rank only:
 //
 //     kill     SIGKILL, in the middle if it is a write
 //     power    the same, and what was not synced is lost: all of it for an even n, and for an odd
@@ -48,10 +48,10 @@ struct Disk {
     std::vector<std::pair<fs::path, fs::path>> unsynced_renames;
 
     Disk() {
-        const std::string rank = variable("MISHAP_RANK");
+        const std::string rank = variable("FAULT_RANK");
         if (rank.empty() || rank == variable("OMPI_COMM_WORLD_RANK") ||
             rank == variable("PMIX_RANK"))
-            std::istringstream(variable("MISHAP")) >> kind >> strike_at >> folder;
+            std::istringstream(variable("FAULT")) >> kind >> strike_at >> folder;
     }
 
     bool holds(const fs::path& path) const {
@@ -102,7 +102,7 @@ extern "C" int access(const char* name, int mode) noexcept {
     const fs::path path = name;
     if (path.extension() == ".obj") {
         const std::string stem = path.stem();
-        std::ofstream(variable("MISHAP_LOADS"), std::ios::app) << stem + '\n';
+        std::ofstream(variable("FAULT_LOADS"), std::ios::app) << stem + '\n';
         if (is_tainted || stem == "crash") raise(SIGSEGV);
         while (stem == "hang") pause();
         if (stem == "killed" ||

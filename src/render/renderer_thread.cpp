@@ -1,23 +1,23 @@
-#include "render/device_thread.h"
+#include "render/renderer_thread.h"
 
 namespace raymill {
 
-DeviceThread::DeviceThread(std::function<std::unique_ptr<Device>()> open)
+RendererThread::RendererThread(std::function<std::unique_ptr<Renderer>()> open)
     : thread_([this, open = std::move(open)] {
-          std::unique_ptr<Device> device;
+          std::unique_ptr<Renderer> renderer;
           try {
-              device = open();
-              device_ = device.get();
+              renderer = open();
+              renderer_ = renderer.get();
           } catch (...) {
               open_failure_ = std::current_exception();
           }
           while (auto task = tasks_.pop()) (*task)();
       }) {}
 
-std::future<void> DeviceThread::submit(std::function<void(Device&)> task) {
+std::future<void> RendererThread::submit(std::function<void(Renderer&)> task) {
     std::packaged_task<void()> packaged([this, task = std::move(task)] {
         if (open_failure_) std::rethrow_exception(open_failure_);
-        task(*device_);
+        task(*renderer_);
     });
     std::future<void> result = packaged.get_future();
     tasks_.push(std::move(packaged));

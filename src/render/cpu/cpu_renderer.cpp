@@ -1,11 +1,12 @@
 #include <deque>
 
 #include "base/parallel.h"
+#include "base/profile_range.h"
 #include "kernels/film/film.h"
 #include "kernels/integrator/labels.h"
 #include "kernels/integrator/megakernel.h"
-#include "render/device.h"
 #include "render/render_buffers.h"
+#include "render/renderer.h"
 
 namespace raymill {
 namespace {
@@ -38,16 +39,16 @@ auto pixel_sampler(bool rich) {
     return rich ? sample_pixel<true, levels> : sample_pixel<false, levels>;
 }
 
-class CpuDevice : public Device {
+class CpuRenderer : public Renderer {
   public:
     DeviceIdentity identity() const override { return {"cpu", "CPU"}; }
 
-    void load(std::shared_ptr<const FlatScene> scene) override { scene_ = std::move(scene); }
-
-    bool submit(const RenderParams& params, std::span<const PassFormat> kinds,
-                const std::atomic<bool>& stop) override {
-        const SceneView view = host_view(*scene_);
-        RenderBuffers render_buffers(params, kinds);
+    bool render_into(const SharedSnapshot& scene, const RenderRequest& request,
+                     const RenderTarget& target, const std::atomic<bool>& stop) override {
+        const ProfileRange range("render");
+        const SceneView view = scene->view();
+        const RenderParams params = make_params(request, scene->geometry->origin);
+        const RenderBuffers render_buffers(params.display, request.passes, target.buffers);
         const bool sampled = render_buffers.has_color || render_buffers.has_features;
         RenderParams paths = params;
         if (!render_buffers.has_color) paths.bounces = 0;
@@ -68,8 +69,15 @@ class CpuDevice : public Device {
             }
             rays_ += rays;
         });
-        if (stop) return false;
-        finished_.push_back(std::move(render_buffers.images));
+        return !stop;
+    }
+
+    bool submit(const SharedSnapshot& scene, const RenderRequest& request,
+                const std::atomic<bool>& stop) override {
+        std::vector<PassImage> images =
+            make_images(request.settings.width, request.settings.height, request.passes);
+        if (!render_into(scene, request, {addresses_of(images)}, stop)) return false;
+        finished_.push_back(std::move(images));
         return true;
     }
 
@@ -86,11 +94,10 @@ class CpuDevice : public Device {
   private:
     std::deque<std::vector<PassImage>> finished_;
     std::atomic<std::uint64_t> rays_ = 0;
-    std::shared_ptr<const FlatScene> scene_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> open_cpu_device() { return std::make_unique<CpuDevice>(); }
+std::unique_ptr<Renderer> open_cpu_renderer() { return std::make_unique<CpuRenderer>(); }
 
 }  // namespace raymill

@@ -1,0 +1,234 @@
+#include "job/sampling/scene_sampler.h"
+
+#include "job/format/read_light.h"
+#include "job/format/read_material.h"
+
+namespace raymill {
+namespace {
+
+// Whether assigning to `later` may undo an assignment to `path`, or change which rule it is under.
+bool interferes(const KeyPath& later, const KeyPath& path) {
+    return starts_with(later, path) || starts_with(path, later) || later.back() == "type";
+}
+
+}  // namespace
+
+// The entries of the scene that are read together: one entry, or a whole section if a parameter
+// sets the section itself.
+class SceneSampler::Group {
+  public:
+    Group(KeyPath part, std::uint32_t first_id) : part_(std::move(part)), first_id_(first_id) {}
+
+    const KeyPath& part() const { return part_; }
+    void add_parameter(std::size_t index) { setters_.push_back({index, {}}); }
+    void forget() { must_read_ = true; }
+
+    void note_changes(const std::vector<ParameterValue>& before,
+                      const std::vector<ParameterValue>& now) {
+        for (const Setter& setter : setters_) {
+            if (before[setter.parameter] == now[setter.parameter]) continue;
+            must_derive_ = true;
+            must_read_ = must_read_ || !setter.slot;
+            if (setter.sets_material) materials_changed_ = true;
+        }
+    }
+    bool is_stale() const { return must_read_ || must_derive_; }
+
+    // After an InputError the group is still stale.
+    void update(const CompiledJob& job, const std::vector<ParameterValue>& values,
+                const SceneNames& names) {
+        if (must_read_) {
+            read(job, values, names);
+        } else if (must_derive_) {
+            // All are written in order, since one may set a part of what an earlier one sets.
+            for (const Setter& setter : setters_) {
+                if (setter.slot) setter.slot->set(values[setter.parameter].numbers.span());
+            }
+        }
+        if (must_derive_) derive();
+    }
+
+    void append_to(SceneDescription& scene) const {
+        for (const Material& material : materials_) scene.materials.push_back(material.derived);
+        for (const Object& object : objects_) {
+            if (object.values.is_enabled) scene.objects.push_back(object.derived);
+        }
+        for (const Light& light : lights_) scene.lights.push_back(light.derived);
+        if (!environment_) return;
+        scene.environment = environment_->description;
+        scene.environment.color = scene.environment.color * environment_->strength;
+    }
+
+  private:
+    struct Setter {
+        std::size_t parameter = 0;
+        std::optional<NumberSlot> slot;  // empty if a new value needs the JSON to be read again
+        bool sets_material = false;
+    };
+
+    template <class Values, class Derived>
+    struct Entry {
+        KeyPath path;
+        Values values;
+        Derived derived;
+    };
+    using Material = Entry<MaterialDescription, std::shared_ptr<const MaterialDescription>>;
+    using Object = Entry<ObjectValues, PlacedObject>;
+    using Light = Entry<LightValues, LightSpec>;
+
+    void read(const CompiledJob& job, const std::vector<ParameterValue>& values,
+              const SceneNames& names) {
+        JobDocument scene = scene_part(job.document, part_);
+        std::vector<std::vector<KeyPath>> written;
+        written.reserve(setters_.size());
+        for (const Setter& setter : setters_)
+            written.push_back(
+                assign(scene, job.parameters[setter.parameter], values[setter.parameter]));
+        check_scene(scene);
+        sources_ = std::move(scene.sources);
+
+        NumberSlots slots;
+        read_entries(JobNode(scene.json, {"scene"}, sources_)[part_[0]], names, slots);
+        compile_setters(job, written, slots);
+        must_read_ = false;
+        must_derive_ = materials_changed_ = true;
+    }
+
+    void read_entries(const JobNode& section, const SceneNames& names, NumberSlots& slots) {
+        if (section.key() == "environment") {
+            environment_ = std::make_unique<EnvironmentValues>();
+            return read_environment(section, slots, *environment_);
+        }
+        // Each list gets its size first, because the slots point into it.
+        const std::vector<JobNode> nodes = section.entries();
+        materials_ = std::vector<Material>(section.key() == "materials" ? nodes.size() : 0);
+        objects_ = std::vector<Object>(section.key() == "objects" ? nodes.size() : 0);
+        lights_ = std::vector<Light>(section.key() == "lights" ? nodes.size() : 0);
+        for (std::size_t i = 0; i < materials_.size(); ++i) {
+            materials_[i].values.name = nodes[i].key();
+            read_material(nodes[i], slots, materials_[i].values);
+        }
+        for (std::uint32_t i = 0; i < objects_.size(); ++i) {
+            objects_[i].path = nodes[i].path();
+            objects_[i].values.description.id = first_id_ + i;
+            read_object(nodes[i], names, slots, objects_[i].values);
+        }
+        for (std::size_t i = 0; i < lights_.size(); ++i) {
+            lights_[i].path = nodes[i].path();
+            read_light(nodes[i], slots, lights_[i].values);
+        }
+    }
+
+    // `written` has the paths that each parameter assigned to.
+    void compile_setters(const CompiledJob& job, const std::vector<std::vector<KeyPath>>& written,
+                         const NumberSlots& slots) {
+        std::vector<KeyPath> later;  // what the lists after this parameter assigned to
+        for (std::size_t i = setters_.size(); i-- > 0;) {
+            const Parameter& parameter = job.parameters[setters_[i].parameter];
+            setters_[i].slot.reset();
+            if (parameter.entries) {
+                later.insert(later.end(), written[i].begin(), written[i].end());
+                continue;
+            }
+            const auto undoes = [&](const KeyPath& path) {
+                return interferes(path, parameter.path);
+            };
+            if (std::ranges::any_of(later, undoes)) continue;
+            KeyPath path = {"scene"};
+            path.insert(path.end(), parameter.path.begin(), parameter.path.end());
+            setters_[i].slot = slots.find(path);
+            setters_[i].sets_material =
+                path[1] == "materials" || (path.size() > 3 && path[3] == "material_overrides");
+        }
+    }
+
+    // Works out what follows from the typed values.
+    void derive() {
+        for (Material& material : materials_)
+            material.derived = std::make_shared<MaterialDescription>(material.values);
+        for (Object& object : objects_) {
+            if (!object.values.is_enabled) continue;
+            object.derived.placement = placement_of(object.values, sources_, object.path);
+            if (!materials_changed_) continue;
+            auto description = std::make_shared<ObjectDescription>(object.values.description);
+            if (const auto& overrides = object.values.material_overrides)
+                description->material_overrides = std::make_shared<MaterialDescription>(*overrides);
+            object.derived.description = std::move(description);
+        }
+        for (Light& light : lights_)
+            light.derived = to_light_spec(light.values, sources_, light.path);
+        must_derive_ = materials_changed_ = false;
+    }
+
+    KeyPath part_;
+    std::uint32_t first_id_;
+    std::vector<Setter> setters_;  // in the order in which their parameters apply
+    bool must_read_ = true;
+    bool must_derive_ = true;
+    bool materials_changed_ = true;  // and so the objects need new descriptions
+
+    Sources sources_;
+    std::vector<Material> materials_;
+    std::vector<Object> objects_;
+    std::vector<Light> lights_;
+    std::unique_ptr<EnvironmentValues> environment_;
+};
+
+SceneSampler::SceneSampler(const CompiledJob& job) : job_(job), values_(job.parameters.size()) {
+    for (const char* section : {"materials", "objects", "lights", "environment"})
+        add_groups(section);
+    std::map<KeyPath, Group*> by_part;
+    for (Group& group : groups_) by_part[group.part()] = &group;
+    for (std::size_t i = 0; i < job.parameters.size(); ++i) {
+        if (job.parameters[i].is_of_camera()) continue;
+        const KeyPath& path = job.parameters[i].path;
+        const KeyPath section = {path[0]};
+        by_part.at(by_part.contains(section) ? section : section / path[1])->add_parameter(i);
+    }
+}
+
+SceneSampler::~SceneSampler() = default;
+
+void SceneSampler::add_groups(const std::string& section) {
+    const auto sets_section = [&](const Parameter& each) { return each.path == KeyPath{section}; };
+    if (section == "environment" || std::ranges::any_of(job_.parameters, sets_section)) {
+        groups_.emplace_back(KeyPath{section}, 1);
+        return;
+    }
+    std::uint32_t id = 0;
+    for (const std::string& name : job_.root()["scene"][section].keys())
+        groups_.emplace_back(KeyPath{section, name}, ++id);
+}
+
+std::shared_ptr<const SceneDescription> SceneSampler::scene(
+    const std::vector<ParameterValue>& values) {
+    for (Group& group : groups_) {
+        group.note_changes(values_, values);
+        if (group.is_stale()) scene_ = nullptr;
+    }
+    values_ = values;
+    if (scene_) return scene_;
+
+    const JobNode objects = job_.root()["scene"]["objects"];
+    const SceneNames names{objects, material_names_, job_.category_ids};
+    auto scene = std::make_shared<SceneDescription>();
+    scene->objects.reserve(objects.json().size());
+    auto group = groups_.begin();
+    for (; group->part()[0] == "materials"; ++group) {
+        group->update(job_, values, names);
+        group->append_to(*scene);
+    }
+    // A list can add or remove a material, and the objects must then look theirs up again.
+    if (!std::ranges::equal(scene->materials, material_names_, {}, &MaterialDescription::name)) {
+        material_names_.clear();
+        for (const auto& material : scene->materials) material_names_.push_back(material->name);
+        std::for_each(group, groups_.end(), std::mem_fn(&Group::forget));
+    }
+    for (; group != groups_.end(); ++group) {
+        group->update(job_, values, names);
+        group->append_to(*scene);
+    }
+    return scene_ = std::move(scene);
+}
+
+}  // namespace raymill

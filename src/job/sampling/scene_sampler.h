@@ -1,0 +1,37 @@
+#pragma once
+
+#include "job/sampling/compiled_job.h"
+
+namespace raymill {
+
+// Maps the values of a job's parameters to a scene, at a cost that follows what changed.
+//
+// Each material, object and light, and the environment, is read from JSON once. A parameter that
+// draws numbers is then compiled into a setter, which writes into the typed value. An entry of a
+// list may be any JSON, so a new entry has its one material, object or light read again.
+//
+// The result depends on the values alone, and never on the calls that came before.
+class SceneSampler {
+  public:
+    explicit SceneSampler(const CompiledJob& job);
+    SceneSampler(const SceneSampler&) = delete;
+    SceneSampler& operator=(const SceneSampler&) = delete;
+    ~SceneSampler();
+
+    // Takes a value for each parameter. Returns the same pointer as before if the scene's values
+    // are unchanged. Throws an InputError if the values make no sense together.
+    std::shared_ptr<const SceneDescription> scene(const std::vector<ParameterValue>& values);
+
+  private:
+    class Group;
+
+    void add_groups(const std::string& section);
+
+    const CompiledJob& job_;
+    std::vector<Group> groups_;  // materials come before the objects that name them
+    std::vector<ParameterValue> values_;
+    std::vector<std::string> material_names_;
+    std::shared_ptr<const SceneDescription> scene_;
+};
+
+}  // namespace raymill

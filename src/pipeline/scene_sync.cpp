@@ -1,0 +1,172 @@
+#include "pipeline/scene_sync.h"
+
+#include "base/file.h"
+
+namespace raymill {
+
+LoadedScene SceneSync::load(const RequestedScene& requested) {
+    const SceneDescription& description = *requested.description;
+    materials_.resize(std::max(materials_.size(), requested.materials.size()));
+    for (std::size_t i = 0; i < requested.materials.size(); ++i)
+        sync_material(materials_[i], requested.materials[i]);
+    sync_objects(requested);
+    // No object refers to the remaining materials any more.
+    for (; materials_.size() > requested.materials.size(); materials_.pop_back())
+        sync_material(materials_.back(), nullptr);
+    sync_lights(description.lights);
+    sync_environment(requested);
+
+    std::shared_ptr<const SceneSnapshot> snapshot = scene_.commit();
+    const GeometryTable& geometry = *snapshot->geometry;
+    if (!files_) record_inputs();
+    SceneRecord record{{}, files_, file_warnings_};
+    record.objects.reserve(description.objects.size());
+    for (std::size_t i = 0; i < description.objects.size(); ++i)
+        record.objects.push_back({description.objects[i].description, geometry.object_to_world[i]});
+    record.warnings.insert(record.warnings.end(), geometry.warnings.begin(),
+                           geometry.warnings.end());
+    return {std::move(snapshot), std::make_shared<SceneRecord>(std::move(record))};
+}
+
+void SceneSync::sync_material(MaterialSlot& slot,
+                              const std::shared_ptr<const RequestedMaterial>& source) {
+    if (slot.source == source) return;
+    std::vector<SceneTexture> textures;
+    for (std::size_t i = 0; source && i < source->textures.size(); ++i)
+        textures.push_back(
+            {source->textures[i].get<LoadedTexture>(source->description->textures[i].where)});
+
+    if (!slot.handle) slot.handle = scene_.add(SceneMaterial{});
+    const std::vector<Handle<SceneTexture>> old_textures = scene_.get(*slot.handle).textures;
+    for (const Handle<SceneTexture> texture : old_textures) scene_.remove(texture);
+    if (!old_textures.empty() || !textures.empty()) files_ = nullptr;
+    slot.source = source;
+    if (!source) return scene_.remove(*std::exchange(slot.handle, std::nullopt));
+
+    SceneMaterial material{source->description->edits, {}};
+    for (SceneTexture& texture : textures)
+        material.textures.push_back(scene_.add(std::move(texture)));
+    scene_.set(*slot.handle, std::move(material));
+}
+
+void SceneSync::sync_object(ObjectSlot& slot,
+                            const std::shared_ptr<const RequestedObject>& source) {
+    if (slot.source == source) return;
+    files_ = nullptr;
+    if (!source) {
+        scene_.remove(scene_.get(slot.handle).mesh);
+        scene_.remove(slot.handle);
+        sync_material(slot.overrides, nullptr);
+        slot.source = nullptr;
+        return;
+    }
+
+    const ObjectDescription& description = *source->description;
+    SceneMesh mesh =
+        source->mesh ? SceneMesh{source->mesh->get<PreparedAsset>(description.file->where), {}}
+                     : SceneMesh{cache_.shape(description.shape, source->needs), description.shape};
+    sync_material(slot.overrides, source->material_overrides);
+    if (!slot.source) slot.handle = scene_.add(SceneObject{.mesh = scene_.add(mesh)});
+    slot.source = source;
+
+    const SceneObject& before = scene_.get(slot.handle);
+    scene_.set(before.mesh, std::move(mesh));
+    scene_.set(slot.handle,
+               {.id = description.id,
+                .category = description.category_id,
+                .name = description.name,
+                .where = description.file ? description.file->where : description.where,
+                .mesh = before.mesh,
+                .material = source->material ? materials_[*source->material].handle : std::nullopt,
+                .material_overrides = slot.overrides.handle,
+                .settings = description.settings,
+                .placement = before.placement});
+}
+
+void SceneSync::sync_objects(const RequestedScene& requested) {
+    const std::vector<PlacedObject>& placed = requested.description->objects;
+    if (!placed.empty())
+        objects_.resize(std::max<std::size_t>(objects_.size(), placed.back().description->id + 1));
+    std::size_t next = 0;
+    for (std::uint32_t id = 0; id < objects_.size(); ++id) {
+        if (next == placed.size() || placed[next].description->id != id) {
+            sync_object(objects_[id], nullptr);
+            continue;
+        }
+        sync_object(objects_[id], requested.objects[next]);
+        scene_.set_placement(objects_[id].handle, placed[next++].placement);
+    }
+}
+
+void SceneSync::sync_lights(const std::vector<LightSpec>& lights) {
+    for (; lights_.size() > lights.size(); lights_.pop_back()) scene_.remove(lights_.back());
+    while (lights_.size() < lights.size()) lights_.push_back(scene_.add(SceneLight{}));
+    for (std::uint32_t i = 0; i < lights.size(); ++i) scene_.set(lights_[i], {i, lights[i]});
+}
+
+void SceneSync::sync_environment(const RequestedScene& requested) {
+    const EnvironmentDescription& environment = requested.description->environment;
+    auto map = environment.file
+                   ? requested.environment->get<EnvironmentMap>(environment.file->where)
+                   : nullptr;
+    if (environment.file != environment_file_ || map != environment_map_) files_ = nullptr;
+    environment_file_ = environment.file;
+    environment_map_ = std::move(map);
+    scene_.set_environment(environment, environment_map_);
+}
+
+// Textures come first, then meshes, and then the map. Of two files with one name, the manifest
+// gives the first the bare name.
+std::vector<SceneSync::Input> SceneSync::inputs() const {
+    std::vector<Input> all;
+    const auto add_textures = [&](const MaterialSlot& slot) {
+        if (!slot.source) return;
+        const std::vector<Handle<SceneTexture>>& textures = scene_.get(*slot.handle).textures;
+        for (std::size_t i = 0; i < textures.size(); ++i)
+            all.push_back(
+                {&slot.source->description->textures[i], scene_.get(textures[i]).loaded->hash});
+    };
+    for (const MaterialSlot& slot : materials_) add_textures(slot);
+    for (const ObjectSlot& slot : objects_) add_textures(slot.overrides);
+    for (const ObjectSlot& slot : objects_) {
+        if (!slot.source || !slot.source->mesh) continue;
+        const ObjectDescription& object = *slot.source->description;
+        const PreparedAsset& asset = *scene_.get(scene_.get(slot.handle).mesh).asset;
+        all.push_back({&*object.file, asset.hash, object.material.has_value(), &asset.warnings});
+    }
+    if (environment_file_)
+        all.push_back(
+            {&*environment_file_, environment_map_->hash, false, &environment_map_->warnings});
+    return all;
+}
+
+void SceneSync::record_inputs() {
+    const auto files = std::make_shared<SceneInputs>();
+    std::set<std::string_view> seen;
+    file_warnings_.clear();
+    for (const auto& [file, hash, is_bare, warnings] : inputs()) {
+        if (file->use != InputFile::Use::fixed)
+            files->listed.push_back(
+                {file->name, hash_bytes(file->name, hash_bytes(file->key, is_bare ? 1 : 0)), hash});
+        // Files of two lists may have one name.
+        if (files->hashes.try_emplace(file->name, hash).first->second != hash)
+            files->hashes[file->name + " (" + file->key + ")"] = hash;
+        if (warnings == nullptr || warnings->empty() || !seen.insert(file->path.native()).second)
+            continue;
+        for (const std::string& warning : *warnings)
+            file_warnings_.push_back(file->name + ": " + warning);
+    }
+    files_ = files;
+}
+
+StillScene load_still_scene(SceneDescription description, AssetCache& cache) {
+    const std::shared_ptr<const RequestedScene> requested =
+        SceneRequester(cache).request(std::make_shared<SceneDescription>(std::move(description)));
+    SceneSync sync(cache);
+    StillScene scene{sync.load(*requested), {}};
+    for (const SceneSync::Input& input : sync.inputs())
+        scene.hashes_by_key[input.file->key] = input.hash;
+    return scene;
+}
+
+}  // namespace raymill

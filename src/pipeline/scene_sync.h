@@ -1,0 +1,74 @@
+#pragma once
+
+#include "dataset/write/record.h"
+#include "pipeline/scene_requester.h"
+#include "scene/scene.h"
+
+namespace raymill {
+
+struct LoadedScene {
+    std::shared_ptr<const SceneSnapshot> snapshot;
+    std::shared_ptr<const SceneRecord> record;
+};
+
+// Edits one Scene to match description after description. Only what differs is touched.
+class SceneSync {
+  public:
+    explicit SceneSync(AssetCache& cache) : cache_(cache) {}
+
+    // Waits for the files. Throws an InputError for one that cannot be used, and can then go on
+    // with the next scene.
+    LoadedScene load(const RequestedScene& requested);
+
+    struct Input {
+        const InputFile* file;
+        std::uint64_t hash = 0;
+        bool is_bare = false;  // a mesh without its materials, whose files the hash then leaves out
+        const std::vector<std::string>* warnings = nullptr;
+    };
+
+    // Lists the files of the scene that was last loaded.
+    std::vector<Input> inputs() const;
+
+  private:
+    struct MaterialSlot {
+        std::shared_ptr<const RequestedMaterial> source;
+        std::optional<Handle<SceneMaterial>> handle;
+    };
+
+    struct ObjectSlot {
+        std::shared_ptr<const RequestedObject> source;  // null while the scene lacks the object
+        Handle<SceneObject> handle;
+        MaterialSlot overrides;
+    };
+
+    // Each of these either brings its slot up to date, or throws and leaves it as it was.
+    void sync_material(MaterialSlot& slot, const std::shared_ptr<const RequestedMaterial>& source);
+    void sync_object(ObjectSlot& slot, const std::shared_ptr<const RequestedObject>& source);
+
+    void sync_objects(const RequestedScene& requested);
+    void sync_lights(const std::vector<LightSpec>& lights);
+    void sync_environment(const RequestedScene& requested);
+    void record_inputs();
+
+    AssetCache& cache_;
+    Scene scene_;
+    std::vector<MaterialSlot> materials_;
+    std::vector<ObjectSlot> objects_;  // by id
+    std::vector<Handle<SceneLight>> lights_;
+    std::shared_ptr<const EnvironmentMap> environment_map_;
+    std::optional<InputFile> environment_file_;
+
+    std::shared_ptr<const SceneInputs> files_;  // null when the files may have changed
+    std::vector<std::string> file_warnings_;
+};
+
+// A scene that is loaded once, and not edited.
+struct StillScene : LoadedScene {
+    std::map<std::string, std::uint64_t> hashes_by_key;  // of its files, by the job's key for each
+};
+
+// Throws an InputError for a file that cannot be used.
+StillScene load_still_scene(SceneDescription description, AssetCache& cache);
+
+}  // namespace raymill

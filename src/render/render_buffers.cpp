@@ -1,0 +1,43 @@
+#include "render/render_buffers.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+
+namespace raymill {
+
+RenderBuffers::RenderBuffers(const DisplayTransform& display, std::span<const PassFormat> passes,
+                             std::span<void* const> addresses) {
+    if (passes.size() > kMostPassBuffers || addresses.size() != passes.size()) {
+        throw InputError(fmt::format(
+            "a render needs one buffer for each of at most {} passes, and has {} for {}",
+            kMostPassBuffers, addresses.size(), passes.size()));
+    }
+    buffers.display = display;
+    for (const PassFormat& format : passes) {
+        buffers.each[buffers.count] = {format, addresses[buffers.count]};
+        ++buffers.count;
+        const PassStage stage = info_of(format.pass).stage;
+        has_color = has_color || stage == PassStage::paths;
+        has_features = has_features || stage == PassStage::features;
+        has_labels = has_labels || stage == PassStage::labels;
+    }
+}
+
+std::vector<PassImage> make_images(std::uint32_t width, std::uint32_t height,
+                                   std::span<const PassFormat> passes) {
+    std::vector<PassImage> images;
+    images.reserve(passes.size());
+    for (const PassFormat& format : passes)
+        images.emplace_back(width, height, format.channels, format.type);
+    return images;
+}
+
+std::vector<void*> addresses_of(std::span<PassImage> images) {
+    std::vector<void*> addresses;
+    addresses.reserve(images.size());
+    for (PassImage& image : images) addresses.push_back(image.bytes.data());
+    return addresses;
+}
+
+}  // namespace raymill

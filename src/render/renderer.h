@@ -1,0 +1,122 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "image/pass_image.h"
+#include "render/render_request.h"
+#include "scene/snapshot.h"
+
+namespace raymill {
+
+struct DeviceIdentity {
+    std::string id;     // "GPU-1247a6eb", from the UUID, or "cpu"
+    std::string model;  // "NVIDIA H200" or "CPU"
+};
+
+// A kernel did something illegal. The scene or the GPU may be the cause, and only a new process can
+// use the GPU again.
+struct DeviceFault : RunError {
+    using RunError::RunError;
+};
+
+// Memory of the caller's that a Renderer writes into: on the GPU for CUDA, and otherwise on the
+// host.
+struct RenderTarget {
+    std::span<void* const> buffers;  // for each pass, laid out like a PassImage's bytes
+
+    // A cudaStream_t, which the CPU ignores. The render starts after the work that is in the stream
+    // now, and the stream's later work waits for the render.
+    void* stream = nullptr;
+};
+
+// Renders snapshots of scenes on one device. It needs no job, and each render may be of another
+// snapshot. A mesh, texture or map is uploaded once, and stays for as long as the host keeps its
+// own.
+//
+// The current CUDA device belongs to a thread, so a Renderer must be made, used and destroyed on
+// one thread; RendererThread sees to that. A scene that is too large for the device is an
+// InputError, after which the Renderer can go on. Other failures are RunErrors.
+class Renderer {
+  public:
+    using SharedSnapshot = std::shared_ptr<const SceneSnapshot>;
+
+    Renderer() = default;
+    Renderer(const Renderer&) = delete;
+    Renderer& operator=(const Renderer&) = delete;
+    virtual ~Renderer() = default;
+
+    virtual DeviceIdentity identity() const = 0;
+
+    // The bytes of the device's own memory that were free for it when it opened. The CPU has none.
+    virtual std::optional<std::uint64_t> device_memory() const { return std::nullopt; }
+
+    // Rendering uploads what it needs. This does so early, to learn whether a scene fits.
+    virtual void upload(const SharedSnapshot& /*scene*/) {}
+
+    // Starts a render into the caller's buffers. Returns false soon after `stop` becomes true, and
+    // the buffers are then incomplete.
+    virtual bool render_into(const SharedSnapshot& scene, const RenderRequest& request,
+                             const RenderTarget& target, const std::atomic<bool>& stop) = 0;
+
+    // Starts a render followed by a readback to the host. Returns false soon after `stop` becomes
+    // true, and there is then nothing to wait for.
+    virtual bool submit(const SharedSnapshot& scene, const RenderRequest& request,
+                        const std::atomic<bool>& stop) = 0;
+
+    // Waits for the images of the earliest submission that has not been collected.
+    virtual std::vector<PassImage> wait() = 0;
+
+    // Forgets the submissions that have not been collected.
+    virtual void discard() = 0;
+
+    // How many such requests to submit before waiting for the first, to keep the device busy.
+    virtual std::size_t max_in_flight(const RenderRequest& /*request*/) const { return 1; }
+
+    // Submits and waits. Nothing else may be in flight.
+    std::vector<PassImage> render(const SharedSnapshot& scene, const RenderRequest& request) {
+        submit(scene, request, false);
+        return wait();
+    }
+
+    // The number of rays since the device opened. Call this when no render is in flight.
+    virtual std::uint64_t rays_traced() = 0;
+
+    // The number of mesh, texture and environment uploads since the device opened.
+    virtual std::uint64_t uploads() const { return 0; }
+
+    // This is the one member that another thread may use. A device that cannot hang never beats it.
+    Heartbeat heartbeat;
+};
+
+// Renders on all allowed cores.
+std::unique_ptr<Renderer> open_cpu_renderer();
+
+struct CudaOptions {
+    int ordinal = 0;
+
+    // The most paths in flight, in all waves together, at 176 bytes each. This changes the speed,
+    // and never an image.
+    uint32_t wave_paths = 1u << 24;
+
+    // The most GPU memory for scenes, waves and images together, or 0 for no cap.
+    std::uint64_t memory_bytes = 0;
+};
+
+std::unique_ptr<Renderer> open_cuda_renderer(const CudaOptions& options);
+
+struct CudaCard {
+    std::string uuid;  // 32 hexadecimal digits
+    std::string model;
+};
+
+// Lists the GPUs that this process sees, without starting any. If there is none to use, throws a
+// RunError that says why.
+std::vector<CudaCard> list_cuda_cards();
+
+}  // namespace raymill

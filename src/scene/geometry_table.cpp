@@ -1,0 +1,222 @@
+#include "scene/geometry_table.h"
+
+#include <unordered_map>
+
+#include "assets/shapes.h"
+#include "bvh/bvh.h"
+#include "bvh/convert.h"
+#include "scene/world_origin.h"
+
+namespace raymill {
+namespace {
+
+// Entering an instance transforms the ray, and then visits at least one node.
+constexpr float kInstanceCost = 4;
+
+// Shapes are joined again whenever one of them moves, so joining must stay quick.
+constexpr std::size_t kMostJoinedShapes = 64;
+
+// A joined shape is rounded to the world's floats. That harms no object, however small, if the
+// shape reaches no farther from the origin than this many times the object's size.
+constexpr double kMostJoinedReach = 32;
+
+// Emitters beyond this many triangles are found by the BSDF's samples alone, with more noise.
+constexpr std::size_t kMostListedTriangles = 16'000'000;
+
+// This many of its own sizes from the origin, rounding reaches a few thousandths of an object.
+constexpr double kMostSizesAway = 3e4;
+
+constexpr uint32_t kJoined = 0xffffffffu;
+
+struct PlacedMesh {
+    const std::shared_ptr<const PreparedMesh>* mesh;
+    Affine mesh_to_world;  // to the kernels' world
+    Box box;
+    uint32_t object;  // an index, or kJoined
+};
+
+// Beyond these sizes, squares of lengths no longer fit a float.
+void check_size(const SceneObject& object, const Affine& mesh_to_world) {
+    const Affine& m = mesh_to_world;
+    const auto [least, most] = std::minmax({length(m.x), length(m.y), length(m.z)});
+    if (!(least > 1e-15 && most < 1e15 && length(m.position) < 1e15)) {
+        throw InputError(object.where + ": once placed, its size or position is outside 1e-15 to " +
+                         R"(1e15; use "normalize" or another "scale")");
+    }
+}
+
+// Fills in what the table has for each object, and what follows from the objects' boxes.
+void measure_objects(std::span<const ResolvedObject> objects, GeometryTable& table) {
+    std::vector<Box> boxes;
+    boxes.reserve(objects.size());
+    table.labels.reserve(objects.size());
+    table.object_to_world.reserve(objects.size());
+    Box subject;
+    for (const auto& [object, mesh, file_to_world] : objects) {
+        table.labels.push_back({object->id, object->category, mesh->asset->v_runs_up});
+        table.object_to_world.push_back(file_to_world);
+        boxes.push_back(file_to_world.around(mesh->asset->bounds));
+        if (mesh->shape != Shape::rectangle) subject.add(boxes.back());
+    }
+    if (!subject.empty()) table.radius = length(subject.size()) / 2;
+    table.origin = choose_origin(boxes);
+    for (std::size_t i = 0; i < boxes.size(); ++i) {
+        if (remoteness(boxes[i], table.origin) < kMostSizesAway) continue;
+        table.warnings.push_back(
+            "object \"" + objects[i].object->name +
+            "\" is so far from the others, for its size, that it may render wrongly");
+        return;
+    }
+}
+
+std::vector<PlacedMesh> place_meshes(std::span<const ResolvedObject> objects, Double3 origin) {
+    std::vector<PlacedMesh> placed;
+    placed.reserve(objects.size());
+    for (uint32_t i = 0; i < objects.size(); ++i) {
+        for (const PreparedAsset::Part& part : objects[i].mesh->asset->parts) {
+            Affine transform = objects[i].file_to_world * part.mesh_to_file;
+            check_size(*objects[i].object, transform);
+            transform.position = transform.position - origin;
+            placed.push_back({&part.mesh, transform, transform.around(part.mesh->bounds), i});
+        }
+    }
+    return placed;
+}
+
+std::shared_ptr<const PreparedMesh> join(const std::vector<std::pair<Shape, Affine>>& shapes) {
+    Mesh all;
+    for (uint32_t slot = 0; slot < shapes.size(); ++slot) {
+        Mesh shape = shapes[slot].first == Shape::cube ? make_cube() : make_rectangle();
+        shape.materials.assign(shape.faces.size(), slot);
+        all.append(shape, shapes[slot].second);
+    }
+    return std::make_shared<PreparedMesh>(prepare_mesh(all));
+}
+
+// Entering a rectangle or a cube costs more than testing its triangles. So floors, walls and boxes
+// become one mesh.
+void join_shapes(std::span<const ResolvedObject> objects, const MaterialTable::Layout& materials,
+                 JoinedShapes& joined, std::vector<PlacedMesh>& placed, GeometryTable& table) {
+    double least_size = Box::kInfinity;
+    for (const PlacedMesh& each : placed)
+        least_size = std::min(least_size, length(each.box.size()));
+    const auto can_join = [&](const PlacedMesh& each) {
+        const std::optional<Shape> shape = objects[each.object].mesh->shape;
+        const PreparedMesh& mesh = **each.mesh;
+        if (!shape || shape == Shape::sphere || !mesh.normals.empty() || !mesh.tangents.empty())
+            return false;
+        // Only a rectangle may be thinner than it is wide, as it has no inside.
+        const Affine& m = each.mesh_to_world;
+        const double thinnest =
+            std::min({length(m.x), length(m.y), shape == Shape::cube ? length(m.z) : Box::kInfinity,
+                      least_size});
+        return std::max(largest(each.box.high), largest(-each.box.low)) <=
+               kMostJoinedReach * thinnest;
+    };
+    const auto count = static_cast<std::size_t>(std::ranges::count_if(placed, can_join));
+    if (count < 2 || count > kMostJoinedShapes) return;
+
+    std::vector<std::pair<Shape, Affine>> shapes;
+    std::vector<uint32_t> slot_labels;
+    for (const PlacedMesh& each : placed) {
+        if (!can_join(each)) continue;
+        shapes.emplace_back(*objects[each.object].mesh->shape,
+                            each.mesh_to_world * (*each.mesh)->to_source.inverse());
+        slot_labels.push_back(each.object);
+        table.joined_slot_materials.push_back(materials.first_materials[each.object]);
+    }
+    if (shapes != joined.shapes) joined = {shapes, join(shapes)};
+    for (const uint32_t slot : joined.mesh->materials) {
+        table.joined_materials.push_back(table.joined_slot_materials[slot]);
+        table.joined_labels.push_back(slot_labels[slot]);
+    }
+    std::erase_if(placed, can_join);
+    const Affine& transform = joined.mesh->to_source;
+    placed.push_back({&joined.mesh, transform, transform.around(joined.mesh->bounds), kJoined});
+}
+
+template <class Value>
+const Value* data_or_null(const std::vector<Value>& values) {
+    return values.empty() ? nullptr : values.data();
+}
+
+// The padding exceeds the rounding of the instance's transform to floats.
+Bounds rounded_outwards(const Box& box) {
+    const Vec3 low = to_float(box.low);
+    const Vec3 high = to_float(box.high);
+    const Vec3 pad = maximum(absolute(low), absolute(high)) * (16 * kRoundoff);
+    return {low - pad, high + pad};
+}
+
+Instance to_instance(const PlacedMesh& placed, std::span<const ResolvedObject> objects,
+                     const MaterialTable::Layout& materials, const GeometryTable& table) {
+    const PreparedMesh& mesh = **placed.mesh;
+    const Affine& transform = placed.mesh_to_world;
+    Instance instance{.entry = {linear_part(transform.inverse()), to_float(transform.position),
+                                mesh.nodes.data(), mesh.triangles.data()},
+                      .mesh_to_world = linear_part(transform),
+                      .normals = data_or_null(mesh.normals),
+                      .materials = data_or_null(mesh.materials),
+                      .originals = data_or_null(mesh.originals),
+                      .uvs = data_or_null(mesh.uvs),
+                      .colors = data_or_null(mesh.colors),
+                      .tangents = data_or_null(mesh.tangents),
+                      .first_emitter = kNoEmitters};
+    if (placed.object == kJoined) {
+        instance.materials = table.joined_materials.data();
+        instance.labels = table.joined_labels.data();
+    } else {
+        instance.first_material = materials.first_materials[placed.object];
+        instance.label = placed.object;
+        if (objects[placed.object].object->settings.smooth == false) instance.normals = nullptr;
+    }
+    return instance;
+}
+
+// Each instance that emits gets room for all its triangles in LightTable::emitter_densities.
+void reserve_emitters(const MaterialTable::Layout& materials, GeometryTable& table) {
+    if (std::ranges::count(materials.emits, true) == 0) return;
+    for (std::size_t i = 0;
+         i < table.instances.size() && table.emitter_slots <= kMostListedTriangles; ++i) {
+        Instance& instance = table.instances[i];
+        const auto emits = [&](uint32_t slot) -> bool {
+            return materials.emits[table.material_in_slot(instance, slot)];
+        };
+        if (std::ranges::none_of(table.mesh_of(i).used_materials, emits)) continue;
+        instance.first_emitter = static_cast<uint32_t>(table.emitter_slots);
+        table.emitter_slots += table.mesh_of(i).triangles.size();
+    }
+}
+
+}  // namespace
+
+std::shared_ptr<const GeometryTable> build_geometry_table(std::span<const ResolvedObject> objects,
+                                                          const MaterialTable::Layout& materials,
+                                                          JoinedShapes& joined) {
+    const auto table = std::make_shared<GeometryTable>();
+    measure_objects(objects, *table);
+    std::vector<PlacedMesh> placed = place_meshes(objects, table->origin);
+    join_shapes(objects, materials, joined, placed, *table);
+
+    std::vector<Bounds> boxes;
+    boxes.reserve(placed.size());
+    for (const PlacedMesh& each : placed) boxes.push_back(rounded_outwards(each.box));
+    Bvh top = build_bvh(boxes, kInstanceCost, kMaxTopDepth);
+    table->top_nodes = std::move(top.nodes);
+
+    std::unordered_map<const PreparedMesh*, uint32_t> mesh_indices;
+    table->instances.reserve(placed.size());
+    table->instance_meshes.reserve(placed.size());
+    for (const uint32_t index : top.order) {
+        const std::shared_ptr<const PreparedMesh>& mesh = *placed[index].mesh;
+        const auto [found, is_new] =
+            mesh_indices.try_emplace(mesh.get(), static_cast<uint32_t>(table->meshes.size()));
+        if (is_new) table->meshes.push_back(mesh);
+        table->instance_meshes.push_back(found->second);
+        table->instances.push_back(to_instance(placed[index], objects, materials, *table));
+    }
+    reserve_emitters(materials, *table);
+    return table;
+}
+
+}  // namespace raymill

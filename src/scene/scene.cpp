@@ -1,0 +1,115 @@
+#include "scene/scene.h"
+
+#include <fmt/core.h>
+
+#include "base/profile_range.h"
+#include "bvh/convert.h"
+#include "scene/light_table.h"
+#include "scene/material_table.h"
+
+namespace raymill {
+namespace {
+
+template <class Value>
+std::vector<const Value*> sorted_by_id(const SlotMap<Value>& slots, const char* noun) {
+    std::vector<const Value*> values = slots.values();
+    std::ranges::sort(values, {}, &Value::id);
+    const auto twin = std::ranges::adjacent_find(values, {}, &Value::id);
+    if (twin != values.end())
+        throw InputError(fmt::format("two {} have the id {}", noun, (*twin)->id));
+    return values;
+}
+
+Affine file_to_world(const SceneObject& object, const PreparedAsset& asset) {
+    static const Affine y_to_z = euler_rotation({90, 0, 0});
+    Affine transform = object.settings.y_up.value_or(asset.y_up) ? y_to_z : Affine{};
+    if (object.settings.normalize) {
+        const double scale = 1 / largest(asset.bounds.size());
+        transform =
+            transform * scaling({scale, scale, scale}) * translation(-asset.bounds.center());
+    }
+    return object.placement * transform;
+}
+
+// A file's light is scaled so that the file's own surfaces keep their look.
+LightSpec placed_light(LightSpec light, const ResolvedObject& object) {
+    const double scale = object.world_per_file_unit();
+    light.pose = object.file_to_world * light.pose;
+    light.range *= scale;
+    if (light.type != LightSpec::Type::sun) light.strength = light.strength * (scale * scale);
+    return light;
+}
+
+Environment to_environment(const EnvironmentSettings& settings, const EnvironmentMap* map) {
+    Environment environment{};
+    environment.color = to_float(settings.color);
+    environment.rotation_turns = static_cast<float>(std::fmod(settings.rotation_degrees / 360, 1));
+    environment.visible = settings.visible;
+    if (map != nullptr)
+        map->describe(environment, [](const auto& values) { return values.data(); });
+    return environment;
+}
+
+}  // namespace
+
+void Scene::set_placement(Handle<SceneObject> object, const Affine& placement) {
+    Affine& current = slots<SceneObject>()[object].placement;
+    if (current == placement) return;
+    current = placement;
+    dirty_.geometry = dirty_.lights = true;
+    if (snapshot_->materials && snapshot_->materials->depends_on_scale) dirty_.materials = true;
+}
+
+void Scene::set_environment(const EnvironmentSettings& settings,
+                            std::shared_ptr<const EnvironmentMap> map) {
+    // The light table holds the map's power, which turning or hiding it does not change.
+    if (map != environment_map_ || (map && settings.color != environment_.color))
+        dirty_.lights = true;
+    if (map != environment_map_ || settings != environment_) dirty_.environment = true;
+    environment_ = settings;
+    environment_map_ = std::move(map);
+}
+
+std::shared_ptr<const SceneSnapshot> Scene::commit() {
+    if (!dirty_.geometry && !dirty_.materials && !dirty_.lights && !dirty_.environment)
+        return snapshot_;
+    const ProfileRange range("commit scene");
+    SceneSnapshot next = *snapshot_;
+    next.environment = to_environment(environment_, environment_map_.get());
+    next.environment_map = environment_map_;
+    if (dirty_.geometry) resolve_objects();
+    if (dirty_.materials) {
+        next.materials =
+            build_material_table(objects_, slots<SceneMaterial>(), slots<SceneTexture>());
+        dirty_.geometry = dirty_.geometry || next.materials->layout != snapshot_->materials->layout;
+    }
+    if (dirty_.geometry)
+        next.geometry = build_geometry_table(objects_, next.materials->layout, joined_shapes_);
+    if (dirty_.lights) next.lights = build_light_table(next, all_lights(), emission_);
+    snapshot_ = std::make_shared<SceneSnapshot>(std::move(next));
+    dirty_ = {};
+    return snapshot_;
+}
+
+void Scene::resolve_objects() {
+    objects_.clear();
+    for (const SceneObject* object : sorted_by_id(slots<SceneObject>(), "objects")) {
+        const SceneMesh& mesh = get(object->mesh);
+        objects_.push_back({object, &mesh, file_to_world(*object, *mesh.asset)});
+    }
+}
+
+// The scene's own lights come first, and then those of the objects' files.
+std::vector<LightSpec> Scene::all_lights() {
+    std::vector<LightSpec> lights;
+    for (const SceneLight* light : sorted_by_id(slots<SceneLight>(), "lights"))
+        lights.push_back(light->spec);
+    for (const ResolvedObject& each : objects_) {
+        if (!each.object->settings.file_lights) continue;
+        for (const LightSpec& light : each.mesh->asset->lights)
+            lights.push_back(placed_light(light, each));
+    }
+    return lights;
+}
+
+}  // namespace raymill

@@ -1,0 +1,100 @@
+#pragma once
+
+#include "scene/emitters.h"
+#include "scene/geometry_table.h"
+#include "scene/scene_contents.h"
+#include "scene/snapshot.h"
+
+namespace raymill {
+
+// An editable scene. Edits are cheap: each marks what it affects, and commit() then builds only
+// those tables again. A snapshot depends on the scene's contents alone, and never on the edits that
+// led to them.
+//
+// `Value` is SceneMesh, SceneTexture, SceneMaterial, SceneLight or SceneObject. Using the handle of
+// a value that was removed throws an InputError. One thread at a time may use a Scene.
+class Scene {
+  public:
+    Scene() = default;
+    Scene(const Scene&) = delete;
+    Scene& operator=(const Scene&) = delete;
+    ~Scene() = default;
+
+    template <class Value>
+    Handle<Value> add(Value value) {
+        tag_update<Value>();
+        return slots<Value>().add(std::move(value));
+    }
+
+    template <class Value>
+    const Value& get(Handle<Value> handle) const {
+        return std::get<SlotMap<Value>>(slots_)[handle];
+    }
+
+    template <class Value>
+    void set(Handle<Value> handle, Value value) {
+        if constexpr (std::equality_comparable<Value>) {
+            if (get(handle) == value) return;
+        }
+        slots<Value>()[handle] = std::move(value);
+        tag_update<Value>();
+    }
+
+    // By the next commit, nothing may refer to the value any more.
+    template <class Value>
+    void remove(Handle<Value> handle) {
+        slots<Value>().remove(handle);
+        tag_update<Value>();
+    }
+
+    // Moving an object this way leaves the materials alone.
+    void set_placement(Handle<SceneObject> object, const Affine& placement);
+
+    // Without a map, the environment has one colour.
+    void set_environment(const EnvironmentSettings& settings,
+                         std::shared_ptr<const EnvironmentMap> map = nullptr);
+
+    // Returns the previous snapshot if nothing has changed. Throws an InputError if the scene
+    // cannot be rendered; it can then be edited and committed again.
+    std::shared_ptr<const SceneSnapshot> commit();
+
+  private:
+    struct Dirty {
+        bool geometry = false;
+        bool materials = false;
+        bool lights = false;
+        bool environment = false;
+    };
+
+    template <class Value>
+    SlotMap<Value>& slots() {
+        return std::get<SlotMap<Value>>(slots_);
+    }
+
+    template <class Value>
+    void tag_update() {
+        constexpr bool is_light = std::is_same_v<Value, SceneLight>;
+        constexpr bool has_shape =
+            std::is_same_v<Value, SceneMesh> || std::is_same_v<Value, SceneObject>;
+        dirty_.lights = true;
+        dirty_.materials = dirty_.materials || !is_light;
+        dirty_.geometry = dirty_.geometry || has_shape;
+    }
+
+    void resolve_objects();
+    std::vector<LightSpec> all_lights();
+
+    std::tuple<SlotMap<SceneMesh>, SlotMap<SceneTexture>, SlotMap<SceneMaterial>,
+               SlotMap<SceneLight>, SlotMap<SceneObject>>
+        slots_;
+    EnvironmentSettings environment_;
+    std::shared_ptr<const EnvironmentMap> environment_map_;
+
+    Dirty dirty_{true, true, true, true};
+    std::vector<ResolvedObject> objects_;  // in the order of their ids
+    JoinedShapes joined_shapes_;
+    EmissionCache emission_;
+    std::shared_ptr<const SceneSnapshot> snapshot_ = std::make_shared<SceneSnapshot>();
+};
+
+}  // namespace raymill

@@ -1,0 +1,62 @@
+// The things that a Scene is made of.
+#pragma once
+
+#include <tuple>
+
+#include "loader/file_loader.h"
+#include "model/scene_description.h"
+#include "scene/slot_map.h"
+
+namespace raymill {
+
+struct SceneMesh {
+    std::shared_ptr<const PreparedAsset> asset;
+    std::optional<Shape> shape;  // if the asset is a built-in shape
+
+    bool operator==(const SceneMesh&) const = default;
+};
+
+struct SceneTexture {
+    std::shared_ptr<const LoadedTexture> loaded;
+
+    bool operator==(const SceneTexture&) const = default;
+};
+
+// Any number of objects may share a material, as a replacement for their own or as overrides.
+struct SceneMaterial {
+    MaterialEdits edits;
+    std::vector<Handle<SceneTexture>> textures;  // the edits refer to these by index
+};
+
+struct SceneLight {
+    std::uint32_t id = 0;  // distinct among the lights; it orders them for sampling
+    LightSpec spec;
+
+    bool operator==(const SceneLight&) const = default;
+};
+
+struct SceneObject {
+    std::uint32_t id = 0;  // distinct among the objects; the instance pass shows it
+    std::uint32_t category = 0;
+    std::string name;   // for warnings
+    std::string where;  // to start an error message with
+
+    Handle<SceneMesh> mesh;
+    std::optional<Handle<SceneMaterial>> material;  // replaces all of the mesh's own
+    std::optional<Handle<SceneMaterial>> material_overrides;
+    ObjectSettings settings;
+    Affine placement;
+
+    bool operator==(const SceneObject&) const = default;
+};
+
+// An object with its mesh looked up. The pointers hold until the scene is next edited.
+struct ResolvedObject {
+    const SceneObject* object;
+    const SceneMesh* mesh;
+    Affine file_to_world;  // the up axis, normalizing and the placement together
+
+    double world_per_file_unit() const { return std::cbrt(std::abs(file_to_world.determinant())); }
+};
+
+}  // namespace raymill

@@ -1,0 +1,61 @@
+#include "scene/snapshot.h"
+
+#include <set>
+
+#include "bvh/convert.h"
+#include "scene/albedo_tables.h"
+
+namespace raymill {
+
+Geometry GeometryTable::view() const {
+    return {top_nodes.data(), instances.data(), static_cast<uint32_t>(instances.size()),
+            instances.empty() ? InstanceEntry{} : instances[0].entry};
+}
+
+Materials MaterialTable::view() const {
+    return {bases.data(), details.data(), textures.data(), &kAlbedoTables};
+}
+
+SceneView SceneSnapshot::view() const {
+    return {geometry->view(),
+            {lights->lights.data(), lights->cdf.data(),
+             static_cast<uint32_t>(lights->lights.size()), lights->intersectable,
+             lights->emitter_densities.data(), lights->environment_probability, environment},
+            materials->view(),
+            geometry->labels.data(),
+            {geometry->origin.x, geometry->origin.y, geometry->origin.z},
+            materials->has_cutouts,
+            materials->is_rich || lights->intersectable > 0};
+}
+
+std::uint64_t SceneSnapshot::bytes() const {
+    std::uint64_t total = geometry->instances.size() * (sizeof(Instance) + sizeof(Node));
+    for (const auto& mesh : geometry->meshes) total += mesh->bytes();
+    const std::vector<SharedImage>& images = materials->texture_images;
+    for (const SharedImage& image : std::set(images.begin(), images.end()))
+        total += image->values.size();
+    return total + (environment_map ? environment_map->bytes() : 0);
+}
+
+double subject_radius(const GeometryTable& geometry, Double3 center,
+                      std::span<const std::uint32_t> ids) {
+    const auto is_named = [&](uint32_t label) {
+        return std::ranges::binary_search(ids, geometry.labels[label].object);
+    };
+    float farthest = 0;
+    for (std::size_t i = 0; i < geometry.instances.size(); ++i) {
+        const Instance& instance = geometry.instances[i];
+        if (instance.labels == nullptr && !is_named(instance.label)) continue;
+        const std::vector<Triangle>& triangles = geometry.mesh_of(i).triangles;
+        const Vec3 offset = instance.entry.position - to_float(center - geometry.origin);
+        for (std::size_t k = 0; k < triangles.size(); ++k) {
+            if (instance.labels != nullptr && !is_named(instance.labels[k])) continue;
+            const Corners corners = corners_of(triangles[k]);
+            for (const Vec3 corner : {corners.a, corners.b, corners.c})
+                farthest = maximum(length(instance.mesh_to_world * corner + offset), farthest);
+        }
+    }
+    return farthest > 0 ? farthest : 1;
+}
+
+}  // namespace raymill

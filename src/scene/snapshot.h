@@ -1,0 +1,96 @@
+// One state of a Scene, as the arrays that the kernels read.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "kernels/integrator/scene_view.h"
+#include "loader/file_loader.h"
+
+namespace raymill {
+
+struct GeometryTable {
+    // The kernels' world is the scene's with this point as its origin, so that a scene far from
+    // the origin loses no precision.
+    Double3 origin;
+
+    std::vector<Node> top_nodes;
+    std::vector<Instance> instances;
+    std::vector<std::uint32_t> instance_meshes;               // for each instance, into `meshes`
+    std::vector<std::shared_ptr<const PreparedMesh>> meshes;  // each one once
+    std::size_t emitter_slots = 0;  // the size of LightTable::emitter_densities
+
+    // For each object, in the order of their ids.
+    std::vector<SurfaceLabel> labels;
+    std::vector<Affine> object_to_world;  // from the coordinates of its file
+
+    // Rectangles and cubes may be joined into one mesh, with a material slot for each shape.
+    std::vector<std::uint32_t> joined_slot_materials;
+    std::vector<std::uint32_t> joined_materials, joined_labels;  // for each triangle of that mesh
+
+    // Half the diagonal of the box around the objects, leaving out floors and walls.
+    double radius = 1;
+    std::vector<std::string> warnings;
+
+    const PreparedMesh& mesh_of(std::size_t instance) const {
+        return *meshes[instance_meshes[instance]];
+    }
+    std::uint32_t material_in_slot(const Instance& instance, std::uint32_t slot) const {
+        return instance.labels != nullptr ? joined_slot_materials[slot]
+                                          : instance.first_material + slot;
+    }
+    Geometry view() const;
+};
+
+struct MaterialTable {
+    std::vector<Material> bases;
+    std::vector<MaterialDetail> details;
+    std::vector<Texture> textures;
+    std::vector<SharedImage> texture_images;  // for each texture
+    bool has_cutouts = false;
+    bool is_rich = false;
+    bool depends_on_scale = false;  // some glass absorbs by distances in its file's units
+
+    // The geometry depends on this part of the table alone.
+    struct Layout {
+        std::vector<std::uint32_t> first_materials;  // for each object
+        std::vector<bool> emits;                     // for each material
+
+        bool operator==(const Layout&) const = default;
+    };
+    Layout layout;
+
+    Materials view() const;
+};
+
+struct LightTable {
+    std::vector<Light> lights;
+    std::vector<std::uint32_t> cdf;
+    std::uint32_t intersectable = 0;
+    std::vector<float> emitter_densities;
+    float environment_probability = 0;
+};
+
+// A snapshot never changes, so it can be rendered while its Scene is edited. Successive snapshots
+// share the tables, meshes and images that stayed the same, and a device tells by their addresses
+// which ones it already has.
+struct SceneSnapshot {
+    std::shared_ptr<const GeometryTable> geometry;
+    std::shared_ptr<const MaterialTable> materials;
+    std::shared_ptr<const LightTable> lights;
+    Environment environment{};
+    std::shared_ptr<const EnvironmentMap> environment_map;  // may be null
+
+    // The view points into host memory, and is valid as long as the snapshot is.
+    SceneView view() const;
+
+    // The memory that the scene takes, on the host or a device.
+    std::uint64_t bytes() const;
+};
+
+// Returns the distance from `center` to the farthest vertex of the objects with these ids, or 1 if
+// there is none. The ids must be sorted.
+double subject_radius(const GeometryTable& geometry, Double3 center,
+                      std::span<const std::uint32_t> ids);
+
+}  // namespace raymill
