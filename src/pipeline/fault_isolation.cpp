@@ -16,8 +16,8 @@ struct IsolatedRun {
     RenderOptions options;
     int ordinal = 0;
     std::uint64_t id = 0;
-    std::uint64_t control_beats =
-        0;  // if not 0, a plain sphere takes the scene's place for this long
+    // If this is not 0, a plain sphere takes the scene's place for so many heartbeats.
+    std::uint64_t control_beats = 0;
 
     void pass(SocketArchive& archive) {
         JobRequest& job = options.job;

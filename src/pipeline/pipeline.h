@@ -40,8 +40,7 @@ class Pipeline {
     enum class Stall { none, device, disk };
 
     // Call this often, from one thread. A stall is a failure, after which the pipeline can never
-    // end,
-    // and must not be destroyed.
+    // end, and must not be destroyed.
     Stall find_stall(double now, double timeout_seconds);
 
   private:

@@ -61,9 +61,10 @@ ResumeState::ResumeState(const RenderOptions& options, const Job& job, const Lau
 void ResumeState::isolate_faults(const RankBinding& binding, InputLedger& ledger) const {
     // Frames of one variant that were on the GPU together share a fault text, so it is isolated
     // once.
-    std::set<std::string> quarantined;
+    std::set<std::string> confirmed;
+    std::vector<std::pair<std::uint64_t, std::string>> culprits;
     for (const auto& [id, fault] : index_.faults) {
-        if (index_.is_done(id) || quarantined.contains(fault)) continue;
+        if (index_.is_done(id) || confirmed.contains(fault)) continue;
         const bool has_failed = index_.find(id) != nullptr;
         const bool is_due = own_.contains(layout_.order.schedule_index_of(id)) &&
                             (!has_failed || options_.retry_failed);
@@ -72,10 +73,14 @@ void ResumeState::isolate_faults(const RankBinding& binding, InputLedger& ledger
                 "raymill: a GPU faulted on frame {}, so that frame is first retried on its own\n",
                 id);
         if (is_due ? faults_alone(options_, binding.taken[0].ordinal, id) : has_failed) {
-            ledger.quarantine(id, fault);
-            quarantined.insert(fault);
+            confirmed.insert(fault);
+            culprits.emplace_back(id, fault);
+        } else if (is_due) {
+            ledger.clear_of_fault(fault);
         }
     }
+    // Blame is placed last, since any of the frames may clear a file.
+    for (const auto& [id, fault] : culprits) ledger.quarantine(id, fault);
 }
 
 std::optional<RendererVersion> ResumeState::first_renderer() const {

@@ -40,8 +40,7 @@ std::string StageTimings::summary(double starting_seconds, double seconds) const
     const double millions = static_cast<double>(rays) / 1e6;
     return fmt::format(
         "bottleneck: {}. Spent {:.2f} s starting and {:.2f} s rendering, and waited {:.2f} s for "
-        "loading, "
-        "{:.2f} s for encoding and {:.2f} s for the disk{}. Traced {:.{}f} million rays",
+        "loading, {:.2f} s for encoding and {:.2f} s for the disk{}. Traced {:.{}f} million rays",
         starting_seconds > running ? "start-up" : longest->second, starting_seconds,
         mean(rendering), mean(awaiting_loads), mean(awaiting_encoders), mean(awaiting_disk),
         devices > 1 ? fmt::format(", with {:.2f} s idle (means of {} devices)", idle, devices) : "",

@@ -109,7 +109,15 @@ TEST_CASE("a disk that stops answering ends every rank with 1") {
     job.check_whole();
 }
 
-TEST_CASE("an asset that crashes, hangs or exhausts its loader fails alone") {
+// A sanitizer turns a crash into its own report, and its shadow memory rules out --load-memory.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool kIsSanitized = true;
+#else
+constexpr bool kIsSanitized = false;
+#endif
+
+TEST_CASE("an asset that crashes, hangs or exhausts its loader fails alone" *
+          doctest::skip(kIsSanitized)) {
     const AssetJob job(
         {"a", "crash", "d", "hang", "huge", "i", "killed", "killed-once", "taint", "z"});
     fs::resize_file(job.scratch / "in/huge.obj", std::uintmax_t{3} << 30);  // sparse

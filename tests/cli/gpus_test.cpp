@@ -103,7 +103,7 @@ TEST_SUITE("fake") {
             return std::stod(log.substr(log.find(words) + words.size()));
         };
         CHECK(log == has("(means of 2 devices)"));
-        CHECK(number_after("the disk, with ") >= number_after("starting, ") - 0.01);
+        CHECK(number_after("the disk, with ") >= number_after("starting and ") - 0.01);
     }
 
     TEST_CASE("devices shows what each rank would take, and starts no GPU") {

@@ -33,12 +33,19 @@ std::string InputLedger::describe_fault(std::uint64_t variant, const SceneRecord
     return fault.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+void InputLedger::clear_of_fault(const std::string& fault) {
+    const Json json = Json::parse(fault);
+    for (const Json& input : json.at("inputs"))
+        cleared_.insert(input.at("hash").get<std::uint64_t>());
+}
+
 void InputLedger::quarantine(std::uint64_t id, const std::string& fault) {
     const Json json = Json::parse(fault);
     std::vector<Json> blamed = json.at("inputs");
     const auto has_rendered = [&](const Json& input) {
         const auto hash = input.at("hash").get<std::uint64_t>();
-        return std::any_of(shown_.begin(), shown_.end(),
+        return cleared_.contains(hash) ||
+               std::any_of(shown_.begin(), shown_.end(),
                            [&](InputMark mark) { return mark.second == hash; });
     };
     const bool are_all_known = std::all_of(blamed.begin(), blamed.end(), has_rendered);

@@ -23,6 +23,10 @@ class InputLedger {
     static std::string describe_fault(std::uint64_t variant, const SceneRecord& scene,
                                       const std::string& cause);
 
+    // Records that the fault's scene rendered well on its own. Its frame only shared the GPU with
+    // the one that faulted, so quarantine() must not blame its files.
+    void clear_of_fault(const std::string& fault);
+
     // Quarantines the files of the fault's scene that have never rendered successfully. If all of
     // them have, only that variant is quarantined.
     void quarantine(std::uint64_t id, const std::string& fault);
@@ -49,6 +53,7 @@ class InputLedger {
     mutable std::mutex mutex_;
     std::vector<InputMark> shown_;  // sorted
     std::set<InputMark> shown_since_;
+    std::set<std::uint64_t> cleared_;  // hashes of files
     std::vector<Quarantine> quarantined_;
 };
 
