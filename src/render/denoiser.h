@@ -20,9 +20,8 @@ class Denoiser {
     ~Denoiser();
 
     // Returns the colour without its noise, as an image in each format. The inputs are 32-bit
-    // floats,
-    // in four, three and three channels. Any thread may call this; calls take turns, and each uses
-    // all cores.
+    // floats, in four, three and three channels. Any thread may call this; calls take turns, and
+    // each uses all cores.
     std::vector<PassImage> denoise(const PassImage& color, const PassImage& albedo,
                                    const PassImage& normal, const DisplayTransform& display,
                                    std::span<const PassFormat> formats);

@@ -27,8 +27,7 @@ class WorkQueue {
     void wait_for_news(std::chrono::milliseconds most);
 
     // Returns the schedule index of the next frame to load. If `wait` is true, an empty result
-    // means
-    // that the queue is closed.
+    // means that the queue is closed.
     std::optional<std::uint64_t> next(bool wait = true);
     void close();
 

@@ -40,8 +40,8 @@ void check_same_dataset(const std::filesystem::path& dataset,
                         const std::filesystem::path& expected);
 
 // Resumes `dataset`, which a run with these settings left unfinished, to beyond any frame that it
-// can have had in flight, and checks it
-// against an undisturbed run of the same frames. `launcher` may be empty.
+// can have had in flight, and checks it against an undisturbed run of the same frames. `launcher`
+// may be empty.
 void check_resumes(const Words& launcher, const std::filesystem::path& dataset,
                    const Words& settings);
 
