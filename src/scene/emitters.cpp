@@ -1,5 +1,6 @@
 #include "scene/emitters.h"
 
+#include "base/parallel.h"
 #include "base/profile_range.h"
 #include "bvh/convert.h"
 #include "kernels/geometry/surface.h"
@@ -9,6 +10,8 @@ namespace {
 
 // A mesh's estimates beyond this many push out the oldest.
 constexpr std::size_t kMostEstimatesOfMesh = 16;
+
+constexpr std::size_t kSamplesPerBatch = 8192;
 
 Light triangle_light(const Instance& instance, const Triangle& triangle) {
     const Corners corners = corners_of(triangle);
@@ -44,10 +47,13 @@ bool emission_varies(const MaterialTable& materials, uint32_t material) {
 
 // A mesh of few triangles gets more points on each. A glow that the points miss is still found by
 // the BSDF's samples.
+uint32_t samples_per_triangle(const PreparedMesh& mesh) {
+    return static_cast<uint32_t>(std::clamp<std::size_t>(200'000 / mesh.triangles.size(), 8, 1024));
+}
+
 Vec3 mean_emission_factor(const GeometryTable& geometry, const MaterialTable& materials,
                           uint32_t instance, uint32_t triangle) {
-    const auto samples = static_cast<uint32_t>(
-        std::clamp<std::size_t>(200'000 / geometry.mesh_of(instance).triangles.size(), 8, 1024));
+    const uint32_t samples = samples_per_triangle(geometry.mesh_of(instance));
     const Geometry geometry_view = geometry.view();
     const Materials materials_view = materials.view();
     Double3 total;
@@ -97,15 +103,26 @@ std::vector<EmissionCache::EmissiveTriangle> EmissionCache::estimate(const Geome
                                                                      uint32_t instance) {
     const PreparedMesh& mesh = geometry.mesh_of(instance);
     std::vector<EmissiveTriangle> triangles;
+    std::vector<std::size_t> varying;  // indices of the triangles that must be sampled
     for (uint32_t triangle = 0; triangle < mesh.triangles.size(); ++triangle) {
         const uint32_t slot = mesh.materials.empty() ? 0 : mesh.materials[triangle];
         const uint32_t material = geometry.material_in_slot(geometry.instances[instance], slot);
         if (!materials.layout.emits[material] || !mesh.is_original(triangle)) continue;
-        const Vec3 mean = emission_varies(materials, material)
-                              ? mean_emission_factor(geometry, materials, instance, triangle)
-                              : splat(1);
-        if (largest(mean) > 0) triangles.push_back({triangle, slot, mean});
+        if (emission_varies(materials, material)) varying.push_back(triangles.size());
+        triangles.push_back({triangle, slot, splat(1)});
     }
+    // All frames wait behind this estimate, so it uses every core.
+    const std::size_t batch = kSamplesPerBatch / samples_per_triangle(mesh);
+    parallel_for((varying.size() + batch - 1) / batch, [&](std::size_t index) {
+        for (std::size_t i = index * batch; i < std::min((index + 1) * batch, varying.size());
+             ++i) {
+            EmissiveTriangle& each = triangles[varying[i]];
+            each.mean = mean_emission_factor(geometry, materials, instance, each.triangle);
+        }
+    });
+    std::erase_if(triangles,
+                  [](const EmissiveTriangle& each) { return !(largest(each.mean) > 0); });
+    triangles.shrink_to_fit();
     return triangles;
 }
 

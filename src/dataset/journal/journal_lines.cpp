@@ -18,7 +18,10 @@ std::string crc_text(std::string_view head, std::string_view text) {
 
 std::string make_line(std::uint64_t id, std::string_view kind, std::string_view text) {
     const std::string head = fmt::format("{} {} ", id, kind);
-    return fmt::format("{}{} {}\n", head, crc_text(head, text), text);
+    std::string line = head + crc_text(head, text) + ' ';
+    line.reserve(line.size() + text.size() + 1);  // a record may be megabytes long
+    line.append(text).push_back('\n');
+    return line;
 }
 
 std::optional<JournalLine> parse_line(std::string_view line, std::uint64_t offset) {

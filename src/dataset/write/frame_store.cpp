@@ -32,7 +32,7 @@ Store::Ids FrameStore::commit(const std::vector<StagedFrame>& frames) {
             publish_or_find(temporary_path(final, worker_), final);
             folders.insert(final.parent_path());
         }
-        lines += frame.notes + journal_line(frame.id, frame.status, frame.record);
+        lines.append(frame.notes).append(journal_line(frame.id, frame.status, frame.record));
         ids.push_back(frame.id);
     }
     for (const fs::path& folder : folders) sync_folder(folder);
