@@ -1,6 +1,7 @@
 // Serializes plain values and arrays over a socket, between two copies of the same program.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -44,7 +45,7 @@ class SocketArchive {
     List& sized(List& list) {
         std::uint64_t size = list.size();
         pass(size);
-        resize_large(list, size);
+        list.resize(size);
         return list;
     }
 
@@ -54,10 +55,25 @@ class SocketArchive {
         if constexpr (std::is_trivially_copyable_v<Value>) {
             pass_bytes(&value, sizeof(value));
         } else if constexpr (std::is_trivially_copyable_v<typename Value::value_type>) {
-            sized(value);
-            pass_bytes(value.data(), value.size() * sizeof(value[0]));
+            pass_array(value);
         } else {
             for (auto& entry : sized(value)) pass(entry);
+        }
+    }
+
+    // The receiver's array grows piece by piece. Growing fills it with zeros, and so leaves the
+    // piece in the processor's cache for the data that overwrites them.
+    template <class Array>
+    void pass_array(Array& array) {
+        std::uint64_t size = array.size();
+        pass(size);
+        if (!is_in()) return pass_bytes(array.data(), size * sizeof(array[0]));
+        constexpr std::size_t kPiece = (256 << 10) / sizeof(array[0]);
+        array.clear();
+        reserve_large(array, size);
+        for (std::size_t done = 0; done < size; done = array.size()) {
+            array.resize(std::min(size, done + kPiece));
+            pass_bytes(&array[done], (array.size() - done) * sizeof(array[0]));
         }
     }
 

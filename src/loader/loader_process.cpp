@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <malloc.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -10,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/profile_range.h"
 #include "base/version.h"
 #include "loader/load_archive.h"
 
@@ -99,6 +101,7 @@ std::variant<LoadedFile, LoaderProcess::LoadFailure> LoaderProcess::attempt(
                 "does not fit in memory: loading it takes more than {} MiB (--load-memory)",
                 limits_.bytes >> 20)};
         LoadedFile file;
+        const ProfileRange range("receive file");
         pass(in, request.kind, file);
         return file;
     } catch (const TimedOut&) {
@@ -119,6 +122,11 @@ std::variant<LoadedFile, LoaderProcess::LoadFailure> LoaderProcess::attempt(
 
 void serve_loads() {
     const int socket = become_child();
+    // Loaders keep all cores busy, and must not hold up the thread that feeds the GPU.
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
+    // With the default buffer, the two processes would take turns for every 100 kB.
+    const int buffer_bytes = 1 << 20;
+    setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &buffer_bytes, sizeof(buffer_bytes));
     SocketArchive in(socket, SocketArchive::Direction::in);
     SocketArchive out(socket, SocketArchive::Direction::out);
     std::uint64_t bytes = 0;

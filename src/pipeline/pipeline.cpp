@@ -11,7 +11,7 @@ namespace {
 
 // A queue's capacity is shared by the weights of its frames. A frame weighs at least 1.
 
-// Prefetching runs ahead by this many frames, or by two new files for each loader.
+// Prefetching runs ahead by this many frames, or by kFilesAheadPerLoader new files for each loader.
 constexpr std::size_t kPrefetchedFrames = 4096;
 
 // Loading runs ahead by this many frames. Each MiB of files that a frame is the first to use counts
@@ -115,7 +115,8 @@ void Pipeline::run(std::deque<RendererThread>& devices) {
 }
 
 void Pipeline::prefetch_frames() {
-    const std::size_t load_weight = kPrefetchedFrames / (2 * work_.cache.limits().loaders) + 1;
+    const std::size_t load_weight =
+        kPrefetchedFrames / (kFilesAheadPerLoader * work_.cache.limits().loaders) + 1;
     const SceneDescription* last_scene = nullptr;
     while (const std::optional<std::uint64_t> schedule_index = work_.work_queue.next()) {
         const std::uint64_t loads_before = work_.cache.statistics().loads;

@@ -19,6 +19,10 @@ namespace raymill {
 // are still committed if they can be.
 class Pipeline {
   public:
+    // Frames are rendered in order, so the other loaders need later files to go on with while one
+    // is busy with a large file.
+    static constexpr std::size_t kFilesAheadPerLoader = 4;
+
     Pipeline(const PipelineContext& work, std::deque<RendererThread>& devices);
     Pipeline(const Pipeline&) = delete;
     Pipeline& operator=(const Pipeline&) = delete;

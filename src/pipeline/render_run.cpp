@@ -180,7 +180,8 @@ class RenderRun {
     // Returns how many frames a rank must hold to keep all its loaders busy.
     std::uint64_t lookahead() const {
         if (!job_.has_varying_files) return 0;
-        return cache_.limits().loaders * (job_.file_axis ? layout_.order.frames_per_asset() : 1);
+        return Pipeline::kFilesAheadPerLoader * cache_.limits().loaders *
+               (job_.file_axis ? layout_.order.frames_per_asset() : 1);
     }
 
     void start_pipeline() {
