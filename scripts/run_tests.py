@@ -28,9 +28,9 @@ from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
 
-# The quick tier leaves out the tests that run the whole program, and those that need the test data.
+# The quick tier leaves out the tests that run the whole program, need the test data or are slow.
 SLOW_FILES = "*tests/cli/*"
-SLOW_SUITES = "*data*,*slurm*,*fake*"
+SLOW_SUITES = "*data*,*slurm*,*fake*,*slow*"
 
 FILTER = re.compile(
     r"--?(dt-)?((test-case|test-suite|source-file|subcase)(-exclude)?|(tc|ts|sf|sc)e?)=.*"

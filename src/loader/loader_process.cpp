@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/large_array.h"
 #include "base/profile_range.h"
 #include "base/version.h"
 #include "loader/load_archive.h"
@@ -122,6 +123,7 @@ std::variant<LoadedFile, LoaderProcess::LoadFailure> LoaderProcess::attempt(
 
 void serve_loads() {
     const int socket = become_child();
+    release_large_blocks_when_freed();
     // Loaders keep all cores busy, and must not hold up the thread that feeds the GPU.
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);
     // With the default buffer, the two processes would take turns for every 100 kB.

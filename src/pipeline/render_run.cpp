@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "base/large_array.h"
 #include "base/memory_limit.h"
 #include "base/text.h"
 #include "dataset/write/frame_store.h"
@@ -144,6 +145,7 @@ class RenderRun {
                               static_cast<unsigned>(communicator_.launcher().local_tasks));
         if (options_.cache_bytes > 0) limits.bytes = options_.cache_bytes;
         cache_.set_limits(limits);
+        if (job_.has_varying_files) release_large_blocks_when_freed();
     }
 
     void open_output() {

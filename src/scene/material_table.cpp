@@ -117,6 +117,7 @@ struct BlockSource {
     bool file_emission, shadow_catcher, cull_back_faces;
     double world_per_file_unit = 1;  // stays 1 unless some material absorbs
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 mistakes the comparisons with 0.
     auto operator<=>(const BlockSource&) const = default;
 };
 

@@ -73,12 +73,12 @@ class Scene {
 
     template <class Value>
     void tag_update() {
-        constexpr bool is_light = std::is_same_v<Value, SceneLight>;
-        constexpr bool has_shape =
+        constexpr bool kIsLight = std::is_same_v<Value, SceneLight>;
+        constexpr bool kHasShape =
             std::is_same_v<Value, SceneMesh> || std::is_same_v<Value, SceneObject>;
         dirty_.lights = true;
-        dirty_.materials = dirty_.materials || !is_light;
-        dirty_.geometry = dirty_.geometry || has_shape;
+        dirty_.materials = dirty_.materials || !kIsLight;
+        dirty_.geometry = dirty_.geometry || kHasShape;
     }
 
     void resolve_objects();

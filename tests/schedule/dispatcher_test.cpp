@@ -153,7 +153,8 @@ bool each_once(const Simulation& simulation) {
     return simulation.renders == std::vector(simulation.renders.size(), 1);
 }
 
-TEST_CASE("1,024 ranks are at least 95% busy over 500,000 assets of log-normal cost") {
+TEST_CASE("1,024 ranks are at least 95% busy over 500,000 assets of log-normal cost" *
+          doctest::test_suite("slow")) {
     Simulation simulation(log_normal_costs(500'000), {4}, 1024);
     simulation.run();
     MESSAGE("busy: ", simulation.busy_share());
@@ -165,7 +166,8 @@ TEST_CASE("1,024 ranks are at least 95% busy over 500,000 assets of log-normal c
 // With one frame per asset, a costly asset that happens to come late leaves the other ranks idle
 // under any dispatcher. So this test compares with greedy list scheduling, not with full
 // utilization.
-TEST_CASE("with one frame per asset, dispatch finishes within 1% of greedy list scheduling") {
+TEST_CASE("with one frame per asset, dispatch finishes within 1% of greedy list scheduling" *
+          doctest::test_suite("slow")) {
     const std::vector<double> costs = log_normal_costs(500'000);
     std::priority_queue<double, std::vector<double>, std::greater<>> free_at(
         {}, std::vector(1024, 0.0));
