@@ -4,7 +4,7 @@ namespace raymill {
 
 void MaterialEdits::apply(MaterialSpec& material, std::uint32_t first_image) const {
     for (const PropertyInfo& info : kProperties) {
-        const std::optional<Input>& edit = inputs[static_cast<std::size_t>(info.property)];
+        const std::optional<InputEdit>& edit = inputs[static_cast<std::size_t>(info.property)];
         if (!edit) continue;
         MaterialSpec::Input& input = material[info.property];
         if (edit->keeps_texture) {

@@ -100,23 +100,24 @@ struct MaterialSpec {
     bool glossiness = false;    // the roughness input holds 1 - roughness
 };
 
+// A change to one property of a material.
+struct InputEdit {
+    Double3 factor = {1, 1, 1};
+    std::optional<TextureUse> texture;
+    bool keeps_texture = false;  // only the factor changes
+};
+
 // Changes to some properties of a material. Applied to the default MaterialSpec they define a new
 // material, and applied to a mesh file's own they override it.
 struct MaterialEdits {
-    struct Input {
-        Double3 factor = {1, 1, 1};
-        std::optional<TextureUse> texture;
-        bool keeps_texture = false;  // only the factor changes
-    };
-
-    std::optional<Input>& operator[](Property property) {
+    std::optional<InputEdit>& operator[](Property property) {
         return inputs[static_cast<std::size_t>(property)];
     }
 
     // `first_image` is added to the image index of each texture that the edits bring.
     void apply(MaterialSpec& material, std::uint32_t first_image = 0) const;
 
-    std::array<std::optional<Input>, kProperties.size()> inputs;
+    std::array<std::optional<InputEdit>, kProperties.size()> inputs;
     std::optional<double> ior, alpha_cutoff, attenuation_distance;
     std::optional<Double3> attenuation_color;
     std::optional<bool> thin, double_sided, unlit, vertex_colors;

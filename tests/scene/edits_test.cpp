@@ -141,7 +141,7 @@ class RandomEditor {
         for (const Property property :
              {Property::base_color, Property::emission, Property::opacity, Property::roughness}) {
             if (one_in(2)) continue;
-            MaterialEdits::Input& input = material.edits[property].emplace();
+            InputEdit& input = material.edits[property].emplace();
             if (one_in(2)) input.factor = any_vector();
             input.keeps_texture = one_in(4);
             if (input.keeps_texture || one_in(2)) continue;

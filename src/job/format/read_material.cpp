@@ -23,7 +23,7 @@ void read_texture(const JobNode& node, const PropertyInfo& info, NumberSlots& sl
 // A value replaces the property, texture and all. {"factor": x} keeps the texture that is there.
 void read_input(const JobNode& node, const PropertyInfo& info, NumberSlots& slots,
                 MaterialDescription& material) {
-    MaterialEdits::Input& input = material.edits[info.property].emplace();
+    InputEdit& input = material.edits[info.property].emplace();
     if (!node.json().is_object()) return slots.read(node, input.factor);
     if (!node.has("texture") && !node.has("factor"))
         node.fail(R"(needs a "texture" or a "factor")");
