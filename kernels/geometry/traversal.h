@@ -25,7 +25,7 @@ constexpr uint32_t kStackCapacity = kMaxTopDepth + kMaxMeshDepth + 1;
 
 enum class Query { closest, any };
 
-// A test of whether a crossing stops the ray, for scenes in which every one does.
+// The any-hit test for scenes without cut-outs, in which every intersection stops the ray.
 struct AllOpaque {
     RM_FUNCTION bool operator()(const Geometry& /*geometry*/, const MeshPoint& /*point*/,
                                 bool /*front*/) const {

@@ -7,7 +7,8 @@
 
 namespace raymill {
 
-// Traversal's test of whether a crossing counts for a label. A mask's opacity is 0 or 1.
+// The any-hit test that decides whether an intersection counts for a label. A mask's opacity is 0
+// or 1.
 struct MostlyOpaque {
     const Materials& materials;
 

@@ -1,4 +1,4 @@
-// Between the host's doubles and the kernels' floats.
+// Converts between the host's doubles and the kernels' floats.
 #pragma once
 
 #include "base/affine.h"

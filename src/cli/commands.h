@@ -32,7 +32,7 @@ void add_size_option(CLI::App& parser, const std::string& name, std::uint64_t& b
 void add_seconds_option(CLI::App& parser, const std::string& name, double& seconds,
                         const std::string& help);
 
-// JOB, --frames, --set and the load options.
+// Adds JOB, --frames, --set and the load options.
 void add_job_options(CLI::App& parser, JobRequest& request);
 
 }  // namespace raymill

@@ -67,8 +67,9 @@ class CommandLine {
     std::string refusal_;
 };
 
-// A closed one would go to the next file that is opened, which would then get the output or the
-// messages. Writing to these fails, as it should.
+// Opens a placeholder for each standard descriptor that is closed. Otherwise the next file to be
+// opened would take that number, and receive the output or the messages. Writing to a placeholder
+// fails, as it should.
 void occupy_standard_descriptors() {
     for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
         if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", O_RDONLY);
@@ -77,8 +78,9 @@ void occupy_standard_descriptors() {
 
 void report(const Outcome& outcome, const Communicator& communicator) {
     if (!outcome.failed() || (!communicator.is_root() && outcome.is_orderly)) return;
-    // Tasks without MPI all find the same bad job, unless their node lacks a file. So the first of
-    // each node speaks, and the others give it time to, since srun may end all when one fails.
+    // Tasks without MPI all find the same bad job, unless their node lacks a file. So only the
+    // first task of each node prints the error. The others wait for it, since srun may end all
+    // tasks when one fails.
     if (outcome.code == ExitCode::bad_input && communicator.launcher().local_task > 0) {
         std::this_thread::sleep_for(std::chrono::seconds(1));
         return;

@@ -44,7 +44,8 @@ Command add_render_command(CLI::App& app) {
         "request.");
     return {parser,
             [options](Communicator& communicator) { return run_render(*options, communicator); },
-            // A stream's are the trainer's. The raw text is there even if the rest did not parse.
+            // A stream ignores the launcher's variables, which describe the trainer. The option's
+            // raw text is available even if the other arguments did not parse.
             [output] { return std::ranges::count(output->results(), "-") > 0; }};
 }
 

@@ -10,8 +10,8 @@
 
 namespace raymill {
 
-// How far from a point the farthest vertex of these objects is; with no names, of the scene's own
-// subject.
+// Returns the distance from `center` to the farthest vertex of the named objects. If no names are
+// given, it measures the scene's subject.
 using SubjectRadius =
     std::function<double(Double3 center, const std::vector<std::string>& objects)>;
 
@@ -33,14 +33,15 @@ struct Job {
     std::string resolved;    // JSON, with the scene inside it and every default filled in
     SceneDescription scene;  // of frame 0
     std::vector<Axis> axes;  // sorted by name; the last is the fastest
-    std::optional<std::size_t> file_axis;  // the longest of those that run through files
+    // The longest axis whose entries name files. Frames are grouped by it.
+    std::optional<std::size_t> file_axis;
     std::vector<ViewSet> view_sets;
     RenderSettings render;
     std::vector<Output> outputs;
-    std::vector<std::string> categories;  // the one with id 1 first
+    std::vector<std::string> categories;  // in the order of their ids, from 1
     FileLists lists;
     std::map<std::string, std::uint64_t> camera_files;  // hashes, by the job's key for each
-    std::vector<std::string> warnings;                  // of settings that do nothing
+    std::vector<std::string> warnings;                  // about settings that have no effect
     std::uint64_t seed = 0;
     std::uint64_t draws = 1;
     std::uint64_t frames_per_tar = 0;  // 0 for loose files
@@ -53,11 +54,11 @@ struct Job {
     std::uint64_t variants_per_draw() const;
     std::uint64_t frame_count() const { return draws * variants_per_draw() * view_count(); }
 
-    // How many consecutive ids have the same entry of this axis.
+    // Returns how many consecutive ids have the same entry of this axis.
     std::uint64_t stride_of(std::size_t axis) const;
 };
 
-// Of a job as a dataset has stored it. Needs none of its files.
+// The settings of a job that a dataset has stored. Reading them needs none of the job's files.
 struct StoredSettings {
     RenderSettings render;
     std::vector<Output> outputs;

@@ -224,7 +224,7 @@ bool AssetCache::may_start_load() const {
 void AssetCache::forget_if_unwanted(Entry& entry, Evicted& evicted) {
     if (entry.futures > 0 || entry.state == Entry::State::loading || entry.is_bad) return;
     if (entry.state == Entry::State::ready) {
-        if (entry.use == InputFile::Use::passing) return evict(entry, evicted);
+        if (entry.use == InputFile::Use::transient) return evict(entry, evicted);
         if (!std::exchange(entry.is_delivered, true)) undelivered_bytes_ -= entry.bytes;
         may_load_.notify_all();
         return;
@@ -254,7 +254,7 @@ void AssetCache::evict_excess(Evicted& evicted) {
              next != ready_.end() && statistics_.bytes > limits_.bytes;) {
             Entry& entry = **next++;
             const bool is_idle = entry.is_delivered && entry.file.use_count() == 1;
-            if (entry.use == InputFile::Use::recurring &&
+            if (entry.use == InputFile::Use::cached &&
                 (entry.futures == 0 || (even_if_requested && is_idle)))
                 evict(entry, evicted);
         }

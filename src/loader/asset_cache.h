@@ -24,8 +24,8 @@ struct CacheLimits {
 // Loads meshes, textures and environment maps in the background, and keeps them for later scenes.
 //
 // Beyond its size limit, the cache evicts the least recently used files that no scene is using. A
-// fixed file is never evicted, so all frames see one version of it. A passing file goes as soon as
-// no Future refers to it. A file that failed to load is not read again. Any thread may call.
+// pinned file is never evicted, so all frames see one version of it. A transient file goes as soon
+// as no Future refers to it. A file that failed to load is not read again. Any thread may call.
 class AssetCache {
     struct Entry;
 
@@ -85,7 +85,7 @@ class AssetCache {
         enum class State { absent, queued, loading, ready, failed };
 
         LoadRequest request;
-        InputFile::Use use = InputFile::Use::passing;
+        InputFile::Use use = InputFile::Use::transient;
         State state = State::absent;
         std::size_t futures = 0;
         bool is_awaited = false;    // a thread is blocked on the load

@@ -1,4 +1,4 @@
-// From an input file to what the renderer needs of it.
+// Loads an input file into the form that the renderer needs.
 #pragma once
 
 #include <variant>

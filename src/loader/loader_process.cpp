@@ -156,7 +156,8 @@ void serve_loads() {
         out(answer, cause);
         if (answer == Answer::loaded) pass(out, request.kind, file);
 
-        // With a loader for each core, what idle ones keep would add up.
+        // Return the memory to the system, because there is a loader for each core and most may be
+        // idle.
         file = {};
         malloc_trim(0);
     }

@@ -1,5 +1,5 @@
 // The table of mesh file formats. To add a format, give it an enumerator and a row here, and a case
-// in load_asset().
+// in load_as(), in assets/asset.cpp.
 #pragma once
 
 #include <algorithm>

@@ -5,7 +5,7 @@
 namespace raymill {
 namespace {
 
-bool varies(const InputFile& file) { return file.use != InputFile::Use::fixed; }
+bool varies(const InputFile& file) { return file.use != InputFile::Use::pinned; }
 
 // The result lists the material's fixed textures, and changes no property.
 std::shared_ptr<const MaterialDescription> fixed_textures_of(const MaterialDescription& material) {

@@ -14,17 +14,18 @@
 namespace raymill {
 
 struct InputFile {
+    // How long the asset cache keeps the file.
     enum class Use {
-        fixed,      // The job itself names the file, so any frame may need it.
-        recurring,  // A parameter names the file, and may name it again at any time.
-        passing,    // A parameter names the file, and all its frames are rendered together.
+        pinned,     // The job itself names the file, so it stays for the whole run.
+        cached,     // A parameter may name the file again, so it stays until it is evicted.
+        transient,  // All frames of the file are rendered together, and it is then freed.
     };
 
     std::filesystem::path path;  // to open
     std::string name;            // as the job writes it
     std::string key;             // of the job's value: "scene.environment.file"
     std::string where;           // to start an error message with
-    Use use = Use::fixed;
+    Use use = Use::pinned;
 
     bool operator==(const InputFile&) const = default;
 };

@@ -25,10 +25,11 @@ class DeviceWorker {
     Heartbeat* heartbeat() const { return heartbeat_; }
     void note_fault(const std::string& cause) const;
 
-    // Valid once run() has returned. Every wait for room counts as a wait for the encoders.
+    // The timings are valid once run() has returned. Every wait for room in the next queue counts
+    // as a wait for the encoders.
     const StageTimings& stage_timings() const { return time_; }
 
-    // The time since the worker last handed on a frame.
+    // Returns the time since the worker last passed a frame to the encoders.
     double idle_seconds() const { return last_delivery_.seconds(); }
 
   private:

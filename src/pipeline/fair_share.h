@@ -7,12 +7,12 @@
 
 namespace raymill {
 
-// What one rank has to share with the others.
+// The resources that a rank shares with the other ranks on its node.
 struct NodeResources {
     std::uint64_t host_memory = 0;
     unsigned cores = 1;  // of the whole machine
-    std::optional<std::uint64_t>
-        gpu_memory;                  // the least that any of the rank's GPUs has free for it
+    // The least free memory of any of the rank's GPUs.
+    std::optional<std::uint64_t> gpu_memory;
     bool gpu_memory_is_own = false;  // --gpu-memory has already divided it
 };
 

@@ -16,7 +16,7 @@ struct IsolatedRun {
     RenderOptions options;
     int ordinal = 0;
     std::uint64_t id = 0;
-    // If this is not 0, a plain sphere takes the scene's place for so many heartbeats.
+    // If this is not 0, the run is a control: it renders a plain sphere for this many heartbeats.
     std::uint64_t control_beats = 0;
 
     void pass(SocketArchive& archive) {
@@ -103,7 +103,7 @@ IsolationResult in_new_process(IsolatedRun run) {
 bool faults_alone(const RenderOptions& options, int ordinal, std::uint64_t id) {
     const IsolationResult own = in_new_process({options, ordinal, id});
     if (own.fault.empty()) return false;
-    // A GPU that fails now and then must get ample chance to.
+    // The control run is four times as long, so that a GPU with an intermittent fault fails it too.
     const IsolationResult control = in_new_process({options, ordinal, id, 4 * own.beats + 32});
     if (!control.fault.empty())
         throw RunError("the GPU fails even on a plain sphere: " + control.fault);

@@ -6,7 +6,8 @@
 namespace raymill {
 namespace {
 
-// Without names, the subject is the objects from files, or all objects if there is none.
+// If no names are given, the subject is the objects from files, or all objects if none is from a
+// file.
 std::vector<std::uint32_t> subject_ids(const SceneDescription& scene,
                                        const std::vector<std::string>& names) {
     const bool has_files = std::ranges::any_of(scene.objects, [](const PlacedObject& object) {
@@ -28,7 +29,7 @@ PrefetchedFrame FrameLoader::prefetch(std::uint64_t id) {
     PrefetchedFrame prefetched{planner_.plan(id), nullptr};
     if (const std::optional<std::size_t> axis = job_.file_axis) {
         const std::uint64_t entry = id / job_.stride_of(*axis) % job_.axes[*axis].size;
-        if (std::exchange(file_entry_, entry) != entry) requester_.release_passing_files();
+        if (std::exchange(file_entry_, entry) != entry) requester_.release_transient_files();
     }
     if (purpose_ == Purpose::render && prefetched.planned.scene)
         prefetched.requested = requester_.request(prefetched.planned.scene);

@@ -24,13 +24,13 @@ class FrameLoader {
     // its objects.
     enum class Purpose { render, plan };
 
-    // See SceneRequester for `passing_files_recur`.
+    // See SceneRequester for `transient_files_recur`.
     FrameLoader(const Job& job, AssetCache& cache, Purpose purpose,
-                bool passing_files_recur = false)
+                bool transient_files_recur = false)
         : job_(job),
           purpose_(purpose),
           planner_(job),
-          requester_(cache, passing_files_recur),
+          requester_(cache, transient_files_recur),
           sync_(cache) {}
 
     // Plans the frame, and starts to load its files.

@@ -28,8 +28,8 @@ AssetCache open_cache(
 // Returns all of the job's frames if there is no `text`.
 FrameSet select_frames(const std::optional<std::string>& text, const Job& job);
 
-// Every rank calls it, and gets rank 0's lists: a folder is searched once, and all agree on the
-// ids.
+// Every rank must call this, and gets rank 0's lists. A folder is thus searched once, and all ranks
+// agree on the frame ids.
 FileLists share_lists(Communicator& communicator, const FileLists& lists);
 
 struct RenderOptions {

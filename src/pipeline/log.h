@@ -6,13 +6,13 @@
 
 namespace raymill {
 
-// Tells the user of warnings and failed frames on standard error, without repeating itself. Any
-// rank may speak, since only it knows its assets, and so may any thread.
+// Prints warnings and the errors of failed frames on standard error, without repeating a message.
+// Every rank has a log, since only that rank knows its assets. Any thread may use it.
 class Log {
   public:
     void say(const std::string& message);
 
-    // For what another rank says.
+    // Suppresses a message that another rank prints.
     void take_as_said(const std::string& message) { lasting_.insert(message); }
 
   private:

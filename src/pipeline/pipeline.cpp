@@ -18,8 +18,8 @@ constexpr std::size_t kPrefetchedFrames = 4096;
 // as one more.
 constexpr std::size_t kLoadedFrames = 256;
 
-// So many bytes of parameters, and so many objects, instances or lights of a new scene, count as
-// one more frame.
+// This many bytes of parameters count as one more frame. So do this many objects, instances or
+// lights of a new scene.
 constexpr std::size_t kTextPerPrefetchedFrame = 16 << 10;
 constexpr std::size_t kObjectsPerPrefetchedFrame = 16;
 constexpr std::size_t kInstancesPerLoadedFrame = 128;
@@ -94,7 +94,8 @@ void Pipeline::run(std::deque<RendererThread>& devices) {
         for (std::size_t i = 0; i < devices.size(); ++i) {
             renderers.push_back(devices[i].submit([this, i](Renderer& own) {
                 guarded([&] { workers_[i].run(own); });
-                // After a stop, the stage before must not be left waiting for room.
+                // After a stop, empty the queue, so that the load stage is not left waiting for
+                // room.
                 while (loaded_.pop()) continue;
             }));
         }
@@ -192,8 +193,8 @@ void Pipeline::encode(RenderedFrame& rendered, StagedFrame& staged) {
         frame_record(work_.job, rendered.frame, *rendered.scene, images, rendered.worker);
 }
 
-// A wait for the encoders is one for the disk, in so far as they themselves waited for that. After
-// the last frame is rendered, all devices wait for both.
+// A device's wait for the encoders counts as a wait for the disk, to the extent that the encoders
+// were waiting for the disk. After the last frame is rendered, all devices wait for both.
 void Pipeline::add_up_time() {
     const double disk_share =
         writing_seconds_ / std::max(writing_seconds_ + encoding_seconds_, 1e-9);

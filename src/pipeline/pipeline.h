@@ -38,7 +38,7 @@ class Pipeline {
     // Returns the first failure, if there was one.
     std::string failure() const;
 
-    // Valid once the pipeline has ended.
+    // The timings are valid once the pipeline has ended.
     const StageTimings& stage_timings() const { return time_; }
 
     enum class Stall { none, device, disk };

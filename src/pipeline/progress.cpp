@@ -18,7 +18,7 @@ std::string clock_time(double seconds) {
 
 void Progress::update(std::uint64_t rendered, double seconds) {
     if (columns_ == 0) {
-        // Often at first, and seldom enough later that a week's log stays short.
+        // Lines come often at first, and seldom enough later that a week's log stays short.
         if (seconds - last_line_seconds_ < std::clamp(seconds / 10, 5.0, 60.0)) return;
         last_line_seconds_ = seconds;
         out_ << "raymill: " + status(rendered, seconds) + '\n' << std::flush;

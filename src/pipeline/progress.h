@@ -6,10 +6,10 @@
 
 namespace raymill {
 
-// "0:07", "12:05", "3:04:05".
+// Formats a duration as "0:07", "12:05" or "3:04:05".
 std::string clock_time(double seconds);
 
-// On a terminal, a bar that is redrawn in place. Elsewhere, a plain line now and then.
+// Shows a progress bar on a terminal. Any other output gets a plain line now and then.
 class Progress {
   public:
     // `columns` is the terminal's width, or 0 if `out` is not one.
@@ -31,7 +31,7 @@ class Progress {
     double last_line_seconds_ = 0;
 };
 
-// The width of standard error's terminal, or 0.
+// Returns the width of standard error's terminal, or 0 if it is not a terminal.
 unsigned terminal_columns();
 
 }  // namespace raymill

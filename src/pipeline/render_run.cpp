@@ -28,7 +28,7 @@ class RenderRun {
     RenderRun& operator=(const RenderRun&) = delete;
     ~RenderRun() { stop_ = true; }
 
-    // All that can refuse the job comes before the first write.
+    // Every step that can refuse the job comes before the first write.
     Outcome run() {
         for (const auto step :
              {&RenderRun::read_job, &RenderRun::share_job, &RenderRun::find_devices,
@@ -89,14 +89,14 @@ class RenderRun {
         try {
             bindings_ = {find_binding(communicator_, request_)};
         } catch (const RunError&) {
-            fixed_scene_.get();  // bad input is the first thing to mend
+            fixed_scene_.get();  // If the input is bad too, report that first.
             throw;
         }
     }
 
     void find_work() {
         bindings_ = bind_ranks(communicator_, request_, bindings_[0]);
-        // Beside a stream, the other GPUs are the trainer's.
+        // A stream leaves GPUs idle on purpose, because the trainer uses them.
         if (!options_.streams()) warn_of_bindings(communicator_, bindings_);
         if (options_.streams()) {
             streamer_.emplace(options_, job_, std::max<std::size_t>(binding().taken.size(), 1));
@@ -233,8 +233,8 @@ class RenderRun {
     InputLedger ledger_;
     std::optional<ResumeState> resume_state_;
     std::deque<RendererThread> devices_;
-    std::optional<Streamer>
-        streamer_;  // a stream has this in place of resume_state_ and the next two
+    // A stream uses streamer_ instead of resume_state_, work_queue_ and store_.
+    std::optional<Streamer> streamer_;
     std::optional<WorkQueue> work_queue_;
     std::unique_ptr<Store> store_;
     std::optional<Pipeline> pipeline_;
@@ -245,7 +245,7 @@ class RenderRun {
 Outcome run_render(const RenderOptions& options, Communicator& communicator) {
     auto run = std::make_unique<RenderRun>(options, communicator);
     Outcome outcome = run->run();
-    // Its destructor would wait for a thread that is stuck.
+    // The run is leaked, because its destructor would wait for the thread that is stuck.
     if (!outcome.is_orderly) static_cast<void>(run.release());
     return outcome;
 }

@@ -79,7 +79,7 @@ void ResumeState::isolate_faults(const RankBinding& binding, InputLedger& ledger
             ledger.clear_of_fault(fault);
         }
     }
-    // Blame is placed last, since any of the frames may clear a file.
+    // Files are quarantined only after all retries, because any retry may prove a file sound.
     for (const auto& [id, fault] : culprits) ledger.quarantine(id, fault);
 }
 

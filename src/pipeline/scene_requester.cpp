@@ -40,12 +40,12 @@ std::shared_ptr<const RequestedScene> SceneRequester::request(
 }
 
 InputFile::Use SceneRequester::use_of(const InputFile& file) const {
-    return file.use == InputFile::Use::passing && passing_files_recur_ ? InputFile::Use::recurring
-                                                                       : file.use;
+    return file.use == InputFile::Use::transient && transient_files_recur_ ? InputFile::Use::cached
+                                                                           : file.use;
 }
 
 AssetCache::Future SceneRequester::hold(const InputFile& file, AssetCache::Future future) {
-    if (file.use == InputFile::Use::passing) passing_.insert(future);
+    if (file.use == InputFile::Use::transient) transient_.insert(future);
     return future;
 }
 

@@ -31,14 +31,14 @@ struct RequestedScene {
 // Asks the cache for the files of one scene after another, without waiting for any.
 class SceneRequester {
   public:
-    // If `passing_files_recur`, the frames of a passing file do not all follow each other.
-    explicit SceneRequester(AssetCache& cache, bool passing_files_recur = false)
-        : cache_(cache), passing_files_recur_(passing_files_recur) {}
+    // If `transient_files_recur`, the frames of a transient file do not all follow each other.
+    explicit SceneRequester(AssetCache& cache, bool transient_files_recur = false)
+        : cache_(cache), transient_files_recur_(transient_files_recur) {}
 
     std::shared_ptr<const RequestedScene> request(std::shared_ptr<const SceneDescription> scene);
 
-    // The passing files are held until this call, since one of their frames may leave them out.
-    void release_passing_files() { passing_.clear(); }
+    // The transient files are held until this call, since one of their frames may leave them out.
+    void release_transient_files() { transient_.clear(); }
 
   private:
     InputFile::Use use_of(const InputFile& file) const;
@@ -50,8 +50,8 @@ class SceneRequester {
         const std::shared_ptr<const RequestedObject>& last);
 
     AssetCache& cache_;
-    bool passing_files_recur_;
-    std::set<AssetCache::Future> passing_;
+    bool transient_files_recur_;
+    std::set<AssetCache::Future> transient_;
     std::map<std::string, std::size_t> material_indices_;
     std::shared_ptr<const RequestedScene> last_ = std::make_shared<RequestedScene>();
 };

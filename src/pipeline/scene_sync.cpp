@@ -145,7 +145,7 @@ void SceneSync::record_inputs() {
     std::set<std::string_view> seen;
     file_warnings_.clear();
     for (const auto& [file, hash, is_bare, warnings] : inputs()) {
-        if (file->use != InputFile::Use::fixed)
+        if (file->use != InputFile::Use::pinned)
             files->listed.push_back(
                 {file->name, hash_bytes(file->name, hash_bytes(file->key, is_bare ? 1 : 0)), hash});
         // Files of two lists may have one name.

@@ -11,11 +11,11 @@
 namespace raymill {
 namespace {
 
-// Three times this bounds the frames that are rendered ahead of the reader.
+// At most three grants of this many frames are rendered ahead of the reader.
 constexpr std::uint64_t kFramesPerGrant = 128;
 
-// After a stop, a reader that does not take the rest of a frame is not waited for any longer.
-constexpr double kPartingSeconds = 5;
+// After a stop, the reader has this long to take the rest of the current frame.
+constexpr double kGraceSeconds = 5;
 
 }  // namespace
 
@@ -27,7 +27,7 @@ Streamer::Streamer(const RenderOptions& options, const Job& job, std::size_t dev
       work_queue_({layout_.frames, true}, devices),
       store_([this] { return work_queue_.bundle_of(0); }) {}
 
-// A shard's ids may lie far apart, so the stretch that is searched grows until it holds some.
+// A shard's ids may lie far apart, so the range that is searched grows until it holds some ids.
 FrameSet Streamer::next_ids() {
     std::vector<FrameSet::Range> ids;
     for (std::uint64_t stretch = kFramesPerGrant; ids.empty() && next_id_ < layout_.frames;) {
@@ -52,7 +52,8 @@ FrameSet Streamer::next_ids() {
 }
 
 Outcome Streamer::serve(Pipeline& pipeline) {
-    Progress progress(std::cerr, 0, 0, own_.size());  // a bar would fight with the trainer's
+    // Progress goes in plain lines, because the trainer may draw a bar of its own.
+    Progress progress(std::cerr, 0, 0, own_.size());
     WakingClock clock;
     double running_at = 0;
     bool is_stuck = false;
@@ -66,15 +67,15 @@ Outcome Streamer::serve(Pipeline& pipeline) {
             running_at = now;
         }
         while (granted < own_.size() && granted <= finished + 2 * kFramesPerGrant) {
-            const Assignment order{.granted = next_ids()};
-            granted += order.granted.size();
-            work_queue_.apply(order);
+            const Assignment assignment{.granted = next_ids()};
+            granted += assignment.granted.size();
+            work_queue_.apply(assignment);
         }
-        work_queue_.report(now, true);  // which clears its list of finished frames
+        work_queue_.report(now, true);  // This clears the queue's list of finished frames.
         progress.update(finished, now);
-        is_stuck = pipeline.find_stall(now, options_.timeout_seconds) != Pipeline::Stall::none ||
-                   ((finished < own_.size() || stop_was_signalled()) &&
-                    now - running_at > kPartingSeconds);
+        is_stuck =
+            pipeline.find_stall(now, options_.timeout_seconds) != Pipeline::Stall::none ||
+            ((finished < own_.size() || stop_was_signalled()) && now - running_at > kGraceSeconds);
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
     Outcome outcome = conclude(pipeline.failure(), clock.now());

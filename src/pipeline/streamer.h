@@ -5,13 +5,14 @@
 
 namespace raymill {
 
-// Takes the place of the workload and the dispatcher when frames go to standard output. It grants
-// them a few at a time, so that a job of any length needs the same memory.
+// Replaces the ResumeState and the Dispatcher when frames go to standard output. It grants the work
+// queue a few frames at a time, so that a job of any length needs the same memory.
 class Streamer {
   public:
     Streamer(const RenderOptions& options, const Job& job, std::size_t devices);
 
-    // That of the ids, but it tells the scout where an asset's frames start.
+    // Frames are streamed in the order of their ids. This order leaves the ids as they are, but
+    // still tells the prefetcher where each asset's frames start.
     FrameOrder order() const {
         return {layout_.order.stride, layout_.order.assets,
                 layout_.order.stride * layout_.order.assets};
@@ -21,7 +22,8 @@ class Streamer {
     WorkQueue& work_queue() { return work_queue_; }
     Store& store() { return store_; }
 
-    // Until the frames run out, the reader goes, or a signal or a failure stops the line.
+    // Feeds the pipeline until the frames run out, the reader closes the stream, or a signal or a
+    // failure stops the run.
     Outcome serve(Pipeline& pipeline);
 
   private:
@@ -30,7 +32,8 @@ class Streamer {
 
     const RenderOptions& options_;
     Layout layout_;
-    FrameSet own_;  // places in the layout, so that a shard has the same frames as on a disk
+    // These are schedule indices of the layout, so that a shard has the same frames as on a disk.
+    FrameSet own_;
     std::uint64_t next_id_ = 0;
     WorkQueue work_queue_;
     StreamStore store_;

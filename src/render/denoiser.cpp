@@ -38,7 +38,7 @@ void require_its_threads(const std::filesystem::path& folder) {
                      (folder / "libstdc++.so.6").string());
 }
 
-// It stays loaded, since its threads outlive a device.
+// The library is never unloaded, since its threads outlive a device.
 void* open_oidn() {
     std::string causes;
     for (const std::filesystem::path& place : places_of_oidn()) {
@@ -55,8 +55,9 @@ void* open_oidn() {
         causes);
 }
 
-// For each pixel, the covered one that stands in for it: itself, or else its mirror image in the
-// nearest edge. Copies of the edge itself would be streaks, which a denoiser takes for detail.
+// Returns, for each pixel, the covered pixel that stands in for it. That is the pixel itself, or
+// else its mirror image in the nearest edge. Copies of the edge itself would be streaks, which a
+// denoiser takes for detail.
 std::vector<std::size_t> stand_ins(const PassImage& color) {
     constexpr std::size_t kNone = -1;
     const std::size_t width = color.width;
@@ -87,7 +88,8 @@ std::vector<std::size_t> stand_ins(const PassImage& color) {
     return nearest;
 }
 
-// The plane as if its objects covered every pixel, so that no transparent one darkens their edges.
+// Returns the image as if its objects covered every pixel, so that transparent pixels do not darken
+// their edges.
 PassImage uncut(const PassImage& image, const PassImage& color,
                 const std::vector<std::size_t>& sources) {
     PassImage whole = image;

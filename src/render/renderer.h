@@ -53,7 +53,8 @@ class Renderer {
 
     virtual DeviceIdentity identity() const = 0;
 
-    // The bytes of the device's own memory that were free for it when it opened. The CPU has none.
+    // Returns the bytes of device memory that were free when the renderer opened. The CPU returns
+    // nothing.
     virtual std::optional<std::uint64_t> device_memory() const { return std::nullopt; }
 
     // Rendering uploads what it needs. This does so early, to learn whether a scene fits.
@@ -75,7 +76,8 @@ class Renderer {
     // Forgets the submissions that have not been collected.
     virtual void discard() = 0;
 
-    // How many such requests to submit before waiting for the first, to keep the device busy.
+    // Returns how many such requests to submit before waiting for the first, to keep the device
+    // busy.
     virtual std::size_t max_in_flight(const RenderRequest& /*request*/) const { return 1; }
 
     // Submits and waits. Nothing else may be in flight.
@@ -84,10 +86,10 @@ class Renderer {
         return wait();
     }
 
-    // The number of rays since the device opened. Call this when no render is in flight.
+    // Returns the number of rays since the device opened. Call this when no render is in flight.
     virtual std::uint64_t rays_traced() = 0;
 
-    // The number of mesh, texture and environment uploads since the device opened.
+    // Returns the number of mesh, texture and environment uploads since the device opened.
     virtual std::uint64_t uploads() const { return 0; }
 
     // This is the one member that another thread may use. A device that cannot hang never beats it.

@@ -8,7 +8,7 @@
 namespace raymill {
 namespace {
 
-// A mesh's estimates beyond this many push out the oldest.
+// A mesh keeps this many estimates, and then drops the oldest.
 constexpr std::size_t kMostEstimatesOfMesh = 16;
 
 constexpr std::size_t kSamplesPerBatch = 8192;
@@ -19,7 +19,8 @@ Light triangle_light(const Instance& instance, const Triangle& triangle) {
     const Vec3 world_normal = transposed_times(instance.entry.world_to_mesh, normal);
     const Vec3 farthest =
         maximum(maximum(absolute(corners.a), absolute(corners.b)), absolute(corners.c));
-    // Doubled, since the point on the light is itself put together from rounded vectors.
+    // The error is doubled, since the point on the light is itself put together from rounded
+    // vectors.
     const float error = 2 * plane_error(corners, normal, round_trip_error(instance, farthest));
 
     Light light{};

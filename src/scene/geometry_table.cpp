@@ -23,7 +23,8 @@ constexpr double kMostJoinedReach = 32;
 // Emitters beyond this many triangles are found by the BSDF's samples alone, with more noise.
 constexpr std::size_t kMostListedTriangles = 16'000'000;
 
-// This many of its own sizes from the origin, rounding reaches a few thousandths of an object.
+// For an object that lies this many times its own size from the origin, rounding errors reach a few
+// thousandths of that size.
 constexpr double kMostSizesAway = 3e4;
 
 constexpr uint32_t kJoined = 0xffffffffu;

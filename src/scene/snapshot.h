@@ -20,7 +20,7 @@ struct GeometryTable {
     std::vector<std::shared_ptr<const PreparedMesh>> meshes;  // each one once
     std::size_t emitter_slots = 0;  // the size of LightTable::emitter_densities
 
-    // For each object, in the order of their ids.
+    // These have an entry for each object, in the order of the objects' ids.
     std::vector<SurfaceLabel> labels;
     std::vector<Affine> object_to_world;  // from the coordinates of its file
 

@@ -19,16 +19,16 @@ Vec2 hammersley(uint32_t index, uint32_t count) {
     return {(static_cast<float>(index) + 0.5f) * step, to_unit(reverse_bits(index)) + 0.5f * step};
 }
 
-// The view and the facets that it sees, for one entry of a slice.
+// The outgoing direction and a sample of its visible microfacet normals, for one entry of a slice.
 struct Entry {
     Ggx ggx;
-    Vec3 view;
-    std::vector<Vec3> facets;
+    Vec3 wo;
+    std::vector<Vec3> normals;
 
     float escaping(Vec3 direction, bool above) const {
-        return (above ? direction.z : -direction.z) > 0 ? ggx.unshadowed(view, direction) : 0;
+        return (above ? direction.z : -direction.z) > 0 ? ggx.unshadowed(wo, direction) : 0;
     }
-    float reflected(Vec3 facet) const { return escaping(reflect(view, facet), true); }
+    float reflected(Vec3 wm) const { return escaping(reflect(wo, wm), true); }
 };
 
 std::vector<Entry> make_entries() {
@@ -40,8 +40,8 @@ std::vector<Entry> make_entries() {
                 std::max(square(static_cast<float>(column) / (kAlbedoSteps - 1)), 1e-5f);
             Entry entry{{square(roughness)}, {safe_sqrt(1 - square(cosine)), 0, cosine}, {}};
             for (uint32_t i = 0; i < kSamples; ++i) {
-                entry.facets.push_back(
-                    entry.ggx.sample_visible_normal(entry.view, hammersley(i, kSamples)));
+                entry.normals.push_back(
+                    entry.ggx.sample_visible_normal(entry.wo, hammersley(i, kSamples)));
             }
             entries.push_back(entry);
         }
@@ -53,7 +53,7 @@ template <class Integrand>
 void write_slice(std::ostream& out, const std::vector<Entry>& entries, const Integrand& integrand) {
     for (const Entry& entry : entries) {
         float total = 0;
-        for (const Vec3 facet : entry.facets) total += integrand(entry, facet);
+        for (const Vec3 wm : entry.normals) total += integrand(entry, wm);
         out << total / kSamples << "f,";
     }
     out << '\n';
@@ -63,7 +63,7 @@ float sheen_albedo(const Entry& entry) {
     constexpr uint32_t kDirections = 8 * kSamples;
     float total = 0;
     for (uint32_t i = 0; i < kDirections; ++i) {
-        total += sheen_value(std::sqrt(entry.ggx.alpha), entry.view,
+        total += sheen_value(std::sqrt(entry.ggx.alpha), entry.wo,
                              sample_uniform_hemisphere(hammersley(i, kDirections)));
     }
     return total * 2 * kPi / kDirections;
@@ -80,18 +80,17 @@ void write_tables(std::ostream& out) {
     const std::vector<Entry> entries = make_entries();
     out << std::fixed << "#include \"scene/albedo_tables.h\"\n"
         << "const raymill::AlbedoTables raymill::kAlbedoTables = {\n";
-    write_slice(out, entries,
-                [](const Entry& entry, Vec3 facet) { return entry.reflected(facet); });
-    write_slice(out, entries, [](const Entry& entry, Vec3 facet) {
-        return entry.reflected(facet) * schlick_weight(dot(entry.view, facet));
+    write_slice(out, entries, [](const Entry& entry, Vec3 wm) { return entry.reflected(wm); });
+    write_slice(out, entries, [](const Entry& entry, Vec3 wm) {
+        return entry.reflected(wm) * schlick_weight(dot(entry.wo, wm));
     });
     for (const Entry& entry : entries) out << sheen_albedo(entry) << "f,";
     for (uint32_t step = 0; step < kAlbedoEtaSteps; ++step) {
-        write_slice(out, entries, [eta = eta_at(step)](const Entry& entry, Vec3 facet) {
-            const float reflectance = fresnel_dielectric(dot(entry.view, facet), eta);
-            if (!(reflectance < 1)) return entry.reflected(facet);
-            return mix(entry.escaping(refract(entry.view, facet, eta), false),
-                       entry.reflected(facet), reflectance);
+        write_slice(out, entries, [eta = eta_at(step)](const Entry& entry, Vec3 wm) {
+            const float reflectance = fresnel_dielectric(dot(entry.wo, wm), eta);
+            if (!(reflectance < 1)) return entry.reflected(wm);
+            return mix(entry.escaping(refract(entry.wo, wm, eta), false), entry.reflected(wm),
+                       reflectance);
         });
     }
     out << "};\n";

@@ -24,10 +24,10 @@ class CountingCache {
               [this](const LoadRequest& request, const std::stop_token&) { return load(request); },
               limits) {}
 
-    AssetCache::Future request(std::uint64_t file, Use use = Use::recurring) {
+    AssetCache::Future request(std::uint64_t file, Use use = Use::cached) {
         return cache.request_texture(std::to_string(file), use);
     }
-    void use(std::uint64_t file, Use use = Use::recurring) {
+    void use(std::uint64_t file, Use use = Use::cached) {
         CHECK(request(file, use).get<LoadedTexture>("file")->hash == file);
     }
     int reads(std::uint64_t file) const { return reads_.at(file); }
@@ -60,19 +60,19 @@ TEST_CASE("requests return at once, and their files load side by side") {
     CHECK(files.cache.statistics().loads == 4);
 }
 
-TEST_CASE("a full cache evicts the least recently used file, and never a fixed one") {
+TEST_CASE("a full cache evicts the least recently used file, and never a pinned one") {
     CountingCache files({.bytes = 4 * kMebibyte});  // room for three, with their overhead
-    files.use(0, Use::fixed);
+    files.use(0, Use::pinned);
     for (const std::uint64_t file : {1u, 2u, 1u, 3u, 1u, 2u}) files.use(file);
-    files.use(0, Use::fixed);
+    files.use(0, Use::pinned);
     CHECK(std::array{files.reads(0), files.reads(1), files.reads(2), files.reads(3)} ==
           std::array{1, 1, 2, 1});
     CHECK(files.cache.statistics().bytes <= 4 * kMebibyte);
 }
 
-TEST_CASE("a passing file goes with its last future") {
+TEST_CASE("a transient file goes with its last future") {
     CountingCache files({});
-    std::optional future = files.request(1, Use::passing);
+    std::optional future = files.request(1, Use::transient);
     const std::weak_ptr texture = future->get<LoadedTexture>("");
     CHECK_FALSE(texture.expired());
     future.reset();
@@ -83,7 +83,7 @@ TEST_CASE("a passing file goes with its last future") {
 TEST_CASE("a bad file is read once, and each user's error names its own place") {
     CountingCache files({.bytes = 0});
     for (const std::string where : {"here", "there"}) {
-        CHECK(refusal([&] { files.request(13, Use::passing).get<LoadedTexture>(where); }) ==
+        CHECK(refusal([&] { files.request(13, Use::transient).get<LoadedTexture>(where); }) ==
               where + ": is bad");
         files.use(1);
     }
@@ -124,7 +124,7 @@ TEST_CASE("a cache that is destroyed interrupts its loads") {
             was_told = true;
             throw Interrupted();
         });
-        const AssetCache::Future future = cache.request_texture("endless", Use::fixed);
+        const AssetCache::Future future = cache.request_texture("endless", Use::pinned);
         has_begun.wait();
     }
     CHECK(was_told);

@@ -4,7 +4,8 @@
 
 namespace raymill {
 
-// The job's own list, or else every name that its scene and parameters can give an object, sorted.
+// Returns the job's own list of categories. If it has none, returns every category that its scene
+// and parameters can give an object, sorted.
 std::vector<std::string> read_categories(const CompiledJob& compiled);
 
 }  // namespace raymill

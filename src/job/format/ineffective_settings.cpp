@@ -7,7 +7,8 @@ namespace {
 
 using Warnings = std::vector<std::string>;
 
-// Whether a parameter may set this key of some entry of the section, or of the section itself.
+// Returns true if a parameter may set this key of some entry of the section, or of the section
+// itself.
 bool may_vary(const CompiledJob& compiled, const std::string& section, const std::string& key) {
     const std::size_t depth = section == "objects" ? 2 : 1;
     return std::any_of(

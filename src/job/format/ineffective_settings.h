@@ -4,7 +4,8 @@
 
 namespace raymill {
 
-// Warnings of what is valid, but will not do what its writer most likely expects.
+// Returns warnings about settings that are valid, but will not do what their writer most likely
+// expects.
 std::vector<std::string> find_ineffective_settings(const Job& job);
 
 }  // namespace raymill

@@ -13,7 +13,7 @@ struct NumberSlot {
     std::size_t size = 0;
     bool takes_degrees = false;  // and stores radians
 
-    // One number stands for equal parts.
+    // A single number is written to every component.
     void set(std::span<const double> numbers) const;
 };
 

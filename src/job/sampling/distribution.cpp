@@ -105,7 +105,8 @@ Numbers random_rotation(std::uint64_t key) {
     return {{x, y, 360 * random.next() - 180}, 3, true};
 }
 
-// A number for each entry that follows from its key, and from how often that came before.
+// Returns a number for each entry, which depends on the entry's key and on how often that key
+// occurred earlier in the list.
 std::vector<std::uint64_t> tickets_of(const EntryList& entries) {
     std::vector<std::pair<std::uint64_t, std::size_t>> hashes;
     hashes.reserve(entries.size());

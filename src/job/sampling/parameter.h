@@ -24,7 +24,7 @@ struct Parameter {
     std::string file_key;
     bool names_file = false;  // `path` ends at the key of a file
     std::filesystem::path folder;
-    InputFile::Use use = InputFile::Use::recurring;
+    InputFile::Use use = InputFile::Use::cached;
 
     std::shared_ptr<const EntryList> entries;  // of an `each` or a `choice`, and otherwise null
     std::vector<std::size_t> examples;         // see Entries

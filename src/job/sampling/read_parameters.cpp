@@ -12,7 +12,7 @@
 namespace raymill {
 namespace {
 
-// The paths that a parameter's name stands for: one, or one for each name that a pattern matches.
+// Returns the path that a parameter names. A pattern gives a path for each name that it matches.
 std::vector<KeyPath> paths_of(const JobNode& node, const JobNode& scene) {
     const KeyPath path = in_context(node.where(), [&] { return parse_key_path(node.key()); });
     if (path[0] == "scene")
@@ -37,7 +37,7 @@ std::vector<KeyPath> paths_of(const JobNode& node, const JobNode& scene) {
 }
 
 // Sets the parameter's path, and returns the rule of the value there.
-const Rule& aim(Parameter& parameter, const KeyPath& path, const JobDocument& document) {
+const Rule& resolve_target(Parameter& parameter, const KeyPath& path, const JobDocument& document) {
     Json scene = Json::object();  // just as much of it as the path needs
     const Json& written = document.json["scene"];
     if (written.contains(path[0])) {
@@ -83,7 +83,7 @@ void require_distinct(const JobNode& each, const EntryList& entries) {
     }
 }
 
-// Where a parameter's values come from.
+// Reads the source of a parameter's values: an axis, a choice or a distribution.
 void read_values(const JobNode& node, const Rule& rule, const FileLists& kept, Parameter& parameter,
                  Job& job) {
     const bool is_axis = node.has("each");
@@ -110,7 +110,7 @@ void read_values(const JobNode& node, const Rule& rule, const FileLists& kept, P
     require_distinct(source, *parameter.entries);
     parameter.axis = job.axes.size();
     job.axes.push_back({node.key(), parameter.entries->size()});
-    // Numbers and colours are no files, though a texture could take their place.
+    // A number or a colour is not a file, even where the key could take a texture instead.
     const std::vector<KeyAssignment> first = assignments_of(parameter, parameter.entries->value(0));
     const bool has_files = std::any_of(first.begin(), first.end(), [](const KeyAssignment& each) {
         return each.value.is_string() &&
@@ -134,7 +134,7 @@ std::vector<Parameter> read_parameters(const JobNode& root, const JobDocument& d
         const std::vector<KeyPath> paths = paths_of(node, root["scene"]);
         Parameter parameter{node.key(), node.where()};
         for (const KeyPath& path : paths) {
-            const Rule& rule = aim(parameter, path, document);
+            const Rule& rule = resolve_target(parameter, path, document);
             if (&path == paths.data()) read_values(node, rule, kept, parameter, job);
             if (path != parse_key_path(node.key())) parameter.name = to_dotted(parameter.path);
             parameter.per =
@@ -147,7 +147,7 @@ std::vector<Parameter> read_parameters(const JobNode& root, const JobDocument& d
     std::vector<Parameter> parameters;
     for (auto& [path, parameter] : by_path) {
         if (parameter.axis && parameter.axis == job.file_axis)
-            parameter.use = InputFile::Use::passing;
+            parameter.use = InputFile::Use::transient;
         parameters.push_back(std::move(parameter));
     }
     return parameters;

@@ -5,8 +5,8 @@
 
 namespace raymill {
 
-// The parameters of a checked job, in the order in which they apply: a value before its parts.
-// Fills in the job's axes and lists. `document` is the job as it was written.
+// Returns the parameters of a checked job in the order in which they apply: a value comes before
+// its parts. Fills in the job's axes and lists. `document` is the job as it was written.
 std::vector<Parameter> read_parameters(const JobNode& root, const JobDocument& document,
                                        const FileLists& kept, Job& job);
 

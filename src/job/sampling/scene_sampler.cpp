@@ -6,7 +6,7 @@
 namespace raymill {
 namespace {
 
-// Whether assigning to `later` may undo an assignment to `path`, or change which rule it is under.
+// Returns true if assigning to `later` may undo an assignment to `path`, or change its rule.
 bool interferes(const KeyPath& later, const KeyPath& path) {
     return starts_with(later, path) || starts_with(path, later) || later.back() == "type";
 }
@@ -40,7 +40,7 @@ class SceneSampler::Group {
         if (must_read_) {
             read(job, values, names);
         } else if (must_derive_) {
-            // All are written in order, since one may set a part of what an earlier one sets.
+            // All setters run in order, since one may set a part of what an earlier one sets.
             for (const Setter& setter : setters_) {
                 if (setter.slot) setter.slot->set(values[setter.parameter].numbers.span());
             }

@@ -44,7 +44,7 @@ Double3 JobNode::vector() const {
 InputFile JobNode::file() const {
     const std::filesystem::path path = folder() / text();
     const InputFile::Use use = sources_->use_of(path_);
-    if (use != InputFile::Use::fixed) return {path, text(), to_string(path_), text(), use};
+    if (use != InputFile::Use::pinned) return {path, text(), to_string(path_), text(), use};
     // A mesh that is itself the job needs naming only once.
     const bool is_job = where().starts_with(path.string() + ": ");
     InputFile input{path, text(), to_string(path_),

@@ -28,15 +28,15 @@ class JobNode {
         return {json_->at(index), path_ / std::to_string(index), *sources_};
     }
 
-    // Another value in this one's place.
+    // Returns a node that has this node's path and another value.
     JobNode with(const Json& json) const { return {json, path_, *sources_}; }
 
-    // The entries of a list, or of an object in the byte order of their keys.
+    // Returns the entries of a list, or those of an object in the byte order of their keys.
     std::vector<JobNode> entries() const;
 
     std::vector<std::string> keys() const;
 
-    // The entries of a list. Fails if one is there twice.
+    // Returns the entries of a list. Fails if an entry is repeated.
     std::vector<Json> distinct() const;
 
     double number() const { return json_->get<double>(); }
@@ -47,17 +47,18 @@ class JobNode {
     bool boolean() const { return json_->get<bool>(); }
     std::string text() const { return json_->get<std::string>(); }
 
-    // One number stands for three or two equal ones.
+    // A single number is repeated in every component.
     Double3 vector() const;
     std::array<double, 2> pair() const;
 
-    // The text's place among `names`, as an enumerator.
+    // Returns the index of the text in `names`, as an enumerator.
     template <class Enum>
     Enum choice(std::initializer_list<std::string_view> names) const {
         return static_cast<Enum>(std::find(names.begin(), names.end(), text()) - names.begin());
     }
 
-    // Fails unless the file can be read. One that a parameter names is left to fail its own frames.
+    // Fails unless the file can be read. A file that a parameter names is not checked here, so that
+    // it fails only its own frames.
     InputFile file() const;
 
     // Fails if both keys are present.

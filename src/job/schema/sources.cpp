@@ -21,7 +21,7 @@ std::string Sources::locate(const KeyPath& path) const {
     const Source& source = source_of(path);
     if (source.name.empty()) return sources_[0].name + ": --set " + to_string(path);
     // A parameter's paths start within the scene.
-    const auto skipped = source.use == InputFile::Use::fixed ? std::ssize(source.at) : 1;
+    const auto skipped = source.use == InputFile::Use::pinned ? std::ssize(source.at) : 1;
     const KeyPath within(path.begin() + skipped, path.end());
     return source.name + (within.empty() ? "" : ": " + to_string(within));
 }

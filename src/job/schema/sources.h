@@ -19,13 +19,13 @@ class Sources {
     void add_parameter(KeyPath at, std::string where, std::filesystem::path folder,
                        InputFile::Use use);
 
-    // `scene.json: objects.floor.scale`.
+    // Returns a location for a message, such as `scene.json: objects.floor.scale`.
     std::string locate(const KeyPath& path) const;
 
     std::filesystem::path folder_for(const KeyPath& path) const;
     InputFile::Use use_of(const KeyPath& path) const { return source_of(path).use; }
 
-    // The paths at or below `path` whose values come from a --set.
+    // Returns the paths at or below `path` whose values come from a --set.
     std::vector<KeyPath> overrides_within(const KeyPath& path) const;
 
     [[noreturn]] void fail(const KeyPath& path, const std::string& cause) const;
@@ -38,7 +38,7 @@ class Sources {
         KeyPath at;
         std::string name;  // of the file or the parameter; empty for an override
         std::filesystem::path folder;
-        InputFile::Use use = InputFile::Use::fixed;
+        InputFile::Use use = InputFile::Use::pinned;
     };
 
     const Source& source_of(const KeyPath& path) const;

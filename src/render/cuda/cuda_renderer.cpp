@@ -13,8 +13,8 @@ namespace {
 
 constexpr std::size_t kBytesPerPath = CudaTracer::kBytesPerPath;
 
-// With fewer paths than the first, a frame would take ages. With fewer than the second, the GPU is
-// not full.
+// With fewer than kFewestPaths in flight, a frame would take far too long. With fewer than
+// kAmplePaths, the GPU is not full.
 constexpr uint32_t kFewestPaths = 1u << 14;
 constexpr uint32_t kAmplePaths = 1u << 22;
 
