@@ -92,15 +92,14 @@ struct LightHit {
     float t;
 };
 
-// Intersects a ray with an area light or a sun. The ray must have a unit direction and be
-// unoccluded up to `t_max`.
-RM_FUNCTION LightHit intersect_light(const Light& light, const Ray& ray, float t_max) {
-    if (light.kind == LightKind::sun) {
-        // The test uses the chord, since the cosine of a small angle is too close to 1 for a float.
-        const Vec3 chord = ray.direction + light.normal;
-        if (t_max < kFarthest || !(dot(chord, chord) * kPi < light.area)) return {};
-        return {light.emission, light.density, 0};
-    }
+RM_FUNCTION LightHit intersect_sun(const Light& light, const Ray& ray, float t_max) {
+    // The test uses the chord, since the cosine of a small angle is too close to 1 for a float.
+    const Vec3 chord = ray.direction + light.normal;
+    if (t_max < kFarthest || !(dot(chord, chord) * kPi < light.area)) return {};
+    return {light.emission, light.density, 0};
+}
+
+RM_FUNCTION LightHit intersect_area(const Light& light, const Ray& ray, float t_max) {
     const float cosine = -dot(ray.direction, light.normal);
     const float t = dot(ray.origin - light.position, light.normal) / cosine;
     if (!(cosine > 0 && t > 0 && t < t_max)) return {};
@@ -109,6 +108,21 @@ RM_FUNCTION LightHit intersect_light(const Light& light, const Ray& ray, float t
     const float v = dot(on_plane, light.ac) / dot(light.ac, light.ac);
     if (!(u >= 0 && u <= 1 && v >= 0 && v <= 1)) return {};
     return {light.emission, light.density * t * t / cosine, t};
+}
+
+// The ray must have a unit direction, and be unoccluded up to `t_max`.
+RM_FUNCTION LightHit intersect_light(const Light& light, const Ray& ray, float t_max) {
+    switch (light.kind) {
+        case LightKind::sun:
+            return intersect_sun(light, ray, t_max);
+        case LightKind::area:
+            return intersect_area(light, ray, t_max);
+        case LightKind::point:        // No ray can hit a point.
+        case LightKind::triangle:     // Traversal finds triangles.
+        case LightKind::environment:  // The integrator looks the environment up on a miss.
+            break;
+    }
+    return {};
 }
 
 }  // namespace raymill

@@ -45,25 +45,33 @@ RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& mat
     u.x = chosen.remainder;
 
     LightSample sample{};
-    if (light.kind == LightKind::triangle || (rich && light.kind == LightKind::area)) {
-        const Vec2 point =
-            rich && light.kind == LightKind::area ? to_unit(u) : sample_triangle(to_unit(u));
-        if (rich && light.textured)
-            light.emission = textured_emission(materials, geometry, light, point);
-        sample = sample_flat(light, from, point);
-    } else if (light.kind == LightKind::point) {
-        sample = sample_point(light, from);
-    } else if (rich && light.kind == LightKind::sun) {
-        sample = sample_sun(light, to_unit(u));
-    } else {
-        const EnvironmentLight sky = sample_environment(lights.environment, u);
-        if (!(sky.pdf > 0)) return {};
-        sample = {sky.direction,
-                  sky.radiance / sky.pdf,
-                  sky.pdf * lights.environment_probability,
-                  {},
-                  true,
-                  false};
+    switch (light.kind) {
+        case LightKind::triangle:
+        case LightKind::area: {
+            const Vec2 point =
+                rich && light.kind == LightKind::area ? to_unit(u) : sample_triangle(to_unit(u));
+            if (rich && light.textured)
+                light.emission = textured_emission(materials, geometry, light, point);
+            sample = sample_flat(light, from, point);
+            break;
+        }
+        case LightKind::point:
+            sample = sample_point(light, from);
+            break;
+        case LightKind::sun:
+            if (rich) sample = sample_sun(light, to_unit(u));
+            break;
+        case LightKind::environment: {
+            const EnvironmentLight sky = sample_environment(lights.environment, u);
+            if (!(sky.pdf > 0)) return {};
+            sample = {sky.direction,
+                      sky.radiance / sky.pdf,
+                      sky.pdf * lights.environment_probability,
+                      {},
+                      true,
+                      false};
+            break;
+        }
     }
     sample.weight = sample.weight / chosen.probability;
     return sample;

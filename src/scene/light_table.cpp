@@ -68,11 +68,24 @@ WeighedLight weigh(const LightSpec& spec, Double3 origin) {
     throw std::logic_error("unknown type of light");
 }
 
-bool is_distant(const Light& light) {
-    return light.kind == LightKind::sun || light.kind == LightKind::environment;
-}
-bool is_intersectable(const Light& light) {
-    return light.kind == LightKind::sun || light.kind == LightKind::area;
+struct KindTraits {
+    bool is_distant;
+    bool is_intersectable;  // The integrator tests each ray against it, with intersect_light().
+};
+
+KindTraits traits_of(const Light& light) {
+    switch (light.kind) {
+        case LightKind::point:
+        case LightKind::triangle:
+            return {.is_distant = false, .is_intersectable = false};
+        case LightKind::area:
+            return {.is_distant = false, .is_intersectable = true};
+        case LightKind::sun:
+            return {.is_distant = true, .is_intersectable = true};
+        case LightKind::environment:
+            return {.is_distant = true, .is_intersectable = false};
+    }
+    throw std::logic_error("unknown kind of light");
 }
 
 // A light's probability is in proportion to its power. A distant light's power is guessed from
@@ -81,14 +94,15 @@ std::vector<double> probabilities_of(const std::vector<WeighedLight>& lights, do
     double local = 0;
     double distant = 0;
     for (const WeighedLight& each : lights)
-        (is_distant(each.light) ? distant : local) += each.power;
+        (traits_of(each.light).is_distant ? distant : local) += each.power;
     const double received = distant * pi * radius * radius;
     const double share =
         local == 0 ? 1 : (distant == 0 ? 0 : std::clamp(received / (received + local), 0.1, 0.9));
     std::vector<double> probabilities(lights.size());
     for (std::size_t i = 0; i < lights.size(); ++i) {
         probabilities[i] =
-            lights[i].power * (is_distant(lights[i].light) ? share / distant : (1 - share) / local);
+            lights[i].power *
+            (traits_of(lights[i].light).is_distant ? share / distant : (1 - share) / local);
     }
     return probabilities;
 }
@@ -109,8 +123,9 @@ std::shared_ptr<const LightTable> build_light_table(const SceneSnapshot& scene,
     std::erase_if(all, [](const WeighedLight& each) {
         return !(each.power > 0 && std::isfinite(each.power));
     });
-    std::stable_partition(all.begin(), all.end(),
-                          [](const WeighedLight& each) { return is_intersectable(each.light); });
+    std::stable_partition(all.begin(), all.end(), [](const WeighedLight& each) {
+        return traits_of(each.light).is_intersectable;
+    });
 
     const std::vector<double> probabilities = probabilities_of(all, geometry.radius);
     const auto table = std::make_shared<LightTable>();
@@ -126,7 +141,7 @@ std::shared_ptr<const LightTable> build_light_table(const SceneSnapshot& scene,
             const uint32_t first = geometry.instances[light.instance].first_emitter;
             table->emitter_densities[first + light.triangle] = light.density;
         }
-        if (is_intersectable(light)) ++table->intersectable;
+        if (traits_of(light).is_intersectable) ++table->intersectable;
     }
     return table;
 }
