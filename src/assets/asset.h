@@ -7,6 +7,7 @@
 
 #include "assets/mesh.h"
 #include "assets/rig.h"
+#include "base/error.h"
 #include "image/image.h"
 #include "model/light.h"
 #include "model/material.h"
@@ -81,6 +82,12 @@ struct LoadOptions {
     bool animations = false;
 
     bool operator==(const LoadOptions&) const = default;
+};
+
+// An asset failed to load, and its materials or textures may be the cause. Its geometry alone might
+// still load.
+struct MaterialError : InputError {
+    using InputError::InputError;
 };
 
 // Chooses the reader by the file's extension. Throws an InputError with the cause.

@@ -23,6 +23,16 @@ class FileSet {
     // that reads "<reference> is missing" or the like.
     std::string read(const std::string& reference);
 
+    // Runs `read` if the options ask for materials. Its InputError becomes a MaterialError.
+    template <class Read>
+    void read_materials(const Read& read) const {
+        try {
+            if (options_.materials) read();
+        } catch (const InputError& error) {
+            throw MaterialError(error.what());
+        }
+    }
+
     // Reports that an optional part of the asset, such as a texture, cannot be read. This adds a
     // warning, or throws an InputError if the load is strict.
     void report_loss(const std::string& message, AssetContents& asset) const;

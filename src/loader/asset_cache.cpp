@@ -1,6 +1,7 @@
 #include "loader/asset_cache.h"
 
 #include <algorithm>
+#include <limits>
 #include <set>
 #include <utility>
 
@@ -49,6 +50,7 @@ struct LoadResult {
     std::shared_ptr<const LoadedFile> file;
     std::exception_ptr failure;
     bool is_bad = false;
+    bool blames_materials = false;
     std::uint64_t bytes = 0;
 };
 
@@ -60,11 +62,14 @@ LoadResult try_to_load(const AssetCache::Loader& loader, const LoadRequest& requ
             std::make_shared<const LoadedFile>(loader ? loader(request, stop) : load_file(request));
         const std::size_t bytes =
             std::visit([](const auto& each) { return bytes_of(each); }, *file);
-        return {std::move(file), nullptr, false, bytes + kEntryBytes};
+        return {std::move(file), nullptr, false, false, bytes + kEntryBytes};
+    } catch (const MaterialError&) {
+        return {nullptr, std::current_exception(), true, request.options.materials};
     } catch (const InputError&) {
         return {nullptr, std::current_exception(), true};
     } catch (const std::bad_alloc&) {
-        return {nullptr, std::make_exception_ptr(InputError("does not fit in memory")), true};
+        return {nullptr, std::make_exception_ptr(InputError("does not fit in memory")), true,
+                request.options.materials};
     } catch (...) {
         return {nullptr, std::current_exception(), false};
     }
@@ -179,22 +184,28 @@ void AssetCache::run_loads(const std::stop_token& stop) {
     for (;;) {
         Evicted evicted;
         std::unique_lock lock(mutex_);
-        may_load_.wait(lock, stop, [&] { return may_start_load(); });
+        may_load_.wait(lock, stop, [&] { return next_to_load() != nullptr; });
         if (stop.stop_requested()) return;
-        Entry& entry = *queue_.front();
-        queue_.pop_front();
-        entry.state = Entry::State::loading;
-        ++loading_;
+        Entry& entry = *next_to_load();
+        queue_.erase(std::ranges::find(queue_, &entry));
 
-        lock.unlock();
-        LoadResult result = try_to_load(loader_, entry.request, stop);
-        lock.lock();
+        LoadResult result;
+        if (const Entry* bad = known_failure(entry)) {
+            result = {nullptr, bad->failure, true, bad->blames_materials};
+        } else {
+            entry.state = Entry::State::loading;
+            ++loading_;
+            lock.unlock();
+            result = try_to_load(loader_, entry.request, stop);
+            lock.lock();
+            --loading_;
+        }
 
-        --loading_;
         entry.state = result.file ? Entry::State::ready : Entry::State::failed;
         entry.file = std::move(result.file);
         entry.failure = result.failure;
         entry.is_bad = result.is_bad;
+        entry.blames_materials = result.blames_materials;
         entry.bytes = result.bytes;
         if (entry.file) entry.place = ready_.insert(ready_.end(), &entry);
         statistics_.bytes += entry.bytes;
@@ -202,6 +213,7 @@ void AssetCache::run_loads(const std::stop_token& stop) {
         forget_if_unwanted(entry, evicted);
         evict_excess(evicted);
         loaded_.notify_all();
+        may_load_.notify_all();
     }
 }
 
@@ -215,10 +227,37 @@ void AssetCache::enqueue(Entry& entry) {
     may_load_.notify_one();
 }
 
-bool AssetCache::may_start_load() const {
-    return !queue_.empty() && loading_ < limits_.loaders &&
-           (queue_.front()->is_awaited ||
-            undelivered_bytes_ < std::min(kMostBytesAhead, limits_.bytes / 2));
+// A file's entries are neighbours in the map, because a key starts with the kind and the path.
+template <class Test>
+const AssetCache::Entry* AssetCache::find_of_same_file(const Entry& entry, const Test& test) const {
+    const LoadRequest& own = entry.request;
+    const Key first{own.kind, own.path.native(), false, false, std::numeric_limits<int>::min()};
+    for (auto next = entries_.lower_bound(first); next != entries_.end(); ++next) {
+        const Entry& other = next->second;
+        if (other.request.kind != own.kind || other.request.path.native() != own.path.native())
+            break;
+        if (test(other)) return &other;
+    }
+    return nullptr;
+}
+
+// Returns an entry whose failure shows that this entry would fail too, or null.
+const AssetCache::Entry* AssetCache::known_failure(const Entry& entry) const {
+    return find_of_same_file(entry, [&](const Entry& other) {
+        return other.is_bad && (entry.request.options.materials || !other.blames_materials);
+    });
+}
+
+// Returns null if no load may start now.
+AssetCache::Entry* AssetCache::next_to_load() const {
+    if (loading_ >= limits_.loaders) return nullptr;
+    const bool has_room = undelivered_bytes_ < std::min(kMostBytesAhead, limits_.bytes / 2);
+    const auto is_loading = [](const Entry& other) { return other.state == Entry::State::loading; };
+    for (Entry* entry : queue_) {
+        if (!entry->is_awaited && !has_room) break;  // Awaited entries come first.
+        if (find_of_same_file(*entry, is_loading) == nullptr) return entry;
+    }
+    return nullptr;
 }
 
 void AssetCache::forget_if_unwanted(Entry& entry, Evicted& evicted) {
@@ -255,8 +294,10 @@ void AssetCache::evict_excess(Evicted& evicted) {
             Entry& entry = **next++;
             const bool is_idle = entry.is_delivered && entry.file.use_count() == 1;
             if (entry.use == InputFile::Use::cached &&
-                (entry.futures == 0 || (even_if_requested && is_idle)))
+                (entry.futures == 0 || (even_if_requested && is_idle))) {
                 evict(entry, evicted);
+                ++statistics_.evictions;
+            }
         }
     }
 }

@@ -22,10 +22,15 @@ struct CacheLimits {
 };
 
 // Loads meshes, textures and environment maps in the background, and keeps them for later scenes.
+// Any thread may call.
 //
 // Beyond its size limit, the cache evicts the least recently used files that no scene is using. A
 // pinned file is never evicted, so all frames see one version of it. A transient file goes as soon
-// as no Future refers to it. A file that failed to load is not read again. Any thread may call.
+// as no Future refers to it.
+//
+// A mesh file has an entry for each way in which it is prepared. Those entries load one at a time
+// and share a failure, so a bad file is read once. Only after a MaterialError is the file read
+// again, for the entries that need no materials.
 class AssetCache {
     struct Entry;
 
@@ -72,6 +77,7 @@ class AssetCache {
 
     struct Statistics {
         std::uint64_t loads = 0;            // that were queued so far
+        std::uint64_t evictions = 0;        // for lack of room
         std::uint64_t bytes = 0;            // that the cache holds now
         std::uint64_t delivered_bytes = 0;  // of all loads whose result was collected
     };
@@ -88,9 +94,10 @@ class AssetCache {
         InputFile::Use use = InputFile::Use::transient;
         State state = State::absent;
         std::size_t futures = 0;
-        bool is_awaited = false;    // a thread is blocked on the load
-        bool is_delivered = false;  // a thread has collected the load's result
-        bool is_bad = false;        // the failure is the file's own fault
+        bool is_awaited = false;        // a thread is blocked on the load
+        bool is_delivered = false;      // a thread has collected the load's result
+        bool is_bad = false;            // the failure is the file's own fault
+        bool blames_materials = false;  // the file might load without its materials
 
         std::shared_ptr<const LoadedFile> file;
         std::exception_ptr failure;
@@ -106,7 +113,10 @@ class AssetCache {
 
     // These need the lock.
     void enqueue(Entry& entry);
-    bool may_start_load() const;
+    template <class Test>
+    const Entry* find_of_same_file(const Entry& entry, const Test& test) const;
+    const Entry* known_failure(const Entry& entry) const;
+    Entry* next_to_load() const;
     void forget_if_unwanted(Entry& entry, Evicted& evicted);
     void evict(Entry& entry, Evicted& evicted);
     void evict_excess(Evicted& evicted);

@@ -19,7 +19,7 @@
 namespace raymill {
 namespace {
 
-enum class Answer { loaded, refused, out_of_memory };
+enum class Answer { loaded, refused, materials_refused, out_of_memory };
 
 struct TimedOut : std::exception {};
 
@@ -56,7 +56,7 @@ LoadedFile LoaderProcess::load(LoadRequest request, const StopCheck& is_stopping
         child_.reset();
         if (is_stopping()) throw Interrupted();
         const LoadFailure& failure = std::get<LoadFailure>(result);
-        if (is_new && !failure.was_killed) throw InputError(failure.cause);
+        if (is_new && !failure.was_killed) throw MaterialError(failure.cause);
         if (is_new && ++kills == 2) throw LoaderKilled(failure.cause);
     }
 }
@@ -97,6 +97,7 @@ std::variant<LoadedFile, LoaderProcess::LoadFailure> LoaderProcess::attempt(
         std::string cause;
         in(answer, cause);
         if (answer == Answer::refused) throw InputError(cause);
+        if (answer == Answer::materials_refused) throw MaterialError(cause);
         if (answer == Answer::out_of_memory)
             return LoadFailure{fmt::format(
                 "does not fit in memory: loading it takes more than {} MiB (--load-memory)",
@@ -111,7 +112,7 @@ std::variant<LoadedFile, LoaderProcess::LoadFailure> LoaderProcess::attempt(
     } catch (const std::bad_alloc&) {
         return LoadFailure{"does not fit in memory"};
     } catch (const std::length_error&) {
-        return LoadFailure{"crashed its loader: the loader process sent a corrupt reply"};
+        return LoadFailure{"crashed its loader, which sent a corrupt reply"};
     } catch (const SocketClosed&) {
         const int signal = child_->end();
         if (signal == SIGKILL)
@@ -146,6 +147,9 @@ void serve_loads() {
             file = load_file(request);
         } catch (const std::bad_alloc&) {
             answer = Answer::out_of_memory;
+        } catch (const MaterialError& error) {
+            answer = Answer::materials_refused;
+            cause = error.what();
         } catch (const std::exception& error) {
             const auto* system = dynamic_cast<const std::system_error*>(&error);
             const bool lacks_a_stack =

@@ -19,8 +19,8 @@ struct LoadLimits {
 
 // A loader process was killed twice over one file. Other loads that ran at the time may have used
 // up the memory, so the file is not yet known to be at fault.
-struct LoaderKilled : InputError {
-    using InputError::InputError;
+struct LoaderKilled : MaterialError {
+    using MaterialError::MaterialError;
 };
 
 // Loads files in a process of its own, so that a file which crashes a decoder, hangs it or exhausts
@@ -32,7 +32,8 @@ class LoaderProcess {
     LoaderProcess(std::string program, LoadLimits limits)
         : program_(std::move(program)), limits_(limits) {}
 
-    // Throws an InputError with the cause if the file is to blame, and otherwise a RunError. Throws
+    // Throws an InputError with the cause if the file is to blame, and otherwise a RunError. A
+    // crash or an exceeded limit is a MaterialError, since a texture may have caused it. Throws
     // Interrupted soon after `is_stopping` returns true, and must not be used again then.
     LoadedFile load(LoadRequest request, const StopCheck& is_stopping);
 

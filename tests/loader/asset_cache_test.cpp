@@ -1,10 +1,10 @@
-
 #include <latch>
 #include <utility>
 
 #include "job/sampling/randomness.h"
 #include "loader/asset_cache.h"
 #include "support/check.h"
+#include "support/files.h"
 
 namespace raymill::test {
 namespace {
@@ -88,6 +88,45 @@ TEST_CASE("a bad file is read once, and each user's error names its own place") 
         files.use(1);
     }
     CHECK(files.reads(13) == 1);
+}
+
+TEST_CASE("a bad mesh is read once, however it is to be prepared") {
+    const Scratch scratch;
+    std::atomic<int> reads = 0;
+    AssetCache cache({.strict = true},
+                     [&](const LoadRequest& request, const std::stop_token&) {
+                         ++reads;
+                         return load_file(request);
+                     },
+                     {.loaders = 4});
+    // Returns the errors of a flat and a smooth request with materials, and then of those without.
+    const auto errors_of = [&](const std::string& name, const std::string& text) {
+        const std::filesystem::path path = scratch.write(name, text);
+        std::vector<AssetCache::Future> futures;
+        for (const bool materials : {true, false}) {
+            for (const bool smooth : {false, true})
+                futures.push_back(cache.request_mesh(path, Use::cached, {smooth}, materials));
+        }
+        std::vector<std::string> errors(futures.size());
+        for (std::size_t i = 0; i < futures.size(); ++i) {
+            try {
+                futures[i].get<PreparedAsset>("mesh");
+            } catch (const InputError& error) {
+                errors[i] = error.what();
+            }
+        }
+        return errors;
+    };
+
+    for (const std::string& error : errors_of("empty.obj", "")) CHECK(error == "mesh: is empty");
+    CHECK(reads.exchange(0) == 1);
+
+    // A fault in the materials must not fail the objects that have a material of their own.
+    const std::vector<std::string> errors =
+        errors_of("lost.obj", "mtllib lost.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    CHECK(errors[0] == has("lost.mtl"));
+    CHECK(errors == std::vector<std::string>{errors[0], errors[0], "", ""});
+    CHECK(reads == 3);
 }
 
 TEST_CASE("a failure of the machine is not held against the file") {

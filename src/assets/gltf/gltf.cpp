@@ -60,15 +60,13 @@ LightSpec read_light(const Value& light) {
 class Loader {
   public:
     Loader(std::string_view bytes, FileSet& files)
-        : document_(bytes, files),
-          options_(files.options()),
-          materials_(document_, files, asset_) {}
+        : document_(bytes, files), files_(files), materials_(document_, files, asset_) {}
 
     Asset load() {
         check_extensions();
         NodeTree tree = read_nodes(document_);
         asset_.nodes = std::move(tree.nodes);
-        if (options_.animations) add_animations();
+        if (files_.options().animations) add_animations();
         for (const std::uint32_t index : tree.shown) {
             const Value node = document_["nodes"].at(index);
             if (node["mesh"]) place_mesh(node, index);
@@ -81,7 +79,7 @@ class Loader {
         if (skipped_ > 0)
             asset_.warn("skipped " + count_of(skipped_, "primitive") +
                         " of points, lines or no positions");
-        materials_.finish();
+        files_.read_materials([&] { materials_.finish(); });
         return std::move(asset_);
     }
 
@@ -182,7 +180,7 @@ class Loader {
         check_count(triangles_ += geometry->mesh.faces.size(), kMaxTriangles, "triangles");
         check_count(vertices_ += geometry->mesh.positions.size(), kMaxVertices, "vertices");
         for (const std::string& warning : geometry->warnings) asset_.warn(warning);
-        if (options_.materials) materials_.assign(primitive, *geometry);
+        files_.read_materials([&] { materials_.assign(primitive, *geometry); });
 
         const auto mesh = static_cast<std::uint32_t>(asset_.meshes.size());
         asset_.meshes.push_back(std::move(geometry->mesh));
@@ -195,7 +193,7 @@ class Loader {
     }
 
     Document document_;
-    const LoadOptions& options_;
+    const FileSet& files_;
     Asset asset_;
     MaterialReader materials_;
     std::set<std::uint32_t> nodes_with_animated_weights_;

@@ -36,11 +36,12 @@ class ObjLoader {
         if (skipped_ > 0)
             asset.warn("skipped " + count_of(skipped_, "statement") +
                        " of points, lines or curves");
-        if (files_.options().materials && !polygons_.empty()) {
+        if (polygons_.empty()) return asset;
+        files_.read_materials([&] {
             MaterialLibrary library(files_, asset);
             for (const std::string& names : libraries_) library.load(names);
             library.resolve(material_names_, !colors_.empty());
-        }
+        });
         return asset;
     }
 

@@ -208,9 +208,8 @@ Asset load_ply(std::string_view bytes, FileSet& files) {
     PlyReader reader(bytes);
     Asset asset = Asset::of(PlyLoader(reader).load());
     Mesh& mesh = asset.meshes[0];
-    if (files.options().materials && !reader.texture_files().empty() && !mesh.uvs.empty()) {
-        add_textures(asset, reader.texture_files(), files);
-    }
+    if (!reader.texture_files().empty() && !mesh.uvs.empty())
+        files.read_materials([&] { add_textures(asset, reader.texture_files(), files); });
     for (std::uint32_t& material : mesh.materials)
         material = material < asset.materials.size() ? material : 0;
     return asset;
