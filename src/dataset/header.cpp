@@ -99,10 +99,11 @@ Json renderer_json(const RendererVersion& renderer) {
 Json check_same_renderer(const Json& stored, const Opening& opening) {
     Json first =
         stored.value("renderer", renderer_json(opening.of_first_frame.value_or(opening.renderer)));
-    // Commands written for 0.1.0, which had no --allow-mixed, must go on resuming its datasets.
-    const bool is_same = first == renderer_json(opening.renderer) ||
-                         first == renderer_json({opening.renderer.model, "0.1.0"});
-    if (opening.allows_mixed || is_same) return first;
+    if (opening.allows_mixed || first == renderer_json(opening.renderer)) return first;
+    // The command that started a dataset with an earlier release must still resume it.
+    for (const char* release : {"0.1.0", "0.2.0"}) {
+        if (first == renderer_json({opening.renderer.model, release})) return first;
+    }
     throw InputError(
         fmt::format("the dataset was started with raymill {} on {}, and this is raymill {} on {}. "
                     "Their images can differ slightly; to go on all the same, add --allow-mixed",

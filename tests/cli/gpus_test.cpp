@@ -224,7 +224,7 @@ TEST_SUITE("fake") {
         header["renderer"]["build"] = "0.0.1";
         job.scratch.write("out/dataset.json", header.dump());
         needs_flag(job.render_on_fake_gpu(), "4", "started with raymill 0.0.1");
-        header["renderer"]["build"] = "0.1.0";  // which had no such flag
+        header["renderer"]["build"] = "0.1.0";  // An earlier release needs no flag.
         job.scratch.write("out/dataset.json", header.dump());
         CHECK(run(job.render_on_fake_gpu() + Words{"--frames", "6"}).code == 0);
         header.erase("renderer");

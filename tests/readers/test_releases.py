@@ -44,9 +44,6 @@ def resume(raymill, release):
         command = ["render", release / "job.json", "-o", release / name, "--device", "cpu"]
         if name == "packed":
             command.append(f"--set=frames_per_tar={header['job']['frames_per_tar']}")
-        # A user must agree to mix the images of two versions, and to nothing else.
-        if raymill("--version").stdout.split()[1] != header["renderer"]["build"]:
-            command.append("--allow-mixed")
         result = raymill(*command)
         assert result.returncode == SOME_FRAMES_FAILED, result.stderr
 
