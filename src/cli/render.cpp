@@ -24,7 +24,7 @@ Command add_render_command(CLI::App& app) {
     add_size_option(*parser, "--gpu-memory", options->gpu_bytes,
                     "The most to use of each GPU, as in 4G");
     add_size_option(*parser, "--cache", options->cache_bytes,
-                    "The most loaded assets to keep (default: a fair share of memory)");
+                    "The most memory for loaded assets, as in 2G (default: a fair share)");
     add_job_options(*parser, options->job);
     parser->add_flag("--retry-failed", options->retry_failed, "Try the frames that failed again");
     parser->add_flag("--allow-mixed", options->allow_mixed,

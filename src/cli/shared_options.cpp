@@ -22,8 +22,10 @@ void add_size_option(CLI::App& parser, const std::string& name, std::uint64_t& b
     const auto take = [name, &bytes](const std::string& text) {
         bytes = parse_size(text).value_or(0);
         if (bytes < 16 << 20)
-            throw CLI::ValidationError(
-                name, excerpt(text) + " is not a size of 16M or more, such as 512M or 4G");
+            throw CLI::ValidationError(name,
+                                       excerpt(text) +
+                                           " is not a usable size. Give one of 16M or more, such "
+                                           "as 512M or 4G; a bare number means GiB, not bytes");
     };
     parser.add_option_function<std::string>(name, take, help)->type_name("SIZE");
 }

@@ -92,7 +92,7 @@ ByteImage PassReader::shown(const StoredFrame& frame, const Layer& layer) const 
         const float* in = &linear.values[i];
         const Vec4 out = for_display(layer.pass, {{in[0], in[1], in[2]}, in[3]}, display);
         std::ranges::transform(std::array{out.xyz.x, out.xyz.y, out.xyz.z, out.w}, &image.values[i],
-                               to_byte);
+                               [](float value) { return to_byte(value); });
     }
     return image;
 }

@@ -134,7 +134,7 @@ class RootRank {
         const StageTimings time = dispatcher_.stage_timings();
         if (time.rays == 0 || context_.communicator.launched_rank() != 0) return;
         seconds += context_.starting_seconds + context_.loading_seconds;
-        std::cerr << "raymill: " + time.summary(context_.starting_seconds, seconds) + '\n';
+        print_notice(time.summary(context_.starting_seconds, seconds));
     }
 
     // A merge can take minutes. It runs on another thread, so that the other ranks keep hearing

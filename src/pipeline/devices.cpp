@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "pipeline/log.h"
 #include "render/renderer.h"
 
 namespace raymill {
@@ -64,7 +64,7 @@ std::vector<RankBinding> bind_ranks(Communicator& communicator, const DeviceRequ
 void warn_of_bindings(const Communicator& communicator, const std::vector<RankBinding>& bindings) {
     if (!communicator.is_root() || communicator.local_rank() != 0) return;
     for (const std::string& warning : binding_warnings(bindings, communicator.launcher()))
-        std::cerr << "raymill: warning: " + warning + '\n';
+        print_notice("warning: " + warning);
 }
 
 Outcome run_devices(const std::string& request, bool as_json, Communicator& communicator) {

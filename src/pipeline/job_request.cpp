@@ -3,11 +3,10 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include <iostream>
-
 #include "base/error.h"
 #include "base/parallel.h"
 #include "dataset/kept_lists.h"
+#include "pipeline/log.h"
 
 namespace raymill {
 namespace {
@@ -34,12 +33,12 @@ Job open_job(const JobRequest& request, const std::filesystem::path& dataset, bo
     Job job = load_job(request.file, request.overrides,
                        dataset.empty() ? FileLists{} : read_kept_lists(dataset));
     if (!speaks) return job;
-    for (const std::string& warning : job.warnings)
-        std::cerr << "raymill: warning: " + warning + '\n';
+    for (const std::string& warning : job.warnings) print_notice("warning: " + warning);
     for (const auto& [name, list] : job.lists) {
         if (!list.was_kept) continue;
-        std::cerr << fmt::format("raymill: {} keeps to the list of {} that {} was started with\n",
-                                 name, list.entries->size(), dataset.string());
+        print_notice(fmt::format(
+            "{} keeps to the list of {} {} that {} was started with", name, list.entries->size(),
+            list.entries->size() == 1 ? "entry" : "entries", dataset.string()));
     }
     return job;
 }

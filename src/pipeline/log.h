@@ -6,6 +6,9 @@
 
 namespace raymill {
 
+// Prints "raymill: " and the message as one line on standard error, in place of any progress bar.
+void print_notice(const std::string& message);
+
 // Prints warnings and the errors of failed frames on standard error, without repeating a message.
 // Every rank has a log, since only that rank knows its assets. Any thread may use it.
 class Log {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <iostream>
-
 #include "base/large_array.h"
 #include "base/memory_limit.h"
 #include "base/text.h"
@@ -37,7 +35,13 @@ class RenderRun {
             Outcome outcome = together(communicator_, [&] { (this->*step)(); });
             if (outcome.failed()) return outcome;
         }
-        if (streamer_) return streamer_->serve(*pipeline_);
+        Outcome outcome = streamer_ ? streamer_->serve(*pipeline_) : run_control_loop();
+        report_evictions();
+        return outcome;
+    }
+
+  private:
+    Outcome run_control_loop() {
         const ControlContext context{communicator_,
                                      *pipeline_,
                                      *work_queue_,
@@ -50,11 +54,19 @@ class RenderRun {
                    : run_worker_rank(context);
     }
 
-  private:
+    void report_evictions() const {
+        const std::uint64_t evictions = cache_.statistics().evictions;
+        if (evictions == 0) return;
+        say(
+            fmt::format("the asset cache was full at {} MiB, and made {}. If files recur, a larger "
+                        "--cache saves loading them again",
+                        cache_.limits().bytes >> 20, count_of(evictions, "eviction")));
+    }
+
     bool speaks() const { return communicator_.launched_rank() == 0; }
 
     void say(const std::string& message) const {
-        if (speaks()) std::cerr << "raymill: " + message + '\n';
+        if (speaks()) print_notice(message);
     }
 
     std::filesystem::path dataset() const { return options_.streams() ? "" : options_.output; }

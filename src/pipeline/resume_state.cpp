@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <iostream>
-
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -11,6 +9,7 @@
 #include "dataset/journal/directory_scan.h"
 #include "dataset/journal/manifest.h"
 #include "pipeline/fault_isolation.h"
+#include "pipeline/log.h"
 
 namespace raymill {
 
@@ -69,9 +68,8 @@ void ResumeState::isolate_faults(const RankBinding& binding, InputLedger& ledger
         const bool is_due = own_.contains(layout_.order.schedule_index_of(id)) &&
                             (!has_failed || options_.retry_failed);
         if (is_due)
-            std::cerr << fmt::format(
-                "raymill: a GPU faulted on frame {}, so that frame is first retried on its own\n",
-                id);
+            print_notice(fmt::format(
+                "a GPU faulted on frame {}, so that frame is first retried on its own", id));
         if (is_due ? faults_alone(options_, binding.taken[0].ordinal, id) : has_failed) {
             confirmed.insert(fault);
             culprits.emplace_back(id, fault);
@@ -113,10 +111,10 @@ void ResumeState::open(const InputHashes& inputs, const std::vector<RankBinding>
     open_dataset(options_.output, job_,
                  {inputs, {*models.begin(), kVersion}, allows_mixed, first_renderer_});
     if (first_renderer_ && first_renderer_->build != kVersion && !pending_.empty()) {
-        std::cerr << fmt::format(
-            "raymill: warning: raymill {} started this dataset, and {} goes on with it; their "
-            "pictures differ slightly\n",
-            first_renderer_->build, kVersion);
+        print_notice(
+            fmt::format("warning: raymill {} started this dataset, and {} goes on with it; their "
+                        "pictures can differ slightly",
+                        first_renderer_->build, kVersion));
     }
     // Cancel the records of frames whose files were deleted. Otherwise, if such a frame now failed,
     // its old successful record would win.
@@ -153,19 +151,18 @@ Outcome ResumeState::conclude(std::uint64_t finished, double seconds) const {
                             count_of(left, "frame"))};
     if (failed > 0) {
         return {ExitCode::frames_failed,
-                fmt::format(
-                    "{} of {} failed; {} says why. Fix their input files, then add --retry-failed",
-                    failed, count_of(own_.size(), "frame"), merges ? manifest : "raymill status")};
+                fmt::format("{} of {} failed; {} says why. Fix the causes, then add --retry-failed",
+                            failed, count_of(own_.size(), "frame"),
+                            merges ? manifest : "raymill status")};
     }
     const std::string next =
         merges ? "see " + manifest : "the last shard to finish writes the manifest";
     const double rate = static_cast<double>(finished) / seconds;
-    std::cerr << (finished == 0
-                      ? fmt::format("raymill: nothing to render: {} done before; {}\n",
-                                    count_of(own_.size(), "frame"), next)
-                      : fmt::format("raymill: rendered {} in {:.2f} s ({:.{}f} frames/s); {}\n",
-                                    count_of(finished, "frame"), seconds, rate, rate < 1 ? 3 : 1,
-                                    next));
+    print_notice(finished == 0 ? fmt::format("nothing to render: {} done before; {}",
+                                             count_of(own_.size(), "frame"), next)
+                               : fmt::format("rendered {} in {:.2f} s ({:.{}f} frames/s); {}",
+                                             count_of(finished, "frame"), seconds, rate,
+                                             rate < 1 ? 3 : 1, next));
     return {};
 }
 

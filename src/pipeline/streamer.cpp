@@ -93,8 +93,8 @@ Outcome Streamer::conclude(const std::string& failure, double seconds) const {
         return {ExitCode::frames_failed,
                 fmt::format("{} of {} failed, and the stream went on without them", store_.failed(),
                             count_of(own_.size(), "frame"))};
-    std::cerr << fmt::format("raymill: streamed {} in {:.2f} s{}\n", count_of(written, "frame"),
-                             seconds, is_complete ? "" : ", until the reader left");
+    print_notice(fmt::format("streamed {} in {:.2f} s{}", count_of(written, "frame"), seconds,
+                             is_complete ? "" : ", until the reader left"));
     return {};
 }
 

@@ -41,6 +41,20 @@ TEST_CASE("a bad asset is read once, however many draws name it") {
     CHECK(job.status()["done"] == 240);
 }
 
+TEST_CASE("a fault in an asset's materials fails only the frames that use them") {
+    const AssetJob job({"a"});
+    job.scratch.write("in/lost.obj", "mtllib lost.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    const fs::path file = job.scratch.write("in/both.json", R"({
+        "scene": {"materials": {"plain": {}}, "objects": {"subject": {}}},
+        "views": {"sampler": "orbit", "count": 1, "distance": 3},
+        "render": {"width": 8, "height": 8, "spp": 1},
+        "parameters": {"objects.subject": {"each": [
+            {"file": "lost.obj"}, {"file": "lost.obj", "material": "plain"}]}}})");
+    CHECK(run({program(), "render", file, "-o", job.out, "--device=cpu", "--strict"}).code == 3);
+    CHECK(job.status()["failed"] == 1);
+    CHECK(job.status()["done"] == 1);
+}
+
 TEST_CASE("a small --cache reads assets again, and changes no byte") {
     const AssetJob job({"a", "b", "c", "d"}, {"draws=3"});
     constexpr std::size_t kSide = 2048;  // so that each asset takes 16 MiB
@@ -50,10 +64,12 @@ TEST_CASE("a small --cache reads assets again, and changes no byte") {
     const Finished ample = run(job.inject_fault() + streamed(job.render()));
     REQUIRE(ample.code == 0);
     CHECK(take_loads(job) == 4);
+    CHECK(count_in(ample.err, "--cache") == 0);
     const Finished small =
         run(job.inject_fault() + streamed(job.render()) + Words{"--cache", "16M"});
     REQUIRE(small.code == 0);
     CHECK(take_loads(job) > 4);
+    CHECK(small.err == has("the asset cache was full at 16 MiB"));
     REQUIRE(run(job.render() + Words{"--cache", "16M"}).code == 0);
     job.check_whole();
 }

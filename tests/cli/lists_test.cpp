@@ -42,7 +42,7 @@ TEST_CASE("a resumed run keeps to the lists that it started with, on every rank"
     fs::remove(job.scratch / "in/skies.jsonl");
     const Finished resumed = run(mpirun(2) + job.render(job.out) + with_set({"draws=2"}));
     CHECK(resumed.code == 0);
-    CHECK(resumed.err == has("objects.a.file keeps to the list of 3"));
+    CHECK(resumed.err == has("objects.a.file keeps to the list of 3 entries"));
     check_same_dataset(job.out, job.scratch / "whole");
     CHECK(json::parse(
               run({program(), "plan", job.scratch / "in/job.json", "-o", job.out, "--summary"})
