@@ -109,7 +109,7 @@ TEST_CASE("a disk that stops answering ends every rank with 1") {
     job.check_whole();
 }
 
-// A sanitizer turns a crash into its own report, and its shadow memory rules out --load-memory.
+// A sanitizer's shadow memory rules out --load-memory.
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 constexpr bool kIsSanitized = true;
 #else

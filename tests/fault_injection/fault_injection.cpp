@@ -103,7 +103,10 @@ extern "C" int access(const char* name, int mode) noexcept {
     if (path.extension() == ".obj") {
         const std::string stem = path.stem();
         std::ofstream(variable("FAULT_LOADS"), std::ios::app) << stem + '\n';
-        if (is_tainted || stem == "crash") raise(SIGSEGV);
+        if (is_tainted || stem == "crash") {
+            signal(SIGSEGV, SIG_DFL);  // A sanitizer's handler would report the crash as a finding.
+            raise(SIGSEGV);
+        }
         while (stem == "hang") pause();
         if (stem == "killed" ||
             (stem == "killed-once" && mkdir((path.string() + ".seen").c_str(), 0700) == 0))
