@@ -1,6 +1,6 @@
 #include "job/lists/entry_list.h"
 
-#include <algorithm>
+#include <cmath>
 
 #include "base/file.h"
 #include "base/json.h"
@@ -18,6 +18,11 @@ void drop_zero_fractions(Json& value) {
     }
 }
 
+// Searching is faster than std::replace, because few paths hold the character.
+void replace_from(std::string& text, std::size_t start, char from, char to) {
+    while ((start = text.find(from, start)) != std::string::npos) text[start++] = to;
+}
+
 }  // namespace
 
 EntryList::EntryList(Form form, std::string lines)
@@ -30,7 +35,7 @@ EntryList::EntryList(Form form, std::string lines)
 // A file name may hold a line feed but never a NUL, so a line feed is stored as a NUL.
 void EntryList::append_path(std::string& lines, std::string_view path) {
     lines += path;
-    std::replace(lines.end() - std::ssize(path), lines.end(), '\n', '\0');
+    replace_from(lines, lines.size() - path.size(), '\n', '\0');
     lines += '\n';
 }
 
@@ -51,7 +56,7 @@ std::string EntryList::key(std::size_t index) const {
                    : Json::parse(text).get<std::string>();
     }
     std::string key(text);
-    std::replace(key.begin(), key.end(), '\0', '\n');
+    replace_from(key, 0, '\0', '\n');
     return key;
 }
 
