@@ -1,4 +1,4 @@
-"""Tests that read raymill's output with other people's programs."""
+"""Fixtures of the Python tests, which run the program as a user does."""
 
 import json
 import os
@@ -8,12 +8,9 @@ from pathlib import Path
 import pytest
 
 os.environ["OPENCV_IO_ENABLE_OPENEXR"] = "1"
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / os.environ.get("RAYMILL_BUILD", "build")
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "serial: has a short timeout, so it runs by itself")
+CASES = ROOT / "tests/cases"
 
 
 @pytest.fixture(scope="session")
