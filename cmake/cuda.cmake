@@ -19,9 +19,14 @@ else()
 endif()
 
 if(RAYMILL_HAS_CUDA)
-    # Machine code for A100 and H100. The driver compiles the PTX for any other card from Turing on.
+    # Machine code runs on any driver of the toolkit's major version, but PTX needs a driver that is
+    # as new as the toolkit. So each generation from Turing to Blackwell gets machine code.
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-        set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90 CACHE STRING "")
+        set(architectures 75-real 80-real 90)
+        if(nvcc_version VERSION_GREATER_EQUAL 12.8)
+            list(APPEND architectures 100-real 120-real)
+        endif()
+        set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "")
     endif()
     if(NOT CMAKE_CUDA_COMPILER)
         set(CMAKE_CUDA_COMPILER ${RAYMILL_NVCC})

@@ -7,8 +7,8 @@ Doctest's filters, such as --test-case and --test-suite, select the cases. With 
 argument, such as --list-test-cases or --success, the program is run once, as it would be by hand.
 
 The slowest cases of earlier runs start first; their times are kept beside the program. Cases that
-start a Slurm cluster or give raymill a timeout run last and one at a time, so that a busy machine
-does not fail them. A sanitizer's report from any process that a case starts fails that case.
+give raymill a timeout run last and one at a time, so that a busy machine does not fail them. A
+sanitizer's report from any process that a case starts fails that case.
 """
 
 import argparse
@@ -30,7 +30,7 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # The quick tier leaves out the tests that run the whole program, need the test data or are slow.
 SLOW_FILES = "*tests/cli/*"
-SLOW_SUITES = "*data*,*slurm*,*fake*,*slow*"
+SLOW_SUITES = "*data*,*fake*,*slow*"
 
 FILTER = re.compile(
     r"--?(dt-)?((test-case|test-suite|source-file|subcase)(-exclude)?|(tc|ts|sf|sc)e?)=.*"
@@ -123,8 +123,8 @@ def only(number: int) -> list[str]:
 
 
 def must_run_alone(case: Case) -> bool:
-    """Whether the case starts Slurm, has "serial" in its suite, or gives raymill a timeout."""
-    if "slurm" in case.suite or "serial" in case.suite:
+    """Whether the case has "serial" in its suite, or gives raymill a timeout."""
+    if "serial" in case.suite:
         return True
     if not case.source.is_file():
         return case.source.parent.name == "cli"
@@ -143,8 +143,6 @@ def case_environment(case: Case, folder: Path) -> dict[str, str]:
     # Open MPI leaks memory in plug-ins that it has unloaded by the time of the report, so no
     # suppression can name them. Ranks are therefore not checked for leaks.
     environment.setdefault("OMPI_MCA_mca_base_env_list", "LSAN_OPTIONS=detect_leaks=0")
-    if "slurm" in case.suite:
-        environment["LSAN_OPTIONS"] = "detect_leaks=0"
     return environment
 
 

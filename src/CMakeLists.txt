@@ -58,6 +58,7 @@ target_link_libraries(raymill_render PRIVATE ${CMAKE_DL_LIBS})
 add_layer(job OPTIMIZE -O2 USES model)
 add_layer(schedule OPTIMIZE -O2 USES base)
 add_layer(cluster OPTIMIZE -O1 USES base LIBRARIES MPI::MPI_CXX ${CMAKE_DL_LIBS})
+set_source_files_properties(cluster/communicator.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_layer(dataset OPTIMIZE -O2 USES job schedule LIBRARIES PkgConfig::deflate)
 add_layer(pipeline OPTIMIZE -O2 USES render dataset cluster)
 

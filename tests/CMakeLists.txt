@@ -35,4 +35,14 @@ if(RAYMILL_HAS_CUDA)
     add_dependencies(raymill_tests raymill_fake_cuda)
 endif()
 
+# The whole program with MPICH, whose launcher and whose failures differ from Open MPI's. This
+# communicator is linked first, so the linker takes none from the cluster layer.
+pkg_check_modules(mpich IMPORTED_TARGET mpich)
+if(mpich_FOUND)
+    add_executable(raymill_mpich ${PROJECT_SOURCE_DIR}/src/cluster/communicator.cpp)
+    target_compile_options(raymill_mpich PRIVATE -O1)
+    target_link_libraries(raymill_mpich PRIVATE PkgConfig::mpich raymill_cli)
+    add_dependencies(raymill_tests raymill_mpich)
+endif()
+
 add_test(NAME raymill_tests COMMAND raymill_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

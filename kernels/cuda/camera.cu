@@ -37,6 +37,11 @@ __global__ void __launch_bounds__(kThreads, kTraceBlocks<levels>)
 
 }  // namespace
 
+int probe_kernels() {
+    cudaFuncAttributes attributes{};
+    return cudaFuncGetAttributes(&attributes, trace_camera<false, Levels::one>);
+}
+
 void launch_camera(const WaveLaunch& launch) {
     const bool one = levels_of(launch.scene.geometry) == Levels::one;
     const auto kernel =

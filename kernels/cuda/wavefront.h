@@ -79,6 +79,10 @@ struct WaveLaunch {
     Wave wave;
 };
 
+// Loads one kernel onto the current GPU, and returns the cudaError_t of that. All kernels are built
+// for the same architectures.
+int probe_kernels();
+
 // Traces the camera rays. Those that hit a surface are queued for bounce 0, with their hits.
 void launch_camera(const WaveLaunch& launch);
 

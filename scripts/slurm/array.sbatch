@@ -20,7 +20,7 @@ if [[ -z $raymill ]]; then
 fi
 
 if [[ -z ${SHARDS:-} && $SLURM_ARRAY_TASK_MIN == 0 && $SLURM_ARRAY_TASK_MAX != [07] ]]; then
-    echo "Set SHARDS to the size of the whole array; without it, that is 8." >&2
+    echo "Number the array from 0, without a step, and set SHARDS to its size; the default is 8." >&2
     exit 2
 fi
 

@@ -22,7 +22,9 @@ if [[ -z $raymill ]]; then
     exit 2
 fi
 
-progress() { "$raymill" status "$2" 2>/dev/null | grep -E -o '[1-9][0-9]* (done|failed)|^to be tried.*'; }
+progress() {
+    "$raymill" status "$2" --json 2>/dev/null | grep -E '"(done|failed)": [1-9]|"suspect_ids": "[0-9]'
+}
 
 before=$(progress "$@")
 srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" "$raymill" render "$1" -o "$2" "${@:3}"

@@ -10,12 +10,15 @@
 #include <thread>
 #include <vector>
 
+#include "base/cgroup.h"
+
 namespace raymill {
 
 unsigned allowed_cores() {
     std::array<cpu_set_t, 8> set{};  // One cpu_set_t holds only 1024 cores.
     if (sched_getaffinity(0, sizeof(set), set.data()) != 0) return 1;
-    return static_cast<unsigned>(std::max(1, CPU_COUNT_S(sizeof(set), set.data())));
+    static const unsigned quota = cgroup_core_limit().value_or(CPU_SETSIZE * set.size());
+    return std::clamp(static_cast<unsigned>(CPU_COUNT_S(sizeof(set), set.data())), 1U, quota);
 }
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body) {

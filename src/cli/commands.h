@@ -8,11 +8,22 @@
 
 namespace raymill {
 
+// Says which of a launcher's processes run a command.
+enum class Scope {
+    together,    // All do, as ranks of one communicator. No other scope starts MPI.
+    first_task,  // Only the first does, because the command is about the whole dataset.
+    first_rank,  // Under an MPI launcher only the first does, and otherwise each does on its own.
+};
+
 struct Command {
     CLI::App* parser;
+    Scope scope;
     std::function<Outcome(Communicator&)> run;
     std::function<bool()> ignores_launcher = [] { return false; };
 };
+
+// Makes a command that needs no other process. An exception from `run` becomes the outcome.
+Command single_process_command(CLI::App* parser, Scope scope, const std::function<Outcome()>& run);
 
 Command add_render_command(CLI::App& app);
 Command add_plan_command(CLI::App& app);
@@ -26,6 +37,7 @@ Command add_schema_command(CLI::App& app);
 
 void add_load_options(CLI::App& parser, LoadOptions& options);
 
+void add_launcher_option(CLI::App& parser, LauncherChoice& choice);
 void add_device_option(CLI::App& parser, std::string& device);
 void add_size_option(CLI::App& parser, const std::string& name, std::uint64_t& bytes,
                      const std::string& help);

@@ -14,7 +14,7 @@ Command add_devices_command(CLI::App& app) {
     const CLI::Option* json =
         parser->add_flag("--json")->description("Print a line of JSON for each rank");
     parser->footer("Example:\n  srun --mpi=pmix raymill devices");
-    return {parser, [device, json](Communicator& communicator) {
+    return {parser, Scope::together, [device, json](Communicator& communicator) {
                 return run_devices(*device, json->count() > 0, communicator);
             }};
 }

@@ -10,20 +10,14 @@
 namespace raymill {
 namespace {
 
-Outcome run_export(const ExportOptions& options, Communicator& communicator) {
-    std::vector<std::uint64_t> failed = {0};
-    Outcome outcome = together(communicator, [&] {
-        if (communicator.launched_rank() != 0) return;
-        const ExportSummary summary = export_dataset(options);
-        failed[0] = summary.failed;
-        std::cerr << fmt::format("raymill: exported {} to {}\n", count_of(summary.frames, "frame"),
-                                 options.output.string());
-    });
-    communicator.sum(failed);
-    if (outcome.failed() || failed[0] == 0) return outcome;
+Outcome run_export(const ExportOptions& options) {
+    const ExportSummary summary = export_dataset(options);
+    std::cerr << fmt::format("raymill: exported {} to {}\n", count_of(summary.frames, "frame"),
+                             options.output.string());
+    if (summary.failed == 0) return {};
     return {ExitCode::frames_failed,
             fmt::format("the export lacks {}; raymill status {} says why",
-                        count_of(failed[0], "failed frame"), options.dataset.string())};
+                        count_of(summary.failed, "failed frame"), options.dataset.string())};
 }
 
 }  // namespace
@@ -68,8 +62,8 @@ Command add_export_command(CLI::App& app) {
         "  raymill export out --format nerf -o lego\n"
         "  raymill export out --format colmap -o lego-splats --background white\n"
         "  raymill export out --format coco -o coco");
-    return {parser,
-            [options](Communicator& communicator) { return run_export(*options, communicator); }};
+    return single_process_command(parser, Scope::first_task,
+                                  [options] { return run_export(*options); });
 }
 
 }  // namespace raymill

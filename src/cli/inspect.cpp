@@ -69,11 +69,10 @@ Command add_inspect_command(CLI::App& app) {
         ->type_name("");
     add_load_options(*parser, *options);
     parser->footer("Example:\n  raymill inspect chair.glb");
-    return {parser, [file, options](Communicator& communicator) {
-                return together(communicator, [&] {
-                    if (communicator.is_root()) print_line(inspect_asset(*file, *options));
-                });
-            }};
+    return single_process_command(parser, Scope::first_rank, [file, options] {
+        print_line(inspect_asset(*file, *options));
+        return Outcome();
+    });
 }
 
 }  // namespace raymill

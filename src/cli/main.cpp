@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -10,10 +11,50 @@
 #include "cli/commands.h"
 #include "cli/version.h"
 #include "pipeline/fault_isolation.h"
+#include "pipeline/log.h"
 #include "pipeline/stop_signals.h"
 
 namespace raymill {
 namespace {
+
+int report(const Outcome& outcome) {
+    if (outcome.failed())
+        std::cerr << (outcome.code == ExitCode::stopped ? "raymill: " : "raymill: error: ") +
+                         outcome.message + '\n';
+    return static_cast<int>(outcome.code);
+}
+
+// Tasks without MPI all find the same bad job, unless their node lacks a file. So only the first
+// task of each node prints the error. The others wait for it, since a launcher may end all tasks
+// when one fails.
+int report_once_on_node(const Outcome& outcome, const Launcher& launcher) {
+    if (outcome.code != ExitCode::bad_input || launcher.local_task == 0) return report(outcome);
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+    return static_cast<int>(outcome.code);
+}
+
+int run_together(const Command& command, const Launcher& launcher) {
+    std::unique_ptr<Communicator> communicator;
+    Outcome outcome = attempt([&] { communicator = join_communicator(launcher); });
+    if (outcome.failed()) return report_once_on_node(outcome, launcher);
+    if (communicator->launched_rank() == 0 && !communicator->launcher().warning.empty())
+        print_notice("warning: " + communicator->launcher().warning);
+    outcome = command.run(*communicator);
+    if (communicator->is_root() || !outcome.is_orderly)
+        report_once_on_node(outcome, communicator->launcher());
+    communicator->leave(static_cast<int>(outcome.code), outcome.is_orderly);
+    return static_cast<int>(outcome.code);
+}
+
+int run_alone(const Command& command, const Launcher& launcher) {
+    const bool has_ranks =
+        launcher.kind == Launcher::Kind::mpirun || launcher.kind == Launcher::Kind::pmix;
+    if (launcher.task == 0 || (command.scope == Scope::first_rank && !has_ranks))
+        return report(command.run(*join_communicator({})));
+    print_notice(fmt::format("task {} leaves {} to task 0; add --launcher none to run it here",
+                             launcher.task, command.parser->get_name()));
+    return 0;
+}
 
 class CommandLine {
   public:
@@ -23,7 +64,7 @@ class CommandLine {
         for (const auto add : {add_render_command, add_plan_command, add_status_command,
                                add_merge_command, add_export_command, add_report_command,
                                add_devices_command, add_inspect_command, add_schema_command})
-            commands_.push_back(add(app_));
+            add_launcher_option(*commands_.emplace_back(add(app_)).parser, choice_);
         app_.footer(
             "Examples:\n"
             "  raymill render chair.glb -o chair --set 'outputs.depth=[\"exr\"]'\n"
@@ -41,28 +82,32 @@ class CommandLine {
         }
     }
 
-    Launcher launcher() const {
-        const bool is_alone = std::ranges::any_of(
-            commands_, [](const Command& each) { return each.ignores_launcher(); });
-        return is_alone ? Launcher() : detect_launcher();
-    }
-
-    Outcome run(Communicator& communicator) const {
-        if (!refusal_.empty()) return {ExitCode::bad_input, refusal_};
+    // Returns the exit code.
+    int run() const {
         if (!answer_.view().empty()) {
-            if (communicator.launched_rank() == 0) std::cout << answer_.view() << std::flush;
-            return {};
+            std::cout << answer_.view() << std::flush;
+            return 0;
         }
-        for (const Command& command : commands_) {
-            if (command.parser->parsed()) return command.run(communicator);
-        }
-        return {ExitCode::bad_input, "no command was given\n\n" + app_.help()};
+        const auto command = std::ranges::find_if(
+            commands_, [](const Command& each) { return each.parser->parsed(); });
+        const bool has_command = command != commands_.end();
+        Launcher launcher;
+        Outcome refusal = attempt([&] {
+            if (!has_command || !command->ignores_launcher()) launcher = detect_launcher(choice_);
+        });
+        if (!has_command) refusal = {ExitCode::bad_input, "no command was given\n\n" + app_.help()};
+        if (!refusal_.empty()) refusal = {ExitCode::bad_input, refusal_};
+        if (has_command && command->scope != Scope::together)
+            return refusal.failed() ? report(refusal) : run_alone(*command, launcher);
+        return refusal.failed() ? report_once_on_node(refusal, launcher)
+                                : run_together(*command, launcher);
     }
 
   private:
     CLI::App app_{"raymill path-traces JSON scenes into image datasets, on one GPU or a cluster.",
                   "raymill"};
     std::vector<Command> commands_;
+    LauncherChoice choice_ = LauncherChoice::automatic;
     std::ostringstream answer_;
     std::string refusal_;
 };
@@ -76,19 +121,6 @@ void occupy_standard_descriptors() {
     }
 }
 
-void report(const Outcome& outcome, const Communicator& communicator) {
-    if (!outcome.failed() || (!communicator.is_root() && outcome.is_orderly)) return;
-    // Tasks without MPI all find the same bad job, unless their node lacks a file. So only the
-    // first task of each node prints the error. The others wait for it, since srun may end all
-    // tasks when one fails.
-    if (outcome.code == ExitCode::bad_input && communicator.launcher().local_task > 0) {
-        std::this_thread::sleep_for(std::chrono::seconds(1));
-        return;
-    }
-    std::cerr << (outcome.code == ExitCode::stopped ? "raymill: " : "raymill: error: ") +
-                     outcome.message + '\n';
-}
-
 }  // namespace
 }  // namespace raymill
 
@@ -100,12 +132,7 @@ int main(int argc, char** argv) {
         if (argc == 2 && command == kLoaderCommand) serve_loads();
         if (argc == 2 && command == kIsolationCommand) serve_isolated_frame();
         if (command == "render") catch_stop_signals();
-        const CommandLine line(argc, argv);
-        const std::unique_ptr<Communicator> communicator = join_communicator(line.launcher());
-        const Outcome outcome = line.run(*communicator);
-        report(outcome, *communicator);
-        communicator->leave(static_cast<int>(outcome.code), outcome.is_orderly);
-        return static_cast<int>(outcome.code);
+        return CommandLine(argc, argv).run();
     } catch (const SocketClosed&) {  // a helper's parent is gone
         return static_cast<int>(ExitCode::run_failed);
     } catch (const std::exception& error) {

@@ -55,15 +55,11 @@ std::uint64_t print_plan(const PlanOptions& options) {
     return failed;
 }
 
-Outcome run_plan(const PlanOptions& options, Communicator& communicator) {
-    std::vector<std::uint64_t> failed = {0};
-    Outcome outcome = together(communicator, [&] {
-        if (communicator.is_root()) failed[0] = print_plan(options);
-    });
-    communicator.sum(failed);
-    if (outcome.failed() || failed[0] == 0) return outcome;
+Outcome run_plan(const PlanOptions& options) {
+    const std::uint64_t failed = print_plan(options);
+    if (failed == 0) return {};
     return {ExitCode::frames_failed,
-            count_of(failed[0], "frame") + " would fail; each one's line says why"};
+            count_of(failed, "frame") + " would fail; each one's line says why"};
 }
 
 }  // namespace
@@ -90,8 +86,8 @@ Command add_plan_command(CLI::App& app) {
         "  raymill plan job.json --summary\n"
         "  raymill plan job.json --frames 0-9\n"
         "  raymill plan job.json --scene 31 > frame31.json");
-    return {parser,
-            [options](Communicator& communicator) { return run_plan(*options, communicator); }};
+    return single_process_command(parser, Scope::first_rank,
+                                  [options] { return run_plan(*options); });
 }
 
 }  // namespace raymill

@@ -42,7 +42,7 @@ Command add_render_command(CLI::App& app) {
         "\n"
         "Exit codes: 0 done, 1 the run failed, 2 bad input, 3 some frames failed, 75 stopped on "
         "request.");
-    return {parser,
+    return {parser, Scope::together,
             [options](Communicator& communicator) { return run_render(*options, communicator); },
             // A stream ignores the launcher's variables, which describe the trainer. The option's
             // raw text is available even if the other arguments did not parse.

@@ -18,12 +18,10 @@ Command add_report_command(CLI::App& app) {
         ->type_name("COUNT");
     parser->footer(
         "Examples:\n  raymill report out\n  raymill report out -o look.html --thumbnails 200");
-    return {parser, [options](Communicator& communicator) {
-                return together(communicator, [&] {
-                    if (communicator.launched_rank() == 0)
-                        std::cerr << "raymill: wrote " + write_report(*options).string() + '\n';
-                });
-            }};
+    return single_process_command(parser, Scope::first_task, [options] {
+        std::cerr << "raymill: wrote " + write_report(*options).string() + '\n';
+        return Outcome();
+    });
 }
 
 }  // namespace raymill

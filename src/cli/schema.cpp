@@ -14,12 +14,10 @@ Command add_schema_command(CLI::App& app) {
         ->check(CLI::IsMember({"job", "scene"}).description(""))
         ->type_name("");
     parser->footer("Example:\n  raymill schema job > job.schema.json");
-    return {parser, [kind](Communicator& communicator) {
-                return together(communicator, [&] {
-                    if (communicator.is_root())
-                        print_line(*kind == "job" ? job_schema() : scene_schema());
-                });
-            }};
+    return single_process_command(parser, Scope::first_rank, [kind] {
+        print_line(*kind == "job" ? job_schema() : scene_schema());
+        return Outcome();
+    });
 }
 
 }  // namespace raymill

@@ -5,6 +5,28 @@
 
 namespace raymill {
 
+Command single_process_command(CLI::App* parser, Scope scope, const std::function<Outcome()>& run) {
+    return {parser, scope, [run](Communicator& /*communicator*/) {
+                Outcome outcome;
+                const Outcome failure = attempt([&] { outcome = run(); });
+                return failure.failed() ? failure : outcome;
+            }};
+}
+
+void add_launcher_option(CLI::App& parser, LauncherChoice& choice) {
+    static const std::map<std::string, LauncherChoice> choices = {
+        {"auto", LauncherChoice::automatic},
+        {"none", LauncherChoice::none},
+        {"mpi", LauncherChoice::mpi},
+        {"slurm", LauncherChoice::slurm}};
+    parser
+        .add_option_function<std::string>(
+            "--launcher", [&choice](const std::string& name) { choice = choices.at(name); },
+            "How this was started: auto (the default), none, mpi or slurm")
+        ->check(CLI::IsMember({"auto", "none", "mpi", "slurm"}).description(""))
+        ->type_name("KIND");
+}
+
 void add_load_options(CLI::App& parser, LoadOptions& options) {
     parser.add_flag("--strict", options.strict, "An asset fails if a texture of it is missing");
     parser.add_option("--asset-root", options.root, "Assets may refer to files anywhere below DIR")

@@ -1,5 +1,4 @@
-// The status and merge commands, which need a dataset but none of its job's files. Only rank 0 does
-// the work.
+// The status and merge commands, which need a dataset but none of its job's files.
 
 #include <fmt/core.h>
 #include <CLI/CLI.hpp>
@@ -12,8 +11,11 @@
 #include "cli/commands.h"
 #include "dataset/header.h"
 #include "dataset/journal/directory_scan.h"
+#include "dataset/journal/lost_journals.h"
 #include "dataset/journal/manifest.h"
+#include "dataset/journal/mixed_inputs.h"
 #include "dataset/read/verify.h"
+#include "pipeline/log.h"
 #include "pipeline/outcome.h"
 
 namespace raymill {
@@ -55,7 +57,20 @@ FrameSet set_of(const std::vector<std::uint64_t>& sorted_ids) {
     return set;
 }
 
-Status verify(const StatusOptions& options, const Layout& layout, JournalIndex& index) {
+Status mixed_input_json(const MixedInput& input) {
+    Status versions = Status::array();
+    for (const auto& [checksum, ids] : input.ids_by_checksum)
+        versions.push_back({{"checksum", checksum}, {"ids", ids.to_string()}});
+    return {{"file", input.name},
+            {"versions", versions},
+            {"accepted", input.is_accepted},
+            {"problem", input.describe()}};
+}
+
+// Without the assets, it is unknown which version of a mixed input is current. So --mark cancels
+// the frames of all its versions.
+Status verify(const StatusOptions& options, const Layout& layout,
+              const std::vector<MixedInput>& mixed, JournalIndex& index) {
     Status files = Status::array();
     std::vector<std::uint64_t> ids;
     for (const Damage& damage : find_damage(options.dataset, layout, index)) {
@@ -63,6 +78,12 @@ Status verify(const StatusOptions& options, const Layout& layout, JournalIndex& 
                          {"problem", damage.problem},
                          {"ids", set_of(damage.ids).to_string()}});
         ids.insert(ids.end(), damage.ids.begin(), damage.ids.end());
+    }
+    for (const MixedInput& input : mixed) {
+        for (const auto& [checksum, frames] : input.ids_by_checksum) {
+            for (std::uint64_t i = 0; i < frames.size() && !input.is_accepted; ++i)
+                ids.push_back(frames[i]);
+        }
     }
     std::sort(ids.begin(), ids.end());
     if (options.mark && !ids.empty()) {
@@ -79,8 +100,13 @@ Status status_of(const StatusOptions& options) {
         throw InputError(options.dataset.string() +
                          ": has a manifest but no journals; raymill merge rebuilds the journals "
                          "from the manifest");
+    if (const FrameSet lost = find_lost_records(options.dataset, layout, index); !lost.empty())
+        throw InputError(fmt::format(
+            "{}: its journals lack {} that the manifest has; raymill merge rebuilds them",
+            options.dataset.string(), count_of(lost.size(), "record")));
+    const std::vector<MixedInput> mixed = find_mixed_inputs(index);
     Status damaged;
-    if (options.verify) damaged = verify(options, layout, index);
+    if (options.verify) damaged = verify(options, layout, mixed, index);
     forget_missing_frames(options.dataset, layout, index);
     const bool is_current = is_manifest_current(options.dataset, layout, index);
     std::vector<FrameSet::Range> damaged_ids;
@@ -103,14 +129,15 @@ Status status_of(const StatusOptions& options) {
                      {"missing_ids", missing.to_string()},
                      {"failures", failures_in(index)},
                      {"suspect_ids", suspects.to_string()},
-                     {"manifest_is_current", is_current}};
+                     {"manifest_is_current", is_current},
+                     {"mixed_inputs", Status::array()}};
+    for (const MixedInput& input : mixed) status["mixed_inputs"].push_back(mixed_input_json(input));
     if (options.verify) status["damaged"] = damaged;
     return status;
 }
 
 std::string shortened(const Status& ids) {
-    const auto text = ids.get<std::string>();
-    return text.size() <= 60 ? text : text.substr(0, text.rfind(',', 60)) + ",...";
+    return FrameSet::parse(ids.get<std::string>()).to_short_string();
 }
 
 void print_status(const Status& status) {
@@ -133,6 +160,10 @@ void print_status(const Status& status) {
         return fmt::format("failed {}: {}", shortened(each["ids"]),
                            each["error"].get<std::string>());
     });
+    print_some(status["mixed_inputs"], [](const Status& each) {
+        return (each["accepted"] == true ? "mixed, and accepted: " : "mixed: ") +
+               each["problem"].get<std::string>();
+    });
     if (status.contains("damaged")) {
         print_some(status["damaged"], [](const Status& each) {
             return fmt::format("damaged: {} {}", each["path"].get<std::string>(),
@@ -144,38 +175,39 @@ void print_status(const Status& status) {
         print_line("the manifest is not up to date; raymill merge writes it");
 }
 
-Outcome run_status(const StatusOptions& options, Communicator& communicator) {
-    std::vector<std::uint64_t> damaged = {0};
-    Outcome outcome = together(communicator, [&] {
-        if (communicator.launched_rank() != 0) return;
-        const Status status = status_of(options);
-        if (options.verify) damaged[0] = status["damaged"].size();
-        if (options.as_json) {
-            print_line(status.dump(2, ' ', false, Status::error_handler_t::replace));
-        } else {
-            print_status(status);
-        }
-    });
-    communicator.sum(damaged);
-    if (outcome.failed() || damaged[0] == 0) return outcome;
-    return {ExitCode::frames_failed,
-            count_of(damaged[0], "damaged file") +
-                (options.mark ? "; the next render redoes the affected frames"
+Outcome run_status(const StatusOptions& options) {
+    const Status status = status_of(options);
+    if (options.as_json) {
+        print_line(status.dump(2, ' ', false, Status::error_handler_t::replace));
+    } else {
+        print_status(status);
+    }
+    if (!options.verify) return {};
+    const std::size_t damaged = status["damaged"].size();
+    const auto mixed = static_cast<std::size_t>(
+        std::count_if(status["mixed_inputs"].begin(), status["mixed_inputs"].end(),
+                      [](const Status& each) { return each["accepted"] == false; }));
+    if (damaged + mixed == 0) return {};
+    std::string found = damaged > 0 ? count_of(damaged, "damaged file") : "";
+    if (mixed > 0) found += (damaged > 0 ? " and " : "") + count_of(mixed, "mixed input");
+    return {
+        ExitCode::frames_failed,
+        found + (options.mark ? "; the next render redoes the affected frames"
                               : "; add --mark, and the next render redoes the affected frames")};
 }
 
-Outcome run_merge(const std::filesystem::path& dataset, Communicator& communicator) {
-    return together(communicator, [&] {
-        if (communicator.launched_rank() != 0) return;
-        const Layout layout = read_layout(dataset);
-        if (has_lost_journals(dataset, layout)) restore_journal(dataset, layout);
-        JournalIndex index = index_journals(dataset, layout);
-        forget_missing_frames(dataset, layout, index);
-        index = merge_journals(dataset, layout, std::move(index));
-        std::cerr << fmt::format("raymill: {} has {} of {}\n",
-                                 (dataset / manifest_name(0)).string(), index.entries.size(),
-                                 count_of(layout.frames, "frame"));
-    });
+Outcome run_merge(const std::filesystem::path& dataset) {
+    const Layout layout = read_layout(dataset);
+    JournalIndex index = index_journals(dataset, layout);
+    restore_lost_records(dataset, layout, index);
+    forget_missing_frames(dataset, layout, index);
+    index = merge_journals(dataset, layout, std::move(index));
+    for (const MixedInput& input : find_mixed_inputs(index)) {
+        if (!input.is_accepted) print_notice("warning: " + input.describe() + kMixedInputRemedy);
+    }
+    print_notice(fmt::format("{} has {} of {}", (dataset / manifest_name(0)).string(),
+                             index.entries.size(), count_of(layout.frames, "frame")));
+    return {};
 }
 
 }  // namespace
@@ -186,12 +218,12 @@ Command add_status_command(CLI::App& app) {
     parser->add_option("DIR", options->dataset, "The dataset's folder")->required()->type_name("");
     parser->add_flag("--json", options->as_json, "Print the status as JSON");
     parser->add_flag("--verify", options->verify,
-                     "Read every file, and exit with 3 if any is damaged");
+                     "Read every file, and exit with 3 if any is damaged or an input is mixed");
     parser->add_flag("--mark", options->mark, "Have the next render redo the damaged frames")
         ->needs("--verify");
     parser->footer("Example:\n  raymill status out --verify --mark");
-    return {parser,
-            [options](Communicator& communicator) { return run_status(*options, communicator); }};
+    return single_process_command(parser, Scope::first_task,
+                                  [options] { return run_status(*options); });
 }
 
 Command add_merge_command(CLI::App& app) {
@@ -200,8 +232,8 @@ Command add_merge_command(CLI::App& app) {
         app.add_subcommand("merge", "Write the manifest of the frames finished so far");
     parser->add_option("DIR", *dataset, "The dataset's folder")->required()->type_name("");
     parser->footer("Example:\n  raymill merge out");
-    return {parser,
-            [dataset](Communicator& communicator) { return run_merge(*dataset, communicator); }};
+    return single_process_command(parser, Scope::first_task,
+                                  [dataset] { return run_merge(*dataset); });
 }
 
 }  // namespace raymill

@@ -1,5 +1,6 @@
 #include "cluster/communicator.h"
 
+#include <fmt/core.h>
 #include <mpi.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include <set>
 #include <thread>
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace raymill {
@@ -22,6 +24,7 @@ class LoneCommunicator : public Communicator {
     int rank() const override { return 0; }
     int size() const override { return 1; }
     int local_rank() const override { return launcher().local_task; }
+    int local_size() const override { return launcher().local_tasks; }
     void sum(std::vector<std::uint64_t>& /*values*/) override {}
     void broadcast(std::string& /*text*/, int /*source*/) override {}
     std::vector<std::string> exchange(const std::string& own) override { return {own}; }
@@ -50,23 +53,29 @@ bool await(MPI_Request request, std::chrono::microseconds most = std::chrono::mi
     return true;
 }
 
+Launcher as_one_task(Launcher launcher) {
+    launcher.task = launcher.local_task = 0;
+    launcher.tasks = launcher.local_tasks = 1;
+    return launcher;
+}
+
 // MPI's default handler ends the whole job on an error, so no result needs checking.
 class MpiCommunicator : public Communicator {
   public:
-    explicit MpiCommunicator(const Launcher& launcher) : Communicator(launcher) {
-        int provided = 0;
-        MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    explicit MpiCommunicator(const Launcher& launcher) : Communicator(as_one_task(launcher)) {
         MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
         MPI_Comm_size(MPI_COMM_WORLD, &size_);
         MPI_Comm node = MPI_COMM_NULL;
         MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &node);
         MPI_Comm_rank(node, &local_rank_);
+        MPI_Comm_size(node, &local_size_);
         MPI_Comm_free(&node);
     }
 
     int rank() const override { return rank_; }
     int size() const override { return size_; }
     int local_rank() const override { return local_rank_; }
+    int local_size() const override { return local_size_; }
 
     void sum(std::vector<std::uint64_t>& values) override {
         MPI_Request request = MPI_REQUEST_NULL;
@@ -137,9 +146,16 @@ class MpiCommunicator : public Communicator {
     void leave(int exit_code, bool orderly) override {
         MPI_Request request = MPI_REQUEST_NULL;
         if (orderly) MPI_Ibarrier(MPI_COMM_WORLD, &request);
-        if (!orderly || !await(request, std::chrono::minutes(5)))
-            MPI_Abort(MPI_COMM_WORLD, exit_code);
-        MPI_Finalize();
+        if (orderly && await(request, std::chrono::minutes(5))) {
+            MPI_Finalize();
+            return;
+        }
+        // After an abort, mpirun waits for every node to confirm it. For a frozen node, that wait
+        // lasts until TCP gives up, a quarter of an hour later, or for ever.
+        constexpr int kSecondsToAbort = 10;
+        if (launcher().mpirun_process != 0 && local_rank_ == 0)
+            terminate_later(launcher().mpirun_process, kSecondsToAbort);
+        MPI_Abort(MPI_COMM_WORLD, exit_code);
     }
 
   private:
@@ -157,14 +173,38 @@ class MpiCommunicator : public Communicator {
     int rank_ = 0;
     int size_ = 1;
     int local_rank_ = 0;
+    int local_size_ = 1;
     std::list<Transfer> inbox_, outbox_;
 };
 
 }  // namespace
 
 std::unique_ptr<Communicator> join_communicator(const Launcher& launcher) {
-    if (launcher.has_mpi()) return std::make_unique<MpiCommunicator>(launcher);
-    return std::make_unique<LoneCommunicator>(launcher);
+    if (!launcher.has_mpi()) return std::make_unique<LoneCommunicator>(launcher);
+    const std::string library = describe_mpi_library();
+    const bool is_open_mpi = library.starts_with("Open MPI");
+    int size = 1;
+    // Open MPI does not speak Hydra's protocol, and inside a Slurm job it would abort.
+    if (!is_open_mpi || launcher.kind != Launcher::Kind::hydra) {
+        int provided = 0;
+        MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+        MPI_Comm_size(MPI_COMM_WORLD, &size);
+        if (size >= launcher.tasks) return std::make_unique<MpiCommunicator>(launcher);
+        MPI_Finalize();
+    }
+    if (launcher.tasks == 1) return std::make_unique<LoneCommunicator>(launcher);
+
+    const std::string cause = fmt::format(
+        "the launcher started {} processes, but raymill's MPI library ({}) connects only {}",
+        launcher.tasks, library, size);
+    const bool is_own_launcher = is_open_mpi && launcher.kind == Launcher::Kind::mpirun;
+    if (size > 1 || is_own_launcher || launcher.is_chosen)
+        throw InputError(cause + ". Start raymill with the mpirun of that library");
+    Launcher fixed = launcher;
+    fixed.warning = cause +
+                    ", so each renders a fixed part of the job. For ranks that share the work as "
+                    "they go, start raymill with the mpirun of that library";
+    return std::make_unique<LoneCommunicator>(fixed);
 }
 
 std::string describe_mpi_library() {

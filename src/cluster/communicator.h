@@ -20,7 +20,7 @@ class Communicator {
         std::string text;
     };
 
-    explicit Communicator(const Launcher& launcher) : launcher_(launcher) {}
+    explicit Communicator(Launcher launcher) : launcher_(std::move(launcher)) {}
     Communicator(const Communicator&) = delete;
     Communicator& operator=(const Communicator&) = delete;
     virtual ~Communicator() = default;
@@ -28,6 +28,7 @@ class Communicator {
     virtual int rank() const = 0;
     virtual int size() const = 0;
     virtual int local_rank() const = 0;  // among the launcher's processes on this node
+    virtual int local_size() const = 0;
 
     // These three calls are collective: every rank must make them, in the same order.
     virtual void sum(std::vector<std::uint64_t>& values) = 0;
@@ -55,7 +56,9 @@ class Communicator {
 };
 
 // Starts MPI only under an MPI launcher. Without one, MPI takes most of a second to start, fails in
-// some containers, and aborts under a plain srun.
+// some containers, and aborts under a plain srun. If the MPI library cannot work with the launcher,
+// each process gets a communicator of its own, and so a fixed part of the job. Throws an InputError
+// where that would hide a broken set-up.
 std::unique_ptr<Communicator> join_communicator(const Launcher& launcher);
 
 // Returns the name and version of the MPI library that this process has loaded, without starting

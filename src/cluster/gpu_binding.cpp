@@ -106,9 +106,17 @@ std::map<std::string, NodeUse> use_of_nodes(const std::vector<RankBinding>& bind
 std::string way_to_one_rank_each(const Launcher& launcher, std::size_t gpus) {
     if (launcher.kind == Launcher::Kind::mpirun)
         return fmt::format("mpirun --map-by ppr:{}:node", gpus);
+    if (launcher.kind == Launcher::Kind::hydra) return fmt::format("mpiexec -ppn {}", gpus);
     if (launcher.in_slurm_job)
         return fmt::format("srun --ntasks-per-node={} --gpus-per-task=1", gpus);
     return fmt::format("mpirun -n {} --bind-to none", gpus);
+}
+
+// CUDA shows a process one MIG slice, the first of those that it may use. Tasks that cannot compare
+// UUIDs thus each see one GPU, and may all have the same.
+bool may_share_slice(const RankBinding& binding, const Launcher& launcher) {
+    return launcher.local_tasks > 1 && !launcher.has_one_gpu_assigned &&
+           binding.offered.size() == 1 && binding.offered[0].model.find("MIG") != std::string::npos;
 }
 
 }  // namespace
@@ -165,6 +173,12 @@ std::vector<std::string> binding_warnings(const std::vector<RankBinding>& bindin
                                 ? " (likewise on " + count_of(kind.size() - 1, "more node") + ")"
                                 : ""));
     }
+    if (shared.empty() && may_share_slice(bindings[0], launcher)) {
+        warnings.push_back(fmt::format(
+            "{} tasks on {} may share one MIG slice, since CUDA uses only the first slice that a "
+            "process may see; give each task its own, with srun --gpus-per-task=1",
+            launcher.local_tasks, bindings[0].host));
+    }
     const auto starved =
         std::find_if(bindings.begin(), bindings.end(),
                      [](const RankBinding& binding) { return binding.cores == 1; });
@@ -172,7 +186,7 @@ std::vector<std::string> binding_warnings(const std::vector<RankBinding>& bindin
         (launcher.kind != Launcher::Kind::alone || launcher.in_slurm_job)) {
         warnings.push_back(fmt::format(
             "rank {} has only one core, which may limit its speed; try {}", starved->rank,
-            launcher.kind == Launcher::Kind::mpirun
+            launcher.kind == Launcher::Kind::mpirun || launcher.kind == Launcher::Kind::hydra
                 ? "mpirun --bind-to none"
                 : "--cpus-per-task=8, for srun as well as for sbatch"));
     }

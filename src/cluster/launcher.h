@@ -1,37 +1,60 @@
-// Detects how this process was started, from its launcher's environment variables.
+// Works out how this process was started, and so which part of a job is its own.
 #pragma once
 
 #include <optional>
 #include <string>
 
+#include "cluster/processes.h"
+
 namespace raymill {
+
+// A task of a Slurm job array. The range describes one submission, which may be part of a larger
+// array.
+struct ArrayTask {
+    int index = 0;
+    int first = 0;
+    int last = 0;
+    int step = 1;
+    int count = 1;
+
+    // A list such as 0,2,5 is not a range.
+    bool is_range() const { return count == (last - first) / step + 1; }
+};
 
 struct Launcher {
     enum class Kind {
-        alone,  // This includes a batch script that does not call srun.
+        alone,  // This includes a batch script or an interactive shell that does not call srun.
         mpirun,
-        srun_pmix,
-        srun,  // Without PMI, the tasks cannot communicate.
+        hydra,  // This is MPICH's mpiexec, or another launcher that speaks its protocol.
+        pmix,   // This is srun --mpi=pmix, or another launcher that speaks PMIx.
+        srun,   // Without PMIx, the tasks cannot communicate.
     };
 
     Kind kind = Kind::alone;
     bool in_slurm_job = false;
 
-    // These fields describe an srun step without MPI. Under MPI, ask the Communicator instead.
+    // The process's place among those that the launcher started. A Communicator's launcher counts
+    // only the processes that it cannot reach, so under MPI it has one task.
     int task = 0;
     int tasks = 1;
     int local_task = 0;
     int local_tasks = 1;
+
     std::optional<int> local_gpus;
+    bool has_one_gpu_assigned = false;  // CUDA_VISIBLE_DEVICES has a single entry.
+    std::optional<ArrayTask> array;
 
-    // In a job array, this is the highest index of the submission.
-    std::optional<int> last_array_index;
+    bool is_chosen = false;  // The user named the launcher, and it was not detected.
+    int mpirun_process = 0;  // This is 0 unless mpirun is among this process's ancestors.
+    std::string warning;
 
-    bool has_mpi() const { return kind == Kind::mpirun || kind == Kind::srun_pmix; }
+    bool has_mpi() const { return kind != Kind::alone && kind != Kind::srun; }
 };
 
-Launcher detect_launcher();
+// The values of --launcher.
+enum class LauncherChoice { automatic, none, mpi, slurm };
 
-std::string host_name();
+// Throws an InputError if the choice is impossible, or if the process's part cannot be told.
+Launcher detect_launcher(LauncherChoice choice);
 
 }  // namespace raymill

@@ -16,6 +16,7 @@ constexpr const char* kHeaderFile = "dataset.json";
 constexpr const char* kJournalFolder = "journals";
 constexpr const char* kListFolder = "lists";
 constexpr const char* kTarFolder = "tars";
+constexpr const char* kSharingToken = "shared";  // It exists only as a temporary.
 
 // Everything that is needed to locate a dataset's files.
 struct Layout {

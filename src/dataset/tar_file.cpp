@@ -64,7 +64,7 @@ void append_tar_end(std::string& tar) { tar.append(2 * kBlock, '\0'); }
 TarWriter::TarWriter(fs::path final, const std::string& worker)
     : final_(std::move(final)),
       temporary_(temporary_path(final_, worker)),
-      file_(temporary_, DiskFile::Mode::create) {}
+      file_(temporary_, DiskFile::Mode::temporary) {}
 
 std::uint64_t TarWriter::add(const std::string& name, std::string_view bytes) {
     if (size_ == 0) std::tie(first_name_, first_size_) = std::pair(name, bytes.size());
@@ -85,15 +85,16 @@ std::uint32_t TarWriter::close() {
     file_.write(tar_header(first_name_, first_size_, owner_for(hash_)));
     file_.sync();
     file_.close();
-    return digest_of(owner_for(hash_), size_ + 2 * kBlock);
+    return digest_ = digest_of(owner_for(hash_), size_ + 2 * kBlock);
 }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): it moves the file
-void TarWriter::publish() {
-    // Rename directly, because the second sync in ::publish would give another writer time to
-    // replace the tar.
-    if (rename(temporary_.c_str(), final_.c_str()) != 0) publish_or_find(temporary_, final_);
+bool TarWriter::publish(std::optional<std::uint32_t> replaced) const {
+    // The claim is named like the temporary of a worker older than any, so that a sweep removes it.
+    const fs::path claim =
+        temporary_path(final_, replaced ? fmt::format("0-after-{}", *replaced) : "0-first");
+    replace_exclusively(temporary_, claim, final_, [&] { return read_digest(final_) == replaced; });
     sync_folder(final_.parent_path());
+    return read_digest(final_) == digest_;
 }
 
 std::vector<TarMember> list_members(const DiskFile& tar) {
@@ -111,10 +112,18 @@ std::vector<TarMember> list_members(const DiskFile& tar) {
 }
 
 std::optional<std::uint32_t> read_digest(const fs::path& tar) {
-    if (!fs::exists(tar)) return std::nullopt;
-    const std::string header = DiskFile(tar, DiskFile::Mode::read).read_at(0, kBlock);
-    if (header.size() < kBlock) return std::nullopt;
-    return digest_of(owner_in(header), fs::file_size(tar));
+    constexpr int kMostTries = 8;
+    for (int tries = 1; fs::exists(tar); ++tries) {
+        try {
+            const DiskFile file(tar, DiskFile::Mode::read);
+            const std::string header = file.read_at(0, kBlock);
+            if (header.size() < kBlock) break;
+            return digest_of(owner_in(header), file.size());
+        } catch (const StaleFile&) {
+            if (tries == kMostTries) throw;
+        }
+    }
+    return std::nullopt;
 }
 
 bool is_intact(const fs::path& tar) {

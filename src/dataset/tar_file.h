@@ -29,14 +29,16 @@ class TarWriter {
 
     const std::filesystem::path& temporary() const { return temporary_; }
 
-    // Durably renames the closed file to its final name.
-    void publish();
+    // Durably gives the closed file its final name, in place of the version that has the digest
+    // `replaced`. Returns false if another process has replaced that version first.
+    bool publish(std::optional<std::uint32_t> replaced) const;
 
   private:
     std::filesystem::path final_, temporary_;
     DiskFile file_;
     std::string unwritten_, first_name_;
     std::uint64_t first_size_ = 0, size_ = 0, hash_ = 0;
+    std::uint32_t digest_ = 0;
 };
 
 struct TarMember {

@@ -23,12 +23,8 @@ enum class Answer { loaded, refused, materials_refused, out_of_memory };
 
 struct TimedOut : std::exception {};
 
-// Returns the limit that is then in force.
-std::uint64_t limit_memory(std::uint64_t bytes) {
-    if (bytes == 0)
-        bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) / 4 * 3;
-    rlimit limit{};
-    getrlimit(RLIMIT_DATA, &limit);
+// Sets a limit that is no higher than the inherited one, and returns it.
+std::uint64_t limit_memory(rlimit limit, std::uint64_t bytes) {
     limit.rlim_cur = std::min(limit.rlim_cur, bytes);
     // A sanitizer's shadow memory alone is beyond any such limit.
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
@@ -43,19 +39,22 @@ std::uint64_t limit_memory(std::uint64_t bytes) {
 struct LoaderProcess::LoadFailure {
     std::string cause;
     bool was_killed = false;
+    bool is_over_limit = false;
 };
 
-LoadedFile LoaderProcess::load(LoadRequest request, const StopCheck& is_stopping) {
+LoadedFile LoaderProcess::load(LoadRequest request, std::uint64_t most_bytes,
+                               const StopCheck& is_stopping) {
     // A process may have been harmed by an earlier file, and a kill may come from outside. So a
     // file is blamed only for what it does to a new process, and for a kill only if it is the
     // second.
     for (int kills = 0;;) {
         const bool is_new = !child_;
-        auto result = attempt(request, is_stopping);
+        auto result = attempt(request, most_bytes, is_stopping);
         if (auto* file = std::get_if<LoadedFile>(&result)) return std::move(*file);
         child_.reset();
         if (is_stopping()) throw Interrupted();
         const LoadFailure& failure = std::get<LoadFailure>(result);
+        if (is_new && failure.is_over_limit) throw OverMemoryLimit(failure.cause);
         if (is_new && !failure.was_killed) throw MaterialError(failure.cause);
         if (is_new && ++kills == 2) throw LoaderKilled(failure.cause);
     }
@@ -66,10 +65,9 @@ void LoaderProcess::start(const StopCheck& is_stopping) {
         child_.emplace(program_, std::vector<std::string>{kLoaderCommand});
         std::string version;
         try {
-            SocketArchive(child_->socket(), SocketArchive::Direction::out)(limits_.bytes);
             SocketArchive(child_->socket(), SocketArchive::Direction::in, [&] {
                 if (is_stopping()) throw Interrupted();
-            })(limits_.bytes, version);
+            })(version);
             if (version == kVersion) return;
             child_.reset();
             throw RunError(fmt::format(
@@ -83,32 +81,35 @@ void LoaderProcess::start(const StopCheck& is_stopping) {
 }
 
 std::variant<LoadedFile, LoaderProcess::LoadFailure> LoaderProcess::attempt(
-    LoadRequest& request, const StopCheck& is_stopping) {
+    LoadRequest& request, std::uint64_t most_bytes, const StopCheck& is_stopping) {
     if (!child_) start(is_stopping);
     WakingClock clock;
     SocketArchive out(child_->socket(), SocketArchive::Direction::out);
     SocketArchive in(child_->socket(), SocketArchive::Direction::in, [&] {
         if (is_stopping()) throw Interrupted();
-        if (clock.now() > limits_.seconds) throw TimedOut();
+        if (clock.now() > most_seconds_) throw TimedOut();
     });
     try {
+        out(most_bytes);
         pass(out, request);
         Answer answer{};
         std::string cause;
-        in(answer, cause);
+        in(answer, cause, most_bytes);
         if (answer == Answer::refused) throw InputError(cause);
         if (answer == Answer::materials_refused) throw MaterialError(cause);
         if (answer == Answer::out_of_memory)
-            return LoadFailure{fmt::format(
-                "does not fit in memory: loading it takes more than {} MiB (--load-memory)",
-                limits_.bytes >> 20)};
+            return LoadFailure{
+                fmt::format(
+                    "does not fit in memory: loading it takes more than {} MiB (--load-memory)",
+                    most_bytes >> 20),
+                false, true};
         LoadedFile file;
         const ProfileRange range("receive file");
         pass(in, request.kind, file);
         return file;
     } catch (const TimedOut&) {
         return LoadFailure{
-            fmt::format("was still loading after {:g} s (--load-timeout)", limits_.seconds)};
+            fmt::format("was still loading after {:g} s (--load-timeout)", most_seconds_)};
     } catch (const std::bad_alloc&) {
         return LoadFailure{"does not fit in memory"};
     } catch (const std::length_error&) {
@@ -132,12 +133,14 @@ void serve_loads() {
     setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &buffer_bytes, sizeof(buffer_bytes));
     SocketArchive in(socket, SocketArchive::Direction::in);
     SocketArchive out(socket, SocketArchive::Direction::out);
-    std::uint64_t bytes = 0;
-    in(bytes);
-    bytes = limit_memory(bytes);
+    rlimit inherited{};
+    getrlimit(RLIMIT_DATA, &inherited);
     std::string version = kVersion;
-    out(bytes, version);
+    out(version);
     for (;;) {
+        std::uint64_t bytes = 0;
+        in(bytes);
+        bytes = limit_memory(inherited, bytes);
         LoadRequest request;
         pass(in, request);
         LoadedFile file;
@@ -157,7 +160,7 @@ void serve_loads() {
             answer = lacks_a_stack ? Answer::out_of_memory : Answer::refused;
             cause = error.what();
         }
-        out(answer, cause);
+        out(answer, cause, bytes);
         if (answer == Answer::loaded) pass(out, request.kind, file);
 
         // Return the memory to the system, because there is a loader for each core and most may be

@@ -14,12 +14,18 @@ constexpr const char* kLoaderCommand = "load-files";
 
 struct LoadLimits {
     double seconds = 600;
-    std::uint64_t bytes = 0;  // 0 for three quarters of the machine's memory
+    std::uint64_t bytes = 0;  // 0 for a default that suits the machine and the cgroup
+    unsigned ranks_on_node = 1;
 };
 
 // A loader process was killed twice over one file. Other loads that ran at the time may have used
 // up the memory, so the file is not yet known to be at fault.
 struct LoaderKilled : MaterialError {
+    using MaterialError::MaterialError;
+};
+
+// A file needs more memory than its load was allowed.
+struct OverMemoryLimit : MaterialError {
     using MaterialError::MaterialError;
 };
 
@@ -29,23 +35,23 @@ class LoaderProcess {
   public:
     using StopCheck = std::function<bool()>;
 
-    LoaderProcess(std::string program, LoadLimits limits)
-        : program_(std::move(program)), limits_(limits) {}
+    LoaderProcess(std::string program, double most_seconds)
+        : program_(std::move(program)), most_seconds_(most_seconds) {}
 
     // Throws an InputError with the cause if the file is to blame, and otherwise a RunError. A
     // crash or an exceeded limit is a MaterialError, since a texture may have caused it. Throws
     // Interrupted soon after `is_stopping` returns true, and must not be used again then.
-    LoadedFile load(LoadRequest request, const StopCheck& is_stopping);
+    LoadedFile load(LoadRequest request, std::uint64_t most_bytes, const StopCheck& is_stopping);
 
   private:
     struct LoadFailure;
 
     void start(const StopCheck& is_stopping);
-    std::variant<LoadedFile, LoadFailure> attempt(LoadRequest& request,
+    std::variant<LoadedFile, LoadFailure> attempt(LoadRequest& request, std::uint64_t most_bytes,
                                                   const StopCheck& is_stopping);
 
     std::string program_;
-    LoadLimits limits_;
+    double most_seconds_;
     std::optional<ChildProcess> child_;
 };
 

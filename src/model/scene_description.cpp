@@ -29,6 +29,21 @@ bool has_varying_files(const SceneDescription& scene) {
            (scene.environment.file && varies(*scene.environment.file));
 }
 
+void for_each_file(const SceneDescription& scene,
+                   const std::function<void(const InputFile&, bool is_bare)>& visit) {
+    const auto visit_textures = [&](const std::shared_ptr<const MaterialDescription>& material) {
+        if (!material) return;
+        for (const InputFile& file : material->textures) visit(file, false);
+    };
+    std::ranges::for_each(scene.materials, visit_textures);
+    for (const PlacedObject& placed : scene.objects) {
+        const ObjectDescription& object = *placed.description;
+        if (object.file) visit(*object.file, object.material.has_value());
+        visit_textures(object.material_overrides);
+    }
+    if (scene.environment.file) visit(*scene.environment.file, false);
+}
+
 SceneDescription fixed_part(const SceneDescription& scene) {
     SceneDescription fixed{.lights = scene.lights};
     for (const auto& material : scene.materials) {

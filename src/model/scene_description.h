@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -97,5 +98,9 @@ bool has_varying_files(const SceneDescription& scene);
 // Leaves out every file that a parameter names, and whatever needs such a file. What remains is the
 // part that every frame needs.
 SceneDescription fixed_part(const SceneDescription& scene);
+
+// Visits each file that the scene names. A mesh is bare if the job replaces its materials.
+void for_each_file(const SceneDescription& scene,
+                   const std::function<void(const InputFile&, bool is_bare)>& visit);
 
 }  // namespace raymill

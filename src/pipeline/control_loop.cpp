@@ -34,12 +34,22 @@ class WorkerRank {
         if (!report) return report;
         std::tie(report->is_stopping, report->has_ended) = state;
         report->is_stuck = is_stuck();
+        report->has_withdrawn = has_ended && pipeline.has_withdrawn();
         if (has_ended && !is_stuck()) {
             StageTimings& time = report->time = pipeline.stage_timings();
             time.awaiting_loads += context_.loading_seconds * static_cast<double>(time.devices);
         }
         if (!failure.empty()) report->failure = signed_by(context_.communicator, failure);
         return report;
+    }
+
+    // Returns the next message of the dispatch protocol, and serves the questions about files.
+    std::optional<Communicator::Message> receive(double now) const {
+        while (std::optional<Communicator::Message> message = context_.communicator.receive()) {
+            if (!context_.missing_files.take(*message)) return message;
+        }
+        context_.missing_files.poll(now);
+        return std::nullopt;
     }
 
     void apply(const Assignment& assignment) {
@@ -91,10 +101,20 @@ class RootRank {
                             shown_at);
         }
         progress.clear();
-        print_timings(watch.seconds());
-        Outcome outcome = worker_.has_dead_disk() ? Outcome() : conclude(watch.seconds());
+        const double seconds =
+            context_.starting_seconds + context_.loading_seconds + watch.seconds();
+        print_timings(seconds);
+        Outcome outcome = worker_.has_dead_disk() ? Outcome() : conclude(seconds);
+        if (outcome.code == ExitCode::stopped && dispatcher_.has_no_rank_left())
+            outcome = {ExitCode::run_failed,
+                       "no rank is left that can read the job's files; mend the mounts, and run "
+                       "the same command to resume"};
         if (!failure_.empty()) outcome = {ExitCode::run_failed, failure_};
         outcome.is_orderly = !is_any_stuck_ && lost_.empty() && dispatcher_.is_over();
+        if (!lost_.empty())
+            print_notice(
+                "warning: the launcher must now kill a silent rank, and may then return an exit "
+                "code of its own; raymill status tells whether the dataset is complete");
         for (int rank = 1; rank < context_.communicator.size() && outcome.is_orderly; ++rank)
             context_.communicator.send(
                 rank, Assignment{.exit_code = static_cast<int>(outcome.code)}.to_text());
@@ -105,7 +125,7 @@ class RootRank {
     void step() {
         const double now = clock_.now();
         if (const std::optional<RankStatus> own = worker_.report(now)) take(0, *own, now);
-        while (const std::optional<Communicator::Message> message = context_.communicator.receive())
+        while (const std::optional<Communicator::Message> message = worker_.receive(now))
             take(message->sender, RankStatus::parse(message->text), now);
         for (const auto& [rank, assignment] : dispatcher_.assignments(now)) {
             if (rank == 0) {
@@ -119,8 +139,9 @@ class RootRank {
             if (std::binary_search(before.begin(), before.end(), rank)) continue;
             context_.log.say(
                 fmt::format("warning: rank {} has been silent for {:g} s (--timeout), so its "
-                            "frames go to the other ranks",
-                            rank, context_.timeout_seconds));
+                            "frames go to the other ranks; its host is {}",
+                            rank, context_.timeout_seconds,
+                            context_.bindings[static_cast<std::size_t>(rank)].host));
         }
     }
 
@@ -133,7 +154,6 @@ class RootRank {
     void print_timings(double seconds) const {
         const StageTimings time = dispatcher_.stage_timings();
         if (time.rays == 0 || context_.communicator.launched_rank() != 0) return;
-        seconds += context_.starting_seconds + context_.loading_seconds;
         print_notice(time.summary(context_.starting_seconds, seconds));
     }
 
@@ -173,8 +193,7 @@ Outcome run_worker_rank(const ControlContext& context) {
     WakingClock clock;
     for (double heard_at = 0;; worker.wait_for_next_poll()) {
         const double now = clock.now();
-        while (const std::optional<Communicator::Message> message =
-                   context.communicator.receive()) {
+        while (const std::optional<Communicator::Message> message = worker.receive(now)) {
             const Assignment assignment = Assignment::parse(message->text);
             if (assignment.exit_code >= 0) return {static_cast<ExitCode>(assignment.exit_code), ""};
             worker.apply(assignment);

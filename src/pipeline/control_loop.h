@@ -12,6 +12,8 @@ struct ControlContext {
     Communicator& communicator;
     Pipeline& pipeline;
     WorkQueue& work_queue;
+    MissingFiles& missing_files;
+    const std::vector<RankBinding>& bindings;
     Log& log;
     double timeout_seconds;
     double starting_seconds;

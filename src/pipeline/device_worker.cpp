@@ -69,7 +69,7 @@ void DeviceWorker::take(Renderer& renderer, FrameTask task) {
     if (task.error.empty() && task.scene.record != refused_) submit(renderer, task);
     if (task.error.empty() && task.scene.record == refused_) task.error = refusal_;
     if (task.error.empty()) return;
-    work_.log.say("failed: " + task.error);
+    work_.log.say("failed: " + task.error + (work_.names_host ? " (on " + worker_.host + ")" : ""));
     deliver({std::move(task.frame), nullptr, {}, worker_, std::move(task.error)});
 }
 

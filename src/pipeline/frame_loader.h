@@ -31,7 +31,7 @@ class FrameLoader {
           purpose_(purpose),
           planner_(job),
           requester_(cache, transient_files_recur),
-          sync_(cache) {}
+          sync_(cache, job.scene) {}
 
     // Plans the frame, and starts to load its files.
     PrefetchedFrame prefetch(std::uint64_t id);

@@ -137,7 +137,12 @@ void Pipeline::load_frames() {
     while (std::optional<PrefetchedFrame> prefetched = prefetched_.pop()) {
         if (work_.stop) return;
         const std::uint64_t bytes_before = work_.cache.statistics().delivered_bytes;
+        const std::shared_ptr<const SceneDescription> description = prefetched->planned.scene;
         FrameTask task = frame_loader_.load(std::move(*prefetched));
+        if (!task.error.empty() && task.is_new_scene && description) {
+            if (const auto loss = work_.missing_files.find_local_loss(*description, work_.stop))
+                return withdraw(*loss);
+        }
         const LoadedScene& scene = task.scene;
         if (task.error.empty())
             task.error = work_.ledger.objection(task.frame.variant, *scene.record,
@@ -153,6 +158,13 @@ void Pipeline::load_frames() {
         }
         loaded_.push(std::move(task), weight);
     }
+}
+
+void Pipeline::withdraw(const std::string& cause) {
+    work_.log.say(fmt::format("warning: rank {} on {} leaves its frames to the other ranks: {}",
+                              work_.rank, host_name(), cause));
+    has_withdrawn_ = true;
+    stop();
 }
 
 void Pipeline::encode_frames() {

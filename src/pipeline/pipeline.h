@@ -38,6 +38,9 @@ class Pipeline {
     // Returns the first failure, if there was one.
     std::string failure() const;
 
+    // Returns true if the pipeline has stopped because its host lacks a file that another has.
+    bool has_withdrawn() const { return has_withdrawn_; }
+
     // The timings are valid once the pipeline has ended.
     const StageTimings& stage_timings() const { return time_; }
 
@@ -51,6 +54,7 @@ class Pipeline {
     void run(std::deque<RendererThread>& devices);
     void prefetch_frames();
     void load_frames();
+    void withdraw(const std::string& cause);
     void encode_frames();
     void encode(RenderedFrame& rendered, StagedFrame& staged);
     void add_up_time();
@@ -73,6 +77,7 @@ class Pipeline {
     std::atomic<double> encoded_at_ = 0, committed_at_ = 0;  // when the last frame was, by clock_
     StageTimings time_;
     Stall stall_ = Stall::none;
+    std::atomic<bool> has_withdrawn_ = false;
     mutable std::mutex mutex_;  // for the failure
     std::string failure_;
     std::future<void> ended_;  // last, since its destructor waits for the threads

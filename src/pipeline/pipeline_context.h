@@ -6,6 +6,7 @@
 
 #include "pipeline/frame_loader.h"
 #include "pipeline/log.h"
+#include "pipeline/missing_files.h"
 #include "pipeline/output_plan.h"
 #include "schedule/work_queue.h"
 
@@ -21,10 +22,12 @@ struct PipelineContext {
     const OutputPlan& outputs;
     Store& store;
     InputLedger& ledger;
+    MissingFiles& missing_files;
     Log& log;
     std::atomic<bool>& stop;
     int rank;
     bool allows_changed_inputs;
+    bool names_host;  // in messages, because the run may have several
 
     bool is_stream() const { return dataset.empty(); }
 };

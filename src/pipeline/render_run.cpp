@@ -2,26 +2,34 @@
 
 #include <fmt/core.h>
 
+#include "base/cgroup.h"
 #include "base/large_array.h"
-#include "base/memory_limit.h"
 #include "base/text.h"
 #include "dataset/write/frame_store.h"
 #include "dataset/write/tar_store.h"
+#include "pipeline/agreement.h"
 #include "pipeline/control_loop.h"
 #include "pipeline/devices.h"
 #include "pipeline/fair_share.h"
+#include "pipeline/job_array.h"
 #include "pipeline/stop_signals.h"
 #include "pipeline/streamer.h"
 
 namespace raymill {
 namespace {
 
+JobRequest with_ranks_on_node(JobRequest request, const Communicator& communicator) {
+    request.limits.ranks_on_node = static_cast<unsigned>(communicator.local_size());
+    return request;
+}
+
 class RenderRun {
   public:
     RenderRun(const RenderOptions& options, Communicator& communicator)
         : options_(options),
           communicator_(communicator),
-          cache_(open_cache(options.job, [this] { return stop_ || stop_was_signalled(); })) {}
+          cache_(open_cache(with_ranks_on_node(options.job, communicator),
+                            [this] { return stop_ || stop_was_signalled(); })) {}
     RenderRun(const RenderRun&) = delete;
     RenderRun& operator=(const RenderRun&) = delete;
     ~RenderRun() { stop_ = true; }
@@ -30,8 +38,8 @@ class RenderRun {
     Outcome run() {
         for (const auto step :
              {&RenderRun::read_job, &RenderRun::share_job, &RenderRun::find_devices,
-              &RenderRun::find_work, &RenderRun::open_devices, &RenderRun::open_output,
-              &RenderRun::start_pipeline}) {
+              &RenderRun::find_work, &RenderRun::open_devices, &RenderRun::compare_jobs,
+              &RenderRun::open_output, &RenderRun::compare_folders, &RenderRun::start_pipeline}) {
             Outcome outcome = together(communicator_, [&] { (this->*step)(); });
             if (outcome.failed()) return outcome;
         }
@@ -45,6 +53,8 @@ class RenderRun {
         const ControlContext context{communicator_,
                                      *pipeline_,
                                      *work_queue_,
+                                     *missing_files_,
+                                     bindings_,
                                      log_,
                                      options_.timeout_seconds,
                                      watch_.seconds() - loading_seconds_,
@@ -160,12 +170,19 @@ class RenderRun {
         if (job_.has_varying_files) release_large_blocks_when_freed();
     }
 
+    void compare_jobs() { require_same_job(communicator_, job_, fixed_scene_.get().hashes_by_key); }
+
+    void compare_folders() {
+        require_shared_folder(communicator_, options_.output);
+        const Launcher& launcher = communicator_.launcher();
+        constexpr double kMostSecondsBetweenTasks = 30;
+        if (launcher.tasks > launcher.local_tasks && !launcher.is_chosen)
+            await_other_host(options_.output,
+                             std::min(options_.timeout_seconds, kMostSecondsBetweenTasks));
+    }
+
     void open_output() {
-        if (streamer_) announce(streamer_->pending(), 0);
-        if (!resume_state_) return;
-        resume_state_->open(fixed_scene_.get().hashes_by_key, bindings_);
-        if (!resume_state_->pending().empty())
-            announce(resume_state_->pending(), resume_state_->done_before());
+        if (resume_state_) resume_state_->open(fixed_scene_.get().hashes_by_key, bindings_, cache_);
     }
 
     void announce(const FrameSet& pending, std::uint64_t done) const {
@@ -199,6 +216,9 @@ class RenderRun {
     }
 
     void start_pipeline() {
+        if (streamer_) announce(streamer_->pending(), 0);
+        if (resume_state_ && !resume_state_->pending().empty())
+            announce(resume_state_->pending(), resume_state_->done_before());
         if (streamer_)
             return start_pipeline_on(streamer_->order(), streamer_->work_queue(),
                                      streamer_->store());
@@ -222,9 +242,12 @@ class RenderRun {
     }
 
     void start_pipeline_on(const FrameOrder& order, WorkQueue& work_queue, Store& store) {
+        missing_files_.emplace(communicator_, bindings_);
         pipeline_.emplace(
-            PipelineContext{job_, dataset(), order, work_queue, cache_, *outputs_, store, ledger_,
-                            log_, stop_, communicator_.launched_rank(), options_.allow_mixed},
+            PipelineContext{
+                job_, dataset(), order, work_queue, cache_, *outputs_, store, ledger_,
+                *missing_files_, log_, stop_, communicator_.launched_rank(), options_.allow_mixed,
+                communicator_.launched_size() > communicator_.local_size() || options_.shard},
             devices_);
     }
 
@@ -243,6 +266,7 @@ class RenderRun {
     std::shared_future<StillScene> fixed_scene_;  // what all frames have in common
     std::vector<RankBinding> bindings_;
     InputLedger ledger_;
+    std::optional<MissingFiles> missing_files_;
     std::optional<ResumeState> resume_state_;
     std::deque<RendererThread> devices_;
     // A stream uses streamer_ instead of resume_state_, work_queue_ and store_.

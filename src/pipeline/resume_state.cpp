@@ -2,34 +2,26 @@
 
 #include <fmt/core.h>
 
+#include <thread>
+
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "dataset/journal/directory_scan.h"
+#include "dataset/journal/lost_journals.h"
 #include "dataset/journal/manifest.h"
+#include "dataset/journal/mixed_inputs.h"
 #include "pipeline/fault_isolation.h"
+#include "pipeline/job_array.h"
 #include "pipeline/log.h"
+#include "pipeline/optional_files.h"
 
 namespace raymill {
 
 Bundling bundling_of(const Layout& layout) {
     return layout.is_packed() ? Bundling{layout.frames_per_tar, false}
                               : Bundling{layout.order.frames_per_asset(), true};
-}
-
-Shard shard_of(const RenderOptions& options, const Launcher& launcher, const Job& job) {
-    if (options.shard) return in_context("--shard", [&] { return Shard::parse(*options.shard); });
-    // Tasks may split a job by --frames, but not if they would then share tar files.
-    if (!launcher.last_array_index || (options.job.frames && job.frames_per_tar == 0)) return {};
-    // Slurm cannot distinguish a whole array from a rerun of some of its indices, so the number of
-    // shards cannot be inferred.
-    throw InputError(
-        fmt::format("a task of a job array needs --shard. For an array of "
-                    "0-{}, add\n    --shard $SLURM_ARRAY_TASK_ID/{}\n"
-                    "and keep that count when you run some of its indices again. If each task has "
-                    "a job of its own, add --shard 0/1",
-                    *launcher.last_array_index, *launcher.last_array_index + 1));
 }
 
 ResumeState::ResumeState(const RenderOptions& options, const Job& job, const Launcher& launcher,
@@ -40,13 +32,15 @@ ResumeState::ResumeState(const RenderOptions& options, const Job& job, const Lau
       asked_(layout_.order.schedule_indices_of(select_frames(options.job.frames, job))),
       index_(index_journals(options.output, layout_)) {
     const Shard shard = shard_of(options, launcher, job);
-    const Shard task{static_cast<std::uint64_t>(launcher.task),
-                     static_cast<std::uint64_t>(launcher.tasks)};
+    restore_journals(index_);
+    check_array(launcher, shard);
+    task_ = {static_cast<std::uint64_t>(launcher.task), static_cast<std::uint64_t>(launcher.tasks)};
     const Bundling bundling = bundling_of(layout_);
-    is_part_ = shard.count * task.count > 1;
-    own_ = task.part_of(asked_ & shard.part_of(FrameSet::all(layout_.frames), bundling), bundling);
+    is_part_ = shard.count * task_.count > 1;
+    own_ = task_.part_of(asked_ & shard.part_of(FrameSet::all(layout_.frames), bundling), bundling);
 
     first_renderer_ = first_renderer();
+    frames_with_optional_objects_ = frames_with_optional_objects(job, index_);
     ledger.start(std::move(index_.inputs));
     if (!binding.taken.empty()) isolate_faults(binding, ledger);
     std::erase_if(index_.entries, [&](const JournalIndex::Entry& entry) {
@@ -55,6 +49,26 @@ ResumeState::ResumeState(const RenderOptions& options, const Job& job, const Lau
     deleted_ = forget_missing_frames(options.output, layout_, index_);
     pending_ = own_ - index_.schedule_indices(layout_.order, !options.retry_failed);
     index_ = {.journals = std::move(index_.journals)};
+}
+
+// The folder's own layout is used, since it may turn out to hold another job.
+void ResumeState::restore_journals(JournalIndex& index) const {
+    if (!std::filesystem::is_regular_file(options_.output / kHeaderFile)) return;
+    const Layout stored = read_layout(options_.output);
+    if (stored.frames_per_tar != layout_.frames_per_tar) return;
+    if (const std::uint64_t count = restore_lost_records(options_.output, stored, index))
+        print_notice(fmt::format("the journals lacked {}, which were rebuilt from the manifest",
+                                 count_of(count, "record")));
+}
+
+void ResumeState::check_array(const Launcher& launcher, Shard shard) const {
+    const auto is_untouched = [&](Shard other) {
+        const FrameSet part =
+            asked_ & other.part_of(FrameSet::all(layout_.frames), bundling_of(layout_));
+        return !part.empty() && (part & index_.schedule_indices(layout_.order, true)).empty();
+    };
+    const auto warning = check_array_covers_shards(launcher, shard, is_untouched);
+    if (warning && launcher.task == 0) print_notice("warning: " + *warning);
 }
 
 void ResumeState::isolate_faults(const RankBinding& binding, InputLedger& ledger) const {
@@ -95,7 +109,8 @@ std::optional<RendererVersion> ResumeState::first_renderer() const {
     return renderer;
 }
 
-void ResumeState::open(const InputHashes& inputs, const std::vector<RankBinding>& bindings) {
+void ResumeState::open(const InputHashes& inputs, const std::vector<RankBinding>& bindings,
+                       AssetCache& cache) {
     std::set<std::string> models;
     for (const RankBinding& binding : bindings) {
         if (binding.taken.empty()) models.insert("CPU");
@@ -110,6 +125,9 @@ void ResumeState::open(const InputHashes& inputs, const std::vector<RankBinding>
     }
     open_dataset(options_.output, job_,
                  {inputs, {*models.begin(), kVersion}, allows_mixed, first_renderer_});
+    in_context(options_.output.string(), [&] {
+        require_same_optional_files(job_, cache, index_, frames_with_optional_objects_);
+    });
     if (first_renderer_ && first_renderer_->build != kVersion && !pending_.empty()) {
         print_notice(
             fmt::format("warning: raymill {} started this dataset, and {} goes on with it; their "
@@ -121,23 +139,57 @@ void ResumeState::open(const InputHashes& inputs, const std::vector<RankBinding>
     void_records(options_.output, index_, deleted_);
 }
 
+// Another run may have replaced one of this run's tar files, and be about to record its frames.
+JournalIndex ResumeState::index_with_own_frames(std::uint64_t left) const {
+    constexpr int kMostTries = 6;
+    for (int tries = 1;; ++tries) {
+        JournalIndex index = index_journals(options_.output, layout_);
+        if (!layout_.is_packed() || tries == kMostTries ||
+            (own_ - index.schedule_indices(layout_.order, true)).size() <= left)
+            return index;
+        std::this_thread::sleep_for(std::chrono::milliseconds(25 << tries));
+    }
+}
+
+void ResumeState::review_mixed_inputs(const JournalIndex& index) const {
+    if (options_.allow_mixed) return accept_mixed_inputs(options_.output, index);
+    for (const MixedInput& input : find_mixed_inputs(index)) {
+        if (!input.is_accepted) print_notice("warning: " + input.describe() + kMixedInputRemedy);
+    }
+}
+
+std::string ResumeState::what_follows(bool merges, const JournalIndex& index) const {
+    if (merges) return "see " + (options_.output / manifest_name(0)).string();
+    const std::string rule = "the last shard to finish writes the manifest";
+    if (task_.count == 1 || !(index.schedule_indices(layout_.order, true) - own_).empty())
+        return rule;
+    return fmt::format(
+        "{}. This was the part of task {} of {}; if the other tasks do not render to this folder, "
+        "add --launcher none",
+        rule, task_.index, task_.count);
+}
+
 Outcome ResumeState::conclude(std::uint64_t finished, double seconds) const {
     // Each shard syncs its journal before it reads the others, so the last shard to end sees them
     // all.
-    JournalIndex index = index_journals(options_.output, layout_);
+    const std::uint64_t left = pending_.size() - finished;
+    JournalIndex index = index_with_own_frames(left);
     const bool merges = !is_part_ || (asked_ - index.schedule_indices(layout_.order, true)).empty();
-    if (merges) index = merge_journals(options_.output, layout_, std::move(index));
+    if (merges) {
+        restore_journals(index);
+        index = merge_journals(options_.output, layout_, std::move(index));
+    }
+    if (merges || options_.allow_mixed) review_mixed_inputs(index);
     const std::string manifest = (options_.output / manifest_name(0)).string();
     const std::uint64_t missing = (own_ - index.schedule_indices(layout_.order, true)).size();
     const std::uint64_t failed =
         (own_ - index.schedule_indices(layout_.order, false)).size() - missing;
-    const std::uint64_t left = pending_.size() - finished;
     if (missing > left && layout_.is_packed()) {
-        throw RunError(fmt::format(
-            "{}: {} missing from the tar files: one was damaged, another run wrote it at the same "
-            "instant, or the ranks do not share this folder. Run the same command again to redo "
-            "these frames",
-            options_.output.string(), count_of(missing - left, "frame")));
+        throw RunError(
+            fmt::format("{}: {} missing from the tar files: one was damaged or removed while this "
+                        "run wrote the others. Run the same command again to redo "
+                        "these frames",
+                        options_.output.string(), count_of(missing - left, "frame")));
     }
     if (missing > left) {
         throw RunError(
@@ -155,8 +207,7 @@ Outcome ResumeState::conclude(std::uint64_t finished, double seconds) const {
                             failed, count_of(own_.size(), "frame"),
                             merges ? manifest : "raymill status")};
     }
-    const std::string next =
-        merges ? "see " + manifest : "the last shard to finish writes the manifest";
+    const std::string next = what_follows(merges, index);
     const double rate = static_cast<double>(finished) / seconds;
     print_notice(finished == 0 ? fmt::format("nothing to render: {} done before; {}",
                                              count_of(own_.size(), "frame"), next)

@@ -11,20 +11,18 @@ namespace raymill {
 
 Bundling bundling_of(const Layout& layout);
 
-// Throws an InputError for a bad --shard, or for an array task that names no shard or frames.
-Shard shard_of(const RenderOptions& options, const Launcher& launcher, const Job& job);
-
 // Works out which frames a run still has to render, and concludes the run afterwards. Only rank 0
 // has a ResumeState, and only rank 0 reads the journals.
 class ResumeState {
   public:
-    // Writes nothing to the dataset. Frames on which a GPU faulted are retried on the GPU in
-    // `binding`.
+    // Writes nothing to the dataset but journals that were lost. Frames on which a GPU faulted are
+    // retried on the GPU in `binding`.
     ResumeState(const RenderOptions& options, const Job& job, const Launcher& launcher,
                 const RankBinding& binding, InputLedger& ledger);
 
     // Creates the dataset, or checks that the existing dataset belongs to this job.
-    void open(const InputHashes& inputs, const std::vector<RankBinding>& bindings);
+    void open(const InputHashes& inputs, const std::vector<RankBinding>& bindings,
+              AssetCache& cache);
 
     const FrameSet& pending() const { return pending_; }
     std::uint64_t done_before() const { return own_.size() - pending_.size(); }
@@ -33,6 +31,11 @@ class ResumeState {
     Outcome conclude(std::uint64_t finished, double seconds) const;
 
   private:
+    void restore_journals(JournalIndex& index) const;
+    void check_array(const Launcher& launcher, Shard shard) const;
+    JournalIndex index_with_own_frames(std::uint64_t left) const;
+    void review_mixed_inputs(const JournalIndex& index) const;
+    std::string what_follows(bool merges, const JournalIndex& index) const;
     void isolate_faults(const RankBinding& binding, InputLedger& ledger) const;
     std::optional<RendererVersion> first_renderer() const;
 
@@ -40,12 +43,14 @@ class ResumeState {
     const Job& job_;
     Layout layout_;
     bool is_part_ = false;
+    Shard task_;
     // These hold schedule indices: `asked_` for all shards together, `own_` for this communicator's
     // part, and `pending_` for the frames of `own_` that remain to be rendered.
     FrameSet asked_, own_, pending_;
     JournalIndex index_;  // After construction, this holds only the list of journals.
     std::optional<RendererVersion> first_renderer_;
     std::vector<std::uint64_t> deleted_;
+    std::vector<JournalIndex::Entry> frames_with_optional_objects_;
 };
 
 }  // namespace raymill

@@ -4,6 +4,22 @@
 
 namespace raymill {
 
+namespace {
+
+// A pinned file's role leaves out its name, since a job may move to another folder.
+std::uint64_t role_of(const InputFile& file, bool is_bare) {
+    const std::uint64_t purpose = hash_bytes(file.key, is_bare ? 1 : 0);
+    return file.use == InputFile::Use::pinned ? purpose : hash_bytes(file.name, purpose);
+}
+
+}  // namespace
+
+SceneSync::SceneSync(AssetCache& cache, const SceneDescription& first) : cache_(cache) {
+    for_each_file(first, [&](const InputFile& file, bool is_bare) {
+        if (file.use == InputFile::Use::pinned) roles_in_header_.insert(role_of(file, is_bare));
+    });
+}
+
 LoadedScene SceneSync::load(const RequestedScene& requested) {
     const SceneDescription& description = *requested.description;
     materials_.resize(std::max(materials_.size(), requested.materials.size()));
@@ -145,9 +161,9 @@ void SceneSync::record_inputs() {
     std::set<std::string_view> seen;
     file_warnings_.clear();
     for (const auto& [file, hash, is_bare, warnings] : inputs()) {
-        if (file->use != InputFile::Use::pinned)
+        if (const std::uint64_t role = role_of(*file, is_bare); !roles_in_header_.contains(role))
             files->listed.push_back(
-                {file->name, hash_bytes(file->name, hash_bytes(file->key, is_bare ? 1 : 0)), hash});
+                {file->name, role, hash, file->use == InputFile::Use::pinned ? file->key : ""});
         // Files of two lists may have one name.
         if (files->hashes.try_emplace(file->name, hash).first->second != hash)
             files->hashes[file->name + " (" + file->key + ")"] = hash;
@@ -162,7 +178,7 @@ void SceneSync::record_inputs() {
 StillScene load_still_scene(SceneDescription description, AssetCache& cache) {
     const std::shared_ptr<const RequestedScene> requested =
         SceneRequester(cache).request(std::make_shared<SceneDescription>(std::move(description)));
-    SceneSync sync(cache);
+    SceneSync sync(cache, *requested->description);
     StillScene scene{sync.load(*requested), {}};
     for (const SceneSync::Input& input : sync.inputs())
         scene.hashes_by_key[input.file->key] = input.hash;

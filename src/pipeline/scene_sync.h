@@ -14,7 +14,9 @@ struct LoadedScene {
 // Edits one Scene to match description after description. Only what differs is touched.
 class SceneSync {
   public:
-    explicit SceneSync(AssetCache& cache) : cache_(cache) {}
+    // `first` is the scene of frame 0. dataset.json has the hashes of its pinned files, so they are
+    // not among a record's listed files.
+    SceneSync(AssetCache& cache, const SceneDescription& first);
 
     // Waits for the files. Throws an InputError for one that cannot be used, and can then go on
     // with the next scene.
@@ -52,6 +54,7 @@ class SceneSync {
     void record_inputs();
 
     AssetCache& cache_;
+    std::set<std::uint64_t> roles_in_header_;
     Scene scene_;
     std::vector<MaterialSlot> materials_;
     std::vector<ObjectSlot> objects_;  // by id

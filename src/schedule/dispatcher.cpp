@@ -32,7 +32,8 @@ void Dispatcher::receive(int rank, const RankStatus& report, double now) {
     // The frames of a lost rank have been reassigned, and count only when their new rank finishes
     // them.
     const FrameSet finished = sender.held & report.finished;
-    const FrameSet returned = (sender.held - finished) & report.returned;
+    const FrameSet returned =
+        report.has_withdrawn ? sender.held - finished : (sender.held - finished) & report.returned;
     sender.held = sender.held - finished - returned;
     if (!returned.empty()) returned_ = returned_ | returned;
     held_ -= finished.size() + returned.size();
@@ -53,6 +54,7 @@ Dispatcher::Assignments Dispatcher::assignments(double now) {
     if (now - watched_at_ >= kWatchSeconds) {
         watched_at_ = now;
         watch(now, assignments);
+        is_ending_ = is_ending_ || has_no_rank_left();
         if (!is_ending_ && unassigned() == 0) recall(now, assignments);
     }
     is_ending_ = is_ending_ || unassigned() + held_ == 0;
@@ -72,6 +74,8 @@ bool Dispatcher::is_over() const {
                return rank.last.has_ended || rank.is_lost;
            });
 }
+
+bool Dispatcher::has_no_rank_left() const { return std::ranges::none_of(ranks_, &Rank::is_active); }
 
 StageTimings Dispatcher::stage_timings() const {
     StageTimings total;

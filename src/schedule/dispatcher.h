@@ -6,8 +6,9 @@
 namespace raymill {
 
 // Rank 0's record of which rank renders which frames. The dispatcher grants whole bundles when
-// ranks ask, recalls unstarted frames when other ranks are idle, and reassigns the work of a silent
-// rank. It has no clock and sends nothing itself, so that a simulation can drive it.
+// ranks ask, recalls unstarted frames when other ranks are idle, and reassigns the work of a rank
+// that is silent or withdraws. It has no clock and sends nothing itself, so that a simulation can
+// drive it.
 class Dispatcher {
   public:
     using Assignments = std::vector<std::pair<int, Assignment>>;
@@ -24,6 +25,9 @@ class Dispatcher {
 
     std::vector<int> lost_ranks() const;
 
+    // Returns true if every rank is lost or has withdrawn.
+    bool has_no_rank_left() const;
+
     // Returns the summed timings of the ranks that have ended.
     StageTimings stage_timings() const;
     std::uint64_t rendered() const { return rendered_; }
@@ -37,7 +41,8 @@ class Dispatcher {
         double heard_at = 0, told_at = 0, granted_at = 0;
         bool is_lost = false, was_told_to_end = false;
 
-        bool is_settled() const { return !is_lost && last.assignments_seen == assignments_sent; }
+        bool is_active() const { return !is_lost && !last.has_withdrawn; }
+        bool is_settled() const { return is_active() && last.assignments_seen == assignments_sent; }
     };
 
     std::uint64_t unassigned() const { return returned_.size() + fresh_.size() - fresh_taken_; }

@@ -94,6 +94,11 @@ FrameSet FrameSet::operator-(const FrameSet& other) const {
     return rest;
 }
 
+std::string FrameSet::to_short_string() const {
+    const std::string text = to_string();
+    return text.size() <= 60 ? text : text.substr(0, text.rfind(',', 60)) + ",...";
+}
+
 void FrameSet::append(std::uint64_t first, std::uint64_t end) {
     if (first >= end) return;
     if (ranges_.empty() || first > ranges_.back().end) {

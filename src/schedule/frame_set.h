@@ -30,6 +30,9 @@ class FrameSet {
 
     std::string to_string() const;
 
+    // Returns the start of that text, for a message.
+    std::string to_short_string() const;
+
     // Adds [first, end) to the set. Calls must come in the order of `first`.
     void append(std::uint64_t first, std::uint64_t end);
 

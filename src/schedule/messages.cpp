@@ -11,7 +11,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageTimings, devices, gpus, rays, rendering,
                                    awaiting_encoders, awaiting_disk)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankStatus, assignments_seen, finished, returned, rendered,
                                    wanted, spare, is_idle, is_stopping, has_ended, is_stuck,
-                                   failure, time)
+                                   has_withdrawn, failure, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Assignment, granted, recall, end, exit_code)
 
 std::string RankStatus::to_text() const {

@@ -17,7 +17,8 @@ struct RankStatus {
 
     bool is_stopping = false;
     bool has_ended = false;
-    bool is_stuck = false;  // One of the rank's threads will never end.
+    bool is_stuck = false;       // One of the rank's threads will never end.
+    bool has_withdrawn = false;  // The rank has ended, and leaves its frames to the others.
     std::string failure;
     StageTimings time;  // This is set once the rank has ended.
 

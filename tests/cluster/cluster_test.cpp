@@ -60,7 +60,7 @@ TEST_CASE("shared GPUs, idle GPUs and a single core each give a warning with a l
         return fmt::format("{}", fmt::join(binding_warnings(bindings, launcher), "\n"));
     };
     const Launcher mpirun{.kind = Launcher::Kind::mpirun};
-    const Launcher pmix{.kind = Launcher::Kind::srun_pmix, .in_slurm_job = true};
+    const Launcher pmix{.kind = Launcher::Kind::pmix, .in_slurm_job = true};
     CHECK(warnings(bindings_for({{0}, {1}}), pmix) == "");
     CHECK(warnings(bindings_for({{0, 1, 2}}, "cuda:1"), {}) == "");
     CHECK(warnings(bindings_for({{0}, {0}}), pmix) ==

@@ -1,7 +1,9 @@
 // Stand-ins for the kernels. They check that what they are given is on the current GPU, and trace
 // the wave's paths on the CPU. A mesh whose metallic is 0.125 faults the GPU, and 0.375 hangs it.
 #include <bit>
+#include <cstdlib>
 #include <initializer_list>
+#include <string>
 
 #include "fake_cuda/runtime.h"
 #include "kernels/cuda/wavefront.h"
@@ -62,6 +64,11 @@ void accumulate(const WaveLaunch& launch, Sum* sums, const Add& add, const Write
 }
 
 }  // namespace
+
+int probe_kernels() {
+    const char* error = std::getenv("FAKE_CUDA_LOAD_ERROR");
+    return error != nullptr ? std::stoi(error) : 0;
+}
 
 void launch_camera(const WaveLaunch& launch) { check_launch(launch); }
 

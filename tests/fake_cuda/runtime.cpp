@@ -44,6 +44,7 @@ std::vector<std::size_t> visible() {
     std::istringstream list(setting("CUDA_VISIBLE_DEVICES", "0,1,2,3,4,5,6,7"));
     for (std::string name; std::getline(list, name, ',');)
         gpus.push_back(std::stoul(name.starts_with("GPU-") ? name.substr(4, 8) : name));
+    if (!setting("FAKE_CUDA_MIG", "").empty()) gpus.resize(1);
     return gpus;
 }
 
@@ -125,8 +126,11 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
     const std::size_t gpu = visible().at(static_cast<std::size_t>(ordinal));
     *properties = {};
     properties->uuid.bytes[3] = static_cast<char>(gpu);
+    properties->major = 7;
+    properties->minor = 5;
     properties->totalGlobalMem = total_bytes();
-    (gpu == 7 ? setting("FAKE_CUDA_MODEL", "Fake") : "Fake").copy(properties->name, 64);
+    (gpu == 7 ? setting("FAKE_CUDA_MODEL", "Fake") : setting("FAKE_CUDA_MIG", "Fake"))
+        .copy(properties->name, 64);
     return cudaSuccess;
 }
 

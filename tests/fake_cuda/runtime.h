@@ -5,6 +5,8 @@
 //     FAKE_CUDA_LOG          gets a line "<rank> <GPU>" for each GPU that a process touches
 //     FAKE_CUDA_MEMORY       the MiB of each GPU
 //     FAKE_CUDA_MODEL        the name of GPU 7
+//     FAKE_CUDA_MIG          a name for MIG slices, of which a process sees only its first
+//     FAKE_CUDA_LOAD_ERROR   the error with which loading a kernel fails
 //     FAKE_CUDA_FAIL         "<GPU> <error> <waits>": that GPU fails for good after so many waits
 #pragma once
 

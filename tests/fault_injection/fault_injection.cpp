@@ -14,6 +14,9 @@
 //     full     from then on, there is no space
 //     hang     from then on, the disk does not answer
 //     freeze   SIGSTOP
+//
+// A file below the folder FAULT_NFS fails with ESTALE once it is removed or replaced, as it
+// does when another host does that.
 #include <dlfcn.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -94,6 +97,16 @@ fs::path path_of(int descriptor) {
     return fs::read_symlink("/proc/self/fd/" + std::to_string(descriptor), ignored);
 }
 
+bool is_stale(int descriptor) {
+    static const bool is_nfs = !variable("FAULT_NFS").empty();
+    struct stat status {};
+    if (!is_nfs || !path_of(descriptor).string().starts_with(variable("FAULT_NFS")) ||
+        fstat(descriptor, &status) != 0 || status.st_nlink > 0)
+        return false;
+    errno = ESTALE;
+    return true;
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -119,18 +132,25 @@ extern "C" int access(const char* name, int mode) noexcept {
 extern "C" ssize_t write(int descriptor, const void* bytes, std::size_t count) {
     static auto* const real_write = real<decltype(write)>("write");
     const fs::path path = disk().folder.empty() ? "" : path_of(descriptor);
+    if (is_stale(descriptor)) return -1;
     if (!disk().holds(path)) return real_write(descriptor, bytes, count);
     const std::lock_guard lock(disk().mutex);
     disk().synced_sizes.try_emplace(path, lseek(descriptor, 0, SEEK_CUR));
     const bool is_full = disk().step([&] {
         if (disk().kind != "freeze") real_write(descriptor, bytes, count / 2);
     });
-    return is_full ? -1 : real_write(descriptor, bytes, count);
+    return is_full || is_stale(descriptor) ? -1 : real_write(descriptor, bytes, count);
+}
+
+extern "C" ssize_t pread(int descriptor, void* bytes, std::size_t count, off_t offset) {
+    static auto* const real_pread = real<decltype(pread)>("pread");
+    return is_stale(descriptor) ? -1 : real_pread(descriptor, bytes, count, offset);
 }
 
 // It does not really sync, which would only be slow.
 extern "C" int fsync(int descriptor) {
     const fs::path path = path_of(descriptor);
+    if (is_stale(descriptor)) return -1;
     if (!disk().holds(path)) return 0;
     const std::lock_guard lock(disk().mutex);
     disk().step([] {});

@@ -1,5 +1,5 @@
 #include "pipeline/fair_share.h"
-#include "base/memory_limit.h"
+#include "base/cgroup.h"
 #include "support/check.h"
 #include "support/files.h"
 
@@ -23,6 +23,24 @@ TEST_CASE(
     first.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "7000000\n");
     CHECK(memory_limit(first / "") == 7'000'000);
     CHECK(memory_limit(Scratch() / "") > 100'000'000);
+}
+
+TEST_CASE("a CPU quota is rounded up to whole cores, in either version of cgroups") {
+    const Scratch second;
+    second.write("proc/self/cgroup", "0::/pod/container\n");
+    second.write("sys/fs/cgroup/pod/container/cpu.max", "max 100000\n");
+    CHECK(cgroup_core_limit(second / "") == std::nullopt);
+    second.write("sys/fs/cgroup/pod/cpu.max", "250000 100000\n");
+    CHECK(cgroup_core_limit(second / "") == 3);
+
+    const Scratch first;
+    first.write("proc/self/cgroup", "9:cpu,cpuacct:/job\n4:cpuset:/other\n");
+    first.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+    first.write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+    CHECK(cgroup_core_limit(first / "") == std::nullopt);
+    first.write("sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "200000\n");
+    first.write("sys/fs/cgroup/cpu/job/cpu.cfs_period_us", "50000\n");
+    CHECK(cgroup_core_limit(first / "") == 4);
 }
 
 TEST_CASE("ranks divide their node's memory and cores, and a GPU that they share") {

@@ -73,8 +73,15 @@ std::vector<std::uint64_t> forget_missing_frames(const fs::path& dataset, const 
 
 void remove_stale_temporaries(const fs::path& dataset, const Layout& layout,
                               const JournalIndex& index) {
-    sweep(dataset, [](auto /*number*/, const Temporary& temporary) {
+    sweep(dataset, [&](auto /*number*/, const Temporary& temporary) {
         const std::string& final = temporary.final_name;
+        if (final == kSharingToken) {
+            // A live run needs its token for seconds.
+            std::error_code gone;
+            const fs::path token = temporary_path(dataset / final, temporary.worker);
+            return fs::last_write_time(token, gone) + std::chrono::minutes(10) <
+                   fs::file_time_type::clock::now();
+        }
         return final == kHeaderFile ||
                (final.starts_with("manifest.") && final.ends_with(".jsonl"));
     });

@@ -74,7 +74,8 @@ std::string InputLedger::objection(std::uint64_t variant, const SceneRecord& sce
             return each.error;
     }
     for (const ListedInput& input : scene.files->listed) {
-        if (!allows_changes && has_role(input.role) && !has({input.role, input.hash})) {
+        const std::uint64_t role = has_role(input.role) ? input.role : role_of_name(input.name);
+        if (!allows_changes && has_role(role) && !has({role, input.hash})) {
             return input.name +
                    ": has changed since other frames were rendered from it; restore it, or accept "
                    "both versions with --allow-mixed --retry-failed";

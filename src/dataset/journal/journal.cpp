@@ -37,7 +37,7 @@ class Indexer {
             read_lines(index_.journals[i].path, [&](const JournalLine& line) { take(line, i); });
 
         const auto is_void = [&](const Entry& entry) {
-            return void_ids_.contains(entry.id) &&
+            return index_.voided.contains(entry.id) &&
                    voids_.contains(address_of(index_.journals[entry.journal], entry.record_offset));
         };
         std::vector<Entry>& entries = index_.entries;
@@ -65,13 +65,15 @@ class Indexer {
                             journal,
                             line.kind == "failed" ? FrameStatus::failed : FrameStatus::ok});
         } else if (line.kind == "void") {
-            void_ids_.insert(line.id);
+            index_.voided.insert(line.id);
             voids_.emplace(line.text);
-        } else if (line.kind == "input") {
+        } else if (line.kind == "input" || line.kind == "accepted") {
             std::string_view rest = line.text;
             const auto name = parse_number<std::uint64_t>(take_word(rest));
             const auto contents = parse_number<std::uint64_t>(take_word(rest));
-            if (name && contents) index_.inputs.emplace_back(*name, *contents);
+            if (!name || !contents) return;
+            index_.inputs.emplace_back(*name, *contents);
+            if (line.kind == "accepted") index_.accepted_inputs.emplace(*name, *contents);
         } else if (line.kind == "fault") {
             index_.faults[line.id] = line.text;
         }
@@ -89,7 +91,6 @@ class Indexer {
     const Layout& layout_;
     JournalIndex index_;
     std::vector<Entry> stale_;
-    std::set<std::uint64_t> void_ids_;
     std::set<std::string> voids_;
     std::map<std::uint64_t, std::optional<std::uint32_t>> digests_;
 };

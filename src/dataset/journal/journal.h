@@ -1,6 +1,7 @@
 // Reads and indexes all journals of a dataset.
 #pragma once
 
+#include <set>
 #include <span>
 
 #include "dataset/journal/journal_lines.h"
@@ -33,7 +34,9 @@ struct JournalIndex {
 
     // The sorted ids of frames that were once done, but whose tar is gone or has another digest.
     std::vector<std::uint64_t> stale;
-    std::vector<InputMark> inputs;  // sorted
+    std::set<std::uint64_t> voided;  // These frames have had a record cancelled.
+    std::vector<InputMark> inputs;   // sorted
+    std::set<InputMark> accepted_inputs;
     std::map<std::uint64_t, std::string> faults;
 
     const Entry* find(std::uint64_t id) const;

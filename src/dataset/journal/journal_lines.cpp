@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <libdeflate.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "dataset/layout.h"
 
@@ -36,6 +37,8 @@ std::optional<JournalLine> parse_line(std::string_view line, std::uint64_t offse
 
 }  // namespace
 
+std::uint64_t role_of_name(std::string_view name) { return hash_bytes(name); }
+
 std::string journal_line(std::uint64_t id, FrameStatus status, std::string_view record) {
     return make_line(id, status == FrameStatus::ok ? "ok" : "failed", record);
 }
@@ -46,6 +49,10 @@ std::string packed_line(std::uint64_t id, std::uint32_t digest, std::string_view
 
 std::string input_line(std::uint64_t id, InputMark mark) {
     return make_line(id, "input", fmt::format("{} {}", mark.first, mark.second));
+}
+
+std::string accepted_line(InputMark mark) {
+    return make_line(0, "accepted", fmt::format("{} {}", mark.first, mark.second));
 }
 
 std::string void_line(std::uint64_t id, std::string_view address) {

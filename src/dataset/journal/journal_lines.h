@@ -8,7 +8,8 @@
 //     ok, failed   the frame's record
 //     ok@<digest>  the record of a frame in the tar file that has this digest
 //     void         cancels the record at "<journal> <offset>"
-//     input        "<name> <contents>": the hashes of a file that the frame uses
+//     input        "<role> <contents>": the hashes of a file that the frame uses
+//     accepted     the same hashes, of a version that --allow-mixed has let in
 //     fault        JSON that describes a GPU fault on the frame
 #pragma once
 
@@ -25,9 +26,13 @@ enum class FrameStatus : std::uint8_t { ok, failed };
 
 using InputMark = std::pair<std::uint64_t, std::uint64_t>;
 
+// A manifest does not say what a file was for, so a mark that is rebuilt from one has this role.
+std::uint64_t role_of_name(std::string_view name);
+
 std::string journal_line(std::uint64_t id, FrameStatus status, std::string_view record);
 std::string packed_line(std::uint64_t id, std::uint32_t digest, std::string_view record);
 std::string input_line(std::uint64_t id, InputMark mark);
+std::string accepted_line(InputMark mark);
 std::string void_line(std::uint64_t id, std::string_view address);
 std::string fault_line(std::uint64_t id, std::string_view text);
 

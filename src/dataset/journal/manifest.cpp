@@ -1,11 +1,7 @@
 #include "dataset/journal/manifest.h"
 
-#include <fstream>
-
 #include "base/error.h"
-#include "base/json.h"
 #include "dataset/journal/directory_scan.h"
-#include "dataset/tar_file.h"
 
 namespace raymill {
 namespace fs = std::filesystem;
@@ -33,7 +29,7 @@ std::vector<Entries> parts_of(const Layout& layout, const JournalIndex& index) {
 
 void write_records(const fs::path& path, const JournalIndex& index, Entries entries) {
     constexpr std::size_t kWriteBytes = 1 << 20;
-    DiskFile file(path, DiskFile::Mode::create);
+    DiskFile file(path, DiskFile::Mode::temporary);
     std::string lines;
     read_records(index, entries, [&](Entries /*batch*/, const std::vector<std::string>& records) {
         for (const std::string& record : records) {
@@ -66,17 +62,6 @@ bool write_manifests(const fs::path& dataset, const Layout& layout, const Journa
     return true;
 }
 
-std::string line_for(const std::string& record, const fs::path& dataset, const Layout& layout) {
-    const Json fields = Json::parse(record, nullptr, false);
-    if (!fields.contains("id") || !fields["id"].is_number_unsigned())
-        throw InputError("has a line that is not a frame's record");
-    const auto id = fields["id"].get<std::uint64_t>();
-    if (fields.value("status", Json()) != "ok")
-        return journal_line(id, FrameStatus::failed, record);
-    if (!layout.is_packed()) return journal_line(id, FrameStatus::ok, record);
-    return packed_line(id, read_digest(dataset / tar_path(layout.tar_of(id))).value_or(0), record);
-}
-
 }  // namespace
 
 JournalIndex merge_journals(const fs::path& dataset, const Layout& layout, JournalIndex index) {
@@ -88,38 +73,6 @@ JournalIndex merge_journals(const fs::path& dataset, const Layout& layout, Journ
     }
     remove_stale_temporaries(dataset, layout, index);
     return index;
-}
-
-bool has_lost_journals(const fs::path& dataset, const Layout& layout) {
-    const std::vector<std::string> names = manifest_names(layout.frames);
-    return list_journals(dataset).empty() &&
-           std::any_of(names.begin(), names.end(), [&](const std::string& name) {
-               return fs::exists(dataset / name) && fs::file_size(dataset / name) > 0;
-           });
-}
-
-void restore_journal(const fs::path& dataset, const Layout& layout) {
-    make_durable_folder(dataset, kJournalFolder);
-    const std::string worker = new_worker_id();
-    const fs::path path = dataset / kJournalFolder / (worker + std::string(kJournalSuffix));
-    const fs::path temporary = temporary_path(path, worker);
-    try {
-        DiskFile journal(temporary, DiskFile::Mode::create);
-        for (const std::string& name : manifest_names(layout.frames)) {
-            std::ifstream manifest(dataset / name);
-            for (std::string record; std::getline(manifest, record);)
-                journal.write(in_context((dataset / name).string(),
-                                         [&] { return line_for(record, dataset, layout); }));
-            if (!manifest.eof() && fs::exists(dataset / name))
-                throw RunError((dataset / name).string() + ": cannot be read");
-        }
-        journal.close();
-        publish(temporary, path);
-        sync_folder(path.parent_path());
-    } catch (const std::exception&) {
-        discard(temporary);
-        throw;
-    }
 }
 
 bool is_manifest_current(const fs::path& dataset, const Layout& layout, const JournalIndex& index) {

@@ -14,11 +14,4 @@ JournalIndex merge_journals(const std::filesystem::path& dataset, const Layout& 
 bool is_manifest_current(const std::filesystem::path& dataset, const Layout& layout,
                          const JournalIndex& index);
 
-// Returns true if the journals are gone, so that the manifest is the only copy of the records.
-bool has_lost_journals(const std::filesystem::path& dataset, const Layout& layout);
-
-// Rebuilds a journal from the manifest. If the manifest is damaged, this throws an InputError and
-// leaves no journal.
-void restore_journal(const std::filesystem::path& dataset, const Layout& layout);
-
 }  // namespace raymill

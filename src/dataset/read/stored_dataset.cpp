@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "dataset/header.h"
+#include "dataset/journal/lost_journals.h"
 #include "dataset/journal/manifest.h"
 
 namespace raymill {

@@ -11,7 +11,7 @@ FileRecord FrameStore::stage(std::uint64_t id, const Output& output, std::string
     ensure_folder(fs::path(record.path).parent_path());
     const fs::path temporary = temporary_path(dataset_ / record.path, worker_);
     try {
-        DiskFile file(temporary, DiskFile::Mode::create);
+        DiskFile file(temporary, DiskFile::Mode::temporary);
         file.write(bytes);
         file.start_sync();
         file.close();

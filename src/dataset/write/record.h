@@ -29,11 +29,12 @@ struct ObjectRecord {
     Affine to_world;
 };
 
-// A file that a parameter names.
+// A file that dataset.json has no hash of: a parameter names it, or frame 0 does not show it.
 struct ListedInput {
     std::string name;
     std::uint64_t role = 0;  // a hash of the name and of what the file is for
     std::uint64_t hash = 0;
+    std::string pinned_key;  // the job's key for the file, if the job itself names it
 };
 
 struct SceneInputs {

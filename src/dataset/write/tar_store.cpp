@@ -36,8 +36,13 @@ class EarlierTar {
   public:
     EarlierTar(const fs::path& path, const Layout& layout, std::uint64_t number) : layout_(layout) {
         if (!fs::exists(path)) return;
-        file_.emplace(path, DiskFile::Mode::read);
-        for (const TarMember& member : list_members(*file_)) {
+        std::vector<TarMember> members;
+        try {
+            members = list_members(file_.emplace(path, DiskFile::Mode::read));
+        } catch (const StaleFile&) {
+            was_replaced_ = true;
+        }
+        for (const TarMember& member : members) {
             members_.emplace(member.name, member);
             const auto id =
                 parse_number<std::uint64_t>(member.name.substr(0, member.name.find('.')));
@@ -58,14 +63,21 @@ class EarlierTar {
 
     void forget(std::uint64_t schedule_index) { schedule_indices_.erase(schedule_index); }
 
+    // On NFS, the frames cannot be read once another host has replaced the tar.
+    bool was_replaced() const { return was_replaced_; }
+
   private:
-    std::string bytes_of(const std::string& name) const {
-        return members_.contains(name)
-                   ? file_->read_at(members_.at(name).offset, members_.at(name).size)
-                   : "";
+    std::string bytes_of(const std::string& name) {
+        if (!members_.contains(name)) return "";
+        try {
+            return file_->read_at(members_.at(name).offset, members_.at(name).size);
+        } catch (const StaleFile&) {
+            was_replaced_ = true;
+            return "";
+        }
     }
 
-    std::optional<StagedFrame> read(std::uint64_t id) const {
+    std::optional<StagedFrame> read(std::uint64_t id) {
         StagedFrame frame{.id = id, .record = bytes_of(member_name(id, "json"))};
         const Sample sample = Sample::parse(frame.record, nullptr, false);
         for (const Output& output : layout_.outputs) {
@@ -83,6 +95,7 @@ class EarlierTar {
     std::optional<DiskFile> file_;
     std::map<std::string, TarMember> members_;
     std::set<std::uint64_t> schedule_indices_;
+    bool was_replaced_ = false;
 };
 
 }  // namespace
@@ -109,8 +122,10 @@ class TarStore::OpenTar {
         if (writer_) {
             carry_over(-1);
             std::uint32_t digest = writer_->close();
-            while (read_digest(store_.dataset_ / path_) != earlier_digest_) digest = write_again();
-            writer_->publish();
+            while (earlier_->was_replaced() || !writer_->publish(earlier_digest_)) {
+                if (versions_ == kMostRewrites) fail("other processes keep replacing it");
+                digest = write_again();
+            }
             for (const auto& [id, record] : records_) lines_ += packed_line(id, digest, record);
         }
         journal.append(lines_);
@@ -118,23 +133,29 @@ class TarStore::OpenTar {
     }
 
   private:
+    static constexpr int kMostRewrites = 1000;
+
+    [[noreturn]] void fail(const std::string& cause) const {
+        throw RunError((store_.dataset_ / path_).string() + ": cannot write: " + cause);
+    }
+
     void read_earlier() {
         earlier_digest_ = read_digest(store_.dataset_ / path_);
         earlier_.emplace(store_.dataset_ / path_, store_.layout_, number_);
     }
 
     // Rewrites the tar to include the frames of another process that has written it in the
-    // meantime. Without locks, there remains an instant in which one process can replace the
-    // other's tar. The other's records then no longer match the digest, and do not count.
+    // meantime.
     std::uint32_t write_again() {
         EarlierTar own(writer_->temporary(), store_.layout_, number_);
-        writer_.reset();
+        const std::unique_ptr<TarWriter> first_version = std::move(writer_);
         records_.clear();
         read_earlier();
         while (const std::optional<StagedFrame> frame = own.take_below(-1))
             write_at(store_.layout_.order.schedule_index_of(frame->id), *frame);
         carry_over(-1);
-        return writer_.value().close();
+        if (!writer_) fail("its temporary file was removed");
+        return writer_->close();
     }
 
     void write_at(std::uint64_t schedule_index, const StagedFrame& frame) {
@@ -165,7 +186,8 @@ class TarStore::OpenTar {
     void write(const StagedFrame& frame) {
         if (!writer_) {
             make_durable_folder(store_.dataset_, fs::path(path_).parent_path());
-            writer_.emplace(store_.dataset_ / path_, store_.worker_);
+            writer_ = std::make_unique<TarWriter>(
+                store_.dataset_ / path_, store_.worker_ + '-' + std::to_string(versions_++));
         }
         SplitRecord split(frame.record);
         Sample& sample = split.tail;
@@ -188,7 +210,8 @@ class TarStore::OpenTar {
     std::uint64_t number_;
     std::optional<std::uint32_t> earlier_digest_;
     std::optional<EarlierTar> earlier_;
-    std::optional<TarWriter> writer_;
+    std::unique_ptr<TarWriter> writer_;
+    int versions_ = 0;
     std::map<std::uint64_t, StagedFrame> waiting_;
     std::uint64_t written_ = 0;
     Sample worker_;

@@ -66,6 +66,22 @@ struct ReadbackSlot {
     std::vector<std::size_t> starts;  // the offset of each image, and then the end
 };
 
+// Without this check, a GPU that the build does not support would fail only at the first frame,
+// after the dataset has been started in its name.
+void require_kernels(const cudaDeviceProp& gpu) {
+    const auto result = static_cast<cudaError_t>(probe_kernels());
+    const bool lacks_code =
+        result == cudaErrorNoKernelImageForDevice || result == cudaErrorUnsupportedPtxVersion ||
+        result == cudaErrorInvalidDeviceFunction || result == cudaErrorJitCompilerNotFound ||
+        result == cudaErrorJitCompilationDisabled || result == cudaErrorInvalidPtx;
+    if (!lacks_code) return check_cuda(result, "cannot load the kernels");
+    throw RunError(fmt::format(
+        "this raymill has no machine code for the {0} (sm_{1}{2}), and the driver cannot make it: "
+        "{3} (CUDA error {4}). Build raymill with -DCMAKE_CUDA_ARCHITECTURES={1}{2}{5}",
+        gpu.name, gpu.major, gpu.minor, cudaGetErrorString(result), static_cast<int>(result),
+        result == cudaErrorUnsupportedPtxVersion ? ", or update the driver" : ""));
+}
+
 class CudaRenderer : public Renderer {
   public:
     explicit CudaRenderer(const CudaOptions& options)
@@ -74,7 +90,9 @@ class CudaRenderer : public Renderer {
           budget_{options.memory_bytes > 0 ? options.memory_bytes : GpuBudget::kNoCap},
           memory_at_start_(std::min(budget_.cap, free_gpu_bytes())),
           scenes_(budget_, std::min(kMostIdleBytes, room() / 16)),
-          tracer_(static_cast<uint32_t>(properties_.multiProcessorCount), budget_, heartbeat) {}
+          tracer_(static_cast<uint32_t>(properties_.multiProcessorCount), budget_, heartbeat) {
+        require_kernels(properties_);
+    }
 
     DeviceIdentity identity() const override {
         return {"GPU-" + uuid_of(properties_).substr(0, 8), properties_.name};

@@ -1,0 +1,22 @@
+// Checks, before the first frame, that the processes of a run see the same job and the same folder.
+#pragma once
+
+#include "cluster/communicator.h"
+#include "dataset/header.h"
+
+namespace raymill {
+
+// Every rank must call this. It throws an InputError on a rank whose job or whose fixed input files
+// differ from those of rank 0.
+void require_same_job(Communicator& communicator, const Job& job, const InputHashes& inputs);
+
+// Every rank must call this, once rank 0 has created the folder. It throws a RunError on a rank
+// that cannot see a file which rank 0 has just written there.
+void require_shared_folder(Communicator& communicator, const std::filesystem::path& dataset);
+
+// This is for tasks on several hosts that cannot communicate. Each leaves its host's name in the
+// folder. One that writes to a disk of its own host then waits for the name of another host, and
+// throws a RunError if none comes.
+void await_other_host(const std::filesystem::path& dataset, double seconds);
+
+}  // namespace raymill
