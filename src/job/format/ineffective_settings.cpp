@@ -55,13 +55,44 @@ void check_materials(const CompiledJob& compiled, Warnings& warnings) {
     }
 }
 
+// A transforms file may give its lens under keys that raymill does not know.
+void check_camera_files(const CompiledJob& compiled, Warnings& warnings) {
+    const JobNode camera = compiled.root()["scene"]["camera"];
+    if (camera.has("fov_x") || camera.has("K") || camera.has("model") ||
+        may_vary(compiled, "camera", "fov_x") || may_vary(compiled, "camera", "K"))
+        return;
+    for (const ViewSampler& sampler : compiled.samplers) {
+        if (const std::optional<JobNode> frame = sampler.file_frame_without_lens())
+            warnings.push_back(
+                frame->where() +
+                R"(: has no "fl_x", "camera_angle_x" or "x_fov", so it gets the default lens; add one of those, or give the view set "fov_x")");
+    }
+}
+
+void check_panoramas(const Job& job, Warnings& warnings) {
+    const JobNode outputs = job.compiled->root()["outputs"];
+    if (!outputs.has("depth") || outputs["depth"].json().empty()) return;
+    FrameValues frame(job);
+    frame.go_to(0);
+    CameraValues values = frame.camera_values();
+    for (values.view_set = 0; values.view_set < job.view_sets.size(); ++values.view_set) {
+        if (values.camera(job, {}).lens.model != Projection::equirectangular) continue;
+        warnings.push_back(
+            outputs["depth"].where() +
+            R"(: is z along the camera's axis, which is negative in the rear half of a panorama; use the "distance" pass instead)");
+        return;
+    }
+}
+
 }  // namespace
 
 Warnings find_ineffective_settings(const Job& job) {
     const CompiledJob& compiled = *job.compiled;
     Warnings warnings;
     check_camera(compiled, warnings);
+    check_camera_files(compiled, warnings);
     check_materials(compiled, warnings);
+    check_panoramas(job, warnings);
     if (job.render.background && job.scene.environment.visible &&
         !may_vary(compiled, "environment", "visible")) {
         warnings.push_back(compiled.root()["render"]["background"].where() +

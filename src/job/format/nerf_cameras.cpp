@@ -15,31 +15,93 @@
 namespace raymill {
 namespace {
 
+// These are the terms of nerfstudio's "distortion_params", in its order.
+constexpr std::array<std::string_view, 6> kDistortionTerms = {"k1", "k2", "k3", "k4", "p1", "p2"};
+
+// A file is refused if one of these keys of instant-ngp or nerfstudio is in effect.
+constexpr auto kUnsupportedKeys = std::to_array<std::array<const char*, 2>>({
+    {"is_fisheye", "raymill has no fisheye lens"},
+    {"fisheye_crop_radius", "raymill has no fisheye lens"},
+    {"ftheta_p0", "raymill has no f-theta lens"},
+    {"ftheta_p1", "raymill has no f-theta lens"},
+    {"ftheta_p2", "raymill has no f-theta lens"},
+    {"ftheta_p3", "raymill has no f-theta lens"},
+    {"ftheta_p4", "raymill has no f-theta lens"},
+    {"k5", "raymill reads only k1, k2, k3, p1 and p2 from a transforms file"},
+    {"k6", "raymill reads only k1, k2, k3, p1 and p2 from a transforms file"},
+    {"rolling_shutter", "raymill has no rolling shutter"},
+    {"equirectangular", R"(raymill has only the panorama that instant-ngp calls "latlong")"},
+    {"orthographic",
+     R"(raymill reads no such camera from a transforms file, but a view set takes "model")"},
+});
+
+bool is_in_effect(const Json& value) {
+    if (value.is_array()) return std::any_of(value.begin(), value.end(), is_in_effect);
+    return !value.is_null() && value != false && value != 0;
+}
+
+std::optional<JobNode> key_of(const JobNode& level, const std::string& key) {
+    if (level.has(key) && !level.json()[key].is_null()) return level[key];
+    return std::nullopt;
+}
+
+double number_in(const JobNode& node, double low = -kLargest, double high = kLargest) {
+    return check(rule::number(low, high), node.json(), node.path(), node.sources()).get<double>();
+}
+
+// Returns the focal length in pixels that a frame, or the top of the file, gives for the axis "x"
+// or "y" of `size` pixels. Returns 0 if it gives none.
+double focal_length_in(const JobNode& level, const std::string& axis, double size) {
+    const auto of_angle = [&](double radians) { return size / 2 / std::tan(radians / 2); };
+    std::optional<JobNode> given = key_of(level, "fl_" + axis);
+    double pixels = given ? number_in(*given, 1e-6) : 0;
+    if (!given) {
+        given = key_of(level, "camera_angle_" + axis);
+        if (given) pixels = of_angle(number_in(*given, 1e-5, 3.14));
+    }
+    const std::optional<JobNode> fov = key_of(level, axis + "_fov");
+    if (!fov) return pixels;
+    const double by_fov = of_angle(number_in(*fov, 0.001, 179.9) * std::numbers::pi / 180);
+    if (!given) return by_fov;
+    // instant-ngp would take this key and nerfstudio the other, so neither can be preferred.
+    if (std::abs(by_fov / pixels - 1) > 1e-3)
+        fov->fail(fmt::format(
+            R"(gives a focal length of {:.6g} pixels, but "{}" gives {:.6g}; remove one of them)",
+            by_fov, given->key(), pixels));
+    return pixels;
+}
+
 // Looks up a key in a frame, and falls back to the top level of the file.
 struct NerfFrame {
     JobNode frame, top;
 
     std::optional<JobNode> find(const char* key) const {
-        if (frame.has(key) && !frame.json()[key].is_null()) return frame[key];
-        if (top.has(key) && !top.json()[key].is_null()) return top[key];
-        return std::nullopt;
+        const std::optional<JobNode> own = key_of(frame, key);
+        return own ? own : key_of(top, key);
     }
 
-    double number_or(const char* key, double fallback, double low = -kLargest,
-                     double high = kLargest) const {
+    double number_or(const char* key, double fallback, double low = -kLargest) const {
         const std::optional<JobNode> node = find(key);
-        return node ? check(rule::number(low, high), node->json(), node->path(), node->sources())
-                          .get<double>()
-                    : fallback;
+        return node ? number_in(*node, low) : fallback;
     }
 
-    // Returns the focal length in pixels for an image side of `size` pixels, or 0 if neither key is
-    // given.
-    double focal_length(const char* key, const char* angle_key, double size) const {
-        const double angle = number_or(angle_key, 0, 1e-5, 3.14);
-        const double by_angle = angle > 0 ? size / 2 / std::tan(angle / 2) : 0;
-        const bool has_own_angle = by_angle > 0 && frame.has(angle_key) && !frame.has(key);
-        return has_own_angle ? by_angle : number_or(key, by_angle, 1e-6);
+    double focal_length(const std::string& axis, double size) const {
+        const double own = focal_length_in(frame, axis, size);
+        return own > 0 ? own : focal_length_in(top, axis, size);
+    }
+
+    // As in nerfstudio, "distortion_params" beats the single terms beside it.
+    std::optional<JobNode> distortion_term(const std::string& name) const {
+        const auto index = std::ranges::find(kDistortionTerms, name) - kDistortionTerms.begin();
+        for (const JobNode* level : {&frame, &top}) {
+            if (const std::optional<JobNode> terms = key_of(*level, "distortion_params")) {
+                if (!terms->json().is_array() || terms->json().size() != kDistortionTerms.size())
+                    terms->fail("must be nerfstudio's six numbers: k1, k2, k3, k4, p1 and p2");
+                return terms->at(static_cast<std::size_t>(index));
+            }
+            if (std::optional<JobNode> term = key_of(*level, name)) return term;
+        }
+        return std::nullopt;
     }
 };
 
@@ -59,8 +121,8 @@ Json nerf_intrinsics(const NerfFrame& frame, const RenderSettings& render) {
     if (!frame.find("w") && std::abs(frame.number_or("cx", width / 2) / width - 0.5) > 0.2)
         frame.find("cx")->fail(fmt::format(
             R"(seems to be for another width than {}; add "w" and "h" to the file)", width));
-    double fx = frame.focal_length("fl_x", "camera_angle_x", width);
-    double fy = frame.focal_length("fl_y", "camera_angle_y", height);
+    double fx = frame.focal_length("x", width);
+    double fy = frame.focal_length("y", height);
     if (fx == 0 && fy == 0) return nullptr;
     if (fx == 0) fx = fy;
     if (fy == 0) fy = fx;
@@ -70,8 +132,14 @@ Json nerf_intrinsics(const NerfFrame& frame, const RenderSettings& render) {
 }
 
 Json nerf_lens(const NerfFrame& frame, const RenderSettings& render) {
-    if (const auto fisheye = frame.find("is_fisheye"); fisheye && fisheye->json() == true)
-        fisheye->fail("raymill has no fisheye lens");
+    for (const auto& [key, cause] : kUnsupportedKeys) {
+        if (const auto node = frame.find(key); node && is_in_effect(node->json()))
+            node->fail(std::string(cause) + "; remove the key to render without it");
+    }
+    if (const auto type = frame.find("camera_type"); type && type->json() != "perspective")
+        type->fail(R"(is not read; name the lens with "camera_model")");
+    if (const auto panorama = frame.find("latlong"); panorama && is_in_effect(panorama->json()))
+        return {{"model", "equirectangular"}};
     if (const auto model = frame.find("camera_model")) {
         check(rule::choice({"OPENCV", "PINHOLE", "SIMPLE_PINHOLE", "SIMPLE_RADIAL", "RADIAL",
                             "EQUIRECTANGULAR"}),
@@ -81,16 +149,23 @@ Json nerf_lens(const NerfFrame& frame, const RenderSettings& render) {
     Json lens = Json::object();
     if (Json matrix = nerf_intrinsics(frame, render); !matrix.is_null())
         lens = {{"model", "pinhole"}, {"K", std::move(matrix)}};
-    if (frame.number_or("k4", 0) != 0)
-        frame.find("k4")->fail("has no counterpart in OpenCV's lens model");
+    if (const auto k4 = frame.distortion_term("k4"); k4 && number_in(*k4) != 0)
+        k4->fail("this k4 has no counterpart in OpenCV's lens model; set it to 0");
     std::vector<double> distortion;
-    for (const char* key : {"k1", "k2", "p1", "p2", "k3"})
-        distortion.push_back(frame.number_or(key, 0));
+    for (const char* name : {"k1", "k2", "p1", "p2", "k3"}) {
+        const std::optional<JobNode> term = frame.distortion_term(name);
+        distortion.push_back(term ? number_in(*term) : 0);
+    }
     if (distortion != std::vector<double>(distortion.size())) lens["distortion"] = distortion;
     return lens;
 }
 
 Json nerf_pose(const JobNode& frame) {
+    for (const char* key : {"transform_matrix_start", "transform_matrix_end"}) {
+        const std::optional<JobNode> end = key_of(frame, key);
+        if (end && end->json() != frame.json().value("transform_matrix", Json()))
+            end->fail(R"(raymill has no moving camera; give just "transform_matrix")");
+    }
     if (!frame.has("transform_matrix")) frame.fail(R"(the key "transform_matrix" is missing)");
     const JobNode node = frame["transform_matrix"];
     Json rows = node.json();

@@ -96,6 +96,14 @@ bool ViewSampler::ignores(const std::string& camera_key) const {
            (is_scale && (node_->has("fov_x") || node_->has("K") || node_->has("ortho_width")));
 }
 
+std::optional<JobNode> ViewSampler::file_frame_without_lens() const {
+    if (!file_ || ignores("fov_x") || ignores("model")) return std::nullopt;
+    for (std::size_t i = 0; i < file_->size(); ++i) {
+        if (const JobNode frame = (*file_)[i]; !frame.has("model")) return frame;
+    }
+    return std::nullopt;
+}
+
 // Equal areas of a sphere have equal spans of azimuth and of the sine of the elevation.
 void ViewSampler::place_on_sphere(const FrameKeys& keys, Json& values) const {
     const auto index = static_cast<double>(keys.index);

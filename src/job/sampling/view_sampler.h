@@ -27,6 +27,10 @@ class ViewSampler {
     CameraDescription camera(const FrameKeys& keys, const JobNode& scene_camera,
                              const RenderSettings& render, const SubjectRadius& radius) const;
 
+    // Returns the first frame of the set's transforms file for which neither the file nor the set
+    // gives a lens.
+    std::optional<JobNode> file_frame_without_lens() const;
+
   private:
     struct Drawn {
         std::string key;
