@@ -46,13 +46,20 @@ class Checker : public nlohmann::json_sax<Json> {
     bool boolean(bool /*value*/) override { return true; }
     bool number_integer(std::int64_t /*value*/) override { return true; }
     bool number_unsigned(std::uint64_t /*value*/) override { return true; }
-    bool number_float(double /*value*/, const std::string& /*text*/) override { return true; }
     bool string(std::string& /*value*/) override { return true; }
     bool binary(Json::binary_t& /*value*/) override { return true; }
     bool start_object(std::size_t /*size*/) override { return open(); }
     bool start_array(std::size_t /*size*/) override { return open(); }
     bool end_object() override { return close(); }
     bool end_array() override { return close(); }
+
+    // A double is exact up to 2^53. The next integer rounds down to 2^53, so a later check of the
+    // value cannot tell the two apart.
+    bool number_float(double value, const std::string& text) override {
+        if (value == 0x1p53 && parse_number<long double>(text) > 0x1p53L)
+            fail(position(), text + " cannot be held exactly; write it in digits alone");
+        return true;
+    }
 
     bool key(std::string& name) override {
         if (duplicates_ == DuplicateKeys::refuse && !keys_.back().insert(name).second) {
@@ -70,7 +77,14 @@ class Checker : public nlohmann::json_sax<Json> {
         const std::size_t dash = cause.find(" - ");
         cause.remove_prefix(dash != std::string_view::npos ? dash + 3 : cause.find("] ") + 2);
         if (cause.find("ill-formed UTF-8") != std::string_view::npos)
-            fail(read, "not valid UTF-8; save the file as UTF-8 or UTF-16");
+            fail(read,
+                 "not valid UTF-8; save the file as UTF-8, and not as Windows-1252, which Excel "
+                 "and Notepad call ANSI");
+        if (cause.find("after backslash") != std::string_view::npos ||
+            cause.find("must be followed by 4 hex digits") != std::string_view::npos)
+            fail(read,
+                 "not valid JSON: a backslash in a string must be doubled; in a path, write / "
+                 "instead");
         if (cause.starts_with("invalid literal") && read - 1 < text_.size() &&
             (text_[read - 1] & 0x80) != 0)
             fail(read,

@@ -68,7 +68,10 @@ std::uint64_t Job::stride_of(std::size_t axis) const {
 StoredSettings settings_of_stored_job(const Json& stored) {
     Sources sources;
     sources.add_file({}, "job");
-    const Json checked = check(job_rule(), stored, {}, sources);
+    // Release 0.2 accepted a few seeds beyond the limit, and those datasets must still open.
+    Json without_seed = stored;
+    if (stored.is_object()) without_seed.erase("seed");
+    const Json checked = check(job_rule(), without_seed, {}, sources);
     const JobNode root(checked, {}, sources);
     const RenderSettings render = read_render(root["render"]);
     return {render, read_outputs(root, render)};

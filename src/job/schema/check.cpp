@@ -54,8 +54,15 @@ class Checker {
     Json number() const {
         const auto number = value_.get<double>();
         require(number >= rule_.low && number <= rule_.high);
-        if (rule_.kind == Kind::number || value_.is_number_integer()) return value_;
-        require(number == std::floor(number) && number <= 0x1p53);
+        if (rule_.kind == Kind::number) return value_;
+        // As a double, an integer just beyond a large limit rounds to that limit.
+        if (value_.is_number_unsigned())
+            require(value_.get<std::uint64_t>() <= static_cast<std::uint64_t>(rule_.high));
+        if (value_.is_number_integer()) return value_;
+        require(number == std::floor(number));
+        if (number > 0x1p53)
+            sources_.fail(path_, "must be written in digits alone, since " + brief(value_) +
+                                     " with a point or an exponent is not exact");
         return static_cast<std::int64_t>(number);
     }
 

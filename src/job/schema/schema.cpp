@@ -10,6 +10,7 @@ using Schema = nlohmann::ordered_json;
 Schema schema_of(const Rule& rule);
 
 Schema bound(double value) {
+    if (value == 0x1p63) return static_cast<std::uint64_t>(value);  // The limit of a seed is exact.
     const bool is_whole = value == std::floor(value) && std::abs(value) < 0x1p53;
     return is_whole ? Schema(static_cast<std::int64_t>(value)) : Schema(value);
 }
