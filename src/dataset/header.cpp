@@ -91,6 +91,22 @@ void check_same_job(const Json& stored, const Json& header) {
     }
 }
 
+// Writes the job's mended lists into the stored header. Returns false if that changes nothing.
+bool take_mended_lists(Json& stored, const Json& header, const FileLists& lists) {
+    bool has_changed = false;
+    for (const auto& [name, list] : lists) {
+        const std::string key = to_string(KeyPath{"parameters", name});
+        if (!list.replaces || !stored["inputs"].contains(key) ||
+            stored["inputs"][key] != checksum_text(*list.replaces))
+            continue;
+        stored["inputs"][key] = header["inputs"][key];
+        stored["lists"][name] = header["lists"][name];
+        stored["categories"] = header["categories"];
+        has_changed = true;
+    }
+    return has_changed;
+}
+
 Json renderer_json(const RendererVersion& renderer) {
     return {{"model", renderer.model}, {"build", renderer.build}};
 }
@@ -149,9 +165,11 @@ void open_dataset(const fs::path& folder, const Job& job, const Opening& opening
         keep_lists(folder, job.lists, worker);
         create_header(path, header, worker);
     }
+    std::optional<Json> mended;
     const auto stored_draws = [&] {
         return in_context(path.string(), [&] {
-            const Json stored = read_header(path);
+            Json stored = read_header(path);
+            if (take_mended_lists(stored, header, job.lists)) mended = stored;
             check_same_job(stored, header);
             header["renderer"] = check_same_renderer(stored, opening);
             return stored["job"].value("draws", std::uint64_t{1});
@@ -159,6 +177,10 @@ void open_dataset(const fs::path& folder, const Job& job, const Opening& opening
     };
     std::uint64_t draws = stored_draws();
     keep_lists(folder, job.lists, worker);
+    if (mended) {
+        publish(write_temporary(path, *mended, worker), path);
+        sync_folder(folder);
+    }
     for (; job.draws > draws; draws = stored_draws()) {
         publish(write_temporary(path, header, worker), path);
         sync_folder(folder);

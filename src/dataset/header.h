@@ -30,9 +30,9 @@ struct Opening {
 };
 
 // Creates a dataset in `folder`, or checks that the existing dataset has the same job and renderer.
-// If the job has more draws than the header, the header is updated. When several processes start at
-// once, one creates the header and the others check it. If the folder holds something else, this
-// writes nothing and throws an InputError.
+// If the job has more draws than the header, or a mended list, the header is updated. When several
+// processes start at once, one creates the header and the others check it. If the folder holds
+// something else, this writes nothing and throws an InputError.
 void open_dataset(const std::filesystem::path& folder, const Job& job, const Opening& opening);
 
 // Reads a dataset's layout from its header alone. Throws an InputError if there is no dataset.

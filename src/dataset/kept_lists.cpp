@@ -34,6 +34,7 @@ Json describe_lists(const FileLists& lists) {
         described[name] = {{"path", list_path(*list.entries)},
                            {"entries", list.entries->size()},
                            {"source", list.source}};
+        if (!list.selector.empty()) described[name]["selector"] = list.selector;
     }
     return described;
 }
@@ -66,7 +67,8 @@ FileLists read_kept_lists(const fs::path& dataset) {
             path.ends_with(".jsonl") ? EntryList::Form::json : EntryList::Form::paths,
             contents_or_nothing(dataset / kListFolder / fs::path(path).filename()));
         if (entries->size() > 0 && list_path(*entries) == path)
-            lists[name] = {list["source"], entries};
+            lists[name] = {list["source"], entries,
+                           list["selector"].is_string() ? list["selector"].get<std::string>() : ""};
     }
     return lists;
 }

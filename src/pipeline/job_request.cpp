@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "dataset/kept_lists.h"
+#include "dataset/mended_lists.h"
 #include "pipeline/log.h"
 
 namespace raymill {
@@ -21,6 +22,43 @@ std::string loader_program() {
     return descriptor < 0 ? kOwnProgram : fmt::format("/proc/self/fd/{}", descriptor);
 }
 
+// Reads the job's list files again, and takes them if they were only mended. Otherwise `job` stays
+// as it is, and the result says why.
+std::optional<std::string> read_lists_again(const JobRequest& request,
+                                            const std::filesystem::path& dataset, Job& job) {
+    FileLists patterns = job.lists;
+    if (std::erase_if(patterns, [](const auto& each) { return !each.second.is_pattern; }) == 0)
+        return std::nullopt;
+    Job fresh;
+    try {
+        fresh = load_job(request.file, request.overrides, patterns);
+    } catch (const InputError& error) {
+        return std::string("the lists could not be read again, so their old entries stay: ") +
+               error.what();
+    }
+    if (auto objection = adopt_mended_lists(dataset, fresh)) return objection;
+    for (auto& [name, list] : fresh.lists) {
+        const FileList& before = job.lists.at(name);
+        if (list.entries->lines() == before.entries->lines() && !list.replaces) list = before;
+    }
+    job = std::move(fresh);
+    return std::nullopt;
+}
+
+void tell_of_list(const std::string& name, const FileList& list,
+                  const std::filesystem::path& dataset, bool retries_failed) {
+    for (const std::string& notice : list.notices) print_notice(notice);
+    if (list.replaces)
+        print_notice(fmt::format("{} takes the mended entries of {}", name, list.source));
+    if (!list.was_kept) return;
+    print_notice(fmt::format(
+        "{} keeps to the list of {} {} that {} was started with{}", name, list.entries->size(),
+        list.entries->size() == 1 ? "entry" : "entries", dataset.string(),
+        retries_failed && list.is_pattern
+            ? "; mend a failed file under its own name, or render to another folder"
+            : ""));
+}
+
 }  // namespace
 
 AssetCache open_cache(const JobRequest& request, LoaderProcess::StopCheck is_stopping) {
@@ -29,17 +67,17 @@ AssetCache open_cache(const JobRequest& request, LoaderProcess::StopCheck is_sto
                       {.loaders = allowed_cores()});
 }
 
-Job open_job(const JobRequest& request, const std::filesystem::path& dataset, bool speaks) {
-    Job job = load_job(request.file, request.overrides,
-                       dataset.empty() ? FileLists{} : read_kept_lists(dataset));
+Job open_job(const JobRequest& request, const std::filesystem::path& dataset, bool speaks,
+             bool retries_failed) {
+    const FileLists kept = dataset.empty() ? FileLists{} : read_kept_lists(dataset);
+    Job job = load_job(request.file, request.overrides, kept);
+    if (retries_failed && !kept.empty()) {
+        if (auto objection = read_lists_again(request, dataset, job))
+            job.warnings.push_back(std::move(*objection));
+    }
     if (!speaks) return job;
     for (const std::string& warning : job.warnings) print_notice("warning: " + warning);
-    for (const auto& [name, list] : job.lists) {
-        if (!list.was_kept) continue;
-        print_notice(fmt::format(
-            "{} keeps to the list of {} {} that {} was started with", name, list.entries->size(),
-            list.entries->size() == 1 ? "entry" : "entries", dataset.string()));
-    }
+    for (const auto& [name, list] : job.lists) tell_of_list(name, list, dataset, retries_failed);
     return job;
 }
 

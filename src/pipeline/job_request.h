@@ -17,8 +17,10 @@ struct JobRequest {
 };
 
 // Loads the job with the lists that `dataset` has kept, if that names a folder. If `speaks` is
-// true, warnings go to standard error.
-Job open_job(const JobRequest& request, const std::filesystem::path& dataset, bool speaks = true);
+// true, warnings go to standard error. With `retries_failed`, a mended list file replaces the kept
+// one where no finished frame would change.
+Job open_job(const JobRequest& request, const std::filesystem::path& dataset, bool speaks = true,
+             bool retries_failed = false);
 
 // Makes a cache that loads files in processes of their own, one for each core. `is_stopping`
 // interrupts the loads.

@@ -89,7 +89,8 @@ class RenderRun {
         request_ = in_context("--device", [&] { return DeviceRequest::parse(options_.device); });
         if (options_.output.empty()) throw InputError("--output: names no folder");
 
-        if (communicator_.is_root()) job_ = open_job(options_.job, dataset(), speaks());
+        if (communicator_.is_root())
+            job_ = open_job(options_.job, dataset(), speaks(), options_.retry_failed);
     }
 
     void share_job() {

@@ -36,8 +36,13 @@ Rule distribution_rule(const Rule& entries, const Fields& more) {
 Rule parameter_rule() {
     const Fields from_files = {
         optional("files", file()).about("A pattern, such as assets/**/*.glb"),
+        optional("all_formats", boolean())
+            .about("The pattern takes FBX, DAE and OFF files even where it finds other meshes"),
         optional("list", file())
-            .about("A file with a path a line, or a .jsonl with an entry a line"),
+            .about("A file with a path a line, a .jsonl with an entry a line, or a .csv or .tsv "
+                   "table"),
+        optional("column", text())
+            .about(R"(The table's column with the paths; by default, "file")"),
         optional("root", file())
             .about("What the list's paths are relative to; by default, its folder"),
     };

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -51,7 +52,13 @@ struct FileList {
     // source.
     std::string source;
     std::shared_ptr<const EntryList> entries;
+    // The job's "column", or "all_formats" if the job sets that. Otherwise it is empty.
+    std::string selector{};
+    bool is_pattern = false;
     bool was_kept = false;
+    // For a mended list, this is the hash of the kept entries that it replaces.
+    std::optional<std::uint64_t> replaces{};
+    std::vector<std::string> notices{};  // what the user is told about reading the source
 };
 
 using FileLists = std::map<std::string, FileList>;  // keyed by parameter name

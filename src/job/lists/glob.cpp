@@ -49,25 +49,35 @@ Glob::Glob(const fs::path& root, const std::string& pattern) : folder_(root.empt
     }
 }
 
-std::vector<std::string> Glob::find() const {
-    std::vector<std::string> found;
+Glob::Matches Glob::find() const {
+    Matches found;
     search("", 0, found);
-    std::sort(found.begin(), found.end());
-    found.erase(std::unique(found.begin(), found.end()), found.end());
+    for (std::vector<std::string>* paths : {&found.files, &found.in_other_case, &found.links}) {
+        std::sort(paths->begin(), paths->end());
+        paths->erase(std::unique(paths->begin(), paths->end()), paths->end());
+    }
     return found;
 }
 
-void Glob::search(const std::string& below, std::size_t part,
-                  std::vector<std::string>& found) const {
+void Glob::search(const std::string& below, std::size_t part, Matches& found) const {
     for (const FolderEntry& entry : read_folder(folder_ / below)) {
         // A `**` may match zero folders, so the components after it are tried in this folder too.
         for (std::size_t i = part; i < parts_.size(); ++i) {
             const bool any_depth = parts_[i] == "**";
             const bool is_last = i + 1 == parts_.size();
-            if (fnmatch(parts_[i].c_str(), entry.name.c_str(), FNM_PERIOD) == 0) {
-                if (!entry.is_folder) {
-                    if (is_last) found.push_back(below + entry.name);
-                } else if (any_depth ? !entry.is_link : !is_last) {
+            const auto matches = [&](int flags) {
+                return fnmatch(parts_[i].c_str(), entry.name.c_str(), FNM_PERIOD | flags) == 0;
+            };
+            if (!entry.is_folder) {
+                if (is_last && matches(0)) {
+                    found.files.push_back(below + entry.name);
+                } else if (is_last && matches(FNM_CASEFOLD)) {
+                    found.in_other_case.push_back(below + entry.name);
+                }
+            } else if ((any_depth || !is_last) && matches(0)) {
+                if (any_depth && entry.is_link) {
+                    found.links.push_back(below + entry.name);
+                } else {
                     search(below + entry.name + '/', any_depth ? i : i + 1, found);
                 }
             }

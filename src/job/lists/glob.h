@@ -15,12 +15,18 @@ class Glob {
     // Returns the folder that the pattern's leading components without wildcards name.
     const std::filesystem::path& folder() const { return folder_; }
 
-    // Returns the matching files below folder(), sorted bytewise. Throws an InputError if a folder
-    // cannot be read.
-    std::vector<std::string> find() const;
+    // All paths are relative to folder(), and sorted bytewise.
+    struct Matches {
+        std::vector<std::string> files;
+        std::vector<std::string> in_other_case;  // files that would match but for their letter case
+        std::vector<std::string> links;          // links to folders, which `**` did not follow
+    };
+
+    // Throws an InputError if a folder cannot be read.
+    Matches find() const;
 
   private:
-    void search(const std::string& below, std::size_t part, std::vector<std::string>& found) const;
+    void search(const std::string& below, std::size_t part, Matches& found) const;
 
     std::filesystem::path folder_;
     std::vector<std::string> parts_;  // The pattern's components after folder_.

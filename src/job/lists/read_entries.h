@@ -1,6 +1,7 @@
 #pragma once
 
 #include "job/lists/entry_list.h"
+#include "job/lists/entry_target.h"
 #include "job/schema/node.h"
 
 namespace raymill {
@@ -11,12 +12,6 @@ struct Entries {
     // The indices of a few entries that together have every key and category that occurs in the
     // list.
     std::vector<std::size_t> examples;
-};
-
-// Describes the value that the entries are assigned to.
-struct EntryTarget {
-    std::vector<std::string> extensions;  // empty unless the value is a file
-    bool is_category = false;
 };
 
 // Reads the entries from the value of an `each` or a `choice`. If `kept` is not null and came from

@@ -15,8 +15,7 @@ namespace {
 // Makes paths absolute, and leaves out the keys that are at their defaults.
 Json portable(const JobNode& node, const Rule& general) {
     const Rule& rule = alternative_for(general, node.json());
-    if (rule.kind == Rule::Kind::file)
-        return std::filesystem::absolute(node.folder() / node.text());
+    if (rule.kind == Rule::Kind::file) return std::filesystem::absolute(node.file_path());
     if (!node.json().is_object()) return node.json();
     Json result = Json::object();
     for (const JobNode& part : node.entries()) {

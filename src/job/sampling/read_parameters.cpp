@@ -36,8 +36,8 @@ std::vector<KeyPath> paths_of(const JobNode& node, const JobNode& scene) {
     return paths;
 }
 
-// Sets the parameter's path, and returns the rule of the value there.
-const Rule& resolve_target(Parameter& parameter, const KeyPath& path, const JobDocument& document) {
+// Sets the parameter's path, and describes the value there.
+EntryTarget resolve_target(Parameter& parameter, const KeyPath& path, const JobDocument& document) {
     Json scene = Json::object();  // just as much of it as the path needs
     const Json& written = document.json["scene"];
     if (written.contains(path[0])) {
@@ -46,23 +46,24 @@ const Rule& resolve_target(Parameter& parameter, const KeyPath& path, const JobD
             path.size() > 1 && section.contains(path[1]) && section[path[1]].is_object();
         scene[path[0]] = is_entry ? Json::object({{path[1], section[path[1]]}}) : section;
     }
-    const ResolvedPath target = in_context(parameter.where, [&] {
+    const ResolvedPath resolved = in_context(parameter.where, [&] {
         return resolve_path(scene, scene_rule(), path, UnknownKeys::refuse);
     });
-    parameter.path = target.path;
-    parameter.names_file = target.rule->kind == Rule::Kind::file;
-    for (const Field& field : alternative_for(*target.rule, Json::object()).fields) {
-        if (field.rule.kind == Rule::Kind::file) parameter.file_key = field.name;
-    }
-    return *target.rule;
-}
+    parameter.path = resolved.path;
+    parameter.names_file = resolved.rule->kind == Rule::Kind::file;
 
-EntryTarget entry_target(const Parameter& parameter, const Rule& rule) {
-    EntryTarget target{{}, parameter.path.size() == 3 && parameter.path[2] == "category"};
-    if (parameter.names_file) target.extensions = rule.names;
-    if (!parameter.file_key.empty())
-        target.extensions =
-            find_field(alternative_for(rule, Json::object()), parameter.file_key)->rule.names;
+    EntryTarget target{parameter.path.back(), resolved.rule, resolved.rule, {}, {}};
+    target.is_category = parameter.path.size() == 3 && target.key == "category";
+    if (parameter.names_file) {
+        const KeyPath parent(parameter.path.begin(), parameter.path.end() - 1);
+        target.owner = resolve_path(scene, scene_rule(), parent, UnknownKeys::refuse).rule;
+    }
+    for (const Field& field : alternative_for(*target.owner, Json::object()).fields) {
+        if (field.rule.kind != Rule::Kind::file) continue;
+        target.file_key = field.name;
+        target.extensions = field.rule.names;
+    }
+    if (!parameter.names_file) parameter.file_key = target.file_key;
     return target;
 }
 
@@ -84,17 +85,16 @@ void require_distinct(const JobNode& each, const EntryList& entries) {
 }
 
 // Reads the source of a parameter's values: an axis, a choice or a distribution.
-void read_values(const JobNode& node, const Rule& rule, const FileLists& kept, Parameter& parameter,
-                 Job& job) {
+void read_values(const JobNode& node, const EntryTarget& target, const FileLists& kept,
+                 Parameter& parameter, Job& job) {
     const bool is_axis = node.has("each");
     if (!is_axis && !node.has("choice")) {
         const bool is_orientation = parameter.path.size() == 3 && parameter.path[2] == "rotation";
         if (node.has("random_rotation") && !is_orientation)
             node["random_rotation"].fail("is for an object's rotation");
-        parameter.distribution = read_distribution(node, rule);
+        parameter.distribution = read_distribution(node, *target.rule);
         return;
     }
-    const EntryTarget target = entry_target(parameter, rule);
     const JobNode source = node[is_axis ? "each" : "choice"];
     const Entries entries =
         read_entries(source, target, kept.contains(node.key()) ? &kept.at(node.key()) : nullptr);
@@ -134,8 +134,8 @@ std::vector<Parameter> read_parameters(const JobNode& root, const JobDocument& d
         const std::vector<KeyPath> paths = paths_of(node, root["scene"]);
         Parameter parameter{node.key(), node.where()};
         for (const KeyPath& path : paths) {
-            const Rule& rule = resolve_target(parameter, path, document);
-            if (&path == paths.data()) read_values(node, rule, kept, parameter, job);
+            const EntryTarget target = resolve_target(parameter, path, document);
+            if (&path == paths.data()) read_values(node, target, kept, parameter, job);
             if (path != parse_key_path(node.key())) parameter.name = to_dotted(parameter.path);
             parameter.per =
                 read_per(node, axes, {std::vector<bool>(axes.size(), true), true, false});

@@ -41,8 +41,16 @@ Double3 JobNode::vector() const {
     return {json_->at(0).get<double>(), json_->at(1).get<double>(), json_->at(2).get<double>()};
 }
 
+std::filesystem::path JobNode::file_path() const {
+    std::string name = text();
+    std::error_code ignored;
+    if (name.find('\\') != std::string::npos && !std::filesystem::exists(folder() / name, ignored))
+        std::ranges::replace(name, '\\', '/');
+    return folder() / name;
+}
+
 InputFile JobNode::file() const {
-    const std::filesystem::path path = folder() / text();
+    const std::filesystem::path path = file_path();
     const InputFile::Use use = sources_->use_of(path_);
     if (use != InputFile::Use::pinned) return {path, text(), to_string(path_), text(), use};
     // A mesh that is itself the job needs naming only once.

@@ -57,6 +57,10 @@ class JobNode {
         return static_cast<Enum>(std::find(names.begin(), names.end(), text()) - names.begin());
     }
 
+    // Returns the path that the text names. A backslash separates folders, unless a file has
+    // exactly that name.
+    std::filesystem::path file_path() const;
+
     // Fails unless the file can be read. A file that a parameter names is not checked here, so that
     // it fails only its own frames.
     InputFile file() const;
