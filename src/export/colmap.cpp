@@ -50,6 +50,7 @@ class ColmapFormat : public ExportFormat {
     }
 
     void write(const Views& views, const std::filesystem::path& folder) override {
+        for (const StoredFrame& frame : views) warn_about_gaussian_splatting(frame);
         parallel_for(views.size(), [&](std::size_t i) {
             source_.write_color(views[i], folder / "images" / name_of(views[i]));
         });
@@ -91,6 +92,22 @@ class ColmapFormat : public ExportFormat {
     }
 
   private:
+    // COLMAP's format has both the test views and the principal point, so neither is refused.
+    void warn_about_gaussian_splatting(const StoredFrame& frame) const {
+        if (frame.split != "train")
+            source_.warn(
+                "Gaussian splatting ignores sparse/0/test.txt, and so trains on the test views "
+                "too. To hold them out, export with --format nerf and train with --eval; or set "
+                "llffhold=0 in its scene/dataset_readers.py and train with --eval");
+        const RenderSettings& render = source_.dataset.render;
+        if (std::hypot(frame.lens.cx - render.width / 2.0, frame.lens.cy - render.height / 2.0) >
+            kNegligiblePixels)
+            source_.warn(
+                "Gaussian splatting ignores cx and cy, and these cameras have a principal point "
+                "off the centre. Render with cx and cy at half the width and height; or export "
+                "with --format nerfstudio and train its splatfacto");
+    }
+
     static std::string name_of(const StoredFrame& frame) {
         return fmt::format("{:09}.png", frame.id);
     }

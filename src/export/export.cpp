@@ -6,51 +6,11 @@
 #include "base/text.h"
 #include "dataset/disk.h"
 #include "export/format.h"
+#include "export/staging.h"
 #include "schedule/frame_set.h"
 
 namespace raymill {
-namespace fs = std::filesystem;
 namespace {
-
-// A hidden folder within the output folder. Its entries move up once all of them are written.
-class Staging {
-  public:
-    static void require_free(const fs::path& output) {
-        if (output.empty() || output == "-") throw InputError("--output: names no folder");
-        if (fs::exists(output) && !fs::is_directory(output))
-            throw InputError(output.string() + ": is a file; the output must be a folder");
-        if (const std::vector<std::string> names = list_folder(output); !names.empty())
-            throw InputError(
-                fmt::format("{}: is not empty: it holds {}. Remove it, or export to another folder",
-                            output.string(), names[0]));
-    }
-
-    explicit Staging(const fs::path& output)
-        : output_(output),
-          is_new_(!fs::exists(output)),
-          folder_(temporary_path(output / "export", new_worker_id())) {
-        make_folders(folder_);
-    }
-    Staging(const Staging&) = delete;
-    Staging& operator=(const Staging&) = delete;
-    ~Staging() {
-        std::error_code ignored;
-        fs::remove_all(folder_, ignored);
-        if (is_new_) fs::remove(output_, ignored);  // This succeeds only if the folder is empty.
-    }
-
-    const fs::path& folder() const { return folder_; }
-
-    void publish() const {
-        for (const std::string& name : list_folder(folder_))
-            fs::rename(folder_ / name, output_ / name);
-    }
-
-  private:
-    fs::path output_;
-    bool is_new_;
-    fs::path folder_;
-};
 
 struct FormatInfo {
     const char* name;
@@ -90,7 +50,7 @@ class Export {
         require_train(tally.splits);
         const std::uint64_t variants =
             chosen_ ? chosen_->size() : source_.dataset.layout.frames / tally.views;
-        const Staging staging(source_.options.output);
+        Staging staging(source_.options.output);
         std::optional<DiskFile> index;
         if (format_->is_by_variant() && variants > 1)
             index.emplace(staging.folder() / "variants.jsonl", DiskFile::Mode::create);

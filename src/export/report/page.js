@@ -144,6 +144,8 @@ const sections = [
   section("warnings", "Warnings", partial(), problems(data.warnings, "Warning")),
   section("suspects", "Frames that look wrong",
     note(`The framing of ${count(data.framed)} frames was checked, and the pixels of ${count(data.checked)}.`),
+    data.surroundings.length > 0 &&
+      note(`These objects fill most views, as a room does, so they never count as cut off: ${data.surroundings.join(", ")}.`),
     problems(data.faults, "Finding"), gallery("is_example")),
   section("frames", "Frames", note("Click a caption for the frame's parameters."), gallery("is_sample")),
   section("cameras", "Cameras", cameras()),

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "dataset/disk.h"
 #include "export/report/figures.h"
+#include "export/report/framing.h"
 #include "export/report/page.h"
 #include "export/report/thumbnail.h"
 
@@ -22,42 +23,16 @@ struct Inspected {
     std::string damage;
 };
 
-// Checks whether a frame is empty or cuts off a subject. The subjects are the objects loaded from
-// files, or a built-in shape if it is the only object. Other shapes are floors and walls, which are
-// meant to run out of the picture.
-std::vector<std::string> framing_faults(const StoredDataset& dataset, const StoredFrame& frame) {
-    if (!frame.has_boxes) return {};
-    std::vector<const StoredObject*> subjects;
-    bool shows_any = false;
-    for (const StoredObject& each : frame.objects) {
-        const Json::json_pointer shape =
-            Json::json_pointer("/job/scene/objects") / each.name / "shape";
-        if (frame.objects.size() == 1 || !dataset.header.contains(shape) ||
-            dataset.header[shape].is_null())
-            subjects.push_back(&each);
-        shows_any = shows_any || each.pixels > 0;
-    }
-    std::vector<const StoredObject*> seen = subjects;
-    std::erase_if(seen, [](const StoredObject* each) { return each->pixels == 0; });
-    if (!shows_any || (seen.empty() && !subjects.empty())) return {"empty"};
-    for (const StoredObject* subject : seen) {
-        const auto [x, y, width, height] = subject->box;
-        if (x == 0 || y == 0 || x + width == dataset.render.width ||
-            y + height == dataset.render.height)
-            return {"cut off"};
-    }
-    return {};
-}
-
 class Report {
   public:
     explicit Report(const ReportOptions& options)
         : options_(options),
           dataset_(options.dataset),
           passes_(dataset_),
-          sample_(sample_records(dataset_)) {
+          sample_(sample_records(dataset_)),
+          framing_(dataset_, sample_.frames) {
         for (const StoredFrame& frame : sample_.frames)
-            frames_.push_back({&frame, framing_faults(dataset_, frame), ""});
+            frames_.push_back({&frame, framing_.faults_of(frame), ""});
     }
 
     Json data() {
@@ -74,6 +49,7 @@ class Report {
                 {"sampled", frames_.size()},
                 {"checked", checked},
                 {"framed", std::ranges::count(sample_.frames, true, &StoredFrame::has_boxes)},
+                {"surroundings", framing_.surroundings()},
                 {"has_all_problems", sample_.has_all_problems},
                 {"width", render.width},
                 {"height", render.height},
@@ -165,6 +141,7 @@ class Report {
     StoredDataset dataset_;
     PassReader passes_;
     RecordSample sample_;
+    FramingCheck framing_;
     std::vector<Inspected> frames_;
 };
 
@@ -183,6 +160,15 @@ std::string page_with(const Json& data) {
     return page.replace(page.find(kMark), kMark.size(), text);
 }
 
+// Removes the temporaries that killed reports left beside the page.
+void remove_temporaries_of(const fs::path& page) {
+    const fs::path folder = fs::absolute(page).parent_path();
+    for (const std::string& name : list_folder(folder)) {
+        const std::optional<Temporary> temporary = parse_temporary(name);
+        if (temporary && temporary->final_name == page.filename()) discard(folder / name);
+    }
+}
+
 }  // namespace
 
 fs::path write_report(const ReportOptions& options) {
@@ -197,6 +183,7 @@ fs::path write_report(const ReportOptions& options) {
     const fs::path temporary = temporary_path(path, new_worker_id());
     write_whole(temporary, page);
     publish_or_find(temporary, path);
+    remove_temporaries_of(path);
     return path;
 }
 
