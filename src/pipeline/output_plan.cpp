@@ -1,7 +1,5 @@
 #include "pipeline/output_plan.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/profile_range.h"
@@ -74,7 +72,7 @@ std::size_t OutputPlan::max_in_flight(const Renderer& renderer) const {
     return renderer.max_in_flight({.settings = job_.render, .passes = renders_[kOwnRender].passes});
 }
 
-ImageRecord OutputPlan::postprocess(FrameImages& images) const {
+ImageRecord OutputPlan::postprocess(FrameImages& images, Projection projection) const {
     if (denoiser_) {
         const ProfileRange range("denoise");
         images.renders[kDenoisedRender] = denoiser_->denoise(
@@ -88,10 +86,8 @@ ImageRecord OutputPlan::postprocess(FrameImages& images) const {
         if (!output.has_depth_scale()) continue;
         const PassImage& words =
             find(images, kOwnRender, format_of(output.layers[0], output.format));
-        if (count_lost_pixels(instances, words) == 0) continue;
-        record.warnings.push_back(fmt::format(
-            R"({}: some pixels are outside {:g} to {:g}, and are stored as 0; change render.depth_scale or use "exr")",
-            output.key(), job_.render.depth_scale, 65535 * job_.render.depth_scale));
+        if (auto warning = lost_pixels_warning(output, job_.render, projection, instances, words))
+            record.warnings.push_back(std::move(*warning));
     }
     return record;
 }

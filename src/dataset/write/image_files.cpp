@@ -1,5 +1,8 @@
 #include "dataset/write/image_files.h"
 
+#include <fmt/core.h>
+
+#include "dataset/write/object_stats.h"
 #include "image/exr.h"
 #include "image/png.h"
 
@@ -17,6 +20,15 @@ ExrCompression compression_of(const Output& output, const RenderSettings& render
 double typical_share(PassType pass, FileFormat format) {
     if (info_of(pass).png == PngEncoding::id) return 0.01;
     return format == FileFormat::exr && info_of(pass).is_filtered() ? 0.22 : 0.12;
+}
+
+// The outer quarters of a panorama's columns look backwards.
+bool shows_object_behind(const PassImage& instances) {
+    const auto is_behind = [&](const auto& each) {
+        return 4 * each.second.left + 2 <= instances.width ||
+               4 * each.second.right - 2 >= 3 * instances.width;
+    };
+    return std::ranges::any_of(compute_object_stats(instances), is_behind);
 }
 
 }  // namespace
@@ -43,6 +55,19 @@ std::string encode_output(const Output& output, const std::vector<const PassImag
     for (const Layer& layer : output.layers)
         layers.push_back({exr_prefix(output, layer.name), images.at(layers.size())});
     return encode_exr(layers, compression_of(output, render));
+}
+
+std::optional<std::string> lost_pixels_warning(const Output& output, const RenderSettings& render,
+                                               Projection projection, const PassImage& instances,
+                                               const PassImage& words) {
+    if (count_lost_pixels(instances, words) == 0) return std::nullopt;
+    if (projection == Projection::equirectangular && output.layers[0].pass == PassType::depth &&
+        shows_object_behind(instances))
+        return output.key() +
+               R"(: depth is negative in the rear half of a panorama, and is stored as 0 there; use the "distance" pass instead)";
+    return fmt::format(
+        R"({}: some pixels are outside {:g} to {:g}, and are stored as 0; change render.depth_scale or use "exr")",
+        output.key(), render.depth_scale, 65535 * render.depth_scale);
 }
 
 FileSize estimate_size(const Output& output, const RenderSettings& render) {

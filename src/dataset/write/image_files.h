@@ -16,6 +16,12 @@ std::string exr_prefix(const Output& output, const std::string& layer);
 std::string encode_output(const Output& output, const std::vector<const PassImage*>& images,
                           const RenderSettings& render);
 
+// Says why some pixels that show an object are 0 in `words`, which is a PNG of lengths. Returns
+// nullopt if there are none.
+std::optional<std::string> lost_pixels_warning(const Output& output, const RenderSettings& render,
+                                               Projection projection, const PassImage& instances,
+                                               const PassImage& words);
+
 struct FileSize {
     double typical = 0;
     double most = 0;  // if nothing can be compressed
