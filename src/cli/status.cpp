@@ -129,8 +129,7 @@ Status status_of(const StatusOptions& options) {
                      {"missing_ids", missing.to_string()},
                      {"failures", failures_in(index)},
                      {"suspect_ids", suspects.to_string()},
-                     {"manifest_is_current", is_current},
-                     {"mixed_inputs", Status::array()}};
+                     {"manifest_is_current", is_current}};
     for (const MixedInput& input : mixed) status["mixed_inputs"].push_back(mixed_input_json(input));
     if (options.verify) status["damaged"] = damaged;
     return status;
@@ -160,7 +159,7 @@ void print_status(const Status& status) {
         return fmt::format("failed {}: {}", shortened(each["ids"]),
                            each["error"].get<std::string>());
     });
-    print_some(status["mixed_inputs"], [](const Status& each) {
+    print_some(status.value("mixed_inputs", Status::array()), [](const Status& each) {
         return (each["accepted"] == true ? "mixed, and accepted: " : "mixed: ") +
                each["problem"].get<std::string>();
     });
@@ -184,9 +183,9 @@ Outcome run_status(const StatusOptions& options) {
     }
     if (!options.verify) return {};
     const std::size_t damaged = status["damaged"].size();
-    const auto mixed = static_cast<std::size_t>(
-        std::count_if(status["mixed_inputs"].begin(), status["mixed_inputs"].end(),
-                      [](const Status& each) { return each["accepted"] == false; }));
+    std::size_t mixed = 0;
+    for (const Status& each : status.value("mixed_inputs", Status::array()))
+        mixed += each["accepted"] == true ? 0 : 1;
     if (damaged + mixed == 0) return {};
     std::string found = damaged > 0 ? count_of(damaged, "damaged file") : "";
     if (mixed > 0) found += (damaged > 0 ? " and " : "") + count_of(mixed, "mixed input");

@@ -186,7 +186,9 @@ def test_a_launcher_that_is_named_wrongly_is_refused(job):
 
 
 def test_mpirun_in_each_task_of_srun_gives_a_warning(slurm, job):
-    result = slurm.run(*NO_PMI, "-n2", *mpirun(1), *job.render())
+    # On a cluster, mpirun knows its own node by name and starts that node's ranks itself.
+    on_own_node = ["env", "OMPI_MCA_ras=^slurm", "OMPI_MCA_plm=^slurm"]
+    result = slurm.run(*NO_PMI, "-n2", *on_own_node, *mpirun(1), *job.render())
     assert "srun started 2 copies of mpirun" in result.stderr
 
 

@@ -81,7 +81,7 @@ def test_marking_has_the_frames_of_a_mixed_input_rendered_again(mixed):
     assert mixed.status("--verify", "--mark")["missing_ids"] == "0-2,6-8"
     succeed(*mixed.render())
     mixed.check_whole()
-    assert mixed.status()["mixed_inputs"] == []
+    assert "mixed_inputs" not in mixed.status()
 
 
 def test_allow_mixed_accepts_a_mixed_input(mixed):
