@@ -5,12 +5,16 @@
 #include <ImfHeader.h>
 #include <ImfIO.h>
 #include <ImfInputFile.h>
+#include <ImfStandardAttributes.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
 #include "base/error.h"
 #include "image/exr.h"
+#include "image/exr_map.h"
+#include "image/primaries.h"
 
 namespace raymill {
 namespace {
@@ -45,9 +49,10 @@ void check_claimed_size(std::string_view bytes) {
     stream.read(reinterpret_cast<char*>(&version), sizeof(version));
     Imf::Header header;
     header.readFrom(stream, version);
-    const Imath::Box2i window = header.dataWindow();
-    check_image_size(std::int64_t{window.max.x} - window.min.x + 1,
-                     std::int64_t{window.max.y} - window.min.y + 1);
+    for (const Imath::Box2i& window : {header.dataWindow(), header.displayWindow()}) {
+        check_image_size(std::int64_t{window.max.x} - window.min.x + 1,
+                         std::int64_t{window.max.y} - window.min.y + 1);
+    }
 }
 
 FloatImage read_pixels(Imf::InputFile& file, const std::string& prefix) {
@@ -78,19 +83,67 @@ FloatImage read_pixels(Imf::InputFile& file, const std::string& prefix) {
     return image;
 }
 
+// The picture is the display window. Stored pixels outside it are overscan, and any part of it that
+// has no stored pixels is transparent black.
+FloatImage crop_to_display_window(FloatImage stored, const Imf::Header& header) {
+    const Imath::Box2i& data = header.dataWindow();
+    const Imath::Box2i& display = header.displayWindow();
+    if (data == display) return stored;
+    if (!data.intersects(display)) throw InputError("has no pixels within its display window");
+    FloatImage image(static_cast<std::uint32_t>(display.size().x + 1),
+                     static_cast<std::uint32_t>(display.size().y + 1));
+    const int left = std::max(data.min.x, display.min.x);
+    const int columns = std::min(data.max.x, display.max.x) - left + 1;
+    for (int y = std::max(data.min.y, display.min.y); y <= std::min(data.max.y, display.max.y);
+         ++y) {
+        const auto row_in = [&](FloatImage& pixels, const Imath::Box2i& window) {
+            return pixels.at(static_cast<std::size_t>(left - window.min.x),
+                             static_cast<std::size_t>(y - window.min.y));
+        };
+        std::copy_n(row_in(stored, data), 4 * columns, row_in(image, display));
+    }
+    return image;
+}
+
+// Opens the file for `read`, and turns OpenEXR's exceptions into InputErrors.
+template <class Read>
+FloatImage with_exr_file(std::string_view bytes, const Read& read) {
+    try {
+        check_claimed_size(bytes);
+        MemoryStream stream(bytes);
+        Imf::InputFile file(stream, 0);
+        return read(file);
+    } catch (const Iex::BaseExc& error) {
+        throw InputError(std::string("is not a readable EXR file: ") + error.what());
+    }
+}
+
 }  // namespace
 
 bool is_exr(std::string_view bytes) { return bytes.starts_with("\x76\x2f\x31\x01"); }
 
 FloatImage decode_exr(std::string_view bytes, const std::string& prefix) {
-    try {
-        check_claimed_size(bytes);
-        MemoryStream stream(bytes);
-        Imf::InputFile file(stream, 0);
-        return read_pixels(file, prefix);
-    } catch (const Iex::BaseExc& error) {
-        throw InputError(std::string("is not a readable EXR file: ") + error.what());
-    }
+    return with_exr_file(bytes, [&](Imf::InputFile& file) {
+        return crop_to_display_window(read_pixels(file, prefix), file.header());
+    });
+}
+
+FloatImage decode_exr_map(std::string_view bytes) {
+    return with_exr_file(bytes, [](Imf::InputFile& file) {
+        const Imf::Header& header = file.header();
+        if (Imf::hasEnvmap(header) && Imf::envmap(header) == Imf::ENVMAP_CUBE) {
+            throw InputError(
+                "is a cube map, as its envmap attribute says; convert it to an equirectangular "
+                "map, for example with \"exrenvmap -l\"");
+        }
+        FloatImage image = crop_to_display_window(read_pixels(file, ""), header);
+        if (Imf::hasChromaticities(header)) {
+            const auto& [red, green, blue, white] = Imf::chromaticities(header);
+            convert_to_rec709(image,
+                              {red.x, red.y, green.x, green.y, blue.x, blue.y, white.x, white.y});
+        }
+        return image;
+    });
 }
 
 }  // namespace raymill

@@ -8,7 +8,8 @@ namespace raymill {
 
 bool is_hdr(std::string_view bytes);
 
-// Decodes a Radiance RGBE picture, flat or run-length coded. Throws an InputError.
+// Decodes a Radiance RGBE picture, flat or run-length coded, to Rec.709 radiance. The header's
+// EXPOSURE, COLORCORR and PRIMARIES are taken into account. Throws an InputError.
 FloatImage decode_hdr(std::string_view bytes);
 
 }  // namespace raymill

@@ -5,10 +5,12 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "base/failed_download.h"
 #include "base/file.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "image/exr.h"
+#include "image/exr_map.h"
 #include "image/hdr.h"
 #include "kernels/lights/environment.h"
 #include "loader/cdf.h"
@@ -84,6 +86,12 @@ void add_sampling_tables(EnvironmentMap& map) {
     }
 }
 
+// Six square faces lie in a strip or in a cross. A tiny map has such proportions by chance.
+bool has_cube_proportions(const EnvironmentMap& map) {
+    const auto [shorter, longer] = std::minmax(map.width, map.height);
+    return longer >= 48 && (longer == 6 * shorter || 3 * longer == 4 * shorter);
+}
+
 }  // namespace
 
 EnvironmentMap prepare_environment(const FloatImage& image) {
@@ -108,9 +116,16 @@ EnvironmentMap prepare_environment(const FloatImage& image) {
 EnvironmentMap load_environment(const std::filesystem::path& path) {
     const std::string bytes = read_file(path);
     if (!is_exr(bytes) && !is_hdr(bytes)) {
+        refuse_placeholder(bytes);
         throw InputError("is neither a Radiance .hdr nor an OpenEXR file");
     }
-    EnvironmentMap map = prepare_environment(is_exr(bytes) ? decode_exr(bytes) : decode_hdr(bytes));
+    EnvironmentMap map =
+        prepare_environment(is_exr(bytes) ? decode_exr_map(bytes) : decode_hdr(bytes));
+    if (has_cube_proportions(map)) {
+        map.warnings.emplace_back(
+            "has the proportions of a cube map, but is read as an equirectangular one; if it holds "
+            "six faces, convert it");
+    }
     map.hash = hash_bytes(bytes);
     return map;
 }

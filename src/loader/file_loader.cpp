@@ -1,5 +1,6 @@
 #include "loader/file_loader.h"
 
+#include "base/failed_download.h"
 #include "base/file.h"
 #include "image/texture_file.h"
 
@@ -9,6 +10,7 @@ namespace {
 
 LoadedTexture load_texture(const std::filesystem::path& path) {
     const std::string bytes = read_file(path);
+    refuse_placeholder(bytes);
     LoadedTexture texture{decode_texture(bytes), hash_bytes(bytes)};
     texture.has_transparency = has_transparency(texture.image);
     return texture;
