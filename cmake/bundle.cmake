@@ -1,5 +1,6 @@
-# Runs at install time, and copies the libraries that `program` loads into lib/raymill. It asks the
-# loader where they are, since file(GET_RUNTIME_DEPENDENCIES) ignores the LD_LIBRARY_PATH of modules.
+# Runs at install time, and copies `assimp` and the libraries that it and `program` load into
+# lib/raymill. It asks the loader where they are, since file(GET_RUNTIME_DEPENDENCIES) ignores the
+# LD_LIBRARY_PATH of modules.
 cmake_policy(VERSION 3.22)
 
 # These must match the node's kernel, driver or network, or come with every Linux. What only they
@@ -12,10 +13,23 @@ foreach(library IN LISTS mpi_libraries)
 endforeach()
 list(JOIN of_the_node "|" of_the_node)
 
-execute_process(COMMAND ldd "${program}" OUTPUT_VARIABLE loaded COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ldd "${program}" "${assimp}" OUTPUT_VARIABLE loaded
+                COMMAND_ERROR_IS_FATAL ANY)
 set(folder "${CMAKE_INSTALL_PREFIX}/lib/raymill")
 set(waiting "${program}")
 set(bundled "")
+
+macro(bundle name path)
+    file(REAL_PATH "${path}" library)
+    file(INSTALL DESTINATION "${folder}" TYPE FILE RENAME "${name}" FILES "${library}")
+    # A run path of its own would lead back to where it came from, and hide the program's.
+    file(RPATH_REMOVE FILE "$ENV{DESTDIR}${folder}/${name}")
+    list(APPEND bundled "${name}")
+    list(APPEND waiting "${library}")
+endmacro()
+
+cmake_path(GET assimp FILENAME assimp_name)
+bundle("${assimp_name}" "${assimp}")
 while(waiting)
     list(POP_FRONT waiting binary)
     execute_process(COMMAND "${objdump}" -p "${binary}" OUTPUT_VARIABLE headers
@@ -32,11 +46,6 @@ while(waiting)
             message(FATAL_ERROR "${binary} needs ${name}, which is not found. Load the modules or "
                                 "the environment that raymill was built with.")
         endif()
-        file(REAL_PATH "${CMAKE_MATCH_1}" library)
-        file(INSTALL DESTINATION "${folder}" TYPE FILE RENAME "${name}" FILES "${library}")
-        # A run path of its own would lead back to where it came from, and hide the program's.
-        file(RPATH_REMOVE FILE "$ENV{DESTDIR}${folder}/${name}")
-        list(APPEND bundled "${name}")
-        list(APPEND waiting "${library}")
+        bundle("${name}" "${CMAKE_MATCH_1}")
     endforeach()
 endwhile()

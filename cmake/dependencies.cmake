@@ -21,6 +21,7 @@ target_include_directories(PkgConfig::textures INTERFACE ${SPNG_INCLUDE_DIR})
 target_link_libraries(PkgConfig::textures INTERFACE ${SPNG_LIBRARY})
 find_package(draco REQUIRED)
 find_package(meshoptimizer REQUIRED)
+find_package(assimp REQUIRED)  # 5.2 or later; a version here would refuse other major versions
 find_path(STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
 
 # A process has one C++ runtime, and conda-forge's libraries need the one beside them if that is

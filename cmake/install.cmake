@@ -22,7 +22,7 @@ function(folders_of result)
     set(${result} "${folders}" PARENT_SCOPE)
 endfunction()
 
-folders_of(folders ${cxx_runtime} ${MPI_CXX_LIBRARIES} fmt::fmt draco::draco
+folders_of(folders ${cxx_runtime} ${MPI_CXX_LIBRARIES} fmt::fmt draco::draco assimp::assimp
            meshoptimizer::meshoptimizer ${openexr_LINK_LIBRARIES} ${deflate_LINK_LIBRARIES}
            ${xxhash_LINK_LIBRARIES} ${textures_LINK_LIBRARIES} ${SPNG_LIBRARY})
 
@@ -38,6 +38,7 @@ target_link_options(raymill-loader PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS raymill raymill-loader DESTINATION bin)
 install(CODE "
     set(program [[$<TARGET_FILE:raymill>]])
+    set(assimp [[$<TARGET_SONAME_FILE:assimp::assimp>]])
     set(objdump [[${CMAKE_OBJDUMP}]])
     set(mpi_libraries [[${MPI_CXX_LIBRARIES}]])
     include([[${CMAKE_CURRENT_LIST_DIR}/bundle.cmake]])")

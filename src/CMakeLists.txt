@@ -35,7 +35,13 @@ add_layer(image USES base kernels LIBRARIES PkgConfig::openexr PkgConfig::deflat
 target_include_directories(raymill_image SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 
 add_layer(model USES image)
-add_layer(assets USES model LIBRARIES draco::draco meshoptimizer::meshoptimizer)
+add_layer(assets USES model LIBRARIES draco::draco meshoptimizer::meshoptimizer ${CMAKE_DL_LIBS})
+# Assimp is not linked, but loaded with the first FBX or DAE file.
+target_include_directories(raymill_assets SYSTEM PRIVATE
+                           $<TARGET_PROPERTY:assimp::assimp,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(raymill_assets PRIVATE
+                           RAYMILL_ASSIMP_LIBRARY="$<TARGET_SONAME_FILE_NAME:assimp::assimp>")
+
 add_layer(bvh USES base kernels)
 add_layer(loader EXCEPT loader_main USES assets bvh)
 add_executable(raymill-loader loader/loader_main.cpp)

@@ -1,20 +1,40 @@
 #include "assets/asset.h"
 
+#include <fstream>
+
+#include "assets/assimp/import.h"
 #include "assets/gltf/gltf.h"
 #include "assets/obj/obj.h"
+#include "assets/off/off.h"
 #include "assets/ply/ply.h"
 #include "assets/stl/stl.h"
-#include "base/error.h"
+#include "base/failed_download.h"
 #include "model/mesh_formats.h"
 
 namespace raymill {
 namespace {
 
+// Refuses a file by its first bytes and its size, since reading gigabytes takes seconds.
+void check_header(MeshFormat format, const std::filesystem::path& path) {
+    require_readable(path);
+    std::error_code failure;
+    const std::uint64_t size = std::filesystem::file_size(path, failure);
+    std::string start(std::min<std::uint64_t>(size, 1 << 16), 0);
+    // Reading the whole file reports a failure.
+    if (failure || !std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)))
+        return;
+    if (start.empty()) throw InputError("is empty");
+    refuse_placeholder(start);
+    if (count_trailing_zeros(start) == start.size()) throw zero_bytes_error();
+    if (format == MeshFormat::ply) check_ply_header(start, size);
+    if (format == MeshFormat::stl) check_stl_header(start, size);
+    if (format == MeshFormat::off) check_off_header(start);
+    if (format == MeshFormat::fbx || format == MeshFormat::dae) check_assimp_file_size(size);
+}
+
 Asset load_as(MeshFormat format, FileSet& files) {
+    check_header(format, files.main());
     const std::string bytes = files.read_main();
-    if (bytes.empty()) throw InputError("is empty");
-    if (bytes.starts_with("version https://git-lfs"))
-        throw InputError("is a Git LFS pointer, not the file itself");
     switch (format) {
         case MeshFormat::gltf:
             return load_gltf(bytes, files);
@@ -24,6 +44,11 @@ Asset load_as(MeshFormat format, FileSet& files) {
             return load_ply(bytes, files);
         case MeshFormat::stl:
             return load_stl(bytes);
+        case MeshFormat::fbx:
+        case MeshFormat::dae:
+            return load_with_assimp(bytes, format, files);
+        case MeshFormat::off:
+            return load_off(bytes);
     }
     throw std::logic_error("a mesh format has no reader");
 }
@@ -67,7 +92,7 @@ Asset load_asset(const std::filesystem::path& path, const LoadOptions& options) 
     FileSet files(path, options);
     Asset asset = load_as(info->format, files);
     asset.hash = files.hash();
-    asset.y_up = info->y_up;
+    asset.y_up = info->y_up.value_or(asset.y_up);
     asset.metres_per_unit = info->metres_per_unit;
     asset.v_runs_up = info->v_runs_up;
     if (!options.materials) {

@@ -60,6 +60,7 @@ struct Asset : AssetContents {
     std::vector<Skin> skins;                 // only the skins that a placed mesh uses
     std::vector<MeshDeformer> deformers;     // at most one for each mesh
     std::vector<AssetAnimation> animations;  // in the order of the file; see LoadOptions
+    std::size_t unread_animations = 0;  // the number that the file has, if they were not asked for
 
     // Makes an asset that places one mesh once, with the plain material.
     static Asset of(Mesh mesh);

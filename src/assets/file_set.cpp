@@ -1,6 +1,7 @@
 #include "assets/file_set.h"
 
 #include "base/error.h"
+#include "base/failed_download.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -84,6 +85,7 @@ bool FileSet::is_allowed(const fs::path& path) const {
 std::string FileSet::read_and_hash(const fs::path& path) {
     std::string bytes = read_file(path);
     hash_ = hash_bytes(bytes, hash_);
+    refuse_placeholder(bytes);
     return bytes;
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -12,7 +13,33 @@ namespace raymill {
 
 static_assert(std::endian::native == std::endian::little);
 
-enum class Scalar { int8, uint8, int16, uint16, int32, uint32, float32, float64 };
+// The first seven are in the order of OpenGL's type codes, which the glTF reader relies on.
+enum class Scalar {
+    int8,
+    uint8,
+    int16,
+    uint16,
+    int32,
+    uint32,
+    float32,
+    float64,
+    int64,
+    uint64,
+    float16
+};
+
+// An IEEE 754 half-precision number.
+struct Float16 {
+    std::uint16_t bits = 0;
+
+    explicit operator double() const {
+        const int exponent = bits >> 10 & 31;
+        const int fraction = bits & 1023;
+        const double sign = bits >> 15 != 0 ? -1 : 1;
+        if (exponent == 31) return fraction == 0 ? sign * HUGE_VAL : std::nan("");
+        return sign * std::ldexp(fraction + (exponent > 0 ? 1024 : 0), std::max(exponent, 1) - 25);
+    }
+};
 
 // Calls `visit` with a zero of the C++ type for `scalar`.
 template <class Visit>
@@ -24,6 +51,9 @@ auto with_type(Scalar scalar, const Visit& visit) {
     if (scalar == Scalar::int16) return visit(std::int16_t{});
     if (scalar == Scalar::uint8) return visit(std::uint8_t{});
     if (scalar == Scalar::int8) return visit(std::int8_t{});
+    if (scalar == Scalar::int64) return visit(std::int64_t{});
+    if (scalar == Scalar::uint64) return visit(std::uint64_t{});
+    if (scalar == Scalar::float16) return visit(Float16{});
     return visit(double{});
 }
 

@@ -64,7 +64,7 @@ Command add_inspect_command(CLI::App& app) {
     const auto file = std::make_shared<std::string>();
     const auto options = std::make_shared<LoadOptions>();
     CLI::App* parser = app.add_subcommand("inspect", "Print what a mesh file holds, as JSON");
-    parser->add_option("FILE", *file, "A glTF, GLB, OBJ, PLY or STL file")
+    parser->add_option("FILE", *file, "A glTF, GLB, OBJ, PLY, STL, OFF, FBX or DAE file")
         ->required()
         ->type_name("");
     add_load_options(*parser, *options);

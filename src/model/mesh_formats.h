@@ -14,12 +14,12 @@
 
 namespace raymill {
 
-enum class MeshFormat { gltf, obj, ply, stl };
+enum class MeshFormat { gltf, obj, ply, stl, fbx, dae, off };
 
 struct MeshFormatInfo {
     MeshFormat format;
     std::array<std::string_view, 2> extensions;  // in lower case; unused entries are empty
-    bool y_up;                                   // false if +Z is up
+    std::optional<bool> y_up;                    // false if +Z is up; empty if each file says
     double metres_per_unit;                      // 0 if the format does not define a unit
     bool v_runs_up;  // true if the format puts v = 0 at the bottom of an image
 };
@@ -30,6 +30,9 @@ constexpr auto kMeshFormats = std::to_array<MeshFormatInfo>({
     {MeshFormat::obj, {".obj"}, true, 0, true},
     {MeshFormat::ply, {".ply"}, false, 0, true},
     {MeshFormat::stl, {".stl"}, false, 0, true},
+    {MeshFormat::fbx, {".fbx"}, std::nullopt, 1, true},
+    {MeshFormat::dae, {".dae"}, std::nullopt, 1, true},
+    {MeshFormat::off, {".off"}, false, 0, true},
 });
 
 // Finds the row for a file's extension, in either letter case. Returns null if there is none.

@@ -98,7 +98,7 @@ TEST_CASE("a bad PLY file is refused with its cause") {
     CHECK(with("3 0 1 2", "3 0 1 -1") == has("uses vertex -1"));
     CHECK(with("3 0 1 2", "-3 0 1 2") == has("a list of length -3"));
     CHECK(with("3 0 1 2", "4000000000 0 1 2") == has("truncated"));
-    CHECK(with("3 0 1 2", "3 0 1 2 0") == has("a face line that does not match the header"));
+    CHECK(with("3 0 1 2", "1 0 1 2") == has("a face line that does not match the header"));
     CHECK(with("2.5", "2,5") == has("\"2,5\" where a number should be"));
     CHECK(with("vertex 3", "vertex 4000000000000") == has("truncated"));
     CHECK(with("vertex 3", "vertex many") == has("no valid count"));

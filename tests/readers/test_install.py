@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from conftest import BUILD, ROOT
+from fbx_and_dae import fbx
 
 TINY = ["--device", "cpu", "--frames", "0"]
 TINY += ["--set", "render.width=16", "--set", "render.height=16", "--set", "render.spp=2"]
@@ -26,6 +27,12 @@ def run(*command, cwd=None, **variables):
 
 def run_path(program):
     return re.search(r"RPATH +(.*)", run("objdump", "-p", program))[1].split(":")
+
+
+def library_folders(prefix, program):
+    # conda-forge's compiler puts its environment before all that the build asks for.
+    ahead = takewhile(lambda folder: not folder.startswith("$ORIGIN"), run_path(program))
+    return {Path(folder).resolve() for folder in [*ahead, prefix / "lib/raymill"]}
 
 
 @pytest.fixture(scope="module", params=["install", "archive"])
@@ -76,11 +83,8 @@ def test_every_example_and_page_is_there(prefix, tmp_path):
 def test_libraries_travel_but_not_those_of_the_node(prefix, program):
     loaded = dict(re.findall(r"(\S+) => (.*) \(0x", run("ldd", program)))
     bundled = {file.name for file in (prefix / "lib/raymill").iterdir()}
-    # conda-forge's compiler puts its environment before all that the build asks for.
-    ahead = takewhile(lambda folder: not folder.startswith("$ORIGIN"), run_path(program))
-    folders = {Path(folder).resolve() for folder in [*ahead, prefix / "lib/raymill"]}
     for name in bundled & loaded.keys():
-        assert Path(loaded[name]).resolve().parent in folders
+        assert Path(loaded[name]).resolve().parent in library_folders(prefix, program)
     for name in bundled:
         assert not re.match(r"lib(c|m|stdc\+\+|gcc_s|cuda|mpi.*|open-.*|pmix|hwloc)\.so", name)
     for name in loaded:
@@ -88,9 +92,16 @@ def test_libraries_travel_but_not_those_of_the_node(prefix, program):
             assert name in bundled
 
 
-def test_each_bundled_library_is_loaded_by_a_program(prefix):
-    loaded = re.findall(r"(\S+) => .* \(0x", run("ldd", *(prefix / "bin").iterdir()))
-    assert {file.name for file in (prefix / "lib/raymill").iterdir()} <= set(loaded)
+def test_each_bundled_library_is_loaded_from_the_tree_to_render_an_fbx_file(prefix, tmp_path):
+    (tmp_path / "a.fbx").write_text(fbx())
+    command = [prefix / "bin/raymill", "render", "a.fbx", "-o", "out", *TINY]
+    run(*command, cwd=tmp_path, LD_DEBUG="files", LD_DEBUG_OUTPUT="linker")
+    log = "".join(file.read_text() for file in tmp_path.glob("linker.*"))
+    loaded = {Path(path).name: Path(path) for path in re.findall(r"calling init: (.*)", log)}
+    bundled = {file.name for file in (prefix / "lib/raymill").iterdir()}
+    assert any(name.startswith("libassimp") for name in bundled)
+    for name in bundled:
+        assert loaded[name].resolve().parent in library_folders(prefix, prefix / "bin/raymill")
 
 
 def test_the_run_path_has_neither_the_build_nor_the_working_directory(program):

@@ -5,7 +5,8 @@
 #include "assets/image_set.h"
 #include "assets/ply/ply_format.h"
 #include "assets/polygon.h"
-#include "base/error.h"
+#include "base/failed_download.h"
+#include "base/text.h"
 
 namespace raymill {
 namespace {
@@ -46,15 +47,28 @@ std::vector<Float4> linear_colors(const std::vector<Double3>& stored, Scalar typ
     return colors;
 }
 
+// Returns the number of vertices that the header declares, and refuses counts beyond the limits.
+std::uint64_t check_element_counts(const PlyReader& reader) {
+    std::uint64_t vertices = 0;
+    std::uint64_t faces = 0;
+    for (const PlyElement& element : reader.elements()) {
+        if (element.name == "vertex") {
+            check_count(element.count, kMaxVertices, "vertices");
+            check_count(vertices += element.count, kMaxVertices, "vertices");
+        } else if (element.name == "face" || element.name == "tristrips") {
+            check_count(element.count, kMaxTriangles, "faces");
+            check_count(faces += element.count, kMaxTriangles, "faces");
+        }
+    }
+    return vertices;
+}
+
 class PlyLoader {
   public:
-    explicit PlyLoader(PlyReader& reader) : reader_(reader) {}
+    explicit PlyLoader(PlyReader& reader)
+        : reader_(reader), vertex_count_(check_element_counts(reader)) {}
 
-    Mesh load() {
-        for (const PlyElement& element : reader_.elements()) {
-            if (element.name == "vertex") vertex_count_ += element.count;
-        }
-        check_count(vertex_count_, kMaxVertices, "vertices");
+    Asset load() {
         for (const PlyElement& element : reader_.elements()) {
             if (element.count == 0) continue;
             if (element.name == "vertex") {
@@ -62,9 +76,10 @@ class PlyLoader {
             } else if (element.name == "face" || element.name == "tristrips") {
                 read_faces(element);
             } else if (!element.properties.empty()) {
-                for (std::uint64_t i = 0; i < element.count; ++i) reader_.read_row(element);
+                for (std::uint64_t i = 0; i < element.count; ++i) read_row(element);
             }
         }
+        check_ending();
         if (sizes_.empty() && vertex_count_ > 0) {
             throw InputError("has points but no faces; raymill renders meshes, not point clouds");
         }
@@ -77,10 +92,48 @@ class PlyLoader {
             if (face_textures_.size() == sizes_.size())
                 mesh_.materials.resize(mesh_.faces.size(), face_textures_[i]);
         }
-        return std::move(mesh_);
+        Asset asset = Asset::of(std::move(mesh_));
+        add_warnings(asset);
+        return asset;
     }
 
   private:
+    void read_row(const PlyElement& element) {
+        reader_.read_row(element);
+        if (reader_.undeclared_values() > 0 && !longer_lines_) longer_lines_ = element.name;
+    }
+
+    // Rows that are out of step with the header leave data over, and so do faces that have become
+    // zero bytes, since each of them then reads as an empty list.
+    void check_ending() const {
+        if (zeroed_faces_ > 0 && reader_.has_more()) throw zero_bytes_error();
+        if (zeroed_vertices_ > 2) throw zero_bytes_error();
+        if (longer_lines_ && reader_.has_more()) throw mismatched_line_error(*longer_lines_);
+    }
+
+    void add_warnings(Asset& asset) const {
+        if (longer_lines_) {
+            asset.warn(fmt::format(
+                "ignored values on {} lines that the header does not declare{}; if the mesh looks "
+                "wrong, correct the header or export it again",
+                excerpt(*longer_lines_), has_color_lists_ ? ", and the faces' colours" : ""));
+        }
+        const auto skipped = std::ranges::count_if(sizes_, [](auto size) { return size < 3; });
+        if (skipped > 0) {
+            asset.warn("skipped " + count_of(static_cast<std::uint64_t>(skipped), "face") +
+                       " of fewer than 3 corners");
+        }
+    }
+
+    // MeshLab may write a list of corner colours where it declares one colour. The value that
+    // stands for red is then the length of that list.
+    bool holds_color_list(const PlyElement& element, std::size_t red) const {
+        const std::size_t after_red =
+            element.properties.size() - red - 1 + reader_.undeclared_values();
+        return reader_.undeclared_values() > 0 && value(red) >= 3.0 * sizes_.back() &&
+               value(red) <= static_cast<double>(after_red);
+    }
+
     double value(std::size_t column) const { return reader_.values(column)[0]; }
     Double3 vector_at(const Columns& columns) const {
         return {value(columns[0]), value(columns[1]), value(columns[2])};
@@ -97,7 +150,8 @@ class PlyLoader {
         const Columns color = color_columns(element);
         std::vector<Double3> colors;
         for (std::uint64_t i = 0; i < element.count; ++i) {
-            reader_.read_row(element);
+            read_row(element);
+            if (reader_.is_in_trailing_zeros()) ++zeroed_vertices_;
             mesh_.positions.push_back(vector_at(position));
             if (!normal.empty()) mesh_.normals.push_back(vector_at(normal));
             if (!uv.empty()) mesh_.uvs.push_back(flipped_uv(value(uv[0]), value(uv[1])));
@@ -107,7 +161,6 @@ class PlyLoader {
     }
 
     void read_faces(const PlyElement& element) {
-        check_count(element.count, kMaxTriangles, "faces");
         const auto indices = element.find({"vertex_indices", "vertex_index"});
         if (!indices) throw InputError("has faces without the property vertex_indices");
         const auto uvs = element.find({"texcoord"});
@@ -115,12 +168,16 @@ class PlyLoader {
         const Columns color = color_columns(element);
         std::vector<Double3> colors;
         for (std::uint64_t i = 0; i < element.count; ++i) {
-            reader_.read_row(element);
+            read_row(element);
+            if (reader_.is_in_trailing_zeros()) ++zeroed_faces_;
             if (element.name == "tristrips") {
                 add_strips(reader_.values(*indices));
                 continue;
             }
             add_face(reader_.values(*indices));
+            if (reader_.undeclared_values() > 0 && sizes_.back() < 3)
+                throw mismatched_line_error(element.name);
+            if (!color.empty() && holds_color_list(element, color[0])) has_color_lists_ = true;
             if (!color.empty()) colors.push_back(vector_at(color));
             if (!texture.empty())
                 face_textures_.push_back(
@@ -133,7 +190,8 @@ class PlyLoader {
                 corner_uvs_.push_back(flipped_uv(pairs[k], pairs[k + 1]));
             corner_uvs_.resize(corners_.size());
         }
-        if (!color.empty()) face_colors_ = linear_colors(colors, element.properties[color[0]].type);
+        if (!color.empty() && !has_color_lists_)
+            face_colors_ = linear_colors(colors, element.properties[color[0]].type);
     }
 
     void add_face(std::span<const double> indices) {
@@ -178,11 +236,15 @@ class PlyLoader {
     }
 
     PlyReader& reader_;
+    std::uint64_t vertex_count_;
     Mesh mesh_;
-    std::uint64_t vertex_count_ = 0;
     std::vector<std::uint32_t> corners_;  // the vertices of all polygons, one after another
     std::vector<std::uint32_t> sizes_, face_textures_;
     std::vector<Float4> corner_uvs_, face_colors_;
+    std::optional<std::string> longer_lines_;  // the first element with undeclared values
+    bool has_color_lists_ = false;
+    std::uint64_t zeroed_vertices_ = 0;  // the rows within the file's trailing zero bytes
+    std::uint64_t zeroed_faces_ = 0;
 };
 
 // Makes one material for each "comment TextureFile" line, which is MeshLab's convention.
@@ -204,9 +266,18 @@ void add_textures(Asset& asset, const std::vector<std::string>& names, FileSet& 
 
 }  // namespace
 
+void check_ply_header(std::string_view start, std::uint64_t file_size) {
+    // A header that is longer than `start` is checked once the whole file has been read.
+    for (std::string_view lines = start; !lines.empty();) {
+        if (trim(take_line(lines)) != "end_header") continue;
+        check_element_counts(PlyReader(start, file_size));
+        return;
+    }
+}
+
 Asset load_ply(std::string_view bytes, FileSet& files) {
-    PlyReader reader(bytes);
-    Asset asset = Asset::of(PlyLoader(reader).load());
+    PlyReader reader(bytes, bytes.size());
+    Asset asset = PlyLoader(reader).load();
     Mesh& mesh = asset.meshes[0];
     if (!reader.texture_files().empty() && !mesh.uvs.empty())
         files.read_materials([&] { add_textures(asset, reader.texture_files(), files); });

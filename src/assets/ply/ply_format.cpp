@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "base/error.h"
+#include "base/failed_download.h"
 #include "base/text.h"
 
 namespace raymill {
@@ -15,18 +15,30 @@ constexpr const char* kTruncated = "is truncated: it ends before the data that i
 
 Scalar scalar_named(std::string_view name) {
     static const std::map<std::string_view, Scalar> types = {
-        {"char", Scalar::int8},      {"int8", Scalar::int8},       {"uchar", Scalar::uint8},
-        {"uint8", Scalar::uint8},    {"short", Scalar::int16},     {"int16", Scalar::int16},
-        {"ushort", Scalar::uint16},  {"uint16", Scalar::uint16},   {"int", Scalar::int32},
-        {"int32", Scalar::int32},    {"uint", Scalar::uint32},     {"uint32", Scalar::uint32},
-        {"float", Scalar::float32},  {"float32", Scalar::float32}, {"double", Scalar::float64},
-        {"float64", Scalar::float64}};
+        {"char", Scalar::int8},       {"int8", Scalar::int8},       {"uchar", Scalar::uint8},
+        {"uint8", Scalar::uint8},     {"short", Scalar::int16},     {"int16", Scalar::int16},
+        {"ushort", Scalar::uint16},   {"uint16", Scalar::uint16},   {"int", Scalar::int32},
+        {"int32", Scalar::int32},     {"uint", Scalar::uint32},     {"uint32", Scalar::uint32},
+        {"float", Scalar::float32},   {"float32", Scalar::float32}, {"double", Scalar::float64},
+        {"float64", Scalar::float64}, {"int64", Scalar::int64},     {"uint64", Scalar::uint64},
+        {"float16", Scalar::float16}};
     const auto found = types.find(name);
     if (found == types.end()) throw InputError("has the unknown property type " + excerpt(name));
     return found->second;
 }
 
+double parse_ply_number(std::string_view word) {
+    if (word.find('\0') != std::string_view::npos) throw zero_bytes_error();
+    const auto value = parse_coordinate(word);
+    if (!value) throw InputError("has " + excerpt(word) + " where a number should be");
+    return *value;
+}
+
 }  // namespace
+
+InputError mismatched_line_error(const std::string& element) {
+    return InputError{"has a " + element + " line that does not match the header's properties"};
+}
 
 std::optional<std::size_t> PlyElement::find(std::initializer_list<std::string_view> names) const {
     for (std::size_t i = 0; i < properties.size(); ++i) {
@@ -35,7 +47,8 @@ std::optional<std::size_t> PlyElement::find(std::initializer_list<std::string_vi
     return std::nullopt;
 }
 
-PlyReader::PlyReader(std::string_view bytes) : rest_(without_byte_order_mark(bytes)) {
+PlyReader::PlyReader(std::string_view bytes, std::uint64_t file_size)
+    : rest_(without_byte_order_mark(bytes)), trailing_zeros_(count_trailing_zeros(bytes)) {
     const std::string_view whole = rest_;
     const std::string_view magic = take_line(rest_);
     if (lowercase(trim(magic)) != "ply") {
@@ -46,6 +59,7 @@ PlyReader::PlyReader(std::string_view bytes) : rest_(without_byte_order_mark(byt
     const bool bare_cr =
         whole.substr(magic.size(), whole.size() - rest_.size() - magic.size()) == "\r";
     for (;;) {
+        if (rest_.empty() && trailing_zeros_ > 0) throw zero_bytes_error();
         if (rest_.empty()) throw InputError("is truncated: its header has no \"end_header\"");
         const std::string_view before = rest_;
         const std::string_view line = take_line(rest_);
@@ -65,7 +79,9 @@ PlyReader::PlyReader(std::string_view bytes) : rest_(without_byte_order_mark(byt
             least_bytes += static_cast<double>(element.count) * static_cast<double>(each);
         }
     }
-    if (least_bytes > static_cast<double>(rest_.size())) throw InputError(kTruncated);
+    const std::size_t header_bytes = bytes.size() - rest_.size();
+    if (least_bytes + static_cast<double>(header_bytes) > static_cast<double>(file_size))
+        throw InputError(kTruncated);
 }
 
 void PlyReader::read_header_line(std::string_view line) {
@@ -99,6 +115,8 @@ void PlyReader::read_header_line(std::string_view line) {
 
 void PlyReader::read_row(const PlyElement& element) {
     if (row_.size() < element.properties.size()) row_.resize(element.properties.size());
+    const std::string_view start = rest_;
+    is_in_trailing_zeros_ = order_ && rest_.size() <= trailing_zeros_;
     for (std::size_t i = 0; i < element.properties.size(); ++i) {
         const PlyProperty& property = element.properties[i];
         const double count = property.length_type ? read_value(*property.length_type) : 1;
@@ -109,11 +127,25 @@ void PlyReader::read_row(const PlyElement& element) {
         row_[i].resize(static_cast<std::size_t>(count));
         for (double& value : row_[i]) value = read_value(property.type);
     }
-    // Extra values on an ASCII line would put every later row out of step.
-    if (!order_ && !trim(take_line(rest_)).empty()) {
-        throw InputError("has a " + element.name +
-                         " line that does not match the header's properties");
+    if (!order_) finish_line(element, start.substr(0, start.size() - rest_.size()));
+}
+
+// Skips the values that the header does not declare. If the row has run over from an earlier line,
+// that line was short instead, and every later row would be out of step.
+void PlyReader::finish_line(const PlyElement& element, std::string_view row) {
+    std::string_view words = take_line(rest_);
+    undeclared_values_ = 0;
+    for (auto word = take_word(words); !word.empty(); word = take_word(words)) {
+        parse_ply_number(word);
+        ++undeclared_values_;
     }
+    if (undeclared_values_ > 0 && trim(row).find_first_of("\r\n") != std::string_view::npos)
+        throw mismatched_line_error(element.name);
+}
+
+bool PlyReader::has_more() const {
+    if (order_) return !rest_.empty();
+    return !trim(rest_.substr(0, rest_.size() - count_trailing_zeros(rest_))).empty();
 }
 
 double PlyReader::read_value(Scalar type) {
@@ -125,9 +157,7 @@ double PlyReader::read_value(Scalar type) {
     }
     const std::string_view word = take_word(rest_);
     if (word.empty()) throw InputError(kTruncated);
-    const auto value = parse_coordinate(word);
-    if (!value) throw InputError("has " + excerpt(word) + " where a number should be");
-    return *value;
+    return parse_ply_number(word);
 }
 
 }  // namespace raymill
