@@ -31,4 +31,14 @@ if(RAYMILL_SANITIZE)
     add_link_options(${sanitizers_${RAYMILL_SANITIZE}})
 endif()
 
+if(RAYMILL_FUZZ)
+    if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang OR NOT RAYMILL_SANITIZE STREQUAL address)
+        message(FATAL_ERROR "RAYMILL_FUZZ needs Clang and RAYMILL_SANITIZE=address; see scripts/fuzz")
+    endif()
+    # Clang's -Wconversion also covers signs, which GCC's does not.
+    list(APPEND host_options -fsanitize=fuzzer-no-link -D_GLIBCXX_ASSERTIONS -Wno-sign-conversion)
+    # Clang and GCC give one of fmt's templates different symbols, so Clang cannot link to the library's.
+    list(APPEND host_options -DFMT_HEADER_ONLY)
+endif()
+
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${host_options}>")

@@ -1,7 +1,7 @@
 find_package(doctest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/tests/(fake_cuda|fault_injection)/")
+list(FILTER sources EXCLUDE REGEX "/tests/(fake_cuda|fault_injection|fuzz)/")
 add_executable(raymill_tests ${sources})
 # Most of a file's time goes to the libraries' templates, so a folder's tests are compiled together.
 set_target_properties(raymill_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
