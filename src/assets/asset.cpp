@@ -14,15 +14,10 @@
 namespace raymill {
 namespace {
 
-// Refuses a file by its first bytes and its size, since reading gigabytes takes seconds.
-void check_header(MeshFormat format, const std::filesystem::path& path) {
-    require_readable(path);
-    std::error_code failure;
-    const std::uint64_t size = std::filesystem::file_size(path, failure);
-    std::string start(std::min<std::uint64_t>(size, 1 << 16), 0);
-    // Reading the whole file reports a failure.
-    if (failure || !std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)))
-        return;
+constexpr std::size_t kStartBytes = 1 << 16;
+
+// Refuses a file by its first bytes and its size.
+void check_header(MeshFormat format, std::string_view start, std::uint64_t size) {
     if (start.empty()) throw InputError("is empty");
     refuse_placeholder(start);
     if (count_trailing_zeros(start) == start.size()) throw zero_bytes_error();
@@ -32,9 +27,21 @@ void check_header(MeshFormat format, const std::filesystem::path& path) {
     if (format == MeshFormat::fbx || format == MeshFormat::dae) check_assimp_file_size(size);
 }
 
+// Reading gigabytes takes seconds, so a large file's header is checked first. Any failure to read
+// is left for the reading of the whole file to report.
+void check_header_if_large(MeshFormat format, const std::filesystem::path& path) {
+    std::error_code failure;
+    const std::uint64_t size = std::filesystem::file_size(path, failure);
+    if (failure || size < std::uint64_t{64} << 20) return;
+    std::string start(kStartBytes, 0);
+    if (std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)))
+        check_header(format, start, size);
+}
+
 Asset load_as(MeshFormat format, FileSet& files) {
-    check_header(format, files.main());
+    check_header_if_large(format, files.main());
     const std::string bytes = files.read_main();
+    check_header(format, std::string_view(bytes).substr(0, kStartBytes), bytes.size());
     switch (format) {
         case MeshFormat::gltf:
             return load_gltf(bytes, files);
