@@ -1,6 +1,5 @@
-// Runs the tests, from the repository's root. Those in a suite whose name has "gpu", "data",
-// "slurm" or "fake" in it are skipped, each with a line that says so, where what they need is
-// missing.
+// Runs the tests, from the repository's root. Those in a suite whose name has "gpu", "data" or
+// "fake" in it are skipped, each with a line that says so, where what they need is missing.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 
@@ -9,7 +8,7 @@
 
 #include "base/error.h"
 #include "render/renderer.h"
-#include "support/slurm.h"
+#include "support/process.h"
 
 namespace {
 
@@ -59,8 +58,6 @@ int main(int argc, char** argv) {
     if (!std::filesystem::exists(raymill::test::data_folder() / "reference")) {
         tally.missing["data"] = "no test data at RAYMILL_TEST_DATA";
     }
-    if (!raymill::test::has_slurm())
-        tally.missing["slurm"] = "Slurm is not installed, or cannot be kept on loopback";
     if (!std::filesystem::exists(raymill::test::program("raymill_fake_cuda")))
         tally.missing["fake"] = "built without CUDA";
     doctest::Context context(argc, argv);
