@@ -13,10 +13,12 @@ constexpr float kMaxIor = 5;
 // Each slice is indexed [roughness][sqrt(wo.z)], and both coordinates run from 0 to 1 inclusive.
 struct AlbedoTables {
     using Slice = float[kAlbedoSteps][kAlbedoSteps];
-    Slice mirror;                  // GGX with a Fresnel term of 1
-    Slice grazing;                 // GGX with schlick_weight as its Fresnel term
-    Slice sheen;                   // the white sheen lobe
-    Slice glass[kAlbedoEtaSteps];  // reflected plus transmitted, by eta_coordinate
+    using Stack = Slice[kAlbedoEtaSteps];  // indexed by eta_coordinate
+    Slice mirror;                          // GGX with a Fresnel term of 1
+    Slice grazing;                         // GGX with schlick_weight as its Fresnel term
+    Slice sheen;                           // the white sheen lobe
+    Stack glass;                           // reflected plus transmitted
+    Stack glass_without_specular;  // the same, where only total internal reflection reflects
 };
 
 // Maps eta to a table coordinate, from 0 at 1 / kMaxIor to 1 at kMaxIor. The resolution is finest
@@ -46,11 +48,16 @@ RM_FUNCTION float look_up(const AlbedoTables::Slice& slice, float roughness, flo
                r.fraction);
 }
 
-RM_FUNCTION float glass_albedo(const AlbedoTables& tables, float roughness, float cosine,
-                               float eta) {
+// `specular` moves light from the reflection to the refraction, so the albedo is linear in it.
+RM_FUNCTION float glass_albedo(const AlbedoTables& tables, float roughness, float cosine, float eta,
+                               float specular) {
     const TablePosition e = table_position(eta_coordinate(eta), kAlbedoEtaSteps);
-    return mix(look_up(tables.glass[e.index], roughness, cosine),
-               look_up(tables.glass[e.index + 1], roughness, cosine), e.fraction);
+    const auto albedo_in = [&](const AlbedoTables::Stack& stack) {
+        return mix(look_up(stack[e.index], roughness, cosine),
+                   look_up(stack[e.index + 1], roughness, cosine), e.fraction);
+    };
+    const float full = albedo_in(tables.glass);
+    return specular < 1 ? mix(albedo_in(tables.glass_without_specular), full, specular) : full;
 }
 
 }  // namespace raymill

@@ -146,7 +146,8 @@ class Bsdf {
             const float ior = maximum(material.ior, 1.001f);
             eta_ = outside ? ior : 1 / ior;
             specular_ = material.specular;
-            glass_ = smooth_ ? glass : glass / glass_albedo(tables, roughness, wo_.z, eta_);
+            glass_ =
+                smooth_ ? glass : glass / glass_albedo(tables, roughness, wo_.z, eta_, specular_);
         }
 
         const float diffuse_share = diffuse_ * average(color_);

@@ -76,6 +76,17 @@ float eta_at(uint32_t step) {
     return (1 + contrast) / (1 - contrast);
 }
 
+void write_glass(std::ostream& out, const std::vector<Entry>& entries, float specular) {
+    for (uint32_t step = 0; step < kAlbedoEtaSteps; ++step) {
+        write_slice(out, entries, [specular, eta = eta_at(step)](const Entry& entry, Vec3 wm) {
+            const float reflectance = fresnel_dielectric(dot(entry.wo, wm), eta);
+            if (!(reflectance < 1)) return entry.reflected(wm);
+            return mix(entry.escaping(refract(entry.wo, wm, eta), false), entry.reflected(wm),
+                       reflectance * specular);
+        });
+    }
+}
+
 void write_tables(std::ostream& out) {
     const std::vector<Entry> entries = make_entries();
     out << std::fixed << "#include \"scene/albedo_tables.h\"\n"
@@ -85,14 +96,8 @@ void write_tables(std::ostream& out) {
         return entry.reflected(wm) * schlick_weight(dot(entry.wo, wm));
     });
     for (const Entry& entry : entries) out << sheen_albedo(entry) << "f,";
-    for (uint32_t step = 0; step < kAlbedoEtaSteps; ++step) {
-        write_slice(out, entries, [eta = eta_at(step)](const Entry& entry, Vec3 wm) {
-            const float reflectance = fresnel_dielectric(dot(entry.wo, wm), eta);
-            if (!(reflectance < 1)) return entry.reflected(wm);
-            return mix(entry.escaping(refract(entry.wo, wm, eta), false), entry.reflected(wm),
-                       reflectance);
-        });
-    }
+    write_glass(out, entries, 1);
+    write_glass(out, entries, 0);
     out << "};\n";
 }
 
