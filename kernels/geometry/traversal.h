@@ -46,7 +46,7 @@ template <Query query, Levels levels = Levels::two>
 class Traversal {
   public:
     RM_FUNCTION void start(const Geometry& geometry, const Ray& ray, float t_max) {
-        hit_ = {t_max, kNoInstance, 0, 0};
+        hit_ = {t_max, kNoInstance, 0, 0.0f};
         depth_ = 0;
         if constexpr (levels == Levels::one) {
             go_into(geometry.first_entry, ray);
@@ -107,9 +107,20 @@ class Traversal {
         }
     }
 
-    RM_FUNCTION const Hit& hit() const { return hit_; }
+    RM_FUNCTION Hit hit() const {
+        return {hit_.t, hit_.instance, hit_.triangle, sign_bit(hit_.error)};
+    }
 
   private:
+    // The sign of the error stands for Hit::front, which saves the GPU a register.
+    struct NearestHit {
+        float t;
+        uint32_t instance, triangle;
+        float error;  // see TriangleHit
+    };
+
+    RM_FUNCTION static uint32_t sign_bit(float x) { return reinterpret_bits<uint32_t>(x) >> 31; }
+
     static constexpr uint32_t kOnlyChild = 0x10001;
     static constexpr uint32_t kInstancesFlag = 0x80000000u;  // in Pending::first, on the stack
 
@@ -142,13 +153,19 @@ class Traversal {
         entry_depth_ = depth_;
     }
 
-    // Equal distances go to the object with the lower id, then to the lower instance, and then to
-    // the lower triangle. The winner thus does not depend on the order of the visits.
-    RM_FUNCTION bool wins_tie(const Geometry& geometry, uint32_t triangle) const {
+    // Decides between two hits whose distances differ by no more than their rounding errors. Of two
+    // objects that show the same side, the one with the lower id wins, so that coplanar objects do
+    // not depend on how the scene was rounded. Equal distances go to the lower id, then to the
+    // lower instance, and then to the lower triangle, whatever the order of the visits.
+    RM_FUNCTION bool wins_tie(const Geometry& geometry, uint32_t triangle,
+                              const TriangleHit& candidate) const {
         const Instance& own = geometry.instances[instance_];
         const uint32_t label = label_of(own, triangle);
         const uint32_t rival = label_of(geometry.instances[hit_.instance], hit_.triangle);
-        if (label != rival) return label < rival;
+        const bool is_level = candidate.t == hit_.t;
+        if (label != rival && (is_level || sign_bit(candidate.error) == sign_bit(hit_.error)))
+            return label < rival;
+        if (!is_level) return candidate.t < hit_.t;
         if (instance_ != hit_.instance) return instance_ < hit_.instance;
         return original_of(own, triangle) < original_of(own, hit_.triangle);
     }
@@ -159,18 +176,20 @@ class Traversal {
         const TriangleHit triangle_hit = intersect_triangle(
             (levels == Levels::one ? geometry.first_entry.triangles : triangles_) + triangle,
             shear_);
-        if (!(triangle_hit.t > 0 && triangle_hit.t <= hit_.t)) return false;
-        if (query == Query::closest && triangle_hit.t == hit_.t && hit_.instance != kNoInstance &&
-            !wins_tie(geometry, triangle))
+        if (!(triangle_hit.t > 0)) return false;
+        const bool is_tie =
+            query == Query::closest && hit_.instance != kNoInstance &&
+            fabsf(triangle_hit.t - hit_.t) < fabsf(triangle_hit.error) + fabsf(hit_.error);
+        if (!(is_tie ? wins_tie(geometry, triangle, triangle_hit) : triangle_hit.t <= hit_.t))
             return false;
         if (!any_hit(geometry, {instance_, triangle, triangle_hit.edges / sum(triangle_hit.edges)},
                      triangle_hit.front))
             return false;
-        hit_ = {triangle_hit.t, instance_, triangle, triangle_hit.front ? 1u : 0u};
+        hit_ = {triangle_hit.t, instance_, triangle, triangle_hit.error};
         return true;
     }
 
-    Hit hit_{};
+    NearestHit hit_{};
     Vec3 origin_{};  // in the space of the tree that it is in
     Vec3 inverse_{};
     Shear shear_{};
