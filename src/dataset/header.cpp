@@ -82,7 +82,9 @@ void check_same_job(const Json& stored, const Json& header) {
             stored["inputs"][input.key()] != input.value()) {
             difference = input.key().starts_with("parameters")
                              ? input.key() + " matches other files"
-                             : "the file that " + input.key() + " names has other contents";
+                             : "the file that " + input.key() +
+                                   " names has other contents, or uses a texture that was not read "
+                                   "when the dataset began";
         }
     }
     if (difference) {

@@ -77,8 +77,9 @@ std::string InputLedger::objection(std::uint64_t variant, const SceneRecord& sce
         const std::uint64_t role = has_role(input.role) ? input.role : role_of_name(input.name);
         if (!allows_changes && has_role(role) && !has({role, input.hash})) {
             return input.name +
-                   ": has changed since other frames were rendered from it; restore it, or accept "
-                   "both versions with --allow-mixed --retry-failed";
+                   ": has changed since other frames were rendered from it, or uses a texture "
+                   "that was not read for them; restore it, or accept both versions with "
+                   "--allow-mixed --retry-failed";
         }
     }
     return "";
