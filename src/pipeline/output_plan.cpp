@@ -72,7 +72,8 @@ std::size_t OutputPlan::max_in_flight(const Renderer& renderer) const {
     return renderer.max_in_flight({.settings = job_.render, .passes = renders_[kOwnRender].passes});
 }
 
-ImageRecord OutputPlan::postprocess(FrameImages& images, Projection projection) const {
+ImageRecord OutputPlan::postprocess(FrameImages& images, const SceneRecord& scene,
+                                    Projection projection) const {
     if (denoiser_) {
         const ProfileRange range("denoise");
         images.renders[kDenoisedRender] = denoiser_->denoise(
@@ -82,6 +83,14 @@ ImageRecord OutputPlan::postprocess(FrameImages& images, Projection projection) 
     }
     const PassImage& instances = find(images, kOwnRender, kInstances);
     ImageRecord record{{}, compute_object_stats(instances), {}};
+    const auto catches_shadows = [](const ObjectRecord& object) {
+        return object.description->settings.shadow_catcher;
+    };
+    if (record.object_stats.empty() && !std::ranges::all_of(scene.objects, catches_shadows)) {
+        record.warnings.emplace_back(
+            "no pixel of the frame shows an object: each is out of view, too small, or less than "
+            "half opaque; check the camera, the scale and the opacity");
+    }
     for (const Output& output : job_.outputs) {
         if (!output.has_depth_scale()) continue;
         const PassImage& words =

@@ -29,7 +29,8 @@ class OutputPlan {
 
     // Denoises, and measures the objects. Call this once, before encode(). The record has no files
     // yet.
-    ImageRecord postprocess(FrameImages& images, Projection projection) const;
+    ImageRecord postprocess(FrameImages& images, const SceneRecord& scene,
+                            Projection projection) const;
     std::string encode(const Output& output, const FrameImages& images) const;
 
   private:

@@ -190,8 +190,8 @@ void Pipeline::encode(RenderedFrame& rendered, StagedFrame& staged) {
     }
     const ProfileRange range("encode frame");
     Stopwatch watch;
-    ImageRecord images =
-        work_.outputs.postprocess(rendered.images, rendered.frame.camera.value().lens.model);
+    ImageRecord images = work_.outputs.postprocess(rendered.images, *rendered.scene,
+                                                   rendered.frame.camera.value().lens.model);
     for (const std::string& warning : images.warnings) work_.log.say("warning: " + warning);
     for (const Output& output : work_.job.outputs) {
         std::string bytes = work_.outputs.encode(output, rendered.images);
