@@ -21,8 +21,29 @@ RM_FUNCTION Vec3 mapped_normal(const SceneView& scene, const SurfaceInteraction&
                                const MaterialLookup& lookup, const Hit& hit) {
     if (!lookup.has(Property::normal)) return surface.smooth_normal;
     return apply_normal_map(scene.geometry.instances[hit.instance], surface,
-                            lookup.tangent_normal(Property::normal, lookup.detail().normal_scale),
+                            lookup.tangent_normal(Property::normal, lookup.detail().normal_axes),
                             hit.front != 0);
+}
+
+// A specular-glossiness material, whose `ior` is 0, keeps a metal's colour in `specular_color`. Its
+// passes show the metallic-roughness material that has the same diffuse and specular brightness.
+RM_FUNCTION Vec4 albedo_and_metallic_of(const Material& material) {
+    if (material.ior != 0) return {material.base_color, material.metallic};
+    constexpr float kDielectric = 0.04f;  // the f0 of a non-metal
+    const Vec3 f0 = minimum(material.specular_color, splat(1)) * material.specular;
+    const float specular = average(f0);
+    if (specular <= kDielectric) return {material.base_color, material.metallic};
+
+    // The base colour c and the metallic value m satisfy c (1 - m) = diffuse and c m = metal, where
+    // metal = f0 - kDielectric (1 - m). Their sum gives c, and their ratio a quadratic in 1 - m.
+    const Vec3 diffuse = material.base_color * ((1 - largest(f0)) / (1 - kDielectric));
+    const float b = average(diffuse) + specular;
+    const float dielectric =
+        2 * average(diffuse) / (b + safe_sqrt(b * b - 4 * kDielectric * average(diffuse)));
+    const Vec3 color =
+        minimum(maximum(diffuse + f0 - splat(kDielectric * dielectric), Vec3{}), splat(1));
+    return {mix(color, material.base_color, material.metallic),
+            mix(1 - dielectric, 1.0f, material.metallic)};
 }
 
 // All features are 0 on the background.
@@ -36,7 +57,7 @@ RM_FUNCTION Features features_at(const SceneView& scene, const Ray& ray, const H
     const SurfaceInteraction surface = surface_at(scene.geometry, ray, hit);
     const MaterialLookup lookup(scene.materials, scene.geometry, surface.point);
     const Material material = lookup.base();
-    return {{material.base_color, material.metallic},
+    return {albedo_and_metallic_of(material),
             {mapped_normal(scene, surface, lookup, hit), material.roughness}};
 }
 

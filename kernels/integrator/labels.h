@@ -16,7 +16,7 @@ struct MostlyOpaque {
                                 bool front) const {
         const uint32_t material = material_of(geometry.instances[point.instance], point.triangle);
         const Coverage coverage = load_constant(&materials.details[material].coverage);
-        if (coverage.cull_back && !front) return false;
+        if (coverage.culling != Culling::none && !front) return false;
         return coverage.alpha_cutoff == 0 ||
                MaterialLookup(materials, geometry, point).opacity() >= 0.5f;
     }

@@ -26,9 +26,9 @@ RM_FUNCTION ShadingPoint shading_point_at(const SceneView& scene, const SurfaceI
     if constexpr (rich) {
         const MaterialLookup lookup(scene.materials, scene.geometry, surface.point);
         const MaterialDetail& detail = lookup.detail();
-        const auto mapped = [&](Property slot, float scale) {
+        const auto mapped = [&](Property slot, const NormalMapAxes& axes) {
             return apply_normal_map(scene.geometry.instances[surface.point.instance], surface,
-                                    lookup.tangent_normal(slot, scale), front);
+                                    lookup.tangent_normal(slot, axes), front);
         };
         if (detail.shadow_catcher && from_camera) {
             shading_point.material.base_color = splat(1);
@@ -42,10 +42,10 @@ RM_FUNCTION ShadingPoint shading_point_at(const SceneView& scene, const SurfaceI
             shading_point.layers = lookup.layers();
             shading_point.bumped = lookup.has(Property::normal);
             if (shading_point.bumped)
-                shading_point.normal = mapped(Property::normal, detail.normal_scale);
+                shading_point.normal = mapped(Property::normal, detail.normal_axes);
             if (lookup.has(Property::clearcoat_normal)) {
                 shading_point.coat_normal =
-                    mapped(Property::clearcoat_normal, detail.clearcoat_normal_scale);
+                    mapped(Property::clearcoat_normal, detail.clearcoat_normal_axes);
             }
         }
         if (shading_point.layers.clearcoat > 0)

@@ -14,14 +14,16 @@ namespace raymill {
 template <class GetSampler>
 struct Cutouts {
     const Materials& materials;
-    uint32_t ray_number;  // differs between the rays of one path
+    uint32_t ray_number;  // differs between the rays of one path, and is 0 for the camera's
     GetSampler sampler;
 
     RM_FUNCTION bool operator()(const Geometry& geometry, const MeshPoint& point,
                                 bool front) const {
         const uint32_t material = material_of(geometry.instances[point.instance], point.triangle);
         const Coverage coverage = load_constant(&materials.details[material].coverage);
-        if (coverage.cull_back && !front) return false;
+        if (coverage.culling != Culling::none &&
+            (!front || (coverage.culling == Culling::outline && ray_number != 0)))
+            return false;
         if (coverage.alpha_cutoff == 0) return true;  // Every opaque material has a cutoff of 0.
         const float opacity = MaterialLookup(materials, geometry, point).opacity();
         if (opacity <= 0 || opacity >= 1) return opacity > 0;

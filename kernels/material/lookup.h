@@ -69,11 +69,11 @@ class MaterialLookup {
     RM_FUNCTION bool has(Property slot) const { return (coverage_.textured & bit(slot)) != 0; }
 
     // Returns a normal map's direction in tangent space. The slot must have a texture.
-    RM_FUNCTION Vec3 tangent_normal(Property slot, float scale) const {
+    RM_FUNCTION Vec3 tangent_normal(Property slot, const NormalMapAxes& axes) const {
         // A flat normal would be 127.5, which eight bits cannot hold. Every tool writes 128
         // instead.
         const Vec3 n = color(slot, splat(2)) - Vec3{256.0f / 255, 256.0f / 255, 1};
-        return {n.x * scale, n.y * scale, n.z};
+        return {n.x * axes.x.x + n.y * axes.y.x, n.x * axes.x.y + n.y * axes.y.y, n.z};
     }
 
   private:

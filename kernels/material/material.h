@@ -29,14 +29,26 @@ struct alignas(16) Layers {
     float clearcoat_roughness;
 };
 
+// Says which rays pass through a surface, whatever its opacity.
+enum class Culling : uint8_t {
+    none,
+    back,     // Rays pass through its back.
+    outline,  // Only camera rays stop, and only at its front.
+};
+
 // The part of a material that traversal reads to decide whether a ray passes through.
 struct alignas(16) Coverage {
     uint32_t first_texture;  // the material's textures are consecutive, in the order of their slots
     uint16_t textured;       // a bit for each Property
     bool vertex_colors;
-    bool cull_back;
+    Culling culling;
     float opacity;
     float alpha_cutoff;  // A negative cutoff selects alpha blending.
+};
+
+// The directions of a normal map's x and y in the mesh's tangent space, times the map's strength.
+struct NormalMapAxes {
+    Vec2 x, y;
 };
 
 // The remaining properties of a material. Shading reads them only if SceneView::is_rich is set.
@@ -44,8 +56,8 @@ struct alignas(16) MaterialDetail {
     Coverage coverage;
     Layers layers;
     Vec3 absorption;  // per unit of length, inside solid glass
-    float normal_scale;
-    float clearcoat_normal_scale;
+    NormalMapAxes normal_axes;
+    NormalMapAxes clearcoat_normal_axes;
     bool glossiness;  // If true, the roughness value and its texture hold 1 - roughness.
     bool unlit;
     bool shadow_catcher;

@@ -82,6 +82,9 @@ struct LoadOptions {
     // would then enter the asset's hash.
     bool animations = false;
 
+    // If a whole folder of meshes is being rendered, references may reach into that tree too.
+    std::filesystem::path job_folder;
+
     bool operator==(const LoadOptions&) const = default;
 };
 

@@ -9,26 +9,30 @@ namespace raymill {
 namespace fs = std::filesystem;
 namespace {
 
-// Finds the file that `relative` names from `folder`. An exact match is preferred to a name in
-// another letter case.
-std::optional<fs::path> find_ignoring_case(fs::path folder, const fs::path& relative) {
+// Lists where a file may be if its reference leads nowhere, relative to the main file's folder.
+std::vector<fs::path> likely_places(const fs::path& reference, const fs::path& main) {
+    const fs::path name = reference.filename();
+    std::vector<fs::path> places = {name, "textures" / name};
+    const fs::path last_folder = reference.parent_path().filename();
+    if (!last_folder.empty() && last_folder != "..") places.push_back(last_folder / name);
+    places.push_back(main.filename().replace_extension(".fbm") / name);
+    // Google Scanned Objects has ../materials/textures, and ShapeNet has ../images.
+    for (const char* folder : {"materials/textures", "texture", "images", "maps", "materials",
+                               "../materials/textures", "../textures", "../images"})
+        places.push_back(folder / name);
+    return places;
+}
+
+std::map<std::string, std::string> list_by_lowercase_name(const fs::path& folder) {
+    std::map<std::string, std::string> names;
     std::error_code ignored;
-    for (const fs::path& name : relative) {
-        if (fs::exists(folder / name, ignored)) {
-            folder /= name;
-            continue;
-        }
-        std::optional<fs::path> match;
-        for (fs::directory_iterator entry(folder, ignored), end; entry != end;
-             entry.increment(ignored)) {
-            const bool same =
-                lowercase(entry->path().filename().string()) == lowercase(name.string());
-            if (same && (!match || entry->path() < *match)) match = entry->path();
-        }
-        if (!match) return std::nullopt;
-        folder = *match;
+    for (fs::directory_iterator entry(folder, ignored), end; entry != end;
+         entry.increment(ignored)) {
+        const std::string name = entry->path().filename();
+        std::string& first = names.try_emplace(lowercase(name), name).first->second;
+        first = std::min(first, name);
     }
-    return folder;
+    return names;
 }
 
 fs::path real_path(const fs::path& path) {
@@ -53,18 +57,40 @@ std::string FileSet::read(const std::string& reference) {
     std::replace(text.begin(), text.end(), '\\', '/');
     const fs::path path = fs::path(text).lexically_normal();
 
-    bool outside = false;
-    for (const fs::path& candidate : {path, fs::path(from_latin1(path.string())), path.filename(),
-                                      "textures" / path.filename()}) {
+    std::vector<fs::path> candidates = likely_places(path, main_);
+    candidates.insert(candidates.begin(), {path, fs::path(from_latin1(path.string()))});
+    std::string fault = is_allowed(folder() / path) ? "" : " lies outside the asset's folder";
+    for (const fs::path& candidate : candidates) {
+        std::error_code ignored;
         const bool allowed = is_allowed(folder() / candidate);
         const std::optional<fs::path> found =
-            allowed ? find_ignoring_case(folder(), candidate) : std::nullopt;
+            allowed ? find_ignoring_case(candidate) : std::nullopt;
         if (found && is_allowed(*found))
             return in_context(shown, [&] { return read_and_hash(*found); });
-        outside = outside || !allowed || found;
+        if (!fault.empty() || !(found || fs::exists(folder() / candidate, ignored))) continue;
+        fault = " lies outside the asset's folder";
+        if (!allowed && candidate.has_parent_path())
+            fault += ", in " + candidate.parent_path().string();
     }
-    throw InputError(
-        shown + (outside ? " lies outside the asset's folder (see --asset-root)" : " is missing"));
+    throw InputError(shown + (fault.empty() ? " is missing" : fault + " (see --asset-root)"));
+}
+
+// An exact match is preferred to a name in another letter case.
+std::optional<fs::path> FileSet::find_ignoring_case(const fs::path& relative) {
+    fs::path path = folder();
+    std::error_code ignored;
+    for (const fs::path& name : relative) {
+        if (fs::exists(path / name, ignored)) {
+            path /= name;
+            continue;
+        }
+        const auto [listing, is_new] = listings_.try_emplace(path);
+        if (is_new) listing->second = list_by_lowercase_name(path);
+        const auto match = listing->second.find(lowercase(name.string()));
+        if (match == listing->second.end()) return std::nullopt;
+        path /= match->second;
+    }
+    return path;
 }
 
 void FileSet::report_loss(const std::string& message, AssetContents& asset) const {
@@ -77,9 +103,11 @@ fs::path FileSet::folder() const { return main_.has_parent_path() ? main_.parent
 // Where the main file is itself a link, as in a download cache, its target's folder counts too.
 bool FileSet::is_allowed(const fs::path& path) const {
     const fs::path real = real_path(path);
-    return is_within(real, real_path(folder())) ||
-           is_within(real, real_path(main_).parent_path()) ||
-           (!options_.root.empty() && is_within(real, real_path(options_.root)));
+    const auto is_below = [&](const fs::path& tree) {
+        return !tree.empty() && is_within(real, real_path(tree));
+    };
+    return is_below(folder()) || is_below(real_path(main_).parent_path()) ||
+           is_below(options_.root) || is_below(options_.job_folder);
 }
 
 std::string FileSet::read_and_hash(const fs::path& path) {

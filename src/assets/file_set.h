@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "assets/asset.h"
@@ -19,8 +20,9 @@ class FileSet {
     std::string read_main();
 
     // `reference` is relative to the main file, and may have backslashes, Latin-1 or the wrong
-    // case. A path from the author's own disk is looked for by its file name. Throws an InputError
-    // that reads "<reference> is missing" or the like.
+    // case. One that leads nowhere is looked for by its file name, in the folders where exporters
+    // and datasets keep textures. Throws an InputError that reads "<reference> is missing" or the
+    // like.
     std::string read(const std::string& reference);
 
     // Runs `read` if the options ask for materials. Its InputError becomes a MaterialError.
@@ -43,12 +45,16 @@ class FileSet {
 
   private:
     std::filesystem::path folder() const;
+    std::optional<std::filesystem::path> find_ignoring_case(const std::filesystem::path& relative);
     bool is_allowed(const std::filesystem::path& path) const;
     std::string read_and_hash(const std::filesystem::path& path);
 
     std::filesystem::path main_;
     LoadOptions options_;
     std::uint64_t hash_ = 0;
+
+    // For each folder that was searched, this maps its entries' lower-case names to their names.
+    std::map<std::filesystem::path, std::map<std::string, std::string>> listings_;
 };
 
 }  // namespace raymill

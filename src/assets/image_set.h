@@ -33,7 +33,15 @@ class ImageSet {
         std::string bytes;
         std::string_view view;  // used if `bytes` is empty
         std::string fault;
+
+        // A file of floats is rounded twice: to sRGB for colours, and to this image for numbers.
+        SharedImage linear;
+        float peak = 0;
     };
+
+    static SharedImage decode(Entry& entry);
+    void resolve_alpha_or_red(AssetContents& asset) const;
+    void use_linear_images(AssetContents& asset) const;
 
     FileSet& files_;
     std::map<std::string, std::uint32_t> indices_;

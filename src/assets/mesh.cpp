@@ -41,6 +41,45 @@ std::uint32_t Mesh::duplicate_vertex(std::uint32_t vertex) {
     return static_cast<std::uint32_t>(positions.size() - 1);
 }
 
+void Mesh::remove_faces(const std::vector<bool>& flags) {
+    const auto compact = [&](auto& values) {
+        std::size_t kept = 0;
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            if (!flags[i]) values[kept++] = values[i];
+        }
+        values.resize(kept);
+    };
+    compact(faces);
+    compact(materials);
+    compact(smoothing_groups);
+}
+
+Mesh Mesh::split_off(const std::vector<bool>& flags) {
+    constexpr std::uint32_t kNotCopied = 0xffffffffu;
+    Mesh part;
+    std::vector<std::uint32_t> copies(positions.size(), kNotCopied);
+    const auto copy = [](const auto& from, std::size_t index, auto& to) {
+        if (!from.empty()) to.push_back(from[index]);
+    };
+    const auto copy_of = [&](std::uint32_t vertex) {
+        if (copies[vertex] != kNotCopied) return copies[vertex];
+        copy(positions, vertex, part.positions);
+        copy(normals, vertex, part.normals);
+        copy(tangents, vertex, part.tangents);
+        copy(uvs, vertex, part.uvs);
+        copy(colors, vertex, part.colors);
+        return copies[vertex] = static_cast<std::uint32_t>(part.positions.size() - 1);
+    };
+    for (std::size_t i = 0; i < faces.size(); ++i) {
+        if (!flags[i]) continue;
+        part.faces.push_back({copy_of(faces[i][0]), copy_of(faces[i][1]), copy_of(faces[i][2])});
+        copy(materials, i, part.materials);
+        copy(smoothing_groups, i, part.smoothing_groups);
+    }
+    remove_faces(flags);
+    return part;
+}
+
 void Mesh::transform_vertex(std::size_t vertex, const Affine& transform) {
     positions[vertex] = transform.point(positions[vertex]);
     if (!normals.empty()) normals[vertex] = transform.normal(normals[vertex]);

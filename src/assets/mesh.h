@@ -30,17 +30,37 @@ struct Mesh {
     std::vector<Face> faces;
     std::vector<std::uint32_t> materials;  // one for each face, or empty if all use material 0
 
+    // This is empty, or has an entry for each face. Computed normals are shared only within a
+    // group, and the faces of group 0 stay flat.
+    std::vector<std::uint32_t> smoothing_groups;
+
+    std::uint32_t material_of(std::size_t face) const {
+        return materials.empty() ? 0 : materials[face];
+    }
+
+    // Returns a normal of the face's front, whose length is twice the face's area.
+    Double3 area_normal(const Face& face) const {
+        return cross(positions[face[1]] - positions[face[0]],
+                     positions[face[2]] - positions[face[0]]);
+    }
+
     // Returns true if any vertex colour is less than opaque.
     bool has_vertex_alpha() const;
 
     // Appends a copy of a vertex, and returns the copy's index.
     std::uint32_t duplicate_vertex(std::uint32_t vertex);
 
+    // Removes the faces whose flag is set. The vertices stay.
+    void remove_faces(const std::vector<bool>& flags);
+
+    // Removes the faces whose flag is set, and returns them as a mesh with the vertices they use.
+    Mesh split_off(const std::vector<bool>& flags);
+
     // Moves one vertex, with its normal and tangent.
     void transform_vertex(std::size_t vertex, const Affine& transform);
 
     // Appends a transformed copy of another mesh. If the transform mirrors, the winding is
-    // reversed, so that the outside stays the front.
+    // reversed, so that the outside stays the front. Smoothing groups are not copied.
     void append(const Mesh& other, const Affine& transform);
 };
 

@@ -17,6 +17,7 @@ namespace raymill {
 namespace {
 
 constexpr std::uint32_t kOpaqueAlpha = 0xff000000u;
+constexpr std::size_t kSignatureBytes = 8;
 
 void check_spng(int error) {
     if (error != 0)
@@ -89,24 +90,73 @@ std::uint32_t big_endian_word(std::string_view bytes) {
     return word;
 }
 
-// Returns the contents of the first run of IDAT chunks. Returns none if a chunk up to the end of
-// that run is truncated or has a wrong CRC.
-std::vector<std::string_view> find_image_data(std::string_view bytes) {
-    constexpr std::size_t kSignatureBytes = 8;
+struct PngChunk {
+    std::string_view type, content;
+};
+
+// Returns the chunks up to the end of the first run of IDAT chunks. Returns none if one of them is
+// truncated or has a wrong CRC.
+std::vector<PngChunk> find_leading_chunks(std::string_view bytes) {
     constexpr std::size_t kFrameBytes = 12;  // a chunk's length, type and CRC
-    std::vector<std::string_view> parts;
-    for (bytes.remove_prefix(kSignatureBytes); bytes.size() >= kFrameBytes;) {
+    std::vector<PngChunk> chunks;
+    for (bytes.remove_prefix(std::min(kSignatureBytes, bytes.size()));
+         bytes.size() >= kFrameBytes;) {
         const std::size_t size = big_endian_word(bytes);
-        const bool is_data = bytes.substr(4, 4) == "IDAT";
-        if (!is_data && !parts.empty()) break;
+        const std::string_view type = bytes.substr(4, 4);
+        if (type != "IDAT" && !chunks.empty() && chunks.back().type == "IDAT") break;
         if (size > std::min<std::size_t>(bytes.size() - kFrameBytes, INT32_MAX) ||
             libdeflate_crc32(0, &bytes[4], 4 + size) != big_endian_word(bytes.substr(8 + size))) {
             return {};
         }
-        if (is_data) parts.push_back(bytes.substr(8, size));
+        chunks.push_back({type, bytes.substr(8, size)});
         bytes.remove_prefix(kFrameBytes + size);
     }
+    return chunks;
+}
+
+std::vector<std::string_view> find_image_data(std::string_view bytes) {
+    std::vector<std::string_view> parts;
+    for (const PngChunk& chunk : find_leading_chunks(bytes)) {
+        if (chunk.type == "IDAT") parts.push_back(chunk.content);
+    }
     return parts;
+}
+
+void append_png_chunk(std::string& file, std::string_view type, std::string_view content) {
+    const auto append_word = [&](std::size_t word) {
+        for (const int shift : {24, 16, 8, 0}) file.push_back(static_cast<char>(word >> shift));
+    };
+    append_word(content.size());
+    file.append(type).append(content);
+    const std::size_t checked = type.size() + content.size();
+    append_word(libdeflate_crc32(0, &file[file.size() - checked], checked));
+}
+
+// libspng refuses some files that other programs read: those with very much metadata, or with more
+// palette entries than a pixel can name. This returns the file without that excess, or nothing if
+// the file is damaged or has no excess.
+std::optional<std::string> without_excess(std::string_view bytes) {
+    const std::vector<PngChunk> chunks = find_leading_chunks(bytes);
+    if (chunks.empty() || chunks.back().type != "IDAT") return std::nullopt;
+    const spng_ihdr ihdr = PngDecoder(bytes).ihdr;
+    const bool is_indexed = ihdr.color_type == SPNG_COLOR_TYPE_INDEXED;
+    std::size_t entries = is_indexed ? std::size_t{1} << ihdr.bit_depth : 0;
+    std::string file(bytes.substr(0, kSignatureBytes));
+    bool has_excess = false;
+    for (const auto& [type, content] : chunks) {
+        std::size_t size = content.size();
+        const bool is_ancillary = (type[0] & 0x20) != 0;
+        if (type == "PLTE") {
+            entries = std::min(entries, size / 3);
+            size = 3 * entries;
+        } else if (is_ancillary) {
+            size = type != "tRNS" ? 0 : (is_indexed ? std::min(size, entries) : size);
+        }
+        has_excess = has_excess || size < content.size();
+        if (size > 0) append_png_chunk(file, type, content.substr(0, size));
+    }
+    append_png_chunk(file, "IEND", "");
+    return has_excess ? std::optional(std::move(file)) : std::nullopt;
 }
 
 // Returns false unless the parts form a zlib stream that fills `out` exactly.
@@ -183,7 +233,13 @@ std::optional<ByteImage> decode_common_png(std::string_view bytes) {
 
 ByteImage decode_png(std::string_view bytes) {
     if (std::optional<ByteImage> image = decode_common_png(bytes)) return std::move(*image);
-    return decode_with_spng<std::uint8_t>(bytes, SPNG_FMT_RGBA8);
+    try {
+        return decode_with_spng<std::uint8_t>(bytes, SPNG_FMT_RGBA8);
+    } catch (const InputError&) {
+        const std::optional<std::string> trimmed = without_excess(bytes);
+        if (!trimmed) throw;
+        return decode_with_spng<std::uint8_t>(*trimmed, SPNG_FMT_RGBA8);
+    }
 }
 
 Image<std::uint16_t> decode_png_16(std::string_view bytes) {

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "image/claimed_size.h"
+#include "image/float_texture.h"
 #include "image/png_read.h"
 
 #define STB_IMAGE_IMPLEMENTATION
@@ -37,13 +38,15 @@ ByteImage allocate(std::int64_t width, std::int64_t height, std::string_view byt
     return {static_cast<std::uint32_t>(width), static_cast<std::uint32_t>(height)};
 }
 
-ByteImage decode_jpeg(std::string_view bytes) {
+enum class JpegWarnings { tolerated, refused };
+
+ByteImage decode_jpeg(std::string_view bytes, JpegWarnings warnings) {
     const std::unique_ptr<void, int (*)(tjhandle)> decoder(tjInitDecompress(), tjDestroy);
     // Stray bytes between markers are common and harmless. Data that ends early is an error.
     const auto check = [&](int result) {
         if (result == 0) return;
         const char* cause = tjGetErrorStr2(decoder.get());
-        if (tjGetErrorCode(decoder.get()) == TJERR_FATAL ||
+        if (tjGetErrorCode(decoder.get()) == TJERR_FATAL || warnings == JpegWarnings::refused ||
             std::string_view(cause).find("remature") != std::string_view::npos) {
             fail("JPEG", cause);
         }
@@ -68,6 +71,18 @@ ByteImage decode_jpeg(std::string_view bytes) {
     return image;
 }
 
+// Some files are whole but for their end marker. With the marker added they decode without a
+// warning, whereas a file that lacks pixels, or that ends in zeros instead, does not.
+ByteImage decode_jpeg(std::string_view bytes) {
+    constexpr std::string_view kEndMarker = "\xff\xd9";
+    try {
+        return decode_jpeg(bytes, JpegWarnings::tolerated);
+    } catch (const InputError&) {
+        if (bytes.ends_with(kEndMarker)) throw;
+        return decode_jpeg(std::string(bytes).append(kEndMarker), JpegWarnings::refused);
+    }
+}
+
 ByteImage decode_webp(std::string_view bytes) {
     int width = 0;
     int height = 0;
@@ -86,7 +101,7 @@ ByteImage decode_with_stb(std::string_view bytes) {
     int height = 0;
     int channels = 0;
     if (stbi_info_from_memory(data_of(bytes), size, &width, &height, &channels) == 0) {
-        throw InputError("is not a PNG, JPEG, WebP, BMP, GIF or TGA image");
+        throw InputError("is not a PNG, JPEG, WebP, BMP, GIF, TGA, EXR or HDR image");
     }
     ByteImage image = allocate(width, std::abs(std::int64_t{height}), bytes,
                                bytes.starts_with("GIF") ? 4096 : 64);
@@ -114,6 +129,7 @@ ByteImage decode_texture(std::string_view bytes) {
     if (bytes.starts_with("\x89PNG")) return decode_png(bytes);
     if (bytes.starts_with("\xff\xd8")) return decode_jpeg(bytes);
     if (bytes.starts_with("RIFF")) return decode_webp(bytes);
+    if (is_float_image(bytes)) return quantize(decode_float_image(bytes), TexelEncoding::srgb);
     return decode_with_stb(bytes);
 }
 

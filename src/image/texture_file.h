@@ -6,8 +6,9 @@
 
 namespace raymill {
 
-// Decodes a PNG, JPEG, WebP, BMP, GIF or TGA file to 8 bits a channel. The format is recognised
-// from the bytes. Throws an InputError with the cause.
+// Decodes a PNG, JPEG, WebP, BMP, GIF, TGA, OpenEXR or Radiance file to 8 bits a channel. The
+// format is recognised from the bytes. The linear floats of the last two are encoded as sRGB.
+// Throws an InputError with the cause.
 ByteImage decode_texture(std::string_view bytes);
 
 // Decodes a PNG file to 16 bits a channel.

@@ -23,6 +23,19 @@ bool looks_like_cutout(const ByteImage& image) {
     return clear > 0 && opaque > 0 && 4 * (clear + opaque) > 3 * image.pixel_count();
 }
 
+bool looks_like_color_map(const ByteImage& image) {
+    constexpr int kNoise = 16;  // what lossy compression may leave in a mask
+    std::size_t tinted = 0;
+    bool is_only_red = true;
+    for (std::size_t i = 0; i < image.pixel_count(); ++i) {
+        const std::uint8_t* texel = image.at(i, 0);
+        const auto [least, most] = std::minmax({texel[0], texel[1], texel[2]});
+        tinted += most - least > kNoise ? 1u : 0u;
+        is_only_red = is_only_red && texel[1] == 0 && texel[2] == 0;
+    }
+    return !is_only_red && 10 * tinted > image.pixel_count();
+}
+
 ByteImage normals_from_heights(const ByteImage& heights) {
     const std::size_t width = heights.width;
     const std::size_t height = heights.height;

@@ -12,6 +12,9 @@ bool looks_like_normal_map(const ByteImage& image);
 // unlikely to be a gloss map or unused data.
 bool looks_like_cutout(const ByteImage& image);
 
+// Returns true if more than a few texels have a hue. A mask is grey, or has only a red channel.
+bool looks_like_color_map(const ByteImage& image);
+
 // Converts a repeating height map to a tangent-space normal map. White is taken to lie above black
 // by a hundredth of the image's width.
 ByteImage normals_from_heights(const ByteImage& heights);

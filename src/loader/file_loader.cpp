@@ -2,6 +2,7 @@
 
 #include "base/failed_download.h"
 #include "base/file.h"
+#include "image/float_texture.h"
 #include "image/texture_file.h"
 
 namespace raymill {
@@ -13,6 +14,7 @@ LoadedTexture load_texture(const std::filesystem::path& path) {
     refuse_placeholder(bytes);
     LoadedTexture texture{decode_texture(bytes), hash_bytes(bytes)};
     texture.has_transparency = has_transparency(texture.image);
+    texture.is_float = is_float_image(bytes);
     return texture;
 }
 

@@ -12,6 +12,7 @@ struct LoadedTexture {
     ByteImage image;
     std::uint64_t hash = 0;
     bool has_transparency = false;
+    bool is_float = false;  // the file holds linear floats, which the image encodes as sRGB
 };
 
 struct LoadRequest {

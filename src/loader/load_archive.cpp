@@ -14,9 +14,9 @@ void pass_parts(SocketArchive& archive, ByteImage& image) {
 
 void pass_parts(SocketArchive& archive, PreparedMesh& mesh) {
     auto& [nodes, triangles, normals, uvs, colors, tangents, materials, originals, used, bounds,
-           to_source, faces, not_finite] = mesh;
+           to_source, faces, not_finite, is_invisible] = mesh;
     archive(nodes, triangles, normals, uvs, colors, tangents, materials, originals, used, bounds,
-            to_source, faces, not_finite);
+            to_source, faces, not_finite, is_invisible);
 }
 
 // Passes each object once, however many pointers there are to it. The sender gives up each pointer
@@ -56,6 +56,7 @@ void pass_parts(SocketArchive& archive, PreparedAsset& asset) {
     auto& [materials, images, lights, warnings, hash, y_up, metres_per_unit, v_runs_up] =
         static_cast<AssetContents&>(asset);
     archive(lights, warnings, hash, y_up, metres_per_unit, v_runs_up, asset.bounds);
+    archive(asset.visible_bounds, asset.has_doubled_faces, asset.material_uses);
     for (auto& [name, inputs, ior, cutoff, color, distance, thin, sided, unlit, colors, alpha,
                 glossy] : archive.sized(materials))
         archive(name, inputs, ior, cutoff, color, distance, thin, sided, unlit, colors, alpha,
@@ -70,9 +71,9 @@ void pass_parts(SocketArchive& archive, PreparedAsset& asset) {
 }
 
 void pass_parts(SocketArchive& archive, LoadedTexture& texture) {
-    auto& [image, hash, has_transparency] = texture;
+    auto& [image, hash, has_transparency, is_float] = texture;
     pass_parts(archive, image);
-    archive(hash, has_transparency);
+    archive(hash, has_transparency, is_float);
 }
 
 void pass_parts(SocketArchive& archive, EnvironmentMap& map) {
@@ -86,10 +87,11 @@ void pass_parts(SocketArchive& archive, EnvironmentMap& map) {
 
 void pass(SocketArchive& archive, LoadRequest& request) {
     auto& [kind, path, options, needs] = request;
-    auto& [strict, root, materials, animations] = options;
+    auto& [strict, root, materials, animations, job_folder] = options;
     archive(kind, needs, strict, materials, animations);
     archive.path(path);
     archive.path(root);
+    archive.path(job_folder);
 }
 
 void pass(SocketArchive& archive, LoadRequest::Kind kind, LoadedFile& file) {

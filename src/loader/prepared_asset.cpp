@@ -1,10 +1,14 @@
 #include "loader/prepared_asset.h"
 
 #include "assets/bake.h"
+#include "assets/doubled_faces.h"
+#include "assets/invisible_faces.h"
+#include "assets/unused_parts.h"
 #include "assets/vertex_frames.h"
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "loader/outline_shells.h"
 
 namespace raymill {
 namespace {
@@ -14,18 +18,20 @@ namespace {
 constexpr std::size_t kMostCopiedTriangles = 2048;
 
 void add_vertex_frames(Mesh& mesh, const std::vector<MaterialSpec>& materials,
-                       const PrepareOptions& options) {
-    if (options.smooth && mesh.normals.empty()) mesh.normals = smooth_normals(mesh);
+                       const std::vector<UvMatrix>& uv_matrices, const PrepareOptions& options) {
+    align_opposed_normals(mesh);
+    if (options.smooth && mesh.normals.empty()) add_smooth_normals(mesh);
     if (mesh.uvs.empty() || !mesh.tangents.empty()) return;
     int uv_set = options.tangent_set;
     for (std::size_t i = 0; i < mesh.materials.size() && uv_set < 0; ++i)
         uv_set = tangent_set_of(materials[mesh.materials[i]]);
-    if (uv_set >= 0) add_tangents(mesh, static_cast<std::size_t>(uv_set));
+    if (uv_set >= 0) add_tangents(mesh, static_cast<std::size_t>(uv_set), uv_matrices);
 }
 
 struct Group {
     Mesh mesh;
     std::vector<Affine> placements;
+    bool is_invisible = false;
 };
 
 // The first group joins all meshes that are not instanced, in the file's coordinates. Each further
@@ -52,6 +58,63 @@ std::vector<Group> group_meshes(Asset& asset) {
     return groups;
 }
 
+// Moves the faces that cannot be seen into groups of their own. They are kept, because a job may
+// override their opacity.
+void separate_invisible_faces(std::vector<Group>& groups, AssetContents& asset) {
+    const InvisibleFaces finder(asset);
+    std::vector<std::vector<bool>> flags;
+    std::size_t invisible = 0;
+    std::size_t total = 0;
+    for (const Group& group : groups) {
+        flags.push_back(finder.find(group.mesh));
+        invisible +=
+            static_cast<std::size_t>(std::count(flags.back().begin(), flags.back().end(), true));
+        total += group.mesh.faces.size();
+    }
+    if (invisible == 0) return;
+    const std::string remedy = R"(; to show them, set "opacity" in material_overrides)";
+    if (invisible == total) return asset.warn("all faces are fully transparent" + remedy);
+    asset.warn("left " + count_of(invisible, "fully transparent triangle") +
+               " out of normalizing and framing" + remedy);
+    for (std::size_t i = 0; i < flags.size(); ++i) {
+        if (flags[i].empty()) continue;
+        Group part{groups[i].mesh.split_off(flags[i]), groups[i].placements, true};
+        groups.push_back(std::move(part));
+    }
+}
+
+void give_doubled_faces_own_slots(Mesh& mesh, std::size_t material_count) {
+    remove_repeated_faces(mesh);
+    for (const std::uint32_t face : find_doubled_faces(mesh)) {
+        mesh.materials.resize(mesh.faces.size());
+        mesh.materials[face] += static_cast<std::uint32_t>(material_count);
+    }
+}
+
+void note_material_slots(const PreparedMesh& mesh, PreparedAsset& asset) {
+    for (const std::uint32_t slot : mesh.used_materials) {
+        if (slot < asset.materials.size()) {
+            asset.material_uses[slot].has_single_faces = true;
+        } else {
+            asset.has_doubled_faces = true;
+        }
+    }
+}
+
+// Only a single-sided shell is certain to be an outline. Formats such as OBJ cannot say so.
+void mark_outlines(PreparedAsset& asset) {
+    for (const std::uint32_t index : find_outline_shells(asset)) {
+        asset.material_uses[index].is_outline = true;
+        const MaterialSpec& material = asset.materials[index];
+        asset.warn(
+            "material " + excerpt(material.name) + " is an inside-out shell around the object" +
+            (material.double_sided
+                 ? R"(, and hides it; if it is an outline, set "double_sided": false)"
+                 : R"(, and is drawn as an outline; to see the shell, set "double_sided": true)") +
+            " in material_overrides");
+    }
+}
+
 void add_vertices(Box& bounds, const PreparedAsset::Part& part) {
     const Affine& transform = part.mesh_to_file;
     const Box loose = transform.around(part.mesh->bounds);
@@ -76,16 +139,26 @@ int tangent_set_of(const MaterialSpec& material) {
 }
 
 PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
+    warn_of_unused_parts(asset);
+    if (!options.smooth) warn_of_smoothing_groups(asset);
     asset = bake_pose(std::move(asset));
+    std::vector<UvMatrix> uv_matrices;
+    uv_matrices.reserve(asset.materials.size());
+    for (const MaterialSpec& material : asset.materials)
+        uv_matrices.push_back(tangent_matrix_of(material));
     parallel_for(asset.meshes.size(), [&](std::size_t i) {
-        add_vertex_frames(asset.meshes[i], asset.materials, options);
+        add_vertex_frames(asset.meshes[i], asset.materials, uv_matrices, options);
     });
-    const std::vector<Group> groups = group_meshes(asset);
-    PreparedAsset prepared{std::move(asset), {}, {}};
+    std::vector<Group> groups = group_meshes(asset);
+    separate_invisible_faces(groups, asset);
+    PreparedAsset prepared{std::move(asset)};
+    prepared.material_uses.resize(prepared.materials.size());
 
-    std::vector<std::shared_ptr<const PreparedMesh>> meshes(groups.size());
+    std::vector<std::shared_ptr<PreparedMesh>> meshes(groups.size());
     parallel_for(groups.size(), [&](std::size_t i) {
+        give_doubled_faces_own_slots(groups[i].mesh, prepared.materials.size());
         meshes[i] = std::make_shared<PreparedMesh>(prepare_mesh(groups[i].mesh));
+        meshes[i]->is_invisible = groups[i].is_invisible;
     });
     std::size_t degenerate = 0;
     std::size_t not_finite = 0;
@@ -93,11 +166,16 @@ PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
         degenerate += groups[i].mesh.faces.size() - meshes[i]->faces - meshes[i]->not_finite_faces;
         not_finite += meshes[i]->not_finite_faces;
         if (meshes[i]->triangles.empty()) continue;
+        note_material_slots(*meshes[i], prepared);
         for (const Affine& placement : groups[i].placements) {
             prepared.parts.push_back({meshes[i], placement * meshes[i]->to_source});
             add_vertices(prepared.bounds, prepared.parts.back());
         }
+        // The invisible groups come last.
+        if (!groups[i].is_invisible) prepared.visible_bounds = prepared.bounds;
     }
+    if (prepared.visible_bounds.empty()) prepared.visible_bounds = prepared.bounds;
+    mark_outlines(prepared);
 
     if (not_finite > 0) {
         prepared.warnings.push_back("dropped " + count_of(not_finite, "triangle") +

@@ -13,7 +13,19 @@ struct PreparedAsset : AssetContents {
         Affine mesh_to_file;
     };
     std::vector<Part> parts;
-    Box bounds;  // encloses the vertices, in the file's own coordinates
+    Box bounds;          // encloses the vertices, in the file's own coordinates
+    Box visible_bounds;  // leaves out the invisible meshes
+
+    // A face's material slot is the index of its material. For a face that is stored once for each
+    // side, the number of materials is added, so that the scene can make it one-sided.
+    bool has_doubled_faces = false;
+
+    // What the geometry says about each material.
+    struct MaterialUse {
+        bool has_single_faces = false;  // some face of it is not doubled
+        bool is_outline = false;        // see outline_shells.h
+    };
+    std::vector<MaterialUse> material_uses;
 };
 
 struct PrepareOptions {
@@ -26,8 +38,9 @@ struct PrepareOptions {
 // Returns the UV set of a material's normal map, or -1 if the material has no normal map.
 int tangent_set_of(const MaterialSpec& material);
 
-// Bakes the asset's pose, then builds the BVHs and the tangents that the asset's own normal maps
-// need. Throws an InputError if no triangle is left to render.
+// Bakes the asset's pose, mends its normals and doubled faces, and then builds the BVHs and the
+// tangents that the asset's own normal maps need. Throws an InputError if no triangle is left to
+// render.
 PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options);
 
 }  // namespace raymill

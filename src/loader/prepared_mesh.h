@@ -26,6 +26,9 @@ struct PreparedMesh {
     std::size_t faces = 0;  // the number of source faces that were kept
     std::size_t not_finite_faces = 0;
 
+    // The file's own materials make every face transparent, so the mesh does not count in framing.
+    bool is_invisible = false;
+
     std::size_t bytes() const {
         const auto sum = [](const auto&... arrays) {
             return (... + (arrays.size() * sizeof(arrays[0])));

@@ -41,6 +41,8 @@ LoadedScene SceneSync::load(const RequestedScene& requested) {
         record.objects.push_back({description.objects[i].description, geometry.object_to_world[i]});
     record.warnings.insert(record.warnings.end(), geometry.warnings.begin(),
                            geometry.warnings.end());
+    for (const std::string& warning : snapshot->materials->warnings)
+        record.warnings.push_back(warning);
     return {std::move(snapshot), std::make_shared<SceneRecord>(std::move(record))};
 }
 

@@ -56,7 +56,7 @@ void measure_objects(std::span<const ResolvedObject> objects, GeometryTable& tab
     for (const auto& [object, mesh, file_to_world] : objects) {
         table.labels.push_back({object->id, object->category, mesh->asset->v_runs_up});
         table.object_to_world.push_back(file_to_world);
-        boxes.push_back(file_to_world.around(mesh->asset->bounds));
+        boxes.push_back(file_to_world.around(mesh->asset->visible_bounds));
         if (mesh->shape != Shape::rectangle) subject.add(boxes.back());
     }
     if (!subject.empty()) table.radius = length(subject.size()) / 2;
@@ -174,22 +174,48 @@ Instance to_instance(const PlacedMesh& placed, std::span<const ResolvedObject> o
     return instance;
 }
 
-// Each instance that emits gets room for all its triangles in LightTable::emitter_densities.
-void reserve_emitters(const MaterialTable::Layout& materials, GeometryTable& table) {
+bool has_more_emitters_than(std::size_t limit, const GeometryTable& table, std::size_t instance,
+                            const MaterialTable::Layout& materials) {
+    const PreparedMesh& mesh = table.mesh_of(instance);
+    if (mesh.triangles.size() <= limit) return false;
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < mesh.triangles.size() && count <= limit; ++i) {
+        const uint32_t slot = mesh.materials.empty() ? 0 : mesh.materials[i];
+        if (materials.emits[table.material_in_slot(table.instances[instance], slot)]) ++count;
+    }
+    return count > limit;
+}
+
+}  // namespace
+
+// A listed instance gets room for all its triangles in LightTable::emitter_densities. That room is
+// small beside a Light, so a huge mesh with one lamp in it is still listed.
+void reserve_emitters(const MaterialTable::Layout& materials, std::size_t most_triangles,
+                      GeometryTable& table) {
     if (std::ranges::count(materials.emits, true) == 0) return;
-    for (std::size_t i = 0;
-         i < table.instances.size() && table.emitter_slots <= kMostListedTriangles; ++i) {
+    std::vector<bool> is_refused(table.meshes.size());
+    for (std::size_t i = 0; i < table.instances.size(); ++i) {
         Instance& instance = table.instances[i];
         const auto emits = [&](uint32_t slot) -> bool {
             return materials.emits[table.material_in_slot(instance, slot)];
         };
-        if (std::ranges::none_of(table.mesh_of(i).used_materials, emits)) continue;
+        if (is_refused[table.instance_meshes[i]] ||
+            std::ranges::none_of(table.mesh_of(i).used_materials, emits))
+            continue;
+        if (table.emitter_slots >= most_triangles ||
+            has_more_emitters_than(most_triangles - table.emitter_slots, table, i, materials)) {
+            is_refused[table.instance_meshes[i]] = true;
+            continue;
+        }
         instance.first_emitter = static_cast<uint32_t>(table.emitter_slots);
         table.emitter_slots += table.mesh_of(i).triangles.size();
     }
+    if (std::ranges::count(is_refused, true) == 0) return;
+    table.warnings.push_back("the meshes that emit light have more than " +
+                             std::to_string(most_triangles) +
+                             " triangles, so some light is found only by chance, with more noise; "
+                             "use more samples, or simpler emitters");
 }
-
-}  // namespace
 
 std::shared_ptr<const GeometryTable> build_geometry_table(std::span<const ResolvedObject> objects,
                                                           const MaterialTable::Layout& materials,
@@ -216,7 +242,7 @@ std::shared_ptr<const GeometryTable> build_geometry_table(std::span<const Resolv
         table->instance_meshes.push_back(found->second);
         table->instances.push_back(to_instance(placed[index], objects, materials, *table));
     }
-    reserve_emitters(materials, *table);
+    reserve_emitters(materials, kMostListedTriangles, *table);
     return table;
 }
 

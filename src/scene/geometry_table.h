@@ -17,4 +17,9 @@ std::shared_ptr<const GeometryTable> build_geometry_table(std::span<const Resolv
                                                           const MaterialTable::Layout& materials,
                                                           JoinedShapes& joined);
 
+// Chooses the instances whose triangles go into the light table, so that at most `most_triangles`
+// of them emit. Adds a warning if it leaves an emitter out.
+void reserve_emitters(const MaterialTable::Layout& materials, std::size_t most_triangles,
+                      GeometryTable& table);
+
 }  // namespace raymill

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "assets/uv_transform.h"
 #include "bvh/convert.h"
 
 namespace raymill {
@@ -11,22 +12,22 @@ namespace {
 struct BlockImage {
     SharedImage image;
     bool has_transparency = false;  // read only for kAlphaOrRed, which no mesh's own material keeps
+    bool is_float = false;          // see LoadedTexture
 };
 
 Texture to_texture(const TextureUse& use, const BlockImage& source) {
     const ByteImage& image = *source.image;
-    const double cosine = std::cos(use.rotation_radians);
-    const double sine = std::sin(use.rotation_radians);
+    const UvMatrix matrix = uv_matrix_of(use);
     Texture texture{};
     texture.texels = image.values.data();
     texture.width = image.width;
     texture.height = image.height;
-    texture.u_row = to_float({cosine * use.scale[0], sine * use.scale[1], use.offset[0]});
-    texture.v_row = to_float({-sine * use.scale[0], cosine * use.scale[1], use.offset[1]});
+    texture.u_row = to_float({matrix.uu, matrix.uv, use.offset[0]});
+    texture.v_row = to_float({matrix.vu, matrix.vv, use.offset[1]});
     texture.wrap_u = use.wrap_u;
     texture.wrap_v = use.wrap_v;
     texture.nearest = use.nearest;
-    texture.srgb = use.srgb;
+    texture.srgb = use.srgb || source.is_float;
     texture.uv_set = use.uv_set;
     texture.channel = use.channel;
     if (use.channel == TextureUse::kAlphaOrRed) texture.channel = source.has_transparency ? 3 : 0;
@@ -41,13 +42,72 @@ Vec3 absorption_of(const MaterialSpec& spec) {
     return to_float({per_unit(color.x), per_unit(color.y), per_unit(color.z)});
 }
 
-void add_material(const MaterialSpec& spec, const ObjectSettings& object,
+// `tangents` is the texture transform that the mesh's tangents follow. Where a normal map has
+// another, its directions are turned by the difference.
+NormalMapAxes axes_of(const MaterialSpec::Input& map, const UvMatrix& tangents) {
+    const UvMatrix own = tangent_matrix_of(map.texture);
+    Double3 x = {1, 0, 0};
+    double handedness = 1;
+    if (own != tangents) {
+        // The map's u grows along the first column of the inverse of its matrix. Tangent space has
+        // its y against v.
+        const double u = own.vv / own.determinant();
+        const double v = -own.vu / own.determinant();
+        x = normalize(
+            Double3{tangents.uu * u + tangents.uv * v, -(tangents.vu * u + tangents.vv * v), 0});
+        handedness = (own.determinant() > 0) == (tangents.determinant() > 0) ? 1 : -1;
+    }
+    const Vec3 first = to_float(x * map.factor.x);
+    const Vec3 second = to_float(Double3{-x.y, x.x, 0} * (handedness * map.factor.x));
+    return {{first.x, first.y}, {second.x, second.y}};
+}
+
+bool is_fully_opaque(const MaterialSpec& spec) {
+    const MaterialSpec::Input& opacity = spec[Property::opacity];
+    return static_cast<float>(opacity.factor.x) == 1 && !opacity.texture &&
+           !(spec.vertex_colors && spec.vertex_alpha) && spec.alpha_cutoff.value_or(0) <= 1;
+}
+
+// A material for one slot of a mesh, with the object's settings and edits applied.
+struct SlotMaterial {
+    MaterialSpec spec;
+    UvMatrix tangents;
+    Culling culling = Culling::none;
+};
+
+Culling culling_of(const MaterialSpec& spec, const ObjectSettings& object, bool is_outline) {
+    // A catcher seen from below would hide all that stands on it.
+    if (object.shadow_catcher) return Culling::back;
+    const bool solid = spec[Property::transmission].factor.x > 0 && !spec.thin;
+    if (spec.double_sided || solid) return Culling::none;
+    if (is_outline) return Culling::outline;
+    return object.cull_back_faces ? Culling::back : Culling::none;
+}
+
+// Adds the slots of the doubled faces. The two copies of such a face make one surface, so each
+// copy emits, and stops rays, only at its front. Among opaque copies the front wins anyway, which
+// spares their scenes the any-hit test.
+void add_doubled_slots(const PreparedAsset& asset, std::vector<SlotMaterial>& slots) {
+    const bool all_opaque = std::ranges::all_of(
+        slots, [](const SlotMaterial& slot) { return is_fully_opaque(slot.spec); });
+    for (std::size_t i = 0; i < asset.materials.size(); ++i) {
+        SlotMaterial slot = slots[i];
+        slot.spec.double_sided = false;
+        // A ray meets a front from either side, so it could enter solid glass but never leave it.
+        if (!asset.material_uses[i].has_single_faces) slot.spec.thin = true;
+        if (!all_opaque && slot.culling == Culling::none) slot.culling = Culling::back;
+        slots.push_back(std::move(slot));
+    }
+}
+
+void add_material(const SlotMaterial& material, const ObjectSettings& object,
                   const std::vector<BlockImage>& images, MaterialTable& table) {
+    const MaterialSpec& spec = material.spec;
     const auto color = [&](Property property) { return to_float(spec[property].factor); };
     const auto number = [&](Property property) { return color(property).x; };
     table.bases.push_back(
         {.base_color = color(Property::base_color),
-         .metallic = number(Property::metallic),
+         .metallic = spec.unlit ? 0 : number(Property::metallic),
          .emission = spec.unlit || object.shadow_catcher ? Vec3{} : color(Property::emission),
          .roughness = number(Property::roughness),
          .specular_color = color(Property::specular_color),
@@ -57,18 +117,13 @@ void add_material(const MaterialSpec& spec, const ObjectSettings& object,
          .thin = spec.thin,
          .double_sided = spec.double_sided});
 
-    const bool opaque = number(Property::opacity) == 1 && !spec[Property::opacity].texture &&
-                        !(spec.vertex_colors && spec.vertex_alpha) &&
-                        spec.alpha_cutoff.value_or(0) <= 1;
-    const bool solid = number(Property::transmission) > 0 && !spec.thin;
-    Coverage coverage{
-        .first_texture = static_cast<uint32_t>(table.textures.size()),
-        .vertex_colors = spec.vertex_colors,
-        // A catcher seen from below would hide all that stands on it.
-        .cull_back =
-            object.shadow_catcher || (object.cull_back_faces && !spec.double_sided && !solid),
-        .opacity = number(Property::opacity),
-        .alpha_cutoff = opaque ? 0 : static_cast<float>(spec.alpha_cutoff.value_or(-1))};
+    Coverage coverage{.first_texture = static_cast<uint32_t>(table.textures.size()),
+                      .vertex_colors = spec.vertex_colors,
+                      .culling = material.culling,
+                      .opacity = number(Property::opacity),
+                      .alpha_cutoff = is_fully_opaque(spec)
+                                          ? 0
+                                          : static_cast<float>(spec.alpha_cutoff.value_or(-1))};
     for (std::size_t slot = 0; slot < spec.inputs.size(); ++slot) {
         const std::optional<TextureUse>& use = spec.inputs[slot].texture;
         if (!use) continue;
@@ -81,15 +136,17 @@ void add_material(const MaterialSpec& spec, const ObjectSettings& object,
         {color(Property::sheen_color), number(Property::sheen_roughness),
          number(Property::clearcoat), number(Property::clearcoat_roughness)},
         absorption_of(spec),
-        number(Property::normal),
-        number(Property::clearcoat_normal),
+        axes_of(spec[Property::normal], material.tangents),
+        axes_of(spec[Property::clearcoat_normal], material.tangents),
         spec.glossiness,
         spec.unlit,
         object.shadow_catcher};
     table.details.push_back(detail);
 
-    table.layout.emits.push_back(largest(table.bases.back().emission) > 0);
-    table.has_cutouts = table.has_cutouts || coverage.cull_back || coverage.alpha_cutoff != 0;
+    table.layout.emits.push_back(largest(table.bases.back().emission) > 0 &&
+                                 material.culling != Culling::outline);
+    table.has_cutouts =
+        table.has_cutouts || coverage.culling != Culling::none || coverage.alpha_cutoff != 0;
     table.is_rich = table.is_rich || table.has_cutouts || coverage.textured != 0 ||
                     spec.vertex_colors || spec.glossiness || spec.unlit ||
                     detail.layers.clearcoat > 0 || largest(detail.layers.sheen_color) > 0 ||
@@ -139,14 +196,18 @@ void add_block(const BlockSource& source, const ObjectSettings& settings,
         if (material == nullptr) return first;
         for (const Handle<SceneTexture> handle : material->textures) {
             const std::shared_ptr<const LoadedTexture>& loaded = textures[handle].loaded;
-            images.push_back({{loaded, &loaded->image}, loaded->has_transparency});
+            images.push_back(
+                {{loaded, &loaded->image}, loaded->has_transparency, loaded->is_float});
         }
         return first;
     };
     const uint32_t first_of_replacement = add_images(source.replacement);
     const uint32_t first_of_overrides = add_images(source.overrides);
 
-    for (const MaterialSpec& own : source.asset->materials) {
+    const PreparedAsset& asset = *source.asset;
+    std::vector<SlotMaterial> slots;
+    for (std::size_t i = 0; i < asset.materials.size(); ++i) {
+        const MaterialSpec& own = asset.materials[i];
         MaterialSpec spec;
         if (source.replacement != nullptr) {
             source.replacement->edits.apply(spec, first_of_replacement);
@@ -154,8 +215,22 @@ void add_block(const BlockSource& source, const ObjectSettings& settings,
             spec = adopt(own, settings, source.world_per_file_unit);
         }
         if (source.overrides != nullptr) source.overrides->edits.apply(spec, first_of_overrides);
-        add_material(spec, settings, images, table);
+        const Culling culling = culling_of(spec, settings, asset.material_uses[i].is_outline);
+        slots.push_back({std::move(spec), tangent_matrix_of(own), culling});
     }
+    if (asset.has_doubled_faces) add_doubled_slots(asset, slots);
+    for (const SlotMaterial& slot : slots) add_material(slot, settings, images, table);
+}
+
+// The loader has warned of the file's own textures.
+bool lacks_uvs_for_edits(const BlockSource& source) {
+    const auto has_textures = [](const SceneMaterial* material) {
+        return material != nullptr && !material->textures.empty();
+    };
+    return (has_textures(source.replacement) || has_textures(source.overrides)) &&
+           std::ranges::any_of(source.asset->parts, [](const PreparedAsset::Part& part) {
+               return part.mesh->uvs.empty();
+           });
 }
 
 }  // namespace
@@ -180,6 +255,11 @@ std::shared_ptr<const MaterialTable> build_material_table(std::span<const Resolv
         const auto [block, is_new] =
             blocks.try_emplace(source, static_cast<uint32_t>(table->bases.size()));
         if (is_new) add_block(source, object.settings, textures, *table);
+        if (is_new && lacks_uvs_for_edits(source)) {
+            table->warnings.push_back("object \"" + object.name +
+                                      "\" is given a texture, but its faces have no UVs, so they "
+                                      "show one colour of it; export the mesh with UVs");
+        }
         table->layout.first_materials.push_back(block->second);
     }
     return table;

@@ -24,9 +24,9 @@ Affine file_to_world(const SceneObject& object, const PreparedAsset& asset) {
     static const Affine y_to_z = euler_rotation({90, 0, 0});
     Affine transform = object.settings.y_up.value_or(asset.y_up) ? y_to_z : Affine{};
     if (object.settings.normalize) {
-        const double scale = 1 / largest(asset.bounds.size());
-        transform =
-            transform * scaling({scale, scale, scale}) * translation(-asset.bounds.center());
+        const double scale = 1 / largest(asset.visible_bounds.size());
+        transform = transform * scaling({scale, scale, scale}) *
+                    translation(-asset.visible_bounds.center());
     }
     return object.placement * transform;
 }

@@ -34,6 +34,10 @@ std::uint64_t SceneSnapshot::bytes() const {
     const std::vector<SharedImage>& images = materials->texture_images;
     for (const SharedImage& image : std::set(images.begin(), images.end()))
         total += image->values.size();
+    total += lights->lights.size() * (sizeof(Light) + sizeof(lights->cdf[0])) +
+             lights->emitter_densities.size() * sizeof(float);
+    total += materials->bases.size() * (sizeof(Material) + sizeof(MaterialDetail)) +
+             materials->textures.size() * sizeof(Texture);
     return total + (environment_map ? environment_map->bytes() : 0);
 }
 
@@ -46,6 +50,7 @@ double subject_radius(const GeometryTable& geometry, Double3 center,
     for (std::size_t i = 0; i < geometry.instances.size(); ++i) {
         const Instance& instance = geometry.instances[i];
         if (instance.labels == nullptr && !is_named(instance.label)) continue;
+        if (geometry.mesh_of(i).is_invisible) continue;
         const std::vector<Triangle>& triangles = geometry.mesh_of(i).triangles;
         const Vec3 offset = instance.entry.position - to_float(center - geometry.origin);
         for (std::size_t k = 0; k < triangles.size(); ++k) {

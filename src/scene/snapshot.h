@@ -50,6 +50,7 @@ struct MaterialTable {
     bool has_cutouts = false;
     bool is_rich = false;
     bool depends_on_scale = false;  // some glass absorbs by distances in its file's units
+    std::vector<std::string> warnings;
 
     // The geometry depends on this part of the table alone.
     struct Layout {
@@ -88,8 +89,8 @@ struct SceneSnapshot {
     std::uint64_t bytes() const;
 };
 
-// Returns the distance from `center` to the farthest vertex of the objects with these ids, or 1 if
-// there is none. The ids must be sorted.
+// Returns the distance from `center` to the farthest visible vertex of the objects with these ids,
+// or 1 if there is none. The ids must be sorted.
 double subject_radius(const GeometryTable& geometry, Double3 center,
                       std::span<const std::uint32_t> ids);
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "bvh/convert.h"
 #include "pipeline/scene_sync.h"
+#include "scene/geometry_table.h"
 #include "support/process.h"
 #include "support/render.h"
 
@@ -144,6 +145,23 @@ TEST_CASE("a second scene of the same assets shares their BVHs") {
     const auto second = meshes_of({objects, "scene.objects.floor.scale=2"});
     CHECK(second.size() == 2);
     for (const auto& mesh : second) CHECK(std::ranges::count(first, mesh) == 1);
+}
+
+TEST_CASE("an emitter beyond the limit on lights is left out of them, even if it is the only one") {
+    AssetCache cache;
+    const Words glowing_ball = {R"(scene.objects={"ball": {"shape": "sphere"}})",
+                                "scene.objects.ball.material_overrides.emission=1"};
+    const StillScene scene =
+        load_still_scene(load_job("scenes/cornell.json", glowing_ball).scene, cache);
+    const std::size_t triangles = scene.snapshot->geometry->mesh_of(0).triangles.size();
+    for (const std::size_t limit : {triangles - 1, triangles}) {
+        GeometryTable table = *scene.snapshot->geometry;
+        table.emitter_slots = 0;
+        table.instances[0].first_emitter = kNoEmitters;
+        reserve_emitters(scene.snapshot->materials->layout, limit, table);
+        CHECK(table.emitter_slots == (limit < triangles ? 0 : triangles));
+        CHECK(table.warnings.size() == (limit < triangles ? 1 : 0));
+    }
 }
 
 TEST_CASE("every real file loads with the triangle count that its list gives" *

@@ -66,7 +66,11 @@ class Loader {
         check_extensions();
         NodeTree tree = read_nodes(document_);
         asset_.nodes = std::move(tree.nodes);
-        if (files_.options().animations) add_animations();
+        if (files_.options().animations) {
+            add_animations();
+        } else {
+            count_animations();
+        }
         for (const std::uint32_t index : tree.shown) {
             const Value node = document_["nodes"].at(index);
             if (node["mesh"]) place_mesh(node, index);
@@ -84,14 +88,31 @@ class Loader {
     }
 
   private:
+    // The geometry does not depend on a material's extension, so it can be shown without one.
     void check_extensions() {
-        for (const Value& name : document_["extensionsRequired"].items()) {
-            if (!is_supported(name.text()))
-                throw InputError("requires the unsupported extension " + excerpt(name.text()));
+        std::set<std::string> required;
+        for (const Value& entry : document_["extensionsRequired"].items()) {
+            const std::string name = entry.text();
+            if (is_supported(name)) continue;
+            const std::string fault = "requires the unsupported extension " + excerpt(name);
+            if (!name.starts_with("KHR_materials_")) throw InputError(fault);
+            required.insert(name);
+            files_.read_materials([&] {
+                if (files_.options().strict) throw InputError(fault);
+                asset_.warn(fault + ", and is rendered without it; --strict refuses such files");
+            });
         }
         for (const Value& name : document_["extensionsUsed"].items()) {
-            if (!is_supported(name.text()))
+            if (!is_supported(name.text()) && !required.contains(name.text()))
                 asset_.warn("ignored the extension " + excerpt(name.text()));
+        }
+    }
+
+    void count_animations() {
+        try {
+            asset_.unread_animations = document_["animations"].size();
+        } catch (const InputError& error) {
+            asset_.warn(std::string("ignored the animations: ") + error.what());
         }
     }
 
@@ -171,8 +192,11 @@ class Loader {
 
         const std::uint32_t skin = skinned ? skin_for(node) : 0;
         const std::size_t joint_count = skinned ? asset_.skins[skin].joints.size() : 0;
-        std::optional<Primitive> geometry = read_primitive(
-            document_, primitive, {asset_.nodes[index].morph_weights, animated, joint_count});
+        UvSets uv_sets = {0, 1};
+        files_.read_materials([&] { uv_sets = materials_.uv_sets_for(primitive); });
+        std::optional<Primitive> geometry =
+            read_primitive(document_, primitive,
+                           {asset_.nodes[index].morph_weights, animated, joint_count}, uv_sets);
         if (!geometry) {
             ++skipped_;
             return std::nullopt;

@@ -1,5 +1,8 @@
 #include "assets/gltf/materials.h"
 
+#include <fmt/core.h>
+
+#include "assets/uv_transform.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -39,6 +42,11 @@ void discard_vertex_alpha(Primitive& geometry) {
 
 }  // namespace
 
+UvSets MaterialReader::uv_sets_for(const Value& primitive) const {
+    if (!primitive["material"]) return {0, 1};
+    return choose_uv_sets(uv_sets_named_by(document_.follow(primitive["material"], "materials")));
+}
+
 void MaterialReader::assign(const Value& primitive, Primitive& geometry) {
     Mesh& mesh = geometry.mesh;
     const bool colored = !mesh.colors.empty();
@@ -53,9 +61,31 @@ void MaterialReader::assign(const Value& primitive, Primitive& geometry) {
     if (is_opaque(material)) discard_vertex_alpha(geometry);
     spec.vertex_colors = spec.vertex_colors || colored;
     spec.vertex_alpha = spec.vertex_alpha || mesh.has_vertex_alpha();
+    if (material) check_attributes(primitive, material, mesh);
+}
+
+void MaterialReader::check_attributes(const Value& primitive, const Value& material,
+                                      const Mesh& mesh) {
+    if (mesh.uvs.empty()) return;  // Every format gets its warning for this later.
+    for (const std::uint64_t set : uv_sets_named_by(material)) {
+        const std::string name = fmt::format("TEXCOORD_{}", set);
+        if (primitive["attributes"][name.c_str()]) continue;
+        asset_.warn(
+            fmt::format("{} has a texture for {}, which its mesh lacks, so another UV set "
+                        "is used; export the mesh with all its UV sets",
+                        material.path(), name));
+    }
+    if (!mesh.tangents.empty() &&
+        tangent_matrix_of(asset_.materials[indices_[material.path()]]) != UvMatrix{}) {
+        asset_.warn(
+            material.path() +
+            " turns or mirrors its normal map, but the mesh's own tangents are used as they "
+            "are; if the bumps are lit from the wrong side, export it without tangents");
+    }
 }
 
 MaterialSpec MaterialReader::read(const Value& material) {
+    uv_sets_ = choose_uv_sets(uv_sets_named_by(material));
     MaterialSpec spec;
     spec.name = material["name"].text_or(material.path().c_str());
     spec.double_sided = material["doubleSided"].is_true();
@@ -160,8 +190,11 @@ std::optional<TextureUse> MaterialReader::read_texture(const Value& info, Proper
     const Value sampler =
         texture["sampler"] ? document_.follow(texture["sampler"], "samplers") : Value(nullptr);
     const Value transform = info.extension("KHR_texture_transform");
-    const std::uint64_t uv_set = transform["texCoord"].natural_or(info["texCoord"].natural_or(0));
-    if (uv_set > 1) asset_.warn("only two UV sets are read, so " + info.path() + " uses the first");
+    const std::uint64_t uv_set = uv_set_of(info);
+    if (std::ranges::count(uv_sets_, uv_set) == 0) {
+        asset_.warn("only two UV sets are read for a material, so " + info.path() +
+                    " uses the first; bake its textures to two sets");
+    }
 
     const auto no_source = [&]() -> std::string {
         throw InputError(texture.path() + " has no image that raymill can read");
@@ -170,7 +203,7 @@ std::optional<TextureUse> MaterialReader::read_texture(const Value& info, Proper
                                    ? read_image(webp ? webp : texture["source"])
                                    : images_.add(texture.path(), no_source),
                       .channel = channel,
-                      .uv_set = static_cast<std::uint8_t>(uv_set == 1 ? 1 : 0),
+                      .uv_set = static_cast<std::uint8_t>(uv_set == uv_sets_[1] ? 1 : 0),
                       .srgb = info_of(property).kind == PropertyInfo::Kind::color,
                       .nearest = sampler["magFilter"].natural_or(0) == 9728,
                       .wrap_u = wrap_mode(sampler["wrapS"]),

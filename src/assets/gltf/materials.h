@@ -12,6 +12,9 @@ class MaterialReader {
     MaterialReader(Document& document, FileSet& files, AssetContents& asset)
         : document_(document), images_(files), asset_(asset) {}
 
+    // Returns the UV sets that the primitive's material needs.
+    UvSets uv_sets_for(const Value& primitive) const;
+
     // Gives the geometry the primitive's material. An opaque material discards the vertices' alpha.
     void assign(const Value& primitive, Primitive& geometry);
 
@@ -20,6 +23,7 @@ class MaterialReader {
 
   private:
     MaterialSpec read(const Value& material);
+    void check_attributes(const Value& primitive, const Value& material, const Mesh& mesh);
     void read_metallic_roughness(const Value& material, MaterialSpec& spec);
     void read_specular_glossiness(const Value& extension, MaterialSpec& spec);
     void read_extensions(const Value& material, MaterialSpec& spec);
@@ -35,6 +39,7 @@ class MaterialReader {
     ImageSet images_;
     AssetContents& asset_;
     std::map<std::string, std::uint32_t> indices_;  // indexed by the material's JSON path
+    UvSets uv_sets_ = {0, 1};                       // of the material that is being read
 };
 
 }  // namespace raymill::gltf

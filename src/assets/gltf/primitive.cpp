@@ -40,7 +40,7 @@ class PrimitiveReader {
             draco_ = decode_draco(document, primitive, packed);
     }
 
-    Primitive read(std::uint64_t mode) {
+    Primitive read(std::uint64_t mode, const UvSets& uv_sets) {
         const auto vector = [](const NumberTable& table, std::size_t i) { return table.vector(i); };
         const auto four = [](const NumberTable& table, std::size_t i) {
             return to_float4(table.vector(i), table.columns > 3 ? table.row(i)[3] : 1);
@@ -51,7 +51,7 @@ class PrimitiveReader {
         if (!mesh.normals.empty())
             mesh.tangents = rows_of(morphable("TANGENT", 3, Kind::tangent), four);
         mesh.colors = rows_of(morphable("COLOR_0", 3, Kind::color), four);
-        read_uvs();
+        read_uvs(uv_sets);
         mesh.faces = assemble(indices(), draco_ ? kTriangles : mode);
         if (needs_.joint_count > 0) read_joint_sets();
         return std::move(result_);
@@ -105,11 +105,15 @@ class PrimitiveReader {
     }
 
     // If the primitive has only one UV set, the other set is a copy of it, and morphs with it.
-    void read_uvs() {
+    void read_uvs(const UvSets& uv_sets) {
+        const auto name_of = [&](std::size_t slot) {
+            const std::string name = fmt::format("TEXCOORD_{}", uv_sets[slot]);
+            return primitive_["attributes"][name.c_str()] ? name : fmt::format("TEXCOORD_{}", slot);
+        };
         std::vector<MorphedAttribute>& morphs = result_.morphs;
         const std::size_t other_morphs = morphs.size();
-        const std::optional<NumberTable> first = morphable("TEXCOORD_0", 2, Kind::first_uv);
-        const std::optional<NumberTable> second = morphable("TEXCOORD_1", 2, Kind::second_uv);
+        const std::optional<NumberTable> first = morphable(name_of(0).c_str(), 2, Kind::first_uv);
+        const std::optional<NumberTable> second = morphable(name_of(1).c_str(), 2, Kind::second_uv);
         result_.mesh.uvs =
             rows_of(first ? first : second, [&](const NumberTable& table, std::size_t i) {
                 const double* other = (second ? *second : table).row(i);
@@ -176,11 +180,11 @@ class PrimitiveReader {
 }  // namespace
 
 std::optional<Primitive> read_primitive(Document& document, const Value& primitive,
-                                        const DeformationNeeds& needs) {
+                                        const DeformationNeeds& needs, const UvSets& uv_sets) {
     const std::uint64_t mode = primitive["mode"].natural_or(kTriangles);
     if (mode > kFan) primitive["mode"].fail(fmt::format("{} is not a primitive mode", mode));
     if (mode < kTriangles || !primitive["attributes"]["POSITION"]) return std::nullopt;
-    return PrimitiveReader(document, primitive, needs).read(mode);
+    return PrimitiveReader(document, primitive, needs).read(mode, uv_sets);
 }
 
 }  // namespace raymill::gltf

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "assets/gltf/document.h"
+#include "assets/gltf/uv_sets.h"
 #include "assets/mesh.h"
 #include "assets/rig.h"
 
@@ -25,6 +26,6 @@ struct Primitive {
 
 // Returns nothing if the primitive is made of points or lines, or has no positions.
 std::optional<Primitive> read_primitive(Document& document, const Value& primitive,
-                                        const DeformationNeeds& needs);
+                                        const DeformationNeeds& needs, const UvSets& uv_sets);
 
 }  // namespace raymill::gltf

@@ -1,59 +1,17 @@
 #include "assets/obj/mtl.h"
 
+#include <fmt/core.h>
+
 #include "assets/obj/statements.h"
+#include "assets/obj/texture_statement.h"
 #include "base/error.h"
 #include "image/texture_guess.h"
 
 namespace raymill {
 namespace {
 
-// Removes up to three leading numbers from `text`.
-std::vector<double> take_numbers(std::string_view& text) {
-    std::vector<double> numbers;
-    for (std::string_view rest = text; numbers.size() < 3; text = rest) {
-        const auto number = parse_number<double>(take_word(rest));
-        if (!number || !std::isfinite(*number)) break;
-        numbers.push_back(*number);
-    }
-    return numbers;
-}
-
-struct TextureStatement {
-    std::string file;
-    TextureUse use;
-    double bump_scale = 1;
-};
-
-// Parses a map's options and file name, such as "-s 2 2 -clamp on my texture.png".
-TextureStatement parse_texture(std::string_view text, TextureUse use) {
-    double bump_scale = 1;
-    std::array<double, 2> offset = {0, 0};
-    for (std::string_view rest = text;; text = rest) {
-        const std::string option = lowercase(take_word(rest));
-        if (option == "-s" || option == "-o" || option == "-t" || option == "-mm" ||
-            option == "-bm") {
-            const std::vector<double> numbers = take_numbers(rest);
-            for (std::size_t i = 0; i < std::min<std::size_t>(numbers.size(), 2); ++i) {
-                if (option == "-s") use.scale[i] = numbers[i];
-                if (option == "-o") offset[i] = numbers[i];
-                if (option == "-bm") bump_scale = numbers[0];
-            }
-            continue;
-        }
-        constexpr std::array kOneWord = {"-clamp", "-imfchan", "-blendu", "-blendv",    "-boost",
-                                         "-cc",    "-texres",  "-type",   "-colorspace"};
-        if (std::count(kOneWord.begin(), kOneWord.end(), option) == 0) break;
-        const std::string value = lowercase(take_word(rest));
-        if (option == "-clamp" && value == "on") use.wrap_u = use.wrap_v = Wrap::clamp;
-        const std::size_t channel = value.size() == 1 ? std::string_view("rgbm").find(value) : 4;
-        if (option == "-imfchan" && channel < 4) use.channel = static_cast<std::uint8_t>(channel);
-    }
-    use.offset = {offset[0], 1 - use.scale[1] - offset[1]};  // OBJ's v runs upwards
-    text = trim(text.substr(0, text.find(" # ")));
-    if (text.size() > 1 && text.starts_with('"') && text.ends_with('"'))
-        text = text.substr(1, text.size() - 2);
-    return {std::string(text), use, bump_scale};
-}
+// A grey Kd below this value darkens its texture enough to deserve a warning.
+constexpr double kDarkestPlainTint = 0.75;
 
 std::optional<Double3> color_of(const std::map<std::string, std::string>& statements,
                                 const char* keyword) {
@@ -70,6 +28,8 @@ std::optional<Double3> color_of(const std::map<std::string, std::string>& statem
     return numbers.size() == 3 ? Double3{numbers[0], numbers[1], numbers[2]}
                                : Double3{numbers[0], numbers[0], numbers[0]};
 }
+
+bool is_grey(Double3 color) { return color.x == color.y && color.y == color.z; }
 
 // Phong's numbers are read as Blender writes them, and the PBR extension's numbers override them.
 MaterialSpec read_numbers(const std::map<std::string, std::string>& statements) {
@@ -98,11 +58,19 @@ MaterialSpec read_numbers(const std::map<std::string, std::string>& statements) 
                                    ? *value * (1.0 / 255)
                                    : *value);
     }
-    // Models 6 and 7 refract, and their transparency is that of glass, not of a cut-out.
-    if (illumination == 6 || illumination == 7) {
+    // Blender writes a metal as model 3, or as model 6 if it is also transparent, and puts the
+    // metallic value into all three numbers of Ka. Other programs' glass has a Tf instead.
+    const std::optional<Double3> ambient = get("ka");
+    if (ambient && is_grey(*ambient) && !get("pm") &&
+        (illumination == 3 || (illumination == 6 && !get("tf"))))
+        material.set(Property::metallic, ambient->x);
+    // Otherwise models 6 and 7 refract, and their transparency is that of glass, not of a cut-out.
+    if (illumination == 7 || (illumination == 6 && material[Property::metallic].factor.x == 0)) {
         material.set(Property::transmission, 1 - material[Property::opacity].factor.x);
         material.set(Property::opacity, 1);
     }
+    // "d 0" says invisible, and "Tr 0" says opaque. Only the second is ever meant.
+    if (get("d") == Double3{} && get("tr") == Double3{}) material.set(Property::opacity, 1);
     material.double_sided = true;  // OBJ has no one-sided faces
     return material;
 }
@@ -121,12 +89,15 @@ void MaterialLibrary::load(std::string_view names) {
         bool found = false;
         std::vector<std::string> faults;
         for (const std::string& name : reading) {
+            std::string text;
             try {
-                parse(name);
-                found = true;
+                text = files_.read(name);
             } catch (const InputError& error) {
                 faults.emplace_back(error.what());
+                continue;
             }
+            in_context("material library " + name, [&] { parse(name, text); });
+            found = true;
         }
         if (fault.empty() && !faults.empty()) fault = faults[0];
         if (!found) continue;
@@ -138,8 +109,7 @@ void MaterialLibrary::load(std::string_view names) {
     files_.report_loss("material library " + fault, asset_);
 }
 
-void MaterialLibrary::parse(const std::string& name) {
-    const std::string text = files_.read(name);
+void MaterialLibrary::parse(const std::string& name, std::string_view text) {
     std::string path = name;
     std::replace(path.begin(), path.end(), '\\', '/');
     Definition* current = nullptr;
@@ -162,11 +132,15 @@ MaterialSpec MaterialLibrary::convert(const Definition& definition) {
         asset_.warn("ignored " + excerpt(keyword + (' ' + definition.statements.at(keyword))) +
                     " in a material library");
     }
-    // If two keywords set one property, the later in this list wins. Ambient, highlight and
+    // If two keywords set one property, the later in this list wins. Blender writes its
+    // roughness map as map_Ns, and its metallic map as refl or map_refl. Ambient, highlight and
     // displacement maps are ignored, because raymill's material has no such inputs.
     for (const auto& [keyword, property] : {std::pair{"map_kd", Property::base_color},
                                             {"map_ke", Property::emission},
                                             {"map_d", Property::opacity},
+                                            {"map_ns", Property::roughness},
+                                            {"refl", Property::metallic},
+                                            {"map_refl", Property::metallic},
                                             {"map_pr", Property::roughness},
                                             {"map_pm", Property::metallic},
                                             {"map_ps", Property::sheen_color},
@@ -182,12 +156,14 @@ MaterialSpec MaterialLibrary::convert(const Definition& definition) {
             {.channel = property == Property::opacity ? TextureUse::kAlphaOrRed : std::uint8_t{0},
              .srgb = is_color});
         if (texture.file.empty() || texture.file == ".") continue;
+        if (property == Property::metallic && texture.has_type) continue;
         texture.use.image = images_.add_file(definition.folder / texture.file);
         material[property].texture = texture.use;
         // A colour multiplies its map, unless it is left out or black, as exporters leave it.
-        const auto factor =
-            color_of(definition.statements, keyword + std::string_view("map_").size());
-        if (!is_color || !factor || largest(*factor) <= 0) {
+        const std::optional<Double3> factor =
+            is_color ? color_of(definition.statements, keyword + std::string_view("map_").size())
+                     : std::nullopt;
+        if (!factor || largest(*factor) <= 0) {
             material.set(property, property == Property::normal ? texture.bump_scale : 1);
         }
     }
@@ -195,7 +171,12 @@ MaterialSpec MaterialLibrary::convert(const Definition& definition) {
 }
 
 // MTL does not say whether a bump map holds heights or normals, nor what a colour map's alpha is.
-void MaterialLibrary::interpret_images(MaterialSpec& material) {
+void MaterialLibrary::interpret_images(MaterialSpec& material, const Definition& definition) {
+    // Where such a map could not be read, the number that it replaced counts again.
+    const MaterialSpec numbers = read_numbers(definition.statements);
+    for (const Property property : {Property::roughness, Property::metallic}) {
+        if (!material[property].texture) material[property] = numbers[property];
+    }
     if (std::optional<TextureUse>& bump = material[Property::normal].texture) {
         const auto [entry, is_new] = normal_maps_.try_emplace(bump->image, bump->image);
         if (is_new && !looks_like_normal_map(*asset_.images[bump->image])) {
@@ -207,6 +188,15 @@ void MaterialLibrary::interpret_images(MaterialSpec& material) {
     }
     const std::optional<TextureUse>& color = material[Property::base_color].texture;
     std::optional<TextureUse>& opacity = material[Property::opacity].texture;
+    if (const Double3 tint = material[Property::base_color].factor;
+        color && is_grey(tint) && tint.x < kDarkestPlainTint) {
+        asset_.warn(fmt::format(
+            "Kd {:g} darkens the texture beside it, and may be just the exporter's default, as 0.4 "
+            "is trimesh's; for the texture alone, use --set "
+            "scene.objects.subject.material_overrides.base_color.factor=1, with the object's name "
+            "for subject",
+            tint.x));
+    }
     if (!color || opacity) return;
     if (!cutouts_.contains(color->image))
         cutouts_[color->image] = looks_like_cutout(*asset_.images[color->image]);
@@ -215,11 +205,26 @@ void MaterialLibrary::interpret_images(MaterialSpec& material) {
     opacity->channel = 3;
 }
 
+// Some exporters write the transparency where the opacity belongs. Nobody means a whole object to
+// be invisible.
+void MaterialLibrary::reveal_if_all_dissolved() {
+    const auto is_dissolved = [](const MaterialSpec& material) {
+        return material[Property::opacity].factor.x == 0;
+    };
+    if (!std::ranges::all_of(asset_.materials, is_dissolved)) return;
+    for (MaterialSpec& material : asset_.materials) material.set(Property::opacity, 1);
+    asset_.warn(
+        "every material has d 0, which would make the object invisible, so it is taken as opaque; "
+        "write d 1 in the material library");
+}
+
 void MaterialLibrary::resolve(const std::vector<std::string>& names, bool vertex_colors) {
+    std::vector<const Definition*> sources;  // for each material, or null
     for (const std::string& name : names) {
         // If the libraries define only one material, faces that name no material get that one.
         const auto found = name.empty() && definitions_.size() == 1 ? definitions_.begin()
                                                                     : definitions_.find(name);
+        sources.push_back(found == definitions_.end() ? nullptr : &found->second);
         if (found == definitions_.end()) {
             if (!name.empty() && !lost_library_)
                 asset_.warn("material " + excerpt(name) + " is not defined");
@@ -230,12 +235,14 @@ void MaterialLibrary::resolve(const std::vector<std::string>& names, bool vertex
         asset_.materials.back().name = found->first;
     }
     images_.decode_into(asset_);
-    for (MaterialSpec& material : asset_.materials) {
-        interpret_images(material);
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+        MaterialSpec& material = asset_.materials[i];
+        if (sources[i] != nullptr) interpret_images(material, *sources[i]);
         // Scans often have their colour both in the vertices and in a texture, and the product
         // would be too dark.
         material.vertex_colors = vertex_colors && !material[Property::base_color].texture;
     }
+    reveal_if_all_dissolved();
 }
 
 }  // namespace raymill

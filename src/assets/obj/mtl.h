@@ -23,9 +23,10 @@ class MaterialLibrary {
         std::map<std::string, std::string> statements;  // indexed by lower-case keyword
     };
 
-    void parse(const std::string& name);
+    void parse(const std::string& name, std::string_view text);
     MaterialSpec convert(const Definition& definition);
-    void interpret_images(MaterialSpec& material);
+    void interpret_images(MaterialSpec& material, const Definition& definition);
+    void reveal_if_all_dissolved();
 
     FileSet& files_;
     AssetContents& asset_;

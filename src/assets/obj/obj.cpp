@@ -49,6 +49,7 @@ class ObjLoader {
     struct Polygon {
         std::uint32_t size;
         std::uint32_t material;
+        std::uint32_t smoothing_group;
         std::size_t line;
     };
 
@@ -71,6 +72,8 @@ class ObjLoader {
         } else if (keyword == "usemtl") {
             material_name_ = statement_.rest();
             material_.reset();
+        } else if (keyword == "s") {
+            read_smoothing_group();
         } else if (keyword == "mtllib") {
             libraries_.emplace(statement_.rest());
         } else if (keyword == "p" || keyword == "l" || keyword == "curv" || keyword == "surf") {
@@ -100,6 +103,16 @@ class ObjLoader {
         colors_.resize(positions_.size(), {NAN, NAN, NAN});
         colors_.back() = {numbers_[3], numbers_[4], numbers_[5]};
         if (largest(colors_.back()) >= 2) color_scale_ = 1.0 / 255;
+    }
+
+    // Groups are numbered in the order of their first use, since some files say "s on".
+    void read_smoothing_group() {
+        const std::string name = lowercase(trim(statement_.values()));
+        const bool is_off = name.empty() || name == "off" || name == "0";
+        smoothing_group_ =
+            is_off
+                ? 0
+                : smoothing_groups_.try_emplace(name, smoothing_groups_.size() + 1).first->second;
     }
 
     // A negative index counts back from the latest entry. A positive index may name a later line.
@@ -135,7 +148,7 @@ class ObjLoader {
             if (is_new) material_names_.push_back(material_name_);
             material_ = entry->second;
         }
-        polygons_.push_back({size, *material_, statement_.line_number()});
+        polygons_.push_back({size, *material_, smoothing_group_, statement_.line_number()});
     }
 
     void add_vertex(Mesh& mesh, const Corner& corner, std::size_t line) const {
@@ -178,6 +191,8 @@ class ObjLoader {
             }
             add_polygon(mesh, indices);
             mesh.materials.resize(mesh.faces.size(), polygon.material);
+            if (normals_.empty() && !smoothing_groups_.empty())
+                mesh.smoothing_groups.resize(mesh.faces.size(), polygon.smoothing_group);
         }
         return mesh;
     }
@@ -195,6 +210,8 @@ class ObjLoader {
     std::optional<std::uint32_t> material_;  // the current material, once a face has used it
     std::vector<std::string> material_names_;
     std::map<std::string, std::uint32_t> material_indices_;
+    std::uint32_t smoothing_group_ = 0;
+    std::map<std::string, std::uint32_t> smoothing_groups_;
     std::uint64_t skipped_ = 0;
 };
 

@@ -11,10 +11,13 @@ namespace raymill {
 // backslash at the end of a line continues the statement.
 class Statements {
   public:
+    // Throws an InputError if the text has been overwritten with zeros anywhere.
     explicit Statements(std::string_view text)
         : utf8_(from_utf16(text)),
           text_(utf8_.empty() ? without_byte_order_mark(text) : utf8_),
-          ends_with_newline_(text_.ends_with('\n') || text_.ends_with('\r')) {}
+          ends_with_newline_(text_.ends_with('\n') || text_.ends_with('\r')) {
+        refuse_zero_bytes();
+    }
     Statements(const Statements&) = delete;
     Statements& operator=(const Statements&) = delete;
 
@@ -45,6 +48,8 @@ class Statements {
     bool is_unfinished() const { return text_.empty() && !ends_with_newline_; }
 
   private:
+    void refuse_zero_bytes() const;
+
     void join_lines() {
         joined_ = rest_;
         while (joined_.ends_with('\\')) {
