@@ -183,7 +183,7 @@ class Traversal {
         if (!(is_tie ? wins_tie(geometry, triangle, triangle_hit) : triangle_hit.t <= hit_.t))
             return false;
         if (!any_hit(geometry, {instance_, triangle, triangle_hit.edges / sum(triangle_hit.edges)},
-                     triangle_hit.front))
+                     sign_bit(triangle_hit.error) != 0))
             return false;
         hit_ = {triangle_hit.t, instance_, triangle, triangle_hit.error};
         return true;

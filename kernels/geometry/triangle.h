@@ -70,8 +70,7 @@ RM_FUNCTION Vec3 settle_zeros(Vec3 edges, Vec3 x, Vec3 y) {
 }
 
 struct TriangleHit {
-    float t;  // not positive if the ray misses
-    bool front;
+    float t;      // not positive if the ray misses
     float error;  // Its size bounds the rounding error of t. It is negative for a front face.
     Vec3 edges;   // The barycentric coordinates, not normalized.
 };
@@ -107,7 +106,7 @@ RM_FUNCTION TriangleHit intersect_triangle(const Triangle* triangle, const Shear
     // faces, the one that faces the ray therefore wins, however each was triangulated.
     const bool front = scale < 0;
     const float error = 16 * kRoundoff * dot(absolute(normal), absolute(to_corner)) * scale;
-    return {front ? t : t + error, front, error, edges};
+    return {front ? t : t + error, error, edges};
 }
 
 }  // namespace raymill

@@ -21,9 +21,12 @@ struct Cutouts {
                                 bool front) const {
         const uint32_t material = material_of(geometry.instances[point.instance], point.triangle);
         const Coverage coverage = load_constant(&materials.details[material].coverage);
-        if (coverage.culling != Culling::none &&
-            (!front || (coverage.culling == Culling::outline && ray_number != 0)))
-            return false;
+        if (coverage.culling != Culling::none && !front) return false;
+        // Only the camera's rays stop at an outline. Two comparisons, in place of this product,
+        // would make the GPU's traversal spill registers.
+        const uint32_t is_outline =
+            static_cast<uint32_t>(coverage.culling) / static_cast<uint32_t>(Culling::outline);
+        if (is_outline * ray_number != 0) return false;
         if (coverage.alpha_cutoff == 0) return true;  // Every opaque material has a cutoff of 0.
         const float opacity = MaterialLookup(materials, geometry, point).opacity();
         if (opacity <= 0 || opacity >= 1) return opacity > 0;

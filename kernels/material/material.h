@@ -33,7 +33,7 @@ struct alignas(16) Layers {
 enum class Culling : uint8_t {
     none,
     back,     // Rays pass through its back.
-    outline,  // Only camera rays stop, and only at its front.
+    outline,  // Only camera rays stop, and only at its front. Cutouts needs this to be last.
 };
 
 // The part of a material that traversal reads to decide whether a ray passes through.
