@@ -42,12 +42,11 @@ Findings describe(const MaterialSpec& material, const AssetContents& asset) {
 
 std::string inspect_asset(const std::filesystem::path& file, const LoadOptions& options) {
     return in_context(file.string(), [&] {
-        Asset loaded = load_asset(file, options);
-        const std::uint64_t triangles = loaded.triangle_count();
-        const PreparedAsset asset = prepare_asset(std::move(loaded), {});
+        const LoadedFile loaded = open_loader({})({.path = file, .options = options}, {});
+        const auto& asset = std::get<PreparedAsset>(loaded);
         Findings report = {{"file", file.string()},
                            {"checksum", checksum_text(asset.hash)},
-                           {"triangles", triangles},
+                           {"triangles", asset.filed_triangles},
                            {"bounds", {triple(asset.bounds.low), triple(asset.bounds.high)}},
                            {"lights", asset.lights.size()},
                            {"materials", Findings::array()},

@@ -56,7 +56,8 @@ void pass_parts(SocketArchive& archive, PreparedAsset& asset) {
     auto& [materials, images, lights, warnings, hash, y_up, metres_per_unit, v_runs_up] =
         static_cast<AssetContents&>(asset);
     archive(lights, warnings, hash, y_up, metres_per_unit, v_runs_up, asset.bounds);
-    archive(asset.visible_bounds, asset.has_doubled_faces, asset.material_uses);
+    archive(asset.visible_bounds, asset.has_doubled_faces, asset.material_uses,
+            asset.filed_triangles);
     for (auto& [name, inputs, ior, cutoff, color, distance, thin, sided, unlit, colors, alpha,
                 glossy] : archive.sized(materials))
         archive(name, inputs, ior, cutoff, color, distance, thin, sided, unlit, colors, alpha,

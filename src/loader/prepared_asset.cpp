@@ -139,6 +139,7 @@ int tangent_set_of(const MaterialSpec& material) {
 }
 
 PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
+    const std::uint64_t filed_triangles = asset.triangle_count();
     warn_of_unused_parts(asset);
     if (!options.smooth) warn_of_smoothing_groups(asset);
     asset = bake_pose(std::move(asset));
@@ -152,6 +153,7 @@ PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
     std::vector<Group> groups = group_meshes(asset);
     separate_invisible_faces(groups, asset);
     PreparedAsset prepared{std::move(asset)};
+    prepared.filed_triangles = filed_triangles;
     prepared.material_uses.resize(prepared.materials.size());
 
     std::vector<std::shared_ptr<PreparedMesh>> meshes(groups.size());

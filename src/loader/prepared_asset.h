@@ -13,8 +13,9 @@ struct PreparedAsset : AssetContents {
         Affine mesh_to_file;
     };
     std::vector<Part> parts;
-    Box bounds;          // encloses the vertices, in the file's own coordinates
-    Box visible_bounds;  // leaves out the invisible meshes
+    std::uint64_t filed_triangles = 0;  // before any was left out, with every instance counted
+    Box bounds;                         // encloses the vertices, in the file's own coordinates
+    Box visible_bounds;                 // leaves out the invisible meshes
 
     // A face's material slot is the index of its material. For a face that is stored once for each
     // side, the number of materials is added, so that the scene can make it one-sided.

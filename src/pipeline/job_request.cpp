@@ -61,12 +61,15 @@ void tell_of_list(const std::string& name, const FileList& list,
 
 }  // namespace
 
+AssetCache::Loader open_loader(const LoadLimits& limits, LoaderProcess::StopCheck is_stopping) {
+    return pooled_loader(loader_program(), limits, std::move(is_stopping));
+}
+
 AssetCache open_cache(const JobRequest& request, LoaderProcess::StopCheck is_stopping) {
     LoadOptions loading = request.loading;
     if (std::error_code ignored; std::filesystem::is_directory(request.file, ignored))
         loading.job_folder = request.file;
-    return AssetCache(std::move(loading),
-                      pooled_loader(loader_program(), request.limits, std::move(is_stopping)),
+    return AssetCache(std::move(loading), open_loader(request.limits, std::move(is_stopping)),
                       {.loaders = allowed_cores()});
 }
 

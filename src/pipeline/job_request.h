@@ -22,6 +22,10 @@ struct JobRequest {
 Job open_job(const JobRequest& request, const std::filesystem::path& dataset, bool speaks = true,
              bool retries_failed = false);
 
+// Returns a function that loads a file in a process of its own. `is_stopping` interrupts the loads.
+AssetCache::Loader open_loader(
+    const LoadLimits& limits, LoaderProcess::StopCheck is_stopping = [] { return false; });
+
 // Makes a cache that loads files in processes of their own, one for each core. `is_stopping`
 // interrupts the loads.
 AssetCache open_cache(

@@ -2,7 +2,8 @@
 #include <libdeflate.h>
 
 #include "base/text.h"
-#include "dataset/journal/manifest.h"
+#include "dataset/journal/lost_journals.h"
+#include "dataset/journal/mixed_inputs.h"
 #include "fuzz/targets.h"
 
 namespace raymill::fuzz {
@@ -25,19 +26,21 @@ std::string with_checksums(std::string_view text) {
 
 }  // namespace
 
-// The input holds two journals, with a form feed between them. They are read as those of loose
-// files, and then as those of tar files.
+// The input holds two journals and a manifest, with a form feed after each journal. They are read
+// as those of loose files, and then as those of tar files.
 void fuzz_journals(std::string_view bytes) {
-    const std::size_t middle = std::min(bytes.find('\f'), bytes.size());
-    write_scratch("journals/a.journal", with_checksums(bytes.substr(0, middle)));
-    write_scratch("journals/b.journal",
-                  with_checksums(bytes.substr(std::min(middle + 1, bytes.size()))));
+    std::vector<std::string_view> parts = split(bytes, '\f');
+    parts.resize(3);
+    std::filesystem::remove_all(scratch_folder() / kJournalFolder);
+    write_scratch("journals/a.journal", with_checksums(parts[0]));
+    write_scratch("journals/b.journal", with_checksums(parts[1]));
+    write_scratch("manifest.jsonl", parts[2]);
     for (const std::uint64_t frames_per_tar : {0u, 4u}) {
         Layout layout;
         layout.frames = 24;
         layout.order = {.stride = 2, .assets = 3, .span = 12};
         layout.frames_per_tar = frames_per_tar;
-        const JournalIndex index = index_journals(scratch_folder(), layout);
+        JournalIndex index = index_journals(scratch_folder(), layout);
         read_records(index, index.entries, [&](auto entries, const auto& records) {
             for (std::size_t i = 0; i < entries.size(); ++i) {
                 require(records[i].size() == entries[i].record_size, "a record is read whole");
@@ -46,7 +49,12 @@ void fuzz_journals(std::string_view bytes) {
         });
         require(index.schedule_indices(layout.order, true).size() == index.entries.size(),
                 "each recorded frame has a schedule index");
-        require(!is_manifest_current(scratch_folder(), layout, index), "no manifest is found");
+        for (const MixedInput& input : find_mixed_inputs(index))
+            require(input.ids_by_checksum.size() > 1, "a mixed input has several versions");
+        const std::size_t before = index.entries.size();
+        const std::uint64_t restored = restore_lost_records(scratch_folder(), layout, index);
+        require(frames_per_tar > 0 || index.entries.size() == before + restored,
+                "each restored record is found");
     }
 }
 

@@ -195,10 +195,15 @@ def lists_seeds():
 
 
 def journals_seeds():
-    """The word CRC stands for a line's checksum, and a form feed starts a second journal."""
+    """The word CRC stands for a line's checksum, and form feeds start a journal and a manifest."""
     record = '{"id":0,"status":"ok"}'
     yield f"0 input CRC 12 34\n0 ok CRC {record}\n1 failed CRC {{}}\n7 ok@99 CRC {{}}\n2 ok 0"
     yield f"3 ok CRC {record}\n4 fault CRC {{}}\n\f3 void CRC a.journal 14\n3 failed CRC {{}}\n"
+    shows = '{"id":%d,"status":"ok","inputs":{"a.obj":"xxh3:000000000000000%d"}}'
+    yield (
+        f"0 input CRC 9 1\n0 ok CRC {shows % (0, 1)}\n\f1 input CRC 9 2\n1 ok CRC {shows % (1, 2)}\n"
+        f"0 accepted CRC 9 2\n\f{shows % (2, 1)}\n{shows % (3, 2)}\n"
+    )
 
 
 SEEDS = {

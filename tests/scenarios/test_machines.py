@@ -1,4 +1,4 @@
-"""Machines with a cgroup's limits, and GPUs that the build may not support."""
+"""Machines with a cgroup's limits, GPUs that the build may not support, and crashing decoders."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from conftest import BUILD
 from hosts import why_no_namespaces
-from runs import AssetJob, require, run
+from runs import AssetJob, require, run, with_faults
 
 
 def in_cgroup(tmp_path, files):
@@ -71,3 +71,10 @@ def test_the_default_build_has_machine_code_from_turing_to_blackwell():
     # Each cubin holds the options that ptxas made it with.
     program = (BUILD / "raymill").read_bytes()
     assert {int(number) for number in re.findall(rb"-arch sm_(\d+)", program)} >= expected
+
+
+def test_inspect_names_a_file_that_crashes_its_decoder(tmp_path):
+    job = AssetJob(tmp_path, assets=0)
+    job.write_mesh("crash")
+    result = run(*with_faults(), BUILD / "raymill", "inspect", job.assets / "crash.obj")
+    assert (result.returncode, "crash.obj: crashed its loader" in result.stderr) == (2, True)

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "render/renderer.h"
+#include "support/files.h"
 #include "support/process.h"
 
 namespace {

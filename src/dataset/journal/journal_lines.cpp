@@ -79,8 +79,9 @@ void read_lines(const fs::path& journal, const std::function<void(const JournalL
     const DiskFile file(journal, DiskFile::Mode::read);
     std::string unread;
     std::uint64_t offset = 0;  // The position of `unread` in the file.
+    const std::uint64_t block_bytes = std::clamp<std::uint64_t>(file.size(), 4 << 10, 1 << 20);
     for (;;) {
-        const std::string block = file.read_at(offset + unread.size(), 1 << 20);
+        const std::string block = file.read_at(offset + unread.size(), block_bytes);
         if (block.empty()) return;
         unread += block;
         std::size_t start = 0;

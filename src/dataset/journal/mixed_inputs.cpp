@@ -30,9 +30,10 @@ std::map<std::string, Versions> versions_by_name(const JournalIndex& index,
     std::map<std::string, Versions> versions;
     read_records(index, index.entries, [&](auto entries, const std::vector<std::string>& records) {
         for (std::size_t i = 0; i < entries.size(); ++i) {
-            const Json inputs = Json::parse(records[i]).value("inputs", Json::object());
-            for (const auto& input : inputs.items()) {
-                if (checksums.contains(input.value()))
+            const Json record = Json::parse(records[i], nullptr, false);
+            if (!record.contains("inputs")) continue;
+            for (const auto& input : record["inputs"].items()) {
+                if (input.value().is_string() && checksums.contains(input.value()))
                     versions[input.key()][input.value()].append(entries[i].id, entries[i].id + 1);
             }
         }
