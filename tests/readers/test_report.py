@@ -58,7 +58,8 @@ def test_it_finds_what_is_wrong(raymill, flawed):
     assert (data["frames"], data["done"], data["failed"]) == (12, 6, 6)
     assert ids_by_text(data["faults"]) == {"empty": "1,7", "cut off": "2,8", "black": "6,8"}
     assert ids_by_text(data["failures"]) == {records[3]["error"]: "3-5,9-11"}
-    assert ids_by_text(data["warnings"]) == {records[0]["warnings"][0]: "0-2,6-8"}
+    missing_library, blank_frame = records[1]["warnings"]
+    assert ids_by_text(data["warnings"]) == {missing_library: "0-2,6-8", blank_frame: "1,7"}
     figures = {figure["name"]: figure for figure in data["parameters"]["figures"]}
     assert figures["environment.strength"]["bars"] == [
         {"value": 0, "count": 3},

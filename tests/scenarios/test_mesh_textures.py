@@ -118,14 +118,14 @@ def test_an_exr_file_in_a_material_library_holds_linear_numbers(tmp_path):
 
 @pytest.mark.parametrize("name", ["n.png", "my -n map.png"])
 def test_options_may_follow_a_textures_name(tmp_path, name):
-    write_png(tmp_path / name, (192, 128, 238))  # 30 degrees from the surface's normal
+    write_png(tmp_path / name, (168, 128, 248))  # a slope of 1 in 3
     before, after = (
         view_of(write_card(tmp_path, statement), tmp_path, passes=NORMAL)
         for statement in (f"bump -bm 0.5 {name}", f"bump {name} -bm 0.5")
     )
     assert not after.warnings
     assert after.centre("normal") == pytest.approx(before.centre("normal"))
-    assert after.centre("normal")[0] == pytest.approx(np.cos(np.arctan(0.5 / 3**0.5)), abs=0.005)
+    assert after.centre("normal")[0] == pytest.approx(1 / np.hypot(1, 0.5 / 3), abs=0.002)
 
 
 @pytest.mark.parametrize("change", ["turn", "flip"])
