@@ -22,6 +22,7 @@ from benchmarks.settings import Json, Settings
 CHATTER = re.compile(r"raymill: (rendering |warning: |\d+/\d+ frames, )")
 RAYS = re.compile(r"Traced ([\d.,]+) million rays")
 FRAMES_SECONDS = re.compile(r"(?:rendered|streamed) [\d,]+ frames? in ([\d.]+) s")
+START_UP_SECONDS = re.compile(r"with ([\d.]+) s of start-up")
 GOOD_RECORD = re.compile(rb'"status": ?"ok"')
 TAR_BLOCK_BYTES = 512
 PIPE_BYTES = 2**20
@@ -52,8 +53,10 @@ class Run:
 
         It runs from when the devices hold what all frames share until the last frame is committed.
         """
-        found = FRAMES_SECONDS.search("\n".join(self.summary))
-        return float(found[1]) if found else None
+        summary = "\n".join(self.summary)
+        whole, start_up = FRAMES_SECONDS.search(summary), START_UP_SECONDS.search(summary)
+        # A program that names no start-up leaves it out of its time.
+        return float(whole[1]) - (float(start_up[1]) if start_up else 0) if whole else None
 
     def checked(self) -> "Run":
         if self.exit_code == 0 and self.frames == self.frames_wanted:

@@ -163,8 +163,10 @@ class RootRank {
         const std::uint64_t finished = dispatcher_.finished();
         std::future<Outcome> result = std::async(std::launch::async, [&] {
             Outcome outcome;
-            const Outcome failure =
-                attempt([&] { outcome = resume_state_.conclude(finished, seconds); });
+            const Outcome failure = attempt([&] {
+                outcome = resume_state_.conclude(
+                    finished, seconds, context_.starting_seconds + context_.loading_seconds);
+            });
             return failure.failed() ? Outcome{ExitCode::run_failed, failure.message} : outcome;
         });
         while (result.wait_for(milliseconds(20)) != std::future_status::ready) step();

@@ -43,7 +43,8 @@ class RenderRun {
             Outcome outcome = together(communicator_, [&] { (this->*step)(); });
             if (outcome.failed()) return outcome;
         }
-        Outcome outcome = streamer_ ? streamer_->serve(*pipeline_) : run_control_loop();
+        Outcome outcome =
+            streamer_ ? streamer_->serve(*pipeline_, watch_.seconds()) : run_control_loop();
         report_evictions();
         return outcome;
     }

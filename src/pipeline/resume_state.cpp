@@ -169,7 +169,8 @@ std::string ResumeState::what_follows(bool merges, const JournalIndex& index) co
         rule, task_.index, task_.count);
 }
 
-Outcome ResumeState::conclude(std::uint64_t finished, double seconds) const {
+Outcome ResumeState::conclude(std::uint64_t finished, double seconds,
+                              double start_up_seconds) const {
     // Each shard syncs its journal before it reads the others, so the last shard to end sees them
     // all.
     const std::uint64_t left = pending_.size() - finished;
@@ -209,11 +210,14 @@ Outcome ResumeState::conclude(std::uint64_t finished, double seconds) const {
     }
     const std::string next = what_follows(merges, index);
     const double rate = static_cast<double>(finished) / seconds;
-    print_notice(finished == 0 ? fmt::format("nothing to render: {} done before; {}",
-                                             count_of(own_.size(), "frame"), next)
-                               : fmt::format("rendered {} in {:.2f} s ({:.{}f} frames/s); {}",
-                                             count_of(finished, "frame"), seconds, rate,
-                                             rate < 1 ? 3 : 1, next));
+    print_notice(
+        finished == 0
+            ? fmt::format("nothing to render: {} done before; {}", count_of(own_.size(), "frame"),
+                          next)
+            : fmt::format(
+                  "rendered {} in {:.2f} s ({:.{}f} frames/s), with {:.2f} s of start-up; {}",
+                  count_of(finished, "frame"), seconds, rate, rate < 1 ? 3 : 1, start_up_seconds,
+                  next));
     return {};
 }
 

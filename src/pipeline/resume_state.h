@@ -28,7 +28,7 @@ class ResumeState {
     std::uint64_t done_before() const { return own_.size() - pending_.size(); }
 
     // Writes the manifest, unless other shards are unfinished, and reports how the run went.
-    Outcome conclude(std::uint64_t finished, double seconds) const;
+    Outcome conclude(std::uint64_t finished, double seconds, double start_up_seconds) const;
 
   private:
     void restore_journals(JournalIndex& index) const;

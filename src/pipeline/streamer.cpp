@@ -51,7 +51,7 @@ FrameSet Streamer::next_ids() {
     return FrameSet::of(std::move(ids));
 }
 
-Outcome Streamer::serve(Pipeline& pipeline) {
+Outcome Streamer::serve(Pipeline& pipeline, double start_up_seconds) {
     // Progress goes in plain lines, because the trainer may draw a bar of its own.
     Progress progress(std::cerr, 0, 0, own_.size());
     WakingClock clock;
@@ -78,12 +78,14 @@ Outcome Streamer::serve(Pipeline& pipeline) {
             ((finished < own_.size() || stop_was_signalled()) && now - running_at > kGraceSeconds);
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
     }
-    Outcome outcome = conclude(pipeline.failure(), clock.now());
+    Outcome outcome =
+        conclude(pipeline.failure(), start_up_seconds + clock.now(), start_up_seconds);
     outcome.is_orderly = !is_stuck;
     return outcome;
 }
 
-Outcome Streamer::conclude(const std::string& failure, double seconds) const {
+Outcome Streamer::conclude(const std::string& failure, double seconds,
+                           double start_up_seconds) const {
     const std::uint64_t written = store_.written();
     const bool is_complete = written + store_.failed() == own_.size();
     if (!failure.empty()) return {ExitCode::run_failed, failure};
@@ -93,7 +95,8 @@ Outcome Streamer::conclude(const std::string& failure, double seconds) const {
         return {ExitCode::frames_failed,
                 fmt::format("{} of {} failed, and the stream went on without them", store_.failed(),
                             count_of(own_.size(), "frame"))};
-    print_notice(fmt::format("streamed {} in {:.2f} s{}", count_of(written, "frame"), seconds,
+    print_notice(fmt::format("streamed {} in {:.2f} s, with {:.2f} s of start-up{}",
+                             count_of(written, "frame"), seconds, start_up_seconds,
                              is_complete ? "" : ", until the reader left"));
     return {};
 }

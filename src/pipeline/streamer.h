@@ -24,11 +24,11 @@ class Streamer {
 
     // Feeds the pipeline until the frames run out, the reader closes the stream, or a signal or a
     // failure stops the run.
-    Outcome serve(Pipeline& pipeline);
+    Outcome serve(Pipeline& pipeline, double start_up_seconds);
 
   private:
     FrameSet next_ids();
-    Outcome conclude(const std::string& failure, double seconds) const;
+    Outcome conclude(const std::string& failure, double seconds, double start_up_seconds) const;
 
     const RenderOptions& options_;
     Layout layout_;

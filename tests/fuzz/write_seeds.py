@@ -201,7 +201,8 @@ def journals_seeds():
     yield f"3 ok CRC {record}\n4 fault CRC {{}}\n\f3 void CRC a.journal 14\n3 failed CRC {{}}\n"
     shows = '{"id":%d,"status":"ok","inputs":{"a.obj":"xxh3:000000000000000%d"}}'
     yield (
-        f"0 input CRC 9 1\n0 ok CRC {shows % (0, 1)}\n\f1 input CRC 9 2\n1 ok CRC {shows % (1, 2)}\n"
+        f"0 input CRC 9 1\n0 ok CRC {shows % (0, 1)}\n\f"
+        f"1 input CRC 9 2\n1 ok CRC {shows % (1, 2)}\n"
         f"0 accepted CRC 9 2\n\f{shows % (2, 1)}\n{shows % (3, 2)}\n"
     )
 

@@ -17,9 +17,15 @@ HIDE_ANCESTORS = ["unshare", "--pid", "--fork", "--mount-proc"]
 
 
 @pytest.fixture(scope="module")
-def slurm():
-    with running_slurm() as cluster:
-        yield cluster
+def cluster():
+    with running_slurm() as running:
+        yield running
+
+
+@pytest.fixture
+def slurm(cluster):
+    yield cluster
+    cluster.cancel_jobs()
 
 
 @pytest.fixture

@@ -12,10 +12,16 @@ FAKE = "raymill_fake_cuda"
 
 
 @pytest.fixture(scope="module")
-def slurm():
+def cluster():
     require(FAKE)
-    with running_slurm() as cluster:
-        yield cluster
+    with running_slurm() as running:
+        yield running
+
+
+@pytest.fixture
+def slurm(cluster):
+    yield cluster
+    cluster.cancel_jobs()
 
 
 class GpuJob(AssetJob):

@@ -27,6 +27,7 @@ SlurmdSpoolDir={folder}/spool
 TmpFS={folder}/spool
 SlurmctldPidFile={folder}/slurmctld.pid
 SlurmdPidFile={folder}/slurmd-%n.pid
+KillWait=1
 MailProg=/bin/true
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
@@ -126,12 +127,16 @@ class Slurm:
     def batch(self, *arguments):
         return self.finish(self.submit(*arguments))
 
-    def close(self):
+    def cancel_jobs(self):
+        """Ends what a failed test has left, so that it fails no other."""
         self.run("scancel", "--partition=all")
         for _ in range(100):
             if not self.run("squeue", "--noheader").stdout:
                 break
             time.sleep(0.1)
+
+    def close(self):
+        self.cancel_jobs()
         for daemon in reversed(self.daemons):
             daemon.terminate()
             daemon.wait()
