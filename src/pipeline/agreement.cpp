@@ -94,11 +94,14 @@ void require_shared_folder(Communicator& communicator, const std::filesystem::pa
                    "shared folder, and not to a disk of its own node");
 }
 
+void leave_host_name(const std::filesystem::path& dataset) {
+    make_folders(dataset / kJournalFolder);
+    write_whole(dataset / kJournalFolder / host_name().append(kHostSuffix), "");
+}
+
 void await_other_host(const std::filesystem::path& dataset, double seconds) {
     const std::filesystem::path folder = dataset / kJournalFolder;
     const std::string own = host_name().append(kHostSuffix);
-    make_folders(folder);
-    DiskFile(folder / own, DiskFile::Mode::create).close();
     const auto has_other_host = [&] {
         return std::ranges::any_of(list_folder(folder), [&](const std::string& name) {
             return name.ends_with(kHostSuffix) && name != own;

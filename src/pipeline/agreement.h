@@ -14,9 +14,10 @@ void require_same_job(Communicator& communicator, const Job& job, const InputHas
 // that cannot see a file which rank 0 has just written there.
 void require_shared_folder(Communicator& communicator, const std::filesystem::path& dataset);
 
-// This is for tasks on several hosts that cannot communicate. Each leaves its host's name in the
+// These are for tasks on several hosts that cannot communicate. Each leaves its host's name in the
 // folder. One that writes to a disk of its own host then waits for the name of another host, and
 // throws a RunError if none comes.
+void leave_host_name(const std::filesystem::path& dataset);
 void await_other_host(const std::filesystem::path& dataset, double seconds);
 
 }  // namespace raymill

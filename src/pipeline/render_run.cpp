@@ -178,7 +178,10 @@ class RenderRun {
         require_shared_folder(communicator_, options_.output);
         const Launcher& launcher = communicator_.launcher();
         constexpr double kMostSecondsBetweenTasks = 30;
-        if (launcher.tasks > launcher.local_tasks && !launcher.is_chosen)
+        if (launcher.tasks == launcher.local_tasks || launcher.is_chosen) return;
+        // A finished dataset may be read-only. Otherwise the first frame will give the error.
+        attempt([&] { leave_host_name(options_.output); });
+        if (!resume_state_->pending().empty())
             await_other_host(options_.output,
                              std::min(options_.timeout_seconds, kMostSecondsBetweenTasks));
     }

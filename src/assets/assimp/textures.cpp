@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "assets/ambiguous_images.h"
 #include "assets/assimp/library.h"
 #include "base/text.h"
-#include "image/texture_guess.h"
 
 namespace raymill::assimp {
 namespace {
@@ -94,27 +94,8 @@ std::uint32_t TextureReader::add_image(const std::string& name) {
 
 void TextureReader::finish() {
     images_.decode_into(asset_);
-    std::map<std::uint32_t, std::uint32_t> normal_maps;  // indexed by the bump map's image
-    std::map<std::uint32_t, bool> cutouts;               // indexed by the colour map's image
-    for (MaterialSpec& material : asset_.materials) {
-        if (std::optional<TextureUse>& bump = material[Property::normal].texture) {
-            const auto [entry, is_new] = normal_maps.try_emplace(bump->image, bump->image);
-            if (is_new && !looks_like_normal_map(*asset_.images[bump->image])) {
-                entry->second = static_cast<std::uint32_t>(asset_.images.size());
-                asset_.images.push_back(
-                    std::make_shared<ByteImage>(normals_from_heights(*asset_.images[bump->image])));
-            }
-            bump->image = entry->second;
-        }
-        const std::optional<TextureUse>& color = material[Property::base_color].texture;
-        std::optional<TextureUse>& opacity = material[Property::opacity].texture;
-        if (!color || opacity) continue;
-        const auto [entry, is_new] = cutouts.try_emplace(color->image);
-        if (is_new) entry->second = looks_like_cutout(*asset_.images[color->image]);
-        if (!entry->second) continue;
-        opacity = color;
-        opacity->channel = 3;
-    }
+    AmbiguousImages ambiguous(asset_);
+    for (MaterialSpec& material : asset_.materials) ambiguous.interpret(material);
 }
 
 }  // namespace raymill::assimp

@@ -170,24 +170,14 @@ MaterialSpec MaterialLibrary::convert(const Definition& definition) {
     return material;
 }
 
-// MTL does not say whether a bump map holds heights or normals, nor what a colour map's alpha is.
 void MaterialLibrary::interpret_images(MaterialSpec& material, const Definition& definition) {
     // Where such a map could not be read, the number that it replaced counts again.
     const MaterialSpec numbers = read_numbers(definition.statements);
     for (const Property property : {Property::roughness, Property::metallic}) {
         if (!material[property].texture) material[property] = numbers[property];
     }
-    if (std::optional<TextureUse>& bump = material[Property::normal].texture) {
-        const auto [entry, is_new] = normal_maps_.try_emplace(bump->image, bump->image);
-        if (is_new && !looks_like_normal_map(*asset_.images[bump->image])) {
-            entry->second = static_cast<std::uint32_t>(asset_.images.size());
-            asset_.images.push_back(
-                std::make_shared<ByteImage>(normals_from_heights(*asset_.images[bump->image])));
-        }
-        bump->image = entry->second;
-    }
+    ambiguous_images_.interpret(material);
     const std::optional<TextureUse>& color = material[Property::base_color].texture;
-    std::optional<TextureUse>& opacity = material[Property::opacity].texture;
     if (const Double3 tint = material[Property::base_color].factor;
         color && is_grey(tint) && tint.x < kDarkestPlainTint) {
         asset_.warn(fmt::format(
@@ -197,12 +187,6 @@ void MaterialLibrary::interpret_images(MaterialSpec& material, const Definition&
             "for subject",
             tint.x));
     }
-    if (!color || opacity) return;
-    if (!cutouts_.contains(color->image))
-        cutouts_[color->image] = looks_like_cutout(*asset_.images[color->image]);
-    if (!cutouts_[color->image]) return;
-    opacity = color;
-    opacity->channel = 3;
 }
 
 // Some exporters write the transparency where the opacity belongs. Nobody means a whole object to

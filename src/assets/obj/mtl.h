@@ -1,5 +1,6 @@
 #pragma once
 
+#include "assets/ambiguous_images.h"
 #include "assets/image_set.h"
 
 namespace raymill {
@@ -32,9 +33,7 @@ class MaterialLibrary {
     AssetContents& asset_;
     ImageSet images_;
     std::map<std::string, Definition> definitions_;
-    std::map<std::uint32_t, std::uint32_t> normal_maps_;  // from a bump image to its normal map
-    std::map<std::uint32_t, bool> cutouts_;
-    bool lost_library_ = false;
+    AmbiguousImages ambiguous_images_{asset_};
 };
 
 }  // namespace raymill
