@@ -20,6 +20,8 @@ struct Command {
     Scope scope;
     std::function<Outcome(Communicator&)> run;
     std::function<bool()> ignores_launcher = [] { return false; };
+    // Every process calls this. True means that it has work of its own, which it must not share.
+    std::function<bool(Communicator&)> is_independent = [](Communicator&) { return false; };
 };
 
 // Makes a command that needs no other process. An exception from `run` becomes the outcome.

@@ -28,14 +28,27 @@ int report(const Outcome& outcome) {
 // task of each node prints the error. The others wait for it, since a launcher may end all tasks
 // when one fails.
 int report_once_on_node(const Outcome& outcome, const Launcher& launcher) {
-    if (outcome.code != ExitCode::bad_input || launcher.local_task == 0) return report(outcome);
+    if (outcome.code != ExitCode::bad_input || launcher.local_task == 0 || launcher.tasks == 1)
+        return report(outcome);
     std::this_thread::sleep_for(std::chrono::seconds(1));
     return static_cast<int>(outcome.code);
 }
 
+// The process keeps its place on the node, so that it still takes a GPU of its own.
+std::unique_ptr<Communicator> leave_others(Communicator& communicator) {
+    const Launcher alone{.in_slurm_job = communicator.launcher().in_slurm_job,
+                         .local_task = communicator.local_rank(),
+                         .local_tasks = communicator.local_size()};
+    communicator.leave(0, true);
+    return join_communicator(alone);
+}
+
 int run_together(const Command& command, const Launcher& launcher) {
     std::unique_ptr<Communicator> communicator;
-    Outcome outcome = attempt([&] { communicator = join_communicator(launcher); });
+    Outcome outcome = attempt([&] {
+        communicator = join_communicator(launcher);
+        if (command.is_independent(*communicator)) communicator = leave_others(*communicator);
+    });
     if (outcome.failed()) return report_once_on_node(outcome, launcher);
     if (communicator->launched_rank() == 0 && !communicator->launcher().warning.empty())
         print_notice("warning: " + communicator->launcher().warning);

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.h"
+#include "pipeline/agreement.h"
 #include "pipeline/render_run.h"
 
 namespace raymill {
@@ -46,7 +47,10 @@ Command add_render_command(CLI::App& app) {
             [options](Communicator& communicator) { return run_render(*options, communicator); },
             // A stream ignores the launcher's variables, which describe the trainer. The option's
             // raw text is available even if the other arguments did not parse.
-            [output] { return std::ranges::count(output->results(), "-") > 0; }};
+            [output] { return std::ranges::count(output->results(), "-") > 0; },
+            [options](Communicator& communicator) {
+                return has_own_selection(communicator, *options);
+            }};
 }
 
 }  // namespace raymill

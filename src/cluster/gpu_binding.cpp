@@ -91,7 +91,7 @@ std::map<std::string, NodeUse> use_of_nodes(const std::vector<RankBinding>& bind
         for (const Gpu& gpu : binding.taken) node.taken.insert(gpu.uuid);
         node.gpus = node.offered.size();
         node.gpus_taken = node.taken.size();
-        if (launcher.tasks == 1) continue;
+        if (launcher.tasks == 1 && launcher.local_tasks == 1) continue;
         // Tasks that each see one GPU may or may not share it. Assume that they do not, unless
         // Slurm gives the node's GPU count.
         node.ranks = static_cast<std::size_t>(launcher.local_tasks);

@@ -168,21 +168,33 @@ Launcher launcher_of(Kind kind, const PlaceVariables& place) {
         std::max((is_step ? tasks_on_this_node() : number_in(place.local_tasks)).value_or(1),
                  launcher.local_task + 1);
     if (is_step) launcher.local_gpus = number_in("SLURM_GPUS_ON_NODE");
+    if (is_step && is_set("SLURM_STEP_LAUNCHER_PORT")) {
+        launcher.launch_id =
+            fmt::format("{}.{}", text_in("SLURM_JOB_ID"), text_in("SLURM_STEP_ID"));
+        launcher.may_be_alone = is_set("SLURM_PTY_PORT");
+    }
     launcher.has_one_gpu_assigned = is_set("CUDA_VISIBLE_DEVICES") &&
                                     text_in("CUDA_VISIBLE_DEVICES").find(',') == std::string::npos;
     return launcher;
 }
 
 // Each task of "srun mpirun raymill" starts ranks of its own, which know nothing of the others.
-std::string warning_of_repeated_mpirun(const std::vector<ProcessInfo>& ancestors) {
+bool is_mpirun_repeated(const std::vector<ProcessInfo>& ancestors) {
     const auto mpirun = std::ranges::find_if(ancestors, is_mpirun);
-    if (mpirun == ancestors.end() || task_with_terminal()) return "";
-    const int tasks = number_in("SLURM_STEP_NUM_TASKS").value_or(1);
-    if (nearest_launcher({mpirun + 1, ancestors.end()}) != Parent::step || tasks == 1) return "";
-    return fmt::format(
-        "srun started {} copies of mpirun, and each renders every frame that its command names. "
-        "To render a frame once, use either srun or mpirun",
-        tasks);
+    return mpirun != ancestors.end() && !task_with_terminal() &&
+           nearest_launcher({mpirun + 1, ancestors.end()}) == Parent::step &&
+           number_in("SLURM_STEP_NUM_TASKS") > 1;
+}
+
+// Hydra's proxies all have the address of one mpiexec among their arguments.
+std::string hydra_launch_id(const std::vector<ProcessInfo>& ancestors) {
+    for (const ProcessInfo& ancestor : ancestors) {
+        const std::vector<std::string_view> words = split(ancestor.command, '\0');
+        const auto option = std::ranges::find(words, "--control-port");
+        if (role_of(ancestor) == Parent::hydra && words.end() - option > 1)
+            return std::string(option[1]);
+    }
+    return "";
 }
 
 Launcher launcher_from_cases(const std::vector<ProcessInfo>& ancestors) {
@@ -234,7 +246,11 @@ Launcher detect_launcher(LauncherChoice choice) {
     if (launcher.kind != Kind::mpirun && launcher.kind != Kind::hydra) return launcher;
     if (const auto mpirun = std::ranges::find_if(ancestors, is_mpirun); mpirun != ancestors.end())
         launcher.mpirun_process = mpirun->id;
-    if (!launcher.is_chosen) launcher.warning = warning_of_repeated_mpirun(ancestors);
+    launcher.is_repeated = !launcher.is_chosen && is_mpirun_repeated(ancestors);
+    if (launcher.kind == Kind::hydra) {
+        launcher.launch_id = hydra_launch_id(ancestors);
+        launcher.may_be_alone = true;
+    }
     return launcher;
 }
 

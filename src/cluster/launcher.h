@@ -44,9 +44,15 @@ struct Launcher {
     bool has_one_gpu_assigned = false;  // CUDA_VISIBLE_DEVICES has a single entry.
     std::optional<ArrayTask> array;
 
-    bool is_chosen = false;  // The user named the launcher, and it was not detected.
-    int mpirun_process = 0;  // This is 0 unless mpirun is among this process's ancestors.
+    bool is_chosen = false;    // The user named the launcher, and it was not detected.
+    int mpirun_process = 0;    // This is 0 unless mpirun is among this process's ancestors.
+    bool is_repeated = false;  // Each task of a step has started an mpirun of its own.
     std::string warning;
+
+    // All processes of one launch have this name, and no others. It is empty if there is none.
+    std::string launch_id;
+    // The other processes may well do something else, as the tasks beside an interactive shell do.
+    bool may_be_alone = false;
 
     bool has_mpi() const { return kind != Kind::alone && kind != Kind::srun; }
 };

@@ -42,15 +42,14 @@ void terminate_later(int id, int seconds) {
     setsid();
     constexpr int kMostDescriptors = 4096;
     for (int descriptor = 0; descriptor < kMostDescriptors; ++descriptor) close(descriptor);
-    // Open MPI's mpirun cleans up and exits at the third SIGTERM, but crashes if two come within
-    // five seconds.
-    for (const int signal : {SIGTERM, SIGTERM, SIGTERM, SIGKILL}) {
+    // A second SIGTERM would crash Open MPI's mpirun.
+    for (const int signal : {SIGTERM, SIGKILL}) {
         for (int tenths = 10 * seconds; tenths > 0; --tenths) {
             if (kill(id, 0) != 0) _exit(0);
             usleep(100'000);
         }
         kill(id, signal);
-        seconds = 6;
+        seconds = 2;
     }
     _exit(0);
 }

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/json.h"
 #include "dataset/disk.h"
 #include "job/format/identity.h"
@@ -19,9 +20,13 @@ namespace {
 
 constexpr std::string_view kHostSuffix = ".host";
 
+// Tasks compare their options as soon as they start, and their folders once the scene is loaded.
+constexpr double kMostSecondsBetweenStarts = 10;
+constexpr double kMostSecondsBetweenLoads = 30;
+
 bool holds_within(double seconds, const std::function<bool()>& condition) {
     for (const Stopwatch watch; !condition();
-         std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
+         std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
         if (stop_was_signalled()) throw Interrupted();
         if (watch.seconds() > seconds) return false;
     }
@@ -38,7 +43,52 @@ bool is_on_local_disk(const std::filesystem::path& folder) {
            std::ranges::count(kLocalTypes, system.f_type) > 0;
 }
 
+// Each task writes its selection for the task before it, and takes that of the task after it. A
+// file thus has one reader, which removes it.
+std::optional<std::string> selection_of_next_task(const Launcher& launcher,
+                                                  const RenderOptions& options,
+                                                  const std::string& own) {
+    const auto path_of = [&](int task) {
+        return temporary_path(options.output / kSharingToken,
+                              fmt::format("{:x}-{}", hash_bytes(launcher.launch_id), task));
+    };
+    const std::filesystem::path written =
+        temporary_path(options.output / kSharingToken, new_worker_id());
+    make_folders(options.output);
+    write_whole(written, own);
+    publish(written, path_of(launcher.task));
+
+    const std::filesystem::path next = path_of((launcher.task + 1) % launcher.tasks);
+    const auto has_come = [&] {
+        return std::ranges::count(list_folder(options.output), next.filename()) > 0;
+    };
+    if (!holds_within(std::min(options.timeout_seconds, kMostSecondsBetweenStarts), has_come))
+        return std::nullopt;
+    std::string selection = read_file(next);
+    discard(next);
+    return selection;
+}
+
 }  // namespace
+
+bool has_own_selection(Communicator& communicator, const RenderOptions& options) {
+    const std::string own = options.shard.value_or("") + '\n' + options.job.frames.value_or("");
+    if (communicator.size() > 1)
+        return std::ranges::count(communicator.exchange(own), own) < communicator.size();
+    const Launcher& launcher = communicator.launcher();
+    const bool has_selection = options.shard || options.job.frames;
+    if (launcher.tasks == 1 || launcher.is_chosen || launcher.launch_id.empty() ||
+        !(has_selection || launcher.may_be_alone))
+        return false;
+
+    std::optional<std::string> next;
+    // A folder that cannot be written is reported later, unless there is nothing to render.
+    const Outcome outcome = attempt([&] { next = selection_of_next_task(launcher, options, own); });
+    if (outcome.code == ExitCode::stopped) throw Interrupted();
+    if (outcome.failed()) return false;
+    // Across hosts, silence more likely means a folder that is not shared, which is refused later.
+    return next ? next != own : launcher.may_be_alone && launcher.tasks == launcher.local_tasks;
+}
 
 void require_same_job(Communicator& communicator, const Job& job, const InputHashes& inputs) {
     if (communicator.size() == 1) return;
@@ -99,7 +149,9 @@ void leave_host_name(const std::filesystem::path& dataset) {
     write_whole(dataset / kJournalFolder / host_name().append(kHostSuffix), "");
 }
 
-void await_other_host(const std::filesystem::path& dataset, double seconds) {
+void await_other_host(const RenderOptions& options, const Launcher& launcher) {
+    const std::filesystem::path& dataset = options.output;
+    const double seconds = std::min(options.timeout_seconds, kMostSecondsBetweenLoads);
     const std::filesystem::path folder = dataset / kJournalFolder;
     const std::string own = host_name().append(kHostSuffix);
     const auto has_other_host = [&] {
@@ -111,8 +163,10 @@ void await_other_host(const std::filesystem::path& dataset, double seconds) {
     throw RunError(fmt::format(
         "{}: is on a disk of this node, and no task of another node wrote to it within {:g} s; "
         "every task must write to the same shared folder. If each node is to keep a part of its "
-        "own, add --launcher slurm",
-        dataset.string(), seconds));
+        "own, add {}",
+        dataset.string(), seconds,
+        launcher.kind == Launcher::Kind::hydra ? "--launcher none --shard $PMI_RANK/$PMI_SIZE"
+                                               : "--launcher slurm"));
 }
 
 }  // namespace raymill

@@ -1,10 +1,15 @@
 // Checks, before the first frame, that the processes of a run see the same job and the same folder.
 #pragma once
 
-#include "cluster/communicator.h"
 #include "dataset/header.h"
+#include "pipeline/job_request.h"
 
 namespace raymill {
+
+// Every process must call this. It returns true if the processes were given different --shard or
+// --frames options, so that each must render all that its own options name. Tasks learn that from
+// files in the output folder.
+bool has_own_selection(Communicator& communicator, const RenderOptions& options);
 
 // Every rank must call this. It throws an InputError on a rank whose job or whose fixed input files
 // differ from those of rank 0.
@@ -18,6 +23,6 @@ void require_shared_folder(Communicator& communicator, const std::filesystem::pa
 // folder. One that writes to a disk of its own host then waits for the name of another host, and
 // throws a RunError if none comes.
 void leave_host_name(const std::filesystem::path& dataset);
-void await_other_host(const std::filesystem::path& dataset, double seconds);
+void await_other_host(const RenderOptions& options, const Launcher& launcher);
 
 }  // namespace raymill

@@ -22,9 +22,12 @@ std::string shard_advice(const ArrayTask& array) {
     std::string index = "SLURM_ARRAY_TASK_ID";
     if (array.first > 0) index = fmt::format("({}-{})", index, array.first);
     if (array.step > 1) index = fmt::format("({}/{})", index, array.step);
-    if (array.first > 0 || array.step > 1) index = "(" + index + ")";
-    return fmt::format("For an array of {}, use\n    --shard ${}/{}", range_of(array), index,
-                       array.count);
+    if (array.first == 0 && array.step == 1)
+        return fmt::format("For an array of {}, use\n    --shard ${}/{}", range_of(array), index,
+                           array.count);
+    return fmt::format(
+        "Number the array from 0 to {}; or, for an array of {}, use\n    --shard $({})/{}",
+        array.count - 1, range_of(array), index, array.count);
 }
 
 }  // namespace
@@ -44,7 +47,7 @@ Shard shard_of(const RenderOptions& options, const Launcher& launcher, const Job
     throw InputError(
         fmt::format("a task of a job array needs --shard. {}\n"
                     "and keep that when you run some of its indices again. If each task has a job "
-                    "of its own, use --shard 0/1",
+                    "of its own, or this job was only submitted from an array, use --shard 0/1",
                     shard_advice(*launcher.array)));
 }
 
@@ -52,16 +55,17 @@ std::optional<std::string> check_array_covers_shards(
     const Launcher& launcher, Shard own, const std::function<bool(Shard)>& is_untouched) {
     if (!launcher.array || own.count == 1) return std::nullopt;
     const ArrayTask& array = *launcher.array;
-    // Where the shard is computed from the index, only the number of tasks can be compared.
-    const bool has_too_few_tasks = std::cmp_less(array.count, own.count);
-    if (std::cmp_not_equal(own.index, array.index) || !has_too_few_tasks || !array.is_range())
-        return std::nullopt;
+    // Nothing can be said of a shard that is computed from the index.
+    if (std::cmp_not_equal(own.index, array.index) || !array.is_range()) return std::nullopt;
+    const int covered =
+        (std::min(array.last, static_cast<int>(own.count) - 1) - array.first) / array.step + 1;
+    if (std::cmp_equal(covered, own.count)) return std::nullopt;
     const int first_missed = array.first > 0 ? 0 : (array.step > 1 ? 1 : array.last + 1);
     if (!is_untouched({static_cast<std::uint64_t>(first_missed), own.count})) return std::nullopt;
 
     const std::string fact = fmt::format(
         "the array {} has tasks for only {} of the {} shards, and shard {} has not been started",
-        range_of(array), array.count, own.count, first_missed);
+        range_of(array), covered, own.count, first_missed);
     const bool is_mistake = array.count > 1 && (array.first == 1 || array.step > 1);
     if (is_mistake && !launcher.is_chosen) {
         throw InputError(fmt::format(

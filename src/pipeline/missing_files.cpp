@@ -23,7 +23,8 @@ std::future<std::string> try_to_read(const std::string& path) {
     std::packaged_task<std::string()> task([path] {
         return attempt([&] {
                    require_readable(path);
-                   DiskFile(path, DiskFile::Mode::read).read_at(0, 1);
+                   if (DiskFile(path, DiskFile::Mode::read).read_at(0, 1).empty())
+                       throw InputError("is empty");
                })
             .message;
     });

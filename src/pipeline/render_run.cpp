@@ -89,6 +89,10 @@ class RenderRun {
     void read_job() {
         request_ = in_context("--device", [&] { return DeviceRequest::parse(options_.device); });
         if (options_.output.empty()) throw InputError("--output: names no folder");
+        if (communicator_.launcher().is_repeated && !options_.shard && !options_.job.frames)
+            throw InputError(
+                "srun started several copies of mpirun, and each would render every frame. Use "
+                "either srun or mpirun; if each copy has a job of its own, add --launcher mpi");
 
         if (communicator_.is_root())
             job_ = open_job(options_.job, dataset(), speaks(), options_.retry_failed);
@@ -177,13 +181,10 @@ class RenderRun {
     void compare_folders() {
         require_shared_folder(communicator_, options_.output);
         const Launcher& launcher = communicator_.launcher();
-        constexpr double kMostSecondsBetweenTasks = 30;
-        if (launcher.tasks == launcher.local_tasks || launcher.is_chosen) return;
+        if (launcher.tasks <= launcher.local_tasks || launcher.is_chosen) return;
         // A finished dataset may be read-only. Otherwise the first frame will give the error.
         attempt([&] { leave_host_name(options_.output); });
-        if (!resume_state_->pending().empty())
-            await_other_host(options_.output,
-                             std::min(options_.timeout_seconds, kMostSecondsBetweenTasks));
+        if (!resume_state_->pending().empty()) await_other_host(options_, launcher);
     }
 
     void open_output() {

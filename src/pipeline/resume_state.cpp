@@ -34,6 +34,7 @@ ResumeState::ResumeState(const RenderOptions& options, const Job& job, const Lau
     const Shard shard = shard_of(options, launcher, job);
     restore_journals(index_);
     check_array(launcher, shard);
+    is_launcher_chosen_ = launcher.is_chosen;
     task_ = {static_cast<std::uint64_t>(launcher.task), static_cast<std::uint64_t>(launcher.tasks)};
     const Bundling bundling = bundling_of(layout_);
     is_part_ = shard.count * task_.count > 1;
@@ -160,8 +161,9 @@ void ResumeState::review_mixed_inputs(const JournalIndex& index) const {
 
 std::string ResumeState::what_follows(bool merges, const JournalIndex& index) const {
     if (merges) return "see " + (options_.output / manifest_name(0)).string();
-    const std::string rule = "the last shard to finish writes the manifest";
-    if (task_.count == 1 || !(index.schedule_indices(layout_.order, true) - own_).empty())
+    std::string rule = "the last shard to finish writes the manifest";
+    if (task_.count == 1 || is_launcher_chosen_ ||
+        !(index.schedule_indices(layout_.order, true) - own_).empty())
         return rule;
     return fmt::format(
         "{}. This was the part of task {} of {}; if the other tasks do not render to this folder, "

@@ -43,6 +43,7 @@ class ResumeState {
     const Job& job_;
     Layout layout_;
     bool is_part_ = false;
+    bool is_launcher_chosen_ = false;
     Shard task_;
     // These hold schedule indices: `asked_` for all shards together, `own_` for this communicator's
     // part, and `pending_` for the frames of `own_` that remain to be rendered.

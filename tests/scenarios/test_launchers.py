@@ -191,11 +191,11 @@ def test_a_launcher_that_is_named_wrongly_is_refused(job):
     check_case(job, run(*mpirun(2), *job.render("--launcher", "mpi")), 2)
 
 
-def test_mpirun_in_each_task_of_srun_gives_a_warning(slurm, job):
+def test_mpirun_in_each_task_of_srun_is_refused(slurm, job):
     # On a cluster, mpirun knows its own node by name and starts that node's ranks itself.
     on_own_node = ["env", "OMPI_MCA_ras=^slurm", "OMPI_MCA_plm=^slurm"]
     result = slurm.run(*NO_PMI, "-n2", *on_own_node, *mpirun(1), *job.render())
-    assert "srun started 2 copies of mpirun" in result.stderr
+    assert (result.returncode, "several copies of mpirun" in result.stderr) == (2, True)
 
 
 @pytest.mark.parametrize("launcher", [mpirun(2), [*PMIX, "-n2"]], ids=["mpirun", "srun"])
@@ -214,6 +214,43 @@ def test_only_render_and_devices_start_mpi(slurm, job, launcher):
     for text in ("MPI: ", '"variants"', "48 done"):
         assert result.stdout.count(text) == 1
     assert "task 1 leaves status to task 0" in result.stderr
+
+
+RANK = "${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-$SLURM_PROCID}}"
+LAUNCHERS = {
+    "mpirun": mpirun(2),
+    "hydra": hydra(2),
+    "srun": [*NO_PMI, "-n2"],
+    "pmix": [*PMIX, "-n2"],
+}
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS)
+@pytest.mark.parametrize(
+    "own",
+    [f"--shard {RANK}/2", f"--frames $(({RANK}*24))-$(({RANK}*24+23))"],
+    ids=["shard", "frames"],
+)
+def test_processes_that_each_name_their_own_frames_render_all_of_them(slurm, job, launcher, own):
+    if launcher == "hydra":
+        require("mpiexec.hydra")
+    result = slurm.run(*LAUNCHERS[launcher], "sh", "-c", f"{line(*job.render())} {own}")
+    job.check_each_frame_once(result)
+    assert list(job.out.glob(".*")) == []
+
+
+def test_tasks_that_name_one_shard_share_it(slurm, job):
+    for shard in ("0/2", "1/2"):
+        result = slurm.run(*NO_PMI, "-n2", *job.render("--shard", shard))
+    check_case(job, result, 2)
+
+
+def test_under_a_foreign_hydra_each_process_may_have_a_folder_of_its_own(job):
+    require("mpiexec.hydra")
+    script = line(*job.render("--timeout", "3")).replace(str(job.out), f"{job.out}$PMI_RANK")
+    assert run(*hydra(2), "sh", "-c", script).returncode == 0
+    for rank in "01":
+        assert len(job.records(job.out.with_name(f"out{rank}"))) == job.frames
 
 
 def test_ranks_with_different_jobs_are_refused(job):

@@ -133,7 +133,7 @@ def test_with_a_node_frozen_the_dataset_is_whole_and_mpirun_returns(network, tmp
     network.hosts[2].signal(signal.SIGSTOP)
     network.hosts[2].unplug()
     # The frozen daemon holds the pipes open, so they are read only once it is gone.
-    process.wait(timeout=120)
+    assert process.wait(timeout=120) == -signal.SIGKILL
     network.hosts[2].signal(signal.SIGKILL)
     log = finish(process).stderr
     assert "rank 2 has been silent for 3 s" in log

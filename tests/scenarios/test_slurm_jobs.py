@@ -107,7 +107,7 @@ def test_following_the_advice_for_an_array_renders_each_frame_once(slurm, job, i
     job.check_each_frame_once(submit_array(slurm, job, indices, advice))
 
 
-@pytest.mark.parametrize(("indices", "shards"), [("1-4", 5), ("0-12:4", 13)])
+@pytest.mark.parametrize(("indices", "shards"), [("1-4", 5), ("1-5", 5), ("0-12:4", 13)])
 def test_an_array_that_would_miss_shards_is_refused(slurm, job, indices, shards):
     refused = submit_array(slurm, job, indices, f"--shard $SLURM_ARRAY_TASK_ID/{shards}")
     assert refused.returncode == 2

@@ -1,5 +1,7 @@
 #include "dataset/journal/lost_journals.h"
 
+#include <fmt/core.h>
+
 #include <fstream>
 
 #include "base/error.h"
@@ -17,9 +19,14 @@ void for_each_manifest_line(const fs::path& dataset, const Layout& layout,
     for (const std::string& name : manifest_names(layout.frames)) {
         std::ifstream manifest(dataset / name);
         if (!manifest && !fs::exists(dataset / name)) continue;
-        in_context((dataset / name).string(), [&] {
-            for (std::string record; std::getline(manifest, record);) visit(record);
-        });
+        std::uint64_t line = 1;
+        try {
+            for (std::string record; std::getline(manifest, record); ++line) visit(record);
+        } catch (const InputError& error) {
+            throw InputError(fmt::format(
+                "{}: {}: line {}. Delete that line, and the next render redoes its frame",
+                (dataset / name).string(), error.what(), line));
+        }
         // On NFS, a read fails once a merge on another host has replaced the file. That merge has
         // restored whatever was lost.
         if (!manifest.eof() && errno != ESTALE)

@@ -7,8 +7,8 @@
 namespace raymill {
 
 constexpr const char* kMixedInputRemedy =
-    ". To redo those frames, run raymill status --verify --mark and render again; to keep them, "
-    "render again with --allow-mixed";
+    ". To redo those frames, run raymill status DIR --verify --mark and render again; to keep "
+    "them, render again with --allow-mixed";
 
 struct MixedInput {
     std::string name;
