@@ -6,7 +6,7 @@ namespace raymill {
 
 void AmbiguousImages::interpret(MaterialSpec& material) {
     if (std::optional<TextureUse>& bump = material[Property::normal].texture) {
-        const auto [entry, is_new] = normal_maps.try_emplace(bump->image, bump->image);
+        const auto [entry, is_new] = normal_maps_.try_emplace(bump->image, bump->image);
         if (is_new && !looks_like_normal_map(*asset_.images[bump->image])) {
             entry->second = static_cast<std::uint32_t>(asset_.images.size());
             asset_.images.push_back(
@@ -17,7 +17,7 @@ void AmbiguousImages::interpret(MaterialSpec& material) {
     const std::optional<TextureUse>& color = material[Property::base_color].texture;
     std::optional<TextureUse>& opacity = material[Property::opacity].texture;
     if (!color || opacity) return;
-    const auto [entry, is_new] = cutouts.try_emplace(color->image);
+    const auto [entry, is_new] = cutouts_.try_emplace(color->image);
     if (is_new) entry->second = looks_like_cutout(*asset_.images[color->image]);
     if (!entry->second) return;
     opacity = color;

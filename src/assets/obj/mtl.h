@@ -34,6 +34,7 @@ class MaterialLibrary {
     ImageSet images_;
     std::map<std::string, Definition> definitions_;
     AmbiguousImages ambiguous_images_{asset_};
+    bool lost_library_ = false;
 };
 
 }  // namespace raymill
