@@ -62,11 +62,13 @@ Asset load_as(MeshFormat format, FileSet& files) {
 
 }  // namespace
 
-void AssetContents::warn(const std::string& message) {
+void AssetContents::warn(const std::string& message, std::optional<Remedy> remedy) {
     constexpr std::size_t kMostWarnings = 100;  // each warning is repeated in every frame's record
     if (warnings.size() > kMostWarnings ||
         std::count(warnings.begin(), warnings.end(), message) > 0)
         return;
+    if (remedy && warnings.size() < kMostWarnings)
+        remedies.push_back({static_cast<std::uint32_t>(warnings.size()), *remedy});
     warnings.push_back(warnings.size() < kMostWarnings ? message : "further warnings are left out");
 }
 

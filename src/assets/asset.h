@@ -28,12 +28,33 @@ struct Placement {
 
 using SharedImage = std::shared_ptr<const ByteImage>;
 
+// The warning for a file that may have lost its end, or may be whole.
+constexpr const char* kMayBeIncomplete =
+    "ends in zero bytes; if its download was interrupted, download it again";
+
+// What an object's material overrides must do for a warning about its asset to hold no longer.
+enum class Remedy : std::uint32_t {
+    set_base_color,
+    set_opacity,
+    make_double_sided,
+    make_single_sided,
+    reveal_any_face,
+    reveal_clear_materials,  // see Invisibility
+    reveal_clear_vertices,
+};
+
+struct WarningRemedy {
+    std::uint32_t warning = 0;  // an index into the asset's warnings
+    Remedy remedy{};
+};
+
 // The parts of an asset other than its geometry. A PreparedAsset has them too.
 struct AssetContents {
     std::vector<MaterialSpec> materials;  // never empty
     std::vector<SharedImage> images;
     std::vector<LightSpec> lights;
     std::vector<std::string> warnings;
+    std::vector<WarningRemedy> remedies;
     std::uint64_t hash = 0;  // covers the main file and every other file read for it
 
     // These are the conventions of the file's format. The defaults are those of built-in shapes.
@@ -45,7 +66,7 @@ struct AssetContents {
     bool v_runs_up = true;
 
     // Adds a warning, unless the asset already has that warning or has too many.
-    void warn(const std::string& message);
+    void warn(const std::string& message, std::optional<Remedy> remedy = std::nullopt);
 };
 
 // An asset before posing: no node transform, morph target or skin has been applied to its vertices.

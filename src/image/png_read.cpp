@@ -10,6 +10,7 @@
 #include <string>
 
 #include "base/error.h"
+#include "base/failed_download.h"
 #include "image/claimed_size.h"
 #include "image/png_unfilter.h"
 
@@ -88,6 +89,23 @@ std::uint32_t big_endian_word(std::string_view bytes) {
     std::uint32_t word = 0;
     for (const char byte : bytes.substr(0, 4)) word = word << 8 | static_cast<std::uint8_t>(byte);
     return word;
+}
+
+// libspng stops once it has all the pixels, before it reaches a checksum, and zeros inflate to
+// pixels. So this refuses a file whose zero tail starts before the end of the compressed pixels.
+void refuse_zeroed_image_data(std::string_view bytes) {
+    constexpr std::size_t kChecksumBytes = 8;  // zlib's Adler-32, and the chunk's CRC
+    const std::size_t zeros = count_trailing_zeros(bytes);
+    if (zeros <= kChecksumBytes) return;
+    const std::size_t tail = bytes.size() - zeros;
+    bool has_image_data = false;
+    for (std::size_t start = kSignatureBytes; start + 8 <= tail;) {
+        const bool is_image_data = bytes.substr(start + 4, 4) == "IDAT";
+        has_image_data = has_image_data || is_image_data;
+        start += std::size_t{12} + big_endian_word(bytes.substr(start));
+        if (is_image_data && tail + kChecksumBytes < start) throw zero_bytes_error();
+    }
+    if (!has_image_data) throw zero_bytes_error();
 }
 
 struct PngChunk {
@@ -233,6 +251,7 @@ std::optional<ByteImage> decode_common_png(std::string_view bytes) {
 
 ByteImage decode_png(std::string_view bytes) {
     if (std::optional<ByteImage> image = decode_common_png(bytes)) return std::move(*image);
+    refuse_zeroed_image_data(bytes);
     try {
         return decode_with_spng<std::uint8_t>(bytes, SPNG_FMT_RGBA8);
     } catch (const InputError&) {
@@ -243,6 +262,7 @@ ByteImage decode_png(std::string_view bytes) {
 }
 
 Image<std::uint16_t> decode_png_16(std::string_view bytes) {
+    refuse_zeroed_image_data(bytes);
     return decode_with_spng<std::uint16_t>(bytes, SPNG_FMT_RGBA16);
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "base/error.h"
+#include "base/failed_download.h"
 #include "image/claimed_size.h"
 #include "image/float_texture.h"
 #include "image/png_read.h"
@@ -95,6 +96,16 @@ ByteImage decode_webp(std::string_view bytes) {
     return image;
 }
 
+// A zero ends a GIF file's pixels, so stb takes a zero tail for the end of the image. A whole file
+// ends in that one zero and a semicolon.
+void refuse_zeroed_gif(std::string_view bytes) {
+    constexpr std::size_t kLongestPadding = 16;
+    const std::size_t zeros = count_trailing_zeros(bytes);
+    bytes.remove_suffix(zeros);
+    if (zeros > kLongestPadding && !bytes.ends_with(std::string_view("\0;", 2)))
+        throw zero_bytes_error();
+}
+
 ByteImage decode_with_stb(std::string_view bytes) {
     const auto size = static_cast<int>(std::min<std::size_t>(bytes.size(), INT_MAX));
     int width = 0;
@@ -130,6 +141,7 @@ ByteImage decode_texture(std::string_view bytes) {
     if (bytes.starts_with("\xff\xd8")) return decode_jpeg(bytes);
     if (bytes.starts_with("RIFF")) return decode_webp(bytes);
     if (is_float_image(bytes)) return quantize(decode_float_image(bytes), TexelEncoding::srgb);
+    if (bytes.starts_with("GIF8")) refuse_zeroed_gif(bytes);
     return decode_with_stb(bytes);
 }
 

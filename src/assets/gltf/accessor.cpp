@@ -91,6 +91,10 @@ NumberTable read_accessor(Document& document, const Value& reference, std::size_
     return table;
 }
 
+std::size_t element_size(const Value& accessor) {
+    return size_of(scalar_of(accessor["componentType"])) * columns_of(accessor["type"]);
+}
+
 void apply_normalization(const Value& accessor, NumberTable& table) {
     const Scalar scalar = scalar_of(accessor["componentType"]);
     if (!accessor["normalized"].is_true() || scalar == Scalar::float32) return;

@@ -12,4 +12,7 @@ NumberTable read_accessor(Document& document, const Value& reference, std::size_
 // Turns integers into fractions if the accessor says that they are normalised.
 void apply_normalization(const Value& accessor, NumberTable& table);
 
+// Returns the number of bytes in one element of an accessor.
+std::size_t element_size(const Value& accessor);
+
 }  // namespace raymill::gltf

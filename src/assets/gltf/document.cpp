@@ -5,11 +5,15 @@
 #include "assets/gltf/compression.h"
 #include "assets/scalar.h"
 #include "base/error.h"
+#include "base/failed_download.h"
 #include "base/json.h"
 #include "base/text.h"
 
 namespace raymill::gltf {
 namespace {
+
+// Fewer zeros than this may be the padding of a buffer to a multiple of four bytes.
+constexpr std::size_t kShortestZeroTail = 4;
 
 struct Chunks {
     std::string_view json;
@@ -93,11 +97,23 @@ std::string decode_percent(std::string_view text) {
 Document::Document(std::string_view bytes, FileSet& files)
     : files_(files), bytes_read_(bytes.size()) {
     const Chunks chunks = bytes.starts_with("glTF") ? split_glb(bytes) : Chunks{bytes, {}};
-    if (!trim(without_byte_order_mark(chunks.json)).starts_with('{')) {
-        throw InputError("is not a glTF file: it starts with " + excerpt(chunks.json));
+    // Without a binary chunk, the zeros stand in place of the JSON's end or of that chunk's header.
+    const bool ends_in_zeros = !chunks.binary && count_trailing_zeros(bytes) >= kShortestZeroTail;
+    const auto not_gltf = [&] {
+        return InputError("is not a glTF file: it starts with " + excerpt(chunks.json));
+    };
+    if (!trim(without_byte_order_mark(chunks.json)).starts_with('{')) throw not_gltf();
+    try {
+        json_ = std::make_shared<const Json>(parse_json(chunks.json, DuplicateKeys::keep_last));
+    } catch (const InputError&) {
+        if (ends_in_zeros) throw zero_bytes_error();
+        throw;
     }
-    json_ = std::make_shared<const Json>(parse_json(chunks.json, DuplicateKeys::keep_last));
+    if (!(*this)["asset"] && !(*this)["meshes"]) throw not_gltf();
+    if (ends_in_zeros && (*this)["buffers"].size() > 0 && !(*this)["buffers"].at(0)["uri"])
+        throw zero_bytes_error();
     binary_chunk_ = chunks.binary;
+    if (binary_chunk_) note_zero_tail(0, *binary_chunk_, "");
     const Value version = (*this)["asset"]["version"];
     if (!version.text().starts_with('2')) {
         version.fail("is " + excerpt(version.text()) + "; only glTF 2 is supported");
@@ -134,8 +150,16 @@ std::string_view Document::buffer(const Value& reference) {
         const std::string text = uri.text();
         buffers_.emplace(index, in_context(uri.path(), [&] { return read_uri(text); }));
         bytes_read_ += buffers_[index].size();
+        zero_tails_.erase(index);
+        if (!text.starts_with("data:")) note_zero_tail(index, buffers_[index], text.substr(0, 200));
     }
     return buffers_[index];
+}
+
+void Document::note_zero_tail(std::uint32_t index, std::string_view bytes,
+                              const std::string& file) {
+    const std::size_t zeros = count_trailing_zeros(bytes);
+    if (zeros >= kShortestZeroTail) zero_tails_[index] = {bytes.size() - zeros, file};
 }
 
 std::string_view Document::slice(const Value& range) {

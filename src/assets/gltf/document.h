@@ -30,7 +30,17 @@ class Document {
     // Returns the size of the main file plus that of the buffers read so far.
     std::uint64_t bytes_read() const { return bytes_read_; }
 
+    // The zero bytes at the end of a buffer that lies in a binary file.
+    struct ZeroTail {
+        std::uint64_t start = 0;  // the offset in the buffer
+        std::string file;         // empty for a GLB file's own buffer
+    };
+
+    // Returns the tails of the buffers read so far, by index. Mere padding is not listed.
+    const std::map<std::uint32_t, ZeroTail>& zero_tails() const { return zero_tails_; }
+
   private:
+    void note_zero_tail(std::uint32_t index, std::string_view bytes, const std::string& file);
     std::string_view buffer(const Value& reference);
     std::string_view slice(const Value& range);
 
@@ -39,6 +49,7 @@ class Document {
     FileSet& files_;
     std::uint64_t bytes_read_;
     std::map<std::uint32_t, std::string> buffers_;
+    std::map<std::uint32_t, ZeroTail> zero_tails_;
     std::map<std::string, std::string> decoded_views_;  // indexed by the view's JSON path
 };
 

@@ -8,6 +8,7 @@
 #include "assets/gltf/materials.h"
 #include "assets/gltf/nodes.h"
 #include "assets/gltf/primitive.h"
+#include "assets/gltf/zero_tail.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -176,7 +177,10 @@ class Loader {
     std::uint32_t skin_for(const Value& node) {
         const Value skin = document_.follow(node["skin"], "skins");
         const auto [entry, is_new] = skins_.try_emplace(skin.path(), asset_.skins.size());
-        if (is_new) asset_.skins.push_back(read_skin(document_, skin));
+        if (is_new) {
+            asset_.skins.push_back(read_skin(document_, skin));
+            check_skin_for_zero_tail(document_, skin, asset_);
+        }
         return entry->second;
     }
 
@@ -201,6 +205,7 @@ class Loader {
             ++skipped_;
             return std::nullopt;
         }
+        check_primitive_for_zero_tail(document_, primitive, asset_);
         check_count(triangles_ += geometry->mesh.faces.size(), kMaxTriangles, "triangles");
         check_count(vertices_ += geometry->mesh.positions.size(), kMaxVertices, "vertices");
         for (const std::string& warning : geometry->warnings) asset_.warn(warning);

@@ -15,9 +15,6 @@ namespace {
 constexpr std::size_t kHeaderBytes = 84;
 constexpr std::size_t kFacetBytes = 50;
 
-constexpr const char* kMayBeIncomplete =
-    "ends in zero bytes; if its download was interrupted, download it again";
-
 std::uint64_t claimed_facets(std::string_view bytes, std::endian order) {
     return read_unaligned<std::uint32_t>(bytes.data() + kHeaderBytes - 4, order);
 }
