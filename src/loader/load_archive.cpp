@@ -14,9 +14,9 @@ void pass_parts(SocketArchive& archive, ByteImage& image) {
 
 void pass_parts(SocketArchive& archive, PreparedMesh& mesh) {
     auto& [nodes, triangles, normals, uvs, colors, tangents, materials, originals, used, bounds,
-           to_source, faces, not_finite, is_invisible] = mesh;
+           to_source, faces, not_finite, invisibility] = mesh;
     archive(nodes, triangles, normals, uvs, colors, tangents, materials, originals, used, bounds,
-            to_source, faces, not_finite, is_invisible);
+            to_source, faces, not_finite, invisibility);
 }
 
 // Passes each object once, however many pointers there are to it. The sender gives up each pointer
@@ -53,11 +53,11 @@ class SharedValues {
 };
 
 void pass_parts(SocketArchive& archive, PreparedAsset& asset) {
-    auto& [materials, images, lights, warnings, hash, y_up, metres_per_unit, v_runs_up] =
+    auto& [materials, images, lights, warnings, remedies, hash, y_up, metres_per_unit, v_runs_up] =
         static_cast<AssetContents&>(asset);
-    archive(lights, warnings, hash, y_up, metres_per_unit, v_runs_up, asset.bounds);
+    archive(lights, warnings, remedies, hash, y_up, metres_per_unit, v_runs_up, asset.bounds);
     archive(asset.visible_bounds, asset.has_doubled_faces, asset.material_uses,
-            asset.filed_triangles);
+            asset.filed_triangles, asset.invisible_bounds, asset.invisible_surfaces);
     for (auto& [name, inputs, ior, cutoff, color, distance, thin, sided, unlit, colors, alpha,
                 glossy] : archive.sized(materials))
         archive(name, inputs, ior, cutoff, color, distance, thin, sided, unlit, colors, alpha,

@@ -57,7 +57,7 @@ class ShellProbe {
         Hit best{reach, kNoInstance, 0, 0};
         for (const PreparedAsset::Part& part : parts_) {
             const PreparedMesh& mesh = *part.mesh;
-            if (mesh.is_invisible) continue;
+            if (mesh.invisibility) continue;
             const Instance instance{
                 .entry = {linear_part({}), {}, mesh.nodes.data(), mesh.triangles.data()},
                 .materials = mesh.materials.empty() ? nullptr : mesh.materials.data()};
@@ -122,7 +122,7 @@ std::vector<std::uint32_t> find_outline_shells(const PreparedAsset& asset) {
     std::set<const PreparedMesh*> seen;
     std::size_t candidates = 0;
     for (const PreparedAsset::Part& part : asset.parts) {
-        if (part.mesh->is_invisible || !seen.insert(part.mesh.get()).second) continue;
+        if (part.mesh->invisibility || !seen.insert(part.mesh.get()).second) continue;
         for (const auto& [material, measures] : measure_materials(*part.mesh)) {
             // A slot beyond the materials holds doubled faces, which have no inside.
             if (material < asset.materials.size() && is_opaque(asset.materials[material]) &&

@@ -31,7 +31,7 @@ void add_vertex_frames(Mesh& mesh, const std::vector<MaterialSpec>& materials,
 struct Group {
     Mesh mesh;
     std::vector<Affine> placements;
-    bool is_invisible = false;
+    std::optional<Invisibility> invisibility;
 };
 
 // The first group joins all meshes that are not instanced, in the file's coordinates. Each further
@@ -58,29 +58,48 @@ std::vector<Group> group_meshes(Asset& asset) {
     return groups;
 }
 
+std::string advice_for_invisible(bool has_clear_vertices) {
+    return std::string(R"(; to show them, set "opacity" to 1)") +
+           (has_clear_vertices ? R"( and "vertex_colors" to false)" : "") +
+           " in material_overrides";
+}
+
 // Moves the faces that cannot be seen into groups of their own. They are kept, because a job may
 // override their opacity.
-void separate_invisible_faces(std::vector<Group>& groups, AssetContents& asset) {
-    const InvisibleFaces finder(asset);
-    std::vector<std::vector<bool>> flags;
-    std::size_t invisible = 0;
+std::vector<InvisibleSurface> separate_invisible_faces(std::vector<Group>& groups,
+                                                       AssetContents& asset) {
+    InvisibleFaces finder(asset);
+    const std::size_t own_groups = groups.size();
+    std::array<std::size_t, kInvisibilities.size()> counts{};
     std::size_t total = 0;
     for (const Group& group : groups) {
-        flags.push_back(finder.find(group.mesh));
-        invisible +=
-            static_cast<std::size_t>(std::count(flags.back().begin(), flags.back().end(), true));
         total += group.mesh.faces.size();
+        for (const Invisibility cause : kInvisibilities) {
+            counts[static_cast<std::size_t>(cause)] +=
+                static_cast<std::size_t>(std::ranges::count(finder.find(group.mesh, cause), true));
+        }
     }
-    if (invisible == 0) return;
-    const std::string remedy = R"(; to show them, set "opacity" in material_overrides)";
-    if (invisible == total) return asset.warn("all faces are fully transparent" + remedy);
-    asset.warn("left " + count_of(invisible, "fully transparent triangle") +
-               " out of normalizing and framing" + remedy);
-    for (std::size_t i = 0; i < flags.size(); ++i) {
-        if (flags[i].empty()) continue;
-        Group part{groups[i].mesh.split_off(flags[i]), groups[i].placements, true};
-        groups.push_back(std::move(part));
+    const auto [by_material, by_vertices] = counts;
+    if (total > 0 && by_material + by_vertices == total) {
+        asset.warn("all faces are fully transparent" + advice_for_invisible(by_vertices > 0),
+                   Remedy::reveal_any_face);
+        return finder.surfaces();
     }
+    for (const Invisibility cause : kInvisibilities) {
+        const std::size_t count = counts[static_cast<std::size_t>(cause)];
+        if (count == 0) continue;
+        const bool is_by_vertices = cause == Invisibility::clear_vertices;
+        asset.warn("left " + count_of(count, "fully transparent triangle") +
+                       " out of normalizing and framing" + advice_for_invisible(is_by_vertices),
+                   is_by_vertices ? Remedy::reveal_clear_vertices : Remedy::reveal_clear_materials);
+        for (std::size_t i = 0; i < own_groups; ++i) {
+            const std::vector<bool> flags = finder.find(groups[i].mesh, cause);
+            if (flags.empty()) continue;
+            Group part{groups[i].mesh.split_off(flags), groups[i].placements, cause};
+            groups.push_back(std::move(part));
+        }
+    }
+    return finder.surfaces();
 }
 
 void give_doubled_faces_own_slots(Mesh& mesh, std::size_t material_count) {
@@ -108,10 +127,11 @@ void mark_outlines(PreparedAsset& asset) {
         const MaterialSpec& material = asset.materials[index];
         asset.warn(
             "material " + excerpt(material.name) + " is an inside-out shell around the object" +
-            (material.double_sided
-                 ? R"(, and hides it; if it is an outline, set "double_sided": false)"
-                 : R"(, and is drawn as an outline; to see the shell, set "double_sided": true)") +
-            " in material_overrides");
+                (material.double_sided
+                     ? R"(, and hides it; if it is an outline, set "double_sided": false)"
+                     : R"(, and is drawn as an outline; to see the shell, set "double_sided": true)") +
+                " in material_overrides",
+            material.double_sided ? Remedy::make_single_sided : Remedy::make_double_sided);
     }
 }
 
@@ -151,8 +171,9 @@ PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
         add_vertex_frames(asset.meshes[i], asset.materials, uv_matrices, options);
     });
     std::vector<Group> groups = group_meshes(asset);
-    separate_invisible_faces(groups, asset);
+    std::vector<InvisibleSurface> invisible_surfaces = separate_invisible_faces(groups, asset);
     PreparedAsset prepared{std::move(asset)};
+    prepared.invisible_surfaces = std::move(invisible_surfaces);
     prepared.filed_triangles = filed_triangles;
     prepared.material_uses.resize(prepared.materials.size());
 
@@ -160,7 +181,7 @@ PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
     parallel_for(groups.size(), [&](std::size_t i) {
         give_doubled_faces_own_slots(groups[i].mesh, prepared.materials.size());
         meshes[i] = std::make_shared<PreparedMesh>(prepare_mesh(groups[i].mesh));
-        meshes[i]->is_invisible = groups[i].is_invisible;
+        meshes[i]->invisibility = groups[i].invisibility;
     });
     std::size_t degenerate = 0;
     std::size_t not_finite = 0;
@@ -169,12 +190,14 @@ PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
         not_finite += meshes[i]->not_finite_faces;
         if (meshes[i]->triangles.empty()) continue;
         note_material_slots(*meshes[i], prepared);
+        const std::optional<Invisibility> cause = groups[i].invisibility;
+        Box& bounds = cause ? prepared.invisible_bounds[static_cast<std::size_t>(*cause)]
+                            : prepared.visible_bounds;
         for (const Affine& placement : groups[i].placements) {
             prepared.parts.push_back({meshes[i], placement * meshes[i]->to_source});
-            add_vertices(prepared.bounds, prepared.parts.back());
+            add_vertices(bounds, prepared.parts.back());
         }
-        // The invisible groups come last.
-        if (!groups[i].is_invisible) prepared.visible_bounds = prepared.bounds;
+        if (!bounds.empty()) prepared.bounds.add(bounds);
     }
     if (prepared.visible_bounds.empty()) prepared.visible_bounds = prepared.bounds;
     mark_outlines(prepared);

@@ -17,6 +17,9 @@ struct PreparedAsset : AssetContents {
     Box bounds;                         // encloses the vertices, in the file's own coordinates
     Box visible_bounds;                 // leaves out the invisible meshes
 
+    std::vector<InvisibleSurface> invisible_surfaces;
+    std::array<Box, kInvisibilities.size()> invisible_bounds;  // of the meshes with each cause
+
     // A face's material slot is the index of its material. For a face that is stored once for each
     // side, the number of materials is added, so that the scene can make it one-sided.
     bool has_doubled_faces = false;

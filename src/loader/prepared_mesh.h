@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "assets/invisible_faces.h"
 #include "assets/mesh.h"
 #include "kernels/geometry/instance.h"
 
@@ -26,8 +27,9 @@ struct PreparedMesh {
     std::size_t faces = 0;  // the number of source faces that were kept
     std::size_t not_finite_faces = 0;
 
-    // The file's own materials make every face transparent, so the mesh does not count in framing.
-    bool is_invisible = false;
+    // This is set if the file's own materials make every face transparent. The mesh then counts in
+    // framing only where overrides reveal it.
+    std::optional<Invisibility> invisibility;
 
     std::size_t bytes() const {
         const auto sum = [](const auto&... arrays) {

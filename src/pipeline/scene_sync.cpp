@@ -1,6 +1,7 @@
 #include "pipeline/scene_sync.h"
 
 #include "base/file.h"
+#include "loader/overridden_asset.h"
 
 namespace raymill {
 
@@ -150,17 +151,24 @@ std::vector<SceneSync::Input> SceneSync::inputs() const {
         if (!slot.source || !slot.source->mesh) continue;
         const ObjectDescription& object = *slot.source->description;
         const PreparedAsset& asset = *scene_.get(scene_.get(slot.handle).mesh).asset;
-        all.push_back({&*object.file, asset.hash, object.material.has_value(), &asset.warnings});
+        const MaterialEdits* overrides =
+            object.material_overrides ? &object.material_overrides->edits : nullptr;
+        all.push_back({&*object.file, asset.hash, object.material.has_value(),
+                       remaining_warnings(overrides, asset)});
     }
-    if (environment_file_)
-        all.push_back(
-            {&*environment_file_, environment_map_->hash, false, &environment_map_->warnings});
+    if (environment_file_) {
+        const std::vector<std::string>& warnings = environment_map_->warnings;
+        all.push_back({&*environment_file_,
+                       environment_map_->hash,
+                       false,
+                       {warnings.begin(), warnings.end()}});
+    }
     return all;
 }
 
 void SceneSync::record_inputs() {
     const auto files = std::make_shared<SceneInputs>();
-    std::set<std::string_view> seen;
+    std::set<std::pair<std::string_view, std::string_view>> seen;  // a path and a warning
     file_warnings_.clear();
     for (const auto& [file, hash, is_bare, warnings] : inputs()) {
         if (const std::uint64_t role = role_of(*file, is_bare); !roles_in_header_.contains(role))
@@ -169,10 +177,10 @@ void SceneSync::record_inputs() {
         // Files of two lists may have one name.
         if (files->hashes.try_emplace(file->name, hash).first->second != hash)
             files->hashes[file->name + " (" + file->key + ")"] = hash;
-        if (warnings == nullptr || warnings->empty() || !seen.insert(file->path.native()).second)
-            continue;
-        for (const std::string& warning : *warnings)
-            file_warnings_.push_back(file->name + ": " + warning);
+        for (const std::string_view warning : warnings) {
+            if (seen.emplace(file->path.native(), warning).second)
+                file_warnings_.push_back(file->name + ": " + std::string(warning));
+        }
     }
     files_ = files;
 }

@@ -26,7 +26,7 @@ class SceneSync {
         const InputFile* file;
         std::uint64_t hash = 0;
         bool is_bare = false;  // a mesh without its materials, whose files the hash then leaves out
-        const std::vector<std::string>* warnings = nullptr;
+        std::vector<std::string_view> warnings;
     };
 
     // Lists the files of the scene that was last loaded.

@@ -5,6 +5,7 @@
 #include "assets/shapes.h"
 #include "bvh/bvh.h"
 #include "bvh/convert.h"
+#include "loader/overridden_asset.h"
 #include "scene/world_origin.h"
 
 namespace raymill {
@@ -52,11 +53,13 @@ void measure_objects(std::span<const ResolvedObject> objects, GeometryTable& tab
     boxes.reserve(objects.size());
     table.labels.reserve(objects.size());
     table.object_to_world.reserve(objects.size());
+    table.revealed.reserve(objects.size());
     Box subject;
-    for (const auto& [object, mesh, file_to_world] : objects) {
+    for (const auto& [object, mesh, file_to_world, revealed] : objects) {
         table.labels.push_back({object->id, object->category, mesh->asset->v_runs_up});
         table.object_to_world.push_back(file_to_world);
-        boxes.push_back(file_to_world.around(mesh->asset->visible_bounds));
+        table.revealed.push_back(revealed);
+        boxes.push_back(file_to_world.around(framed_bounds(*mesh->asset, revealed)));
         if (mesh->shape != Shape::rectangle) subject.add(boxes.back());
     }
     if (!subject.empty()) table.radius = length(subject.size()) / 2;

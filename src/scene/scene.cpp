@@ -4,6 +4,7 @@
 
 #include "base/profile_range.h"
 #include "bvh/convert.h"
+#include "loader/overridden_asset.h"
 #include "scene/light_table.h"
 #include "scene/material_table.h"
 
@@ -20,13 +21,14 @@ std::vector<const Value*> sorted_by_id(const SlotMap<Value>& slots, const char* 
     return values;
 }
 
-Affine file_to_world(const SceneObject& object, const PreparedAsset& asset) {
+Affine file_to_world(const SceneObject& object, const PreparedAsset& asset,
+                     InvisibilitySet revealed) {
     static const Affine y_to_z = euler_rotation({90, 0, 0});
     Affine transform = object.settings.y_up.value_or(asset.y_up) ? y_to_z : Affine{};
     if (object.settings.normalize) {
-        const double scale = 1 / largest(asset.visible_bounds.size());
-        transform = transform * scaling({scale, scale, scale}) *
-                    translation(-asset.visible_bounds.center());
+        const Box bounds = framed_bounds(asset, revealed);
+        const double scale = 1 / largest(bounds.size());
+        transform = transform * scaling({scale, scale, scale}) * translation(-bounds.center());
     }
     return object.placement * transform;
 }
@@ -77,6 +79,11 @@ std::shared_ptr<const SceneSnapshot> Scene::commit() {
     SceneSnapshot next = *snapshot_;
     next.environment = to_environment(environment_, environment_map_.get());
     next.environment_map = environment_map_;
+    if (dirty_.materials && !dirty_.geometry) {
+        dirty_.geometry = std::ranges::any_of(objects_, [&](const ResolvedObject& each) {
+            return revealed_faces(*each.object, *each.mesh) != each.revealed;
+        });
+    }
     if (dirty_.geometry) resolve_objects();
     if (dirty_.materials) {
         next.materials =
@@ -95,8 +102,15 @@ void Scene::resolve_objects() {
     objects_.clear();
     for (const SceneObject* object : sorted_by_id(slots<SceneObject>(), "objects")) {
         const SceneMesh& mesh = get(object->mesh);
-        objects_.push_back({object, &mesh, file_to_world(*object, *mesh.asset)});
+        const InvisibilitySet revealed = revealed_faces(*object, mesh);
+        objects_.push_back(
+            {object, &mesh, file_to_world(*object, *mesh.asset, revealed), revealed});
     }
+}
+
+InvisibilitySet Scene::revealed_faces(const SceneObject& object, const SceneMesh& mesh) const {
+    if (!object.material_overrides) return {};
+    return revealed_by(&get(*object.material_overrides).edits, *mesh.asset);
 }
 
 // The scene's own lights come first, and then those of the objects' files.

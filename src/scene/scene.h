@@ -82,6 +82,7 @@ class Scene {
     }
 
     void resolve_objects();
+    InvisibilitySet revealed_faces(const SceneObject& object, const SceneMesh& mesh) const;
     std::vector<LightSpec> all_lights();
 
     std::tuple<SlotMap<SceneMesh>, SlotMap<SceneTexture>, SlotMap<SceneMaterial>,

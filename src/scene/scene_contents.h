@@ -54,7 +54,8 @@ struct SceneObject {
 struct ResolvedObject {
     const SceneObject* object;
     const SceneMesh* mesh;
-    Affine file_to_world;  // the up axis, normalizing and the placement together
+    Affine file_to_world;      // the up axis, normalizing and the placement together
+    InvisibilitySet revealed;  // by the object's material overrides
 
     double world_per_file_unit() const { return std::cbrt(std::abs(file_to_world.determinant())); }
 };

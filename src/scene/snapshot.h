@@ -22,7 +22,8 @@ struct GeometryTable {
 
     // These have an entry for each object, in the order of the objects' ids.
     std::vector<SurfaceLabel> labels;
-    std::vector<Affine> object_to_world;  // from the coordinates of its file
+    std::vector<Affine> object_to_world;    // from the coordinates of its file
+    std::vector<InvisibilitySet> revealed;  // by its material overrides
 
     // Rectangles and cubes may be joined into one mesh, with a material slot for each shape.
     std::vector<std::uint32_t> joined_slot_materials;

@@ -237,7 +237,8 @@ void MaterialConverter::correct_inverted_opacity() {
     asset_.warn(
         "took the opacities for transparencies, as older exporters write them, because some "
         "materials would be invisible and none opaque; if that is wrong, set \"opacity\" in "
-        "material_overrides");
+        "material_overrides",
+        Remedy::set_opacity);
 }
 
 }  // namespace raymill::assimp

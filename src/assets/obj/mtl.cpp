@@ -98,6 +98,12 @@ void MaterialLibrary::load(std::string_view names) {
             }
             in_context("material library " + name, [&] { parse(name, text); });
             found = true;
+            try {
+                refuse_other_text(text, "MTL", {"newmtl", "ka", "kd", "map_kd"});
+            } catch (const InputError& error) {
+                faults.push_back(name + ": " + error.what());
+                lost_library_ = true;
+            }
         }
         if (fault.empty() && !faults.empty()) fault = faults[0];
         if (!found) continue;
@@ -180,12 +186,14 @@ void MaterialLibrary::interpret_images(MaterialSpec& material, const Definition&
     const std::optional<TextureUse>& color = material[Property::base_color].texture;
     if (const Double3 tint = material[Property::base_color].factor;
         color && is_grey(tint) && tint.x < kDarkestPlainTint) {
-        asset_.warn(fmt::format(
-            "Kd {:g} darkens the texture beside it, and may be just the exporter's default, as 0.4 "
-            "is trimesh's; for the texture alone, use --set "
-            "scene.objects.subject.material_overrides.base_color.factor=1, with the object's name "
-            "for subject",
-            tint.x));
+        asset_.warn(fmt::format("Kd {:g} darkens the texture beside it, and may be just the "
+                                "exporter's default, as 0.4 "
+                                "is trimesh's; for the texture alone, use --set "
+                                "scene.objects.subject.material_overrides.base_color.factor=1, "
+                                "with the object's name "
+                                "for subject",
+                                tint.x),
+                    Remedy::set_base_color);
     }
 }
 
@@ -199,7 +207,8 @@ void MaterialLibrary::reveal_if_all_dissolved() {
     for (MaterialSpec& material : asset_.materials) material.set(Property::opacity, 1);
     asset_.warn(
         "every material has d 0, which would make the object invisible, so it is taken as opaque; "
-        "write d 1 in the material library");
+        "write d 1 in the material library",
+        Remedy::set_opacity);
 }
 
 void MaterialLibrary::resolve(const std::vector<std::string>& names, bool vertex_colors) {

@@ -26,10 +26,13 @@ struct CornerHash {
 
 class ObjLoader {
   public:
-    ObjLoader(std::string_view text, FileSet& files) : statement_(text), files_(files) {}
+    ObjLoader(std::string_view text, FileSet& files)
+        : text_(text), statement_(text), files_(files) {}
 
     Asset load() {
         while (statement_.next()) read_statement();
+        if (positions_.empty() && polygons_.empty())
+            refuse_other_text(text_, "OBJ", {"o", "g", "s", "vt", "vn", "mtllib", "usemtl"});
         Asset asset;
         asset.meshes.push_back(build_mesh());
         asset.placements.emplace_back();
@@ -197,6 +200,7 @@ class ObjLoader {
         return mesh;
     }
 
+    std::string_view text_;
     Statements statement_;
     FileSet& files_;
     std::vector<double> numbers_;

@@ -40,4 +40,15 @@ void Statements::refuse_zero_bytes() const {
     }
 }
 
+void refuse_other_text(std::string_view text, std::string_view format,
+                       std::initializer_list<std::string_view> keywords) {
+    bool has_statements = false;
+    for (Statements statement(text); statement.next(); has_statements = true) {
+        if (std::ranges::count(keywords, lowercase(statement.keyword())) > 0) return;
+    }
+    if (!has_statements) return;
+    throw InputError(
+        fmt::format("is not an {} file: it starts with {}", format, excerpt(trim(text))));
+}
+
 }  // namespace raymill

@@ -68,4 +68,9 @@ class Statements {
     std::size_t lines_read_ = 0;
 };
 
+// Throws an InputError that quotes the start of the text, if the text has statements but none of
+// them has one of these lower-case keywords. `format` is "OBJ" or "MTL".
+void refuse_other_text(std::string_view text, std::string_view format,
+                       std::initializer_list<std::string_view> keywords);
+
 }  // namespace raymill
