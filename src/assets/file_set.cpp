@@ -50,23 +50,37 @@ bool is_within(const fs::path& path, const fs::path& tree) {
 std::string FileSet::read_main() { return read_and_hash(main_); }
 
 std::string FileSet::read(const std::string& reference) {
+    const fs::path path = locate(reference);
+    return in_context(reference.substr(0, 200), [&] { return read_and_hash(path); });
+}
+
+bool FileSet::are_one_file(const std::string& first, const std::string& second) {
+    std::error_code ignored;
+    return fs::equivalent(locate(first), locate(second), ignored);
+}
+
+fs::path FileSet::locate(const std::string& reference) {
     const std::string shown = reference.substr(0, 200);
     std::string text = reference.starts_with("file://") ? reference.substr(7) : reference;
     if (text.find("://") != std::string::npos)
         throw InputError(shown + " is a URL, and raymill fetches nothing");
     std::replace(text.begin(), text.end(), '\\', '/');
+    // Nothing lies above the root, so the exporter meant the parent of the mesh's folder.
+    if (text.starts_with("/../")) text.erase(0, 1);
     const fs::path path = fs::path(text).lexically_normal();
 
     std::vector<fs::path> candidates = likely_places(path, main_);
     candidates.insert(candidates.begin(), {path, fs::path(from_latin1(path.string()))});
-    std::string fault = is_allowed(folder() / path) ? "" : " lies outside the asset's folder";
+    // No --asset-root would bring back a file on the author's own disk.
+    std::error_code ignored;
+    const bool is_elsewhere = path.is_absolute() && !fs::exists(path, ignored);
+    std::string fault =
+        is_elsewhere || is_allowed(folder() / path) ? "" : " lies outside the asset's folder";
     for (const fs::path& candidate : candidates) {
-        std::error_code ignored;
         const bool allowed = is_allowed(folder() / candidate);
         const std::optional<fs::path> found =
             allowed ? find_ignoring_case(candidate) : std::nullopt;
-        if (found && is_allowed(*found))
-            return in_context(shown, [&] { return read_and_hash(*found); });
+        if (found && is_allowed(*found)) return *found;
         if (!fault.empty() || !(found || fs::exists(folder() / candidate, ignored))) continue;
         fault = " lies outside the asset's folder";
         if (!allowed && candidate.has_parent_path())

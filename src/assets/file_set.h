@@ -25,6 +25,9 @@ class FileSet {
     // like.
     std::string read(const std::string& reference);
 
+    // Returns true if two references lead to one file. Both must have been read.
+    bool are_one_file(const std::string& first, const std::string& second);
+
     // Runs `read` if the options ask for materials. Its InputError becomes a MaterialError.
     template <class Read>
     void read_materials(const Read& read) const {
@@ -44,6 +47,7 @@ class FileSet {
     std::uint64_t hash() const { return hash_; }
 
   private:
+    std::filesystem::path locate(const std::string& reference);
     std::filesystem::path folder() const;
     std::optional<std::filesystem::path> find_ignoring_case(const std::filesystem::path& relative);
     bool is_allowed(const std::filesystem::path& path) const;

@@ -30,6 +30,12 @@ std::uint32_t ImageSet::add_view(const std::string& name, std::string_view bytes
     return found->second;
 }
 
+std::uint32_t ImageSet::add_file(const std::string& reference) {
+    const std::uint32_t index = add(reference, [&] { return files_.read(reference); });
+    entries_[index].reference = reference;
+    return index;
+}
+
 void ImageSet::decode_into(AssetContents& asset) {
     constexpr std::uint64_t kMaxTexels = std::uint64_t{1} << 31;
     std::atomic<std::uint64_t> texels = 0;
@@ -79,6 +85,12 @@ SharedImage ImageSet::decode(Entry& entry) {
     return std::make_shared<ByteImage>(quantize(image, TexelEncoding::srgb));
 }
 
+bool ImageSet::are_one_image(std::uint32_t first, std::uint32_t second) const {
+    const std::string& one = entries_[first].reference;
+    const std::string& other = entries_[second].reference;
+    return first == second || (!one.empty() && !other.empty() && files_.are_one_file(one, other));
+}
+
 // Replaces TextureUse::kAlphaOrRed with the channel that it stands for, so that no scene has to
 // scan the image again. Exporters also name a colour map as the opacity map, for the sake of its
 // alpha. If that image has no transparency, the surface is opaque.
@@ -101,7 +113,7 @@ void ImageSet::resolve_alpha_or_red(AssetContents& asset) const {
             if (has_alpha || &input != &material[Property::opacity]) continue;
 
             const std::optional<TextureUse>& color = material[Property::base_color].texture;
-            const bool is_own = color && color->image == image;
+            const bool is_own = color && are_one_image(color->image, image);
             if (is_own || has_colors) input.texture.reset();
             if (is_own == has_colors) continue;  // both signs agree
             asset.warn("texture " + entries_[image].name +

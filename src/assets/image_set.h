@@ -19,9 +19,7 @@ class ImageSet {
     // Adds an image without copying it. `bytes` must stay valid until decode_into() returns.
     std::uint32_t add_view(const std::string& name, std::string_view bytes);
 
-    std::uint32_t add_file(const std::string& reference) {
-        return add(reference, [&] { return files_.read(reference); });
-    }
+    std::uint32_t add_file(const std::string& reference);
 
     // Fills in the asset's images. An image that cannot be read goes to FileSet::report_loss(), and
     // is removed from the materials.
@@ -33,6 +31,7 @@ class ImageSet {
         std::string bytes;
         std::string_view view;  // used if `bytes` is empty
         std::string fault;
+        std::string reference;  // empty unless add_file() added the image
 
         // A file of floats is rounded twice: to sRGB for colours, and to this image for numbers.
         SharedImage linear;
@@ -40,6 +39,7 @@ class ImageSet {
     };
 
     static SharedImage decode(Entry& entry);
+    bool are_one_image(std::uint32_t first, std::uint32_t second) const;
     void resolve_alpha_or_red(AssetContents& asset) const;
     void use_linear_images(AssetContents& asset) const;
 

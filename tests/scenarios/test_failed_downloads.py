@@ -90,3 +90,20 @@ def test_a_mesh_whose_end_has_become_zeros_is_refused(tmp_path, name, content, l
     assert inspect(write(tmp_path / name, content))["triangles"] == 50
     damaged = content[:-lost_bytes] + bytes(lost_bytes)
     assert "is damaged" in refusal(write(tmp_path / name, damaged))
+
+
+server_replies = pytest.mark.parametrize("reply", ["404: Not Found", '{"error":"No entry"}'])
+
+
+@server_replies
+@pytest.mark.parametrize("extension", ["stl", "ply", "obj", "gltf", "glb", "fbx", "dae"])
+def test_a_servers_reply_in_place_of_a_mesh_is_quoted(tmp_path, extension, reply):
+    assert f'"{reply}"' in refusal(write(tmp_path / f"a.{extension}", reply))
+
+
+@server_replies
+def test_a_servers_reply_in_place_of_a_material_library_is_quoted(tmp_path, reply):
+    write(tmp_path / "a.mtl", reply)
+    mesh = write(tmp_path / "a.obj", "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl a\nf 1 2 3\n")
+    (warning,) = inspect(mesh)["warnings"]
+    assert f'a.mtl: is not an MTL file: it starts with "{reply}"' in warning

@@ -139,3 +139,18 @@ def test_a_header_past_the_limit_is_refused_before_the_file_is_read(tmp_path, na
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert result.returncode == 2
     assert "the limit is 200000000" in result.stderr
+
+
+@pytest.mark.parametrize("width", [1, 2, 4, 7, 100])
+def test_an_off_file_may_break_its_lines_anywhere(tmp_path, width):
+    words = ["OFF", 4, 1, 0, 0, 0, 0, 1, 0, 0, 1, 0, 2, 0, 0, 2, 4, 0, 1, 2, 3]
+    lines = [" ".join(map(str, words[i : i + width])) for i in range(0, len(words), width)]
+    found = inspect(write(tmp_path / "a.off", "\n".join(lines)))
+    assert (found["triangles"], found["bounds"]) == (2, [[0, 0, 0], [1, 0, 2]])
+    assert found["warnings"] == []
+
+
+@pytest.mark.parametrize("face", ["3 0 1", "3 0 1 2 255 0 0"])
+def test_an_off_file_on_one_line_must_fit_its_counts(tmp_path, face):
+    path = write(tmp_path / "a.off", f"OFF 3 1 0 0 0 0 1 0 0 0 1 0 {face}")
+    assert "do not fit its counts" in refusal(path)

@@ -45,6 +45,19 @@ std::string normalized_xml(std::string_view bytes) {
     return text;
 }
 
+// Assimp's errors do not show that a short file is something else, such as a server's reply.
+ImportedScene import_or_quote(std::string_view bytes, MeshFormat format) {
+    constexpr std::size_t kLongestReply = 1024;
+    try {
+        return import_scene(bytes, format);
+    } catch (const InputError& error) {
+        if (bytes.size() > kLongestReply || bytes.find("FBX") != std::string_view::npos ||
+            bytes.find("COLLADA") != std::string_view::npos)
+            throw;
+        throw InputError(error.what() + ("; the file starts with " + excerpt(trim(bytes))));
+    }
+}
+
 Mesh convert_mesh(const aiMesh& source, const std::array<unsigned, 2>& uv_sets) {
     Mesh mesh;
     const auto uvs_of = [&](unsigned set) {
@@ -195,7 +208,7 @@ Asset load_with_assimp(std::string_view bytes, MeshFormat format, FileSet& files
     const std::string xml = format == MeshFormat::dae ? assimp::normalized_xml(bytes) : "";
     if (format == MeshFormat::dae) bytes = xml;
     check_assimp_file_size(bytes.size());
-    const assimp::ImportedScene imported = assimp::import_scene(bytes, format);
+    const assimp::ImportedScene imported = assimp::import_or_quote(bytes, format);
     if (imported.scene->mRootNode == nullptr) throw InputError("has no triangles to render");
     return assimp::SceneConverter(imported, format, files).convert();
 }

@@ -34,6 +34,7 @@ struct OffHeader {
     std::uint64_t dimensions = 3;
     std::uint64_t vertices = 0;
     std::uint64_t faces = 0;
+    std::string_view rest_of_line;  // what follows the count of faces
 };
 
 // Removes the header from `text`. Returns nothing if the text ends within the header.
@@ -69,6 +70,7 @@ std::optional<OffHeader> take_off_header(std::string_view& text) {
         throw InputError(fmt::format("has {} dimensions; a mesh has 2 or 3", header.dimensions));
     check_count(header.vertices, kMaxVertices, "vertices");
     check_count(header.faces, kMaxTriangles, "faces");
+    header.rest_of_line = line;
     return header;
 }
 
@@ -92,17 +94,29 @@ class OffColors {
     double scale_ = 1;
 };
 
+// As a rule, each vertex and each face has a line, whose length tells whether it has a colour. Some
+// files break their lines anywhere or nowhere, and their faces then have no colours.
+enum class OffLayout { lines, words };
+
 class OffLoader {
   public:
-    explicit OffLoader(std::string_view text) : text_(text) {
+    OffLoader(std::string_view text, OffLayout layout) : text_(text), layout_(layout) {
         const std::optional<OffHeader> header = take_off_header(text_);
         if (!header) throw InputError("is truncated within its header");
         header_ = *header;
+        line_ = header_.rest_of_line;
+    }
+
+    bool has_data_on_header_line() const {
+        std::string_view words = header_.rest_of_line;
+        take_word(words);  // skips the count of edges
+        return parse_coordinate(take_word(words)) && !trim(words).empty();
     }
 
     Asset load() {
         if (header_.faces == 0 && header_.vertices > 0)
             throw InputError("has points but no faces; raymill renders meshes, not point clouds");
+        if (layout_ == OffLayout::words) next_word();  // skips the count of edges
         for (std::uint64_t i = 0; i < header_.vertices; ++i) read_vertex(i);
         for (std::uint64_t i = 0; i < header_.faces; ++i) read_face(i);
         add_colors();
@@ -110,6 +124,8 @@ class OffLoader {
         if (skipped_ > 0)
             asset.warn("skipped " + count_of(skipped_, "face") + " of fewer than 3 corners");
         text_.remove_suffix(count_trailing_zeros(text_));
+        if (layout_ == OffLayout::words && !next_word().empty())
+            throw InputError("has more numbers than its header counts");
         if (!take_off_line(text_).empty()) {
             asset.warn(
                 "ignored the lines after the last face that the header counts; if they belong to "
@@ -119,17 +135,40 @@ class OffLoader {
     }
 
   private:
-    void read_numbers(const char* kind, std::uint64_t index, std::uint64_t count) {
-        std::string_view line = take_off_line(text_);
-        if (line.empty()) {
+    std::string_view next_word() {
+        if (trim(line_).empty()) line_ = take_off_line(text_);
+        return take_word(line_);
+    }
+
+    void add_number(std::string_view word) {
+        const auto number = parse_coordinate(word);
+        if (!number) throw InputError("has " + excerpt(word) + " where a number should be");
+        numbers_.push_back(*number);
+    }
+
+    // Reads words until there are `size` numbers, or until the file ends.
+    void read_words_up_to(double size) {
+        while (static_cast<double>(numbers_.size()) < size) {
+            const std::string_view word = next_word();
+            if (word.empty()) return;
+            add_number(word);
+        }
+    }
+
+    // Reads a line, or `size` words if the lines mean nothing.
+    void read_numbers(const char* kind, std::uint64_t index, std::uint64_t count,
+                      std::size_t size) {
+        numbers_.clear();
+        if (layout_ == OffLayout::words) {
+            read_words_up_to(static_cast<double>(size));
+        } else {
+            std::string_view line = take_off_line(text_);
+            for (auto word = take_word(line); !word.empty(); word = take_word(line))
+                add_number(word);
+        }
+        if (numbers_.empty()) {
             throw InputError(
                 fmt::format("is truncated: it ends before {} {} of {}", kind, index + 1, count));
-        }
-        numbers_.clear();
-        for (auto word = take_word(line); !word.empty(); word = take_word(line)) {
-            const auto number = parse_coordinate(word);
-            if (!number) throw InputError("has " + excerpt(word) + " where a number should be");
-            numbers_.push_back(*number);
         }
     }
 
@@ -139,10 +178,10 @@ class OffLoader {
 
     // A line holds a position, a normal, a colour and a UV, in that order.
     void read_vertex(std::uint64_t index) {
-        read_numbers("vertex", index, header_.vertices);
         const std::size_t normal = header_.dimensions + (header_.homogeneous ? 1 : 0);
         const std::size_t color = normal + (header_.has_normals ? 3 : 0);
         const std::size_t fewest = color + (header_.has_uvs ? 2 : 0);
+        read_numbers("vertex", index, header_.vertices, fewest + (header_.has_colors ? 4 : 0));
         if (numbers_.size() < fewest) {
             throw InputError(
                 fmt::format("vertex {} needs {} numbers; is the file truncated?", index, fewest));
@@ -159,8 +198,9 @@ class OffLoader {
 
     // A line holds the number of corners, their vertices, and perhaps a colour.
     void read_face(std::uint64_t index) {
-        read_numbers("face", index, header_.faces);
+        read_numbers("face", index, header_.faces, 1);
         const double size = numbers_[0];
+        if (layout_ == OffLayout::words) read_words_up_to(1 + size);
         if (!(size >= 0 && size < static_cast<double>(numbers_.size())) ||
             size != std::floor(size)) {
             throw InputError(
@@ -202,6 +242,8 @@ class OffLoader {
     }
 
     std::string_view text_;
+    std::string_view line_;  // the unread words of the current line, in the layout of words
+    OffLayout layout_;
     OffHeader header_;
     Mesh mesh_;
     OffColors vertex_colors_, triangle_colors_;
@@ -209,6 +251,15 @@ class OffLoader {
     std::vector<std::uint32_t> corners_;
     std::uint64_t skipped_ = 0;
 };
+
+// Returns nothing unless the numbers fit the header's counts exactly.
+std::optional<Asset> load_off_by_words(std::string_view text) {
+    try {
+        return OffLoader(text, OffLayout::words).load();
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
 
 }  // namespace
 
@@ -221,7 +272,17 @@ void check_off_header(std::string_view start) {
 
 Asset load_off(std::string_view bytes) {
     const std::string utf8 = from_utf16(bytes);
-    return OffLoader(utf8.empty() ? without_byte_order_mark(bytes) : utf8).load();
+    const std::string_view text = utf8.empty() ? without_byte_order_mark(bytes) : utf8;
+    OffLoader by_lines(text, OffLayout::lines);
+    try {
+        return by_lines.load();
+    } catch (const InputError&) {
+        if (std::optional<Asset> asset = load_off_by_words(text)) return std::move(*asset);
+        if (!by_lines.has_data_on_header_line() || count_trailing_zeros(text) > 0) throw;
+        throw InputError(
+            "has numbers on the line of its header that do not fit its counts; if the file is "
+            "whole, give each vertex and each face a line");
+    }
 }
 
 }  // namespace raymill

@@ -52,7 +52,8 @@ PlyReader::PlyReader(std::string_view bytes, std::uint64_t file_size)
     const std::string_view whole = rest_;
     const std::string_view magic = take_line(rest_);
     if (lowercase(trim(magic)) != "ply") {
-        throw InputError("is not a PLY file: it does not start with \"ply\"");
+        throw InputError("is not a PLY file: it does not start with \"ply\", but with " +
+                         excerpt(magic));
     }
     // Binary data may start with an LF, so if the header's lines end in CR alone, an LF after the
     // header belongs to the data.
