@@ -51,12 +51,12 @@ void tell_of_list(const std::string& name, const FileList& list,
     if (list.replaces)
         print_notice(fmt::format("{} takes the mended entries of {}", name, list.source));
     if (!list.was_kept) return;
-    print_notice(fmt::format(
-        "{} keeps to the list of {} {} that {} was started with{}", name, list.entries->size(),
-        list.entries->size() == 1 ? "entry" : "entries", dataset.string(),
-        retries_failed && list.is_pattern
-            ? "; mend a failed file under its own name, or render to another folder"
-            : ""));
+    print_notice(fmt::format("{} keeps to the list of {} {} that {} was started with{}", name,
+                             list.entries->size(), list.entries->size() == 1 ? "entry" : "entries",
+                             dataset.string(),
+                             retries_failed && list.is_pattern
+                                 ? ", and reads the failed files again under the same names"
+                                 : ""));
 }
 
 }  // namespace

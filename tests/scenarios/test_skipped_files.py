@@ -63,7 +63,7 @@ def test_fbx_dae_and_off_files_leave_a_mixed_folders_frame_ids_alone_unless_aske
     files, messages = plan()
     assert files == ["b.obj"]
     assert "skipped 4 mesh files (2 .off, 1 .dae, 1 .fbx)" in messages
-    advice = shlex.split(re.search(r"To take all, add (.*)", messages)[1])
+    advice = shlex.split(re.search(r"render to a new folder and add (.*)", messages)[1])
     assert plan(*advice)[0] == ["a.fbx", "b.obj", "c.OFF", "d.dae", "e.off"]
 
     (job.folder / "in/b.obj").unlink()

@@ -139,7 +139,7 @@ ParsedList find_files(const JobNode& node, const Glob& glob, const EntryTarget& 
     if (skips_optional)
         list.warnings.push_back(fmt::format(
             "skipped {} ({}), because FBX, DAE and OFF are taken only where no other mesh matches. "
-            "To take all, add --set '{}=true'",
+            "To take all, render to a new folder and add --set '{}=true'",
             count_of(optional.total(), "mesh file"), optional.text(),
             to_string(node.path() / "all_formats")));
     if (list.entries.size() == 0) refuse_empty_match(pattern, glob, target.extensions, list);
