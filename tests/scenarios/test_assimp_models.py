@@ -51,6 +51,13 @@ def export(tmp_path):
     return run
 
 
+def without_specular_glossiness(twin):
+    """Assimp writes each material in two models, and only the core one has the diffuse colour as
+    its albedo. The other gets an unknown name of the same length, so a GLB file stays whole."""
+    twin.write_bytes(twin.read_bytes().replace(b"KHR_materials_pbrSpec", b"OFF_materials_pbrSpec"))
+    return twin
+
+
 def test_every_sound_model_loads_whole():
     files = [
         file
@@ -97,7 +104,7 @@ def test_the_duck_has_the_box_of_khronos_gltf_duck():
 def test_a_dae_model_matches_its_conversion_to_gltf(export, tmp_path, name):
     shutil.copy(MODELS / "Collada/duckCM.tga", tmp_path)
     twin = export(MODELS / "Collada" / name, "twin.gltf", "-fgltf2", "-tri")
-    assert_same_pictures(MODELS / "Collada" / name, twin)
+    assert_same_pictures(MODELS / "Collada" / name, without_specular_glossiness(twin))
 
 
 @pytest.mark.parametrize(
@@ -106,7 +113,7 @@ def test_a_dae_model_matches_its_conversion_to_gltf(export, tmp_path, name):
 )
 def test_an_fbx_model_matches_its_conversion_to_gltf(export, name):
     twin = export(MODELS / "FBX" / name, "twin.glb", "-fglb2", "-tri")
-    assert_same_pictures(MODELS / "FBX" / name, twin)
+    assert_same_pictures(MODELS / "FBX" / name, without_specular_glossiness(twin))
 
 
 @pytest.mark.parametrize(("name", "option"), [("twin.fbx", "-ffbxa"), ("twin.dae", "-fcollada")])
