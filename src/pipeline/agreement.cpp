@@ -60,7 +60,7 @@ std::optional<std::string> selection_of_next_task(const Launcher& launcher,
 
     const std::filesystem::path next = path_of((launcher.task + 1) % launcher.tasks);
     const auto has_come = [&] {
-        return std::ranges::count(list_folder(options.output), next.filename()) > 0;
+        return std::ranges::count(list_folder(options.output), next.filename().string()) > 0;
     };
     if (!holds_within(std::min(options.timeout_seconds, kMostSecondsBetweenStarts), has_come))
         return std::nullopt;
