@@ -154,7 +154,7 @@ class MpiCommunicator : public Communicator {
         // lasts until TCP gives up, a quarter of an hour later, or for ever.
         constexpr int kSecondsToAbort = 10;
         if (launcher().mpirun_process != 0 && local_rank_ == 0)
-            terminate_later(launcher().mpirun_process, kSecondsToAbort);
+            kill_later(launcher().mpirun_process, kSecondsToAbort);
         MPI_Abort(MPI_COMM_WORLD, exit_code);
     }
 

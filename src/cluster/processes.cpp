@@ -36,21 +36,17 @@ std::vector<ProcessInfo> read_ancestors() {
     return ancestors;
 }
 
-void terminate_later(int id, int seconds) {
+void kill_later(int id, int seconds) {
     if (fork() != 0) return;
     // The launcher kills its ranks' process groups, and waits until their pipes are closed.
     setsid();
     constexpr int kMostDescriptors = 4096;
     for (int descriptor = 0; descriptor < kMostDescriptors; ++descriptor) close(descriptor);
-    // A second SIGTERM would crash Open MPI's mpirun.
-    for (const int signal : {SIGTERM, SIGKILL}) {
-        for (int tenths = 10 * seconds; tenths > 0; --tenths) {
-            if (kill(id, 0) != 0) _exit(0);
-            usleep(100'000);
-        }
-        kill(id, signal);
-        seconds = 2;
+    for (int tenths = 10 * seconds; tenths > 0; --tenths) {
+        if (kill(id, 0) != 0) _exit(0);
+        usleep(100'000);
     }
+    kill(id, SIGKILL);  // SIGTERM crashes an mpirun that is already aborting.
     _exit(0);
 }
 

@@ -22,9 +22,9 @@ std::optional<ProcessInfo> read_process(int id);
 // Returns this process's parent, the parent's parent and so on, as far as they are visible.
 std::vector<ProcessInfo> read_ancestors();
 
-// Starts a detached process that terminates the process `id` if that is still running after
+// Starts a detached process that kills the process `id` if that is still running after
 // `seconds`.
-void terminate_later(int id, int seconds);
+void kill_later(int id, int seconds);
 
 std::string host_name();
 

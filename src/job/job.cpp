@@ -16,7 +16,6 @@
 namespace raymill {
 namespace {
 
-constexpr std::uint64_t kMaxFrames = 4'000'000'000;
 constexpr std::size_t kMostObjectsInPng = 65535;
 
 void check_limits(const JobNode& root, const Job& job) {

@@ -29,6 +29,8 @@ struct Axis {
 
 struct CompiledJob;
 
+constexpr std::uint64_t kMaxFrames = 4'000'000'000;
+
 struct Job {
     std::string resolved;    // JSON, with the scene inside it and every default filled in
     SceneDescription scene;  // of frame 0

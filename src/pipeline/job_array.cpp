@@ -57,6 +57,8 @@ std::optional<std::string> check_array_covers_shards(
     const ArrayTask& array = *launcher.array;
     // Nothing can be said of a shard that is computed from the index.
     if (std::cmp_not_equal(own.index, array.index) || !array.is_range()) return std::nullopt;
+    // The first index, 0, is also what the advice for an array with a step computes.
+    if (array.index == 0 && std::cmp_equal(array.count, own.count)) return std::nullopt;
     const int covered =
         (std::min(array.last, static_cast<int>(own.count) - 1) - array.first) / array.step + 1;
     if (std::cmp_equal(covered, own.count)) return std::nullopt;

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import shutil
 import subprocess
 import threading
 
@@ -161,9 +162,10 @@ def test_a_script_under_srun_pty_is_refused_until_the_launcher_is_named(slurm, j
         script = line(*job.render(*options)) + "; exit $?"
         return in_terminal(slurm, [*NO_PMI, "-n2", "--pty", "sh", "-c", script])
 
-    refused = under_pty()
+    refused = under_pty("--timeout", "1")
     assert refused.returncode == 2
     assert "add --launcher slurm" in refused.stderr
+    shutil.rmtree(job.out)  # The other task has found itself alone, and rendered everything.
     check_case(job, under_pty("--launcher", "slurm"), 2)
 
 

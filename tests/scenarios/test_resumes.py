@@ -4,6 +4,7 @@ import re
 import shutil
 import signal
 import tarfile
+import zlib
 
 import pytest
 from runs import AssetJob, finish, run, start, wait_until_stopped, with_faults
@@ -107,6 +108,19 @@ def test_lost_journals_are_rebuilt_before_the_manifest_is_written(tmp_path, keys
     assert "rebuilt from the manifest" in result.stderr
     assert job.records() == manifest
     assert "nothing to render" in succeed(*job.render()).stderr
+
+
+def test_a_record_of_a_frame_that_no_job_can_have_is_ignored(tmp_path):
+    job = AssetJob(tmp_path, assets=1)
+    succeed(*job.render())
+    head, record = "999999999999991 ok ", '{"id":999999999999991,"status":"ok"}'
+    checksum = zlib.crc32((head + record).encode())
+    (job.out / "journals/stray.journal").write_text(f"{head}{checksum:08x} {record}\n")
+    with (job.out / "manifest.jsonl").open("a") as manifest:
+        manifest.write(f"{record}\n{record.replace('91', '92')}\n")
+    assert job.status()["done"] == 6
+    succeed(*job.command("merge"))
+    job.check_whole()
 
 
 def test_rebuilt_journals_still_notice_a_changed_asset(tmp_path):

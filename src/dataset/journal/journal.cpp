@@ -59,6 +59,8 @@ class Indexer {
 
   private:
     void take(const JournalLine& line, std::uint32_t journal) {
+        // A run with more draws may record ids beyond the layout's, but none beyond the limit.
+        if (line.id >= kMaxFrames) return;
         if (line.is_record()) {
             (has_current_digest(line) ? index_.entries : stale_)
                 .push_back({line.id, line.text_offset, static_cast<std::uint32_t>(line.text.size()),

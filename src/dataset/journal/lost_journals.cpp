@@ -106,7 +106,7 @@ FrameSet find_lost_records(const fs::path& dataset, const Layout& layout, Journa
         const std::optional<std::uint64_t> id = id_of_record(record);
         if (!id && index.journals.empty())
             throw InputError("has a line that is not a frame's record");
-        if (id && !is_known(index, *id)) unknown.push_back(*id);
+        if (id && *id < kMaxFrames && !is_known(index, *id)) unknown.push_back(*id);
     });
     if (unknown.empty()) return {};
 
