@@ -55,6 +55,8 @@ ResumeState::ResumeState(const RenderOptions& options, const Job& job, const Lau
 // The folder's own layout is used, since it may turn out to hold another job.
 void ResumeState::restore_journals(JournalIndex& index) const {
     if (!std::filesystem::is_regular_file(options_.output / kHeaderFile)) return;
+    // A large scene's header is slow to read, so that is left until something is lost.
+    if (find_lost_records(options_.output, layout_, index).empty()) return;
     const Layout stored = read_layout(options_.output);
     if (stored.frames_per_tar != layout_.frames_per_tar) return;
     if (const std::uint64_t count = restore_lost_records(options_.output, stored, index))
