@@ -3,6 +3,7 @@ project(raymill VERSION 0.3.0 LANGUAGES C CXX)
 
 option(RAYMILL_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(RAYMILL_AVX2 "Use AVX2 and FMA if this machine has them" ON)
+option(RAYMILL_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(RAYMILL_TESTS "Build the tests" ON)
 option(RAYMILL_WERROR "Treat warnings as errors" OFF)
 option(RAYMILL_FUZZ "Build the libFuzzer targets, with Clang" OFF)
@@ -14,6 +15,9 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# The Python module links the same libraries as the program, and shows none of their symbols.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

@@ -22,13 +22,15 @@ BELOW: dict[str, set[str]] = {
     "schedule": {"base"},
     "cluster": {"base"},
     "dataset": {"job", "schedule"},
-    "pipeline": {"render", "dataset", "cluster"},
+    "frames": {"render", "dataset"},
+    "pipeline": {"frames", "cluster"},
+    "python": {"frames"},
     "export": {"dataset"},
     "cli": {"pipeline", "export"},
 }
 
 # Library headers that belong to one layer.
-OWNERS = {r"mpi\.h": "cluster", r"cuda.*": "render", r"CLI/.*": "cli"}
+OWNERS = {r"mpi\.h": "cluster", r"cuda.*": "render", r"CLI/.*": "cli", r"nanobind/.*": "python"}
 
 # Kernels do no I/O and no allocation, and throw nothing.
 KERNEL_HEADERS = {"bit", "cmath", "cstdint", "cstring"}

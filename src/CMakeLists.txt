@@ -66,7 +66,8 @@ add_layer(schedule OPTIMIZE -O2 USES base)
 add_layer(cluster OPTIMIZE -O1 USES base LIBRARIES MPI::MPI_CXX ${CMAKE_DL_LIBS})
 set_source_files_properties(cluster/communicator.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_layer(dataset OPTIMIZE -O2 USES job schedule LIBRARIES PkgConfig::deflate)
-add_layer(pipeline OPTIMIZE -O2 USES render dataset cluster)
+add_layer(frames OPTIMIZE -O2 USES render dataset)
+add_layer(pipeline OPTIMIZE -O2 USES frames cluster)
 
 add_layer(export OPTIMIZE -O2 USES dataset)
 file(READ export/report/page.css report_style)
@@ -83,3 +84,5 @@ add_executable(raymill)
 target_link_libraries(raymill PRIVATE raymill_cli)
 add_dependencies(raymill raymill-loader)
 set_target_properties(raymill PROPERTIES BUILD_RPATH "$ORIGIN/oidn/runtime")  # see scripts/install-denoiser
+
+add_subdirectory(python)

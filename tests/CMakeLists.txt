@@ -18,7 +18,8 @@ target_compile_definitions(raymill_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSER
 target_compile_options(raymill_tests PRIVATE -O1)  # builds in half the time
 
 add_library(raymill_fault_injection MODULE fault_injection/fault_injection.cpp)
-set_target_properties(raymill_fault_injection PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(raymill_fault_injection PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                      CXX_VISIBILITY_PRESET default)
 target_link_libraries(raymill_fault_injection PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(raymill_tests raymill raymill_fault_injection)
 

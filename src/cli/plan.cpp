@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "dataset/header.h"
 #include "dataset/summary.h"
-#include "pipeline/frame_loader.h"
+#include "frames/frame_loader.h"
 #include "pipeline/job_request.h"
 #include "pipeline/outcome.h"
 

@@ -4,8 +4,8 @@
 
 #include "base/socket_archive.h"
 #include "dataset/kept_lists.h"
-#include "pipeline/frame_loader.h"
-#include "pipeline/output_plan.h"
+#include "frames/frame_loader.h"
+#include "frames/output_plan.h"
 #include "pipeline/stop_signals.h"
 #include "render/renderer_thread.h"
 

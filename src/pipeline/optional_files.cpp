@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "pipeline/frame_loader.h"
+#include "frames/frame_loader.h"
 
 namespace raymill {
 

@@ -4,10 +4,10 @@
 #include "dataset/journal/input_ledger.h"
 #include "dataset/write/store.h"
 
-#include "pipeline/frame_loader.h"
+#include "frames/frame_loader.h"
+#include "frames/output_plan.h"
 #include "pipeline/log.h"
 #include "pipeline/missing_files.h"
-#include "pipeline/output_plan.h"
 #include "schedule/work_queue.h"
 
 namespace raymill {

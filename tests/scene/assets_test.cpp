@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "bvh/convert.h"
-#include "pipeline/scene_sync.h"
+#include "frames/scene_sync.h"
 #include "scene/geometry_table.h"
 #include "support/process.h"
 #include "support/render.h"

@@ -1,8 +1,8 @@
 #include "support/render.h"
 
 #include "base/error.h"
+#include "frames/frame_loader.h"
 #include "image/exr.h"
-#include "pipeline/frame_loader.h"
 
 #include "support/process.h"
 

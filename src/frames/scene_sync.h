@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dataset/write/record.h"
-#include "pipeline/scene_requester.h"
+#include "frames/scene_requester.h"
 #include "scene/scene.h"
 
 namespace raymill {

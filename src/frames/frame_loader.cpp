@@ -1,4 +1,4 @@
-#include "pipeline/frame_loader.h"
+#include "frames/frame_loader.h"
 
 #include "base/error.h"
 #include "base/profile_range.h"

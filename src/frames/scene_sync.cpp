@@ -1,4 +1,4 @@
-#include "pipeline/scene_sync.h"
+#include "frames/scene_sync.h"
 
 #include "base/file.h"
 #include "loader/overridden_asset.h"

@@ -1,4 +1,4 @@
-#include "pipeline/scene_requester.h"
+#include "frames/scene_requester.h"
 
 namespace raymill {
 

@@ -1,4 +1,4 @@
-#include "pipeline/output_plan.h"
+#include "frames/output_plan.h"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // What is loaded, built and uploaded again from one frame to the next.
-#include "pipeline/frame_loader.h"
+#include "frames/frame_loader.h"
 
 #include "dataset/layout.h"
 #include "job/sampling/randomness.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/scene_sync.h"
+#include "frames/scene_sync.h"
 
 namespace raymill {
 

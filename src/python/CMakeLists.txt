@@ -1,0 +1,44 @@
+# The Python module. The build folder gets a package that works in place: PYTHONPATH=build/python.
+if(NOT RAYMILL_PYTHON)
+    return()
+endif()
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+# Only module.cpp knows of Python.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/module\\.cpp$")
+add_library(raymill_client STATIC ${sources})
+set_target_properties(raymill_client PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(raymill_client PRIVATE $<$<CONFIG:Release>:-O2>)
+target_link_libraries(raymill_client PUBLIC raymill_frames)
+
+# Makes the target `name`, and the package `folder`/raymill around it. Further arguments are sources.
+function(add_python_package name folder)
+    nanobind_add_module(${name} NB_SUPPRESS_WARNINGS ${PROJECT_SOURCE_DIR}/src/python/module.cpp ${ARGN})
+    target_link_libraries(${name} PRIVATE raymill_client)
+    # PyTorch has a CUDA runtime of its own, which must not be mixed up with the static one.
+    target_link_options(${name} PRIVATE LINKER:--exclude-libs,ALL)
+    add_dependencies(${name} raymill-loader)
+
+    set(package ${folder}/raymill)
+    set_target_properties(${name} PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+    file(MAKE_DIRECTORY ${package}/bin)
+    file(GLOB entries CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/python/raymill/*)
+    list(FILTER entries EXCLUDE REGEX "__pycache__$")
+    foreach(entry IN LISTS entries)
+        cmake_path(GET entry FILENAME entry_name)
+        file(CREATE_LINK ${entry} ${package}/${entry_name} SYMBOLIC)
+    endforeach()
+    foreach(program raymill raymill-loader)
+        file(CREATE_LINK ${PROJECT_BINARY_DIR}/${program} ${package}/bin/${program} SYMBOLIC)
+    endforeach()
+endfunction()
+
+add_python_package(raymill_python ${PROJECT_BINARY_DIR}/python)
+if(TARGET nanobind-static)
+    target_compile_options(nanobind-static PRIVATE -w)
+endif()

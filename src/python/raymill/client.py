@@ -1,0 +1,198 @@
+"""What the NumPy and the PyTorch renderer share: a job that is open on one device."""
+
+import json
+import operator
+import os
+import re
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from raymill import _core
+from raymill._core import InputError, RunError
+from raymill.arrays import HOST, Buffer, Memory
+from raymill.values import (
+    Sorted,
+    Values,
+    json_text,
+    natives,
+    require_mapping,
+    sort_cameras,
+    sort_values,
+)
+
+Job = str | os.PathLike[str] | Mapping[str, Any]
+Record = dict[str, Any]
+Array = TypeVar("Array")
+Self = TypeVar("Self", bound="Client[Any]")
+
+LOADER = Path(__file__).parent / "bin" / "raymill-loader"
+
+
+class SceneWarning(UserWarning):
+    """Something in a job or its files that may not be meant, and does not stop the render."""
+
+
+@dataclass
+class Call:
+    """The scenes and cameras of one call. There is one scene, or one for each view."""
+
+    scenes: list[Sorted]
+    cameras: Sorted
+    views: int
+    is_list: bool
+
+
+def parse_device(device: object, current: int = 0) -> int:
+    """Returns the number of the GPU, or HOST. "cuda" and "auto" take the GPU `current`."""
+    name = f"cuda:{device}" if isinstance(device, int) else str(device)
+    if name == "auto":
+        try:
+            name = "cuda" if _core.count_gpus() > 0 else "cpu"
+        except RunError:
+            name = "cpu"
+    if name == "cpu":
+        return HOST
+    if not re.fullmatch(r"cuda(:[0-9]{1,6})?", name):
+        raise InputError(f'device: must be "auto", "cpu", "cuda" or "cuda:N", not {device!r}')
+    return current if name == "cuda" else int(name.removeprefix("cuda:"))
+
+
+def whole_number(name: str, value: Any) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise InputError(f"{name}: must be a whole number, not {value!r}") from None
+    if not 0 <= number < 2**64:
+        raise InputError(f"{name}: must be from 0 to 2**64 - 1, not {number}")
+    return number
+
+
+class Client(Generic[Array]):
+    width: int
+    height: int
+    frame_count: int
+    #: The number of channels of each image that a call returns, by its name.
+    channels: dict[str, int]
+    #: The names of the job's categories, in the order of their ids, which start at 1.
+    categories: list[str]
+    #: The names of the scene's objects, in the order of their ids, which start at 1.
+    objects: list[str]
+    #: The split and the number of views of each view set, in the order of a variant's frames.
+    view_sets: list[tuple[str, int]]
+
+    def __init__(
+        self, job: Job, memory: Memory, overrides: Values | None, gpu_memory: int | None
+    ) -> None:
+        if not isinstance(job, str | os.PathLike | Mapping):
+            raise InputError(f"job: must be a path or a dictionary, not a {type(job).__name__}")
+        overrides = {} if overrides is None else overrides
+        require_mapping("overrides", overrides)
+        self._memory = memory
+        self._session = _core.Session(
+            memory.device,
+            json_text("job", job).encode() if isinstance(job, Mapping) else os.fsencode(job),
+            isinstance(job, Mapping),
+            [f"{key}={json_text(key, value)}" for key, value in overrides.items()],
+            os.fsencode(LOADER),
+            whole_number("gpu_memory", gpu_memory or 0),
+        )
+        description = json.loads(self._session.description)
+        self.width, self.height = description["width"], description["height"]
+        self.frame_count = description["frame_count"]
+        self.categories, self.objects = description["categories"], description["objects"]
+        self.view_sets = [(split, count) for split, count in description["view_sets"]]
+        self._layers: dict[str, dict[str, Any]] = description["layers"]
+        self.channels = {name: layer["channels"] for name, layer in self._layers.items()}
+        self._warn()
+
+    def frames(
+        self, ids: Iterable[int], *, keep_going: bool = False
+    ) -> tuple[dict[str, Array], list[Record]]:
+        """Renders the job's own frames, and returns their images and their manifest records.
+
+        A frame that fails raises an InputError. With `keep_going`, its images are 0 instead, and
+        its record has the status "failed".
+        """
+        if not isinstance(ids, Iterable):
+            raise InputError(f"ids: must be a list of frame ids, not {ids!r}")
+        listed = ids.tolist() if hasattr(ids, "tolist") else ids
+        numbers = [whole_number("ids", each) for each in listed]
+        images, buffers = self._images(len(numbers))
+        text = self._session.frames(numbers, natives(buffers), self._memory.stream(), keep_going)
+        self._warn()
+        return images, json.loads(text)
+
+    def statistics(self) -> dict[str, int]:
+        """Counts the `loads` of files, `builds` of meshes and `uploads` so far, and `gpu_bytes`."""
+        return self._session.statistics()
+
+    def close(self) -> None:
+        """Frees the renderer's memory and ends its processes. Its arrays stay valid."""
+        self._session.close()
+
+    def __enter__(self: Self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _value(self, path: str) -> Any:
+        if not isinstance(path, str):
+            raise InputError(f"a path must be a string, and {path!r} is not")
+        value = self._session.value(path)
+        return json.loads(value) if isinstance(value, str) else value
+
+    def _call(self, values: Values | Sequence[Values] | None, cameras: Values | None) -> Call:
+        is_list = isinstance(values, list | tuple)
+        listed: Any = values if is_list else [{} if values is None else values]
+        scenes = [sort_values(each, self._memory) for each in listed]
+        views = sort_cameras(cameras, self._memory)
+        count = self._session.count_views(len(scenes) if is_list else None, views.native)
+        return Call(scenes, views, count, is_list)
+
+    def _render(self, call: Call, seed: int) -> dict[str, Array]:
+        images, buffers = self._images(call.views)
+        self._session.render(
+            [scene.native for scene in call.scenes],
+            call.cameras.native,
+            whole_number("seed", seed),
+            natives(buffers),
+            self._memory.stream(),
+        )
+        self._warn()
+        return images
+
+    def _backward(
+        self, call: Call, adjoints: Values, seed: int, keys: Sequence[Sequence[str]]
+    ) -> list[dict[str, Array]]:
+        """`keys` has the keys to differentiate in each scene."""
+        require_mapping("adjoints", adjoints)
+        taken = {name: self._memory.take(name, each, "float32") for name, each in adjoints.items()}
+        gradients = [
+            {key: self._memory.empty(scene.shapes[key], "float32") for key in wanted}
+            for scene, wanted in zip(call.scenes, keys, strict=True)
+        ]
+        self._session.backward(
+            [scene.native for scene in call.scenes],
+            call.cameras.native,
+            whole_number("seed", seed),
+            natives(taken),
+            [{key: pair[1].native for key, pair in each.items()} for each in gradients],
+            self._memory.stream(),
+        )
+        self._warn()
+        return [{key: pair[0] for key, pair in each.items()} for each in gradients]
+
+    def _images(self, count: int) -> tuple[dict[str, Array], dict[str, Buffer]]:
+        images, buffers = {}, {}
+        for name, layer in self._layers.items():
+            shape = (count, self.height, self.width, layer["channels"])
+            images[name], buffers[name] = self._memory.empty(shape, layer["dtype"])
+        return images, buffers
+
+    def _warn(self) -> None:
+        for message in self._session.take_warnings():
+            warnings.warn(message, SceneWarning, stacklevel=3)
