@@ -1,5 +1,7 @@
 #include "frames/frame_loader.h"
 
+#include <utility>
+
 #include "base/error.h"
 #include "base/profile_range.h"
 
