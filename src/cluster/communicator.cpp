@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <mpi.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -13,28 +12,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cluster/lone_communicator.h"
 
 namespace raymill {
 namespace {
-
-class LoneCommunicator : public Communicator {
-  public:
-    using Communicator::Communicator;
-
-    int rank() const override { return 0; }
-    int size() const override { return 1; }
-    int local_rank() const override { return launcher().local_task; }
-    int local_size() const override { return launcher().local_tasks; }
-    void sum(std::vector<std::uint64_t>& /*values*/) override {}
-    void broadcast(std::string& /*text*/, int /*source*/) override {}
-    std::vector<std::string> exchange(const std::string& own) override { return {own}; }
-    void send(int /*rank*/, std::string /*text*/) override {}
-    std::optional<Message> receive() override { return std::nullopt; }
-
-    void leave(int exit_code, bool orderly) override {
-        if (!orderly) _exit(exit_code);
-    }
-};
 
 bool is_done(MPI_Request& request) {
     int done = 0;

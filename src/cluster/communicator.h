@@ -62,7 +62,7 @@ class Communicator {
 std::unique_ptr<Communicator> join_communicator(const Launcher& launcher);
 
 // Returns the name and version of the MPI library that this process has loaded, without starting
-// MPI.
+// MPI. A program without MPI says so instead.
 std::string describe_mpi_library();
 
 }  // namespace raymill

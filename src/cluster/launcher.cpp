@@ -162,6 +162,7 @@ Launcher launcher_of(Kind kind, const PlaceVariables& place) {
     Launcher launcher{.kind = kind, .in_slurm_job = is_set("SLURM_JOB_ID")};
     launcher.task = number_in(place.task).value_or(0);
     launcher.tasks = std::max(number_in(place.tasks).value_or(1), launcher.task + 1);
+    launcher.is_task_count_known = &place != &kPmix;
     launcher.local_task = number_in(place.local_task).value_or(0);
     const bool is_step = &place == &kSlurm;
     launcher.local_tasks =
@@ -247,6 +248,7 @@ Launcher detect_launcher(LauncherChoice choice) {
     if (const auto mpirun = std::ranges::find_if(ancestors, is_mpirun); mpirun != ancestors.end())
         launcher.mpirun_process = mpirun->id;
     launcher.is_repeated = !launcher.is_chosen && is_mpirun_repeated(ancestors);
+    if (launcher.kind == Kind::mpirun) launcher.launch_id = text_in("PMIX_NAMESPACE");
     if (launcher.kind == Kind::hydra) {
         launcher.launch_id = hydra_launch_id(ancestors);
         launcher.may_be_alone = true;

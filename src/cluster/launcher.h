@@ -39,6 +39,7 @@ struct Launcher {
     int tasks = 1;
     int local_task = 0;
     int local_tasks = 1;
+    bool is_task_count_known = true;  // PMIx alone gives the count only to an MPI library.
 
     std::optional<int> local_gpus;
     bool has_one_gpu_assigned = false;  // CUDA_VISIBLE_DEVICES has a single entry.
