@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(raymill VERSION 0.3.0 LANGUAGES C CXX)
 
 option(RAYMILL_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(RAYMILL_MPI "Use MPI if it is found" ON)
 option(RAYMILL_AVX2 "Use AVX2 and FMA if this machine has them" ON)
 option(RAYMILL_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(RAYMILL_TESTS "Build the tests" ON)

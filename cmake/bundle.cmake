@@ -1,5 +1,5 @@
 # Runs at install time, and copies `assimp` and the libraries that it and `program` load into
-# lib/raymill. It asks the loader where they are, since file(GET_RUNTIME_DEPENDENCIES) ignores the
+# `folder`. It asks the loader where they are, since file(GET_RUNTIME_DEPENDENCIES) ignores the
 # LD_LIBRARY_PATH of modules.
 cmake_policy(VERSION 3.22)
 
@@ -15,7 +15,6 @@ list(JOIN of_the_node "|" of_the_node)
 
 execute_process(COMMAND ldd "${program}" "${assimp}" OUTPUT_VARIABLE loaded
                 COMMAND_ERROR_IS_FATAL ANY)
-set(folder "${CMAKE_INSTALL_PREFIX}/lib/raymill")
 set(waiting "${program}")
 set(bundled "")
 

@@ -1,7 +1,15 @@
 # Every library comes from the system, modules or a conda environment.
 # scripts/packages.txt lists the Debian packages.
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS CXX)
+set(RAYMILL_HAS_MPI OFF)
+if(RAYMILL_MPI)
+    set(MPI_CXX_SKIP_MPICXX ON)
+    find_package(MPI COMPONENTS CXX)
+    if(MPI_CXX_FOUND)
+        set(RAYMILL_HAS_MPI ON)
+    else()
+        message(NOTICE "raymill: this build has no MPI, because none was found")
+    endif()
+endif()
 find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
@@ -38,3 +46,26 @@ if(EXISTS "${openexr_LIBDIR}/libstdc++.so.6")
         link_libraries("${cxx_runtime}")
     endif()
 endif()
+
+# The folders, other than the system's, that hold these libraries. CMake's own run paths leave out
+# whatever the compiler searches anyway, and modules and conda environments put theirs there.
+function(folders_of result)
+    set(folders "")
+    foreach(library IN LISTS ARGN)
+        if(TARGET ${library})
+            get_target_property(library ${library} LOCATION)
+        endif()
+        if(IS_ABSOLUTE "${library}" AND library MATCHES "\\.so[.0-9]*$")
+            file(REAL_PATH "${library}" library)
+            cmake_path(GET library PARENT_PATH folder)
+            list(APPEND folders "${folder}")
+        endif()
+    endforeach()
+    list(FILTER folders EXCLUDE REGEX "^(/usr)?/lib(64)?(/${CMAKE_LIBRARY_ARCHITECTURE})?$")
+    list(REMOVE_DUPLICATES folders)
+    set(${result} "${folders}" PARENT_SCOPE)
+endfunction()
+
+folders_of(library_folders ${cxx_runtime} ${MPI_CXX_LIBRARIES} fmt::fmt draco::draco assimp::assimp
+           meshoptimizer::meshoptimizer ${openexr_LINK_LIBRARIES} ${deflate_LINK_LIBRARIES}
+           ${xxhash_LINK_LIBRARIES} ${textures_LINK_LIBRARIES} ${SPNG_LIBRARY})

@@ -41,6 +41,8 @@ target_include_directories(raymill_assets SYSTEM PRIVATE
                            $<TARGET_PROPERTY:assimp::assimp,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(raymill_assets PRIVATE
                            RAYMILL_ASSIMP_LIBRARY="$<TARGET_SONAME_FILE_NAME:assimp::assimp>")
+# The Python module has its own build of this file.
+set_source_files_properties(assets/assimp/library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_layer(bvh USES base kernels)
 add_layer(loader EXCEPT loader_main USES assets bvh)
@@ -63,8 +65,13 @@ target_link_libraries(raymill_render PRIVATE ${CMAKE_DL_LIBS})
 
 add_layer(job OPTIMIZE -O2 USES model)
 add_layer(schedule OPTIMIZE -O2 USES base)
-add_layer(cluster OPTIMIZE -O1 USES base LIBRARIES MPI::MPI_CXX ${CMAKE_DL_LIBS})
-set_source_files_properties(cluster/communicator.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(RAYMILL_HAS_MPI)
+    add_layer(cluster OPTIMIZE -O1 EXCEPT no_mpi USES base LIBRARIES MPI::MPI_CXX ${CMAKE_DL_LIBS})
+else()
+    add_layer(cluster OPTIMIZE -O1 EXCEPT /communicator USES base LIBRARIES ${CMAKE_DL_LIBS})
+endif()
+set_source_files_properties(cluster/communicator.cpp cluster/no_mpi.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_layer(dataset OPTIMIZE -O2 USES job schedule LIBRARIES PkgConfig::deflate)
 add_layer(frames OPTIMIZE -O2 USES render dataset)
 add_layer(pipeline OPTIMIZE -O2 USES frames cluster)
@@ -84,5 +91,14 @@ add_executable(raymill)
 target_link_libraries(raymill PRIVATE raymill_cli)
 add_dependencies(raymill raymill-loader)
 set_target_properties(raymill PROPERTIES BUILD_RPATH "$ORIGIN/oidn/runtime")  # see scripts/install-denoiser
+
+# A wheel holds this program too, for machines that lack the MPI library. This communicator is linked
+# first, so the linker takes none from the cluster layer, and then has no use for MPI.
+if(RAYMILL_HAS_MPI)
+    add_executable(raymill-no-mpi EXCLUDE_FROM_ALL cluster/no_mpi.cpp)
+    target_link_libraries(raymill-no-mpi PRIVATE raymill_cli)
+    target_link_options(raymill-no-mpi PRIVATE LINKER:--as-needed)
+    add_dependencies(raymill-no-mpi raymill-loader)
+endif()
 
 add_subdirectory(python)
