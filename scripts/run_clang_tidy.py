@@ -22,6 +22,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = (ROOT / os.environ.get("RAYMILL_BUILD", "build")).resolve()
 # A build with CUDA leaves this file out, since it defines the same functions as the CUDA back end.
 NO_CUDA = ROOT / "src/render/cuda/no_cuda.cpp"
+# no_mpi.cpp defines the same functions as communicator.cpp, and module.cpp has flags of its own.
+CHECKED_ALONE = {ROOT / "src/cluster/no_mpi.cpp", ROOT / "src/python/module.cpp"}
 
 
 @dataclass(frozen=True)
@@ -37,17 +39,18 @@ def compiler_flags(command: str) -> list[str]:
 
 
 def own_sources(file: Path) -> list[Path]:
-    """The C++ sources that compiling `file` covers, without those that the build generates."""
+    """The C++ sources that compiling `file` covers, without generated ones and nanobind's."""
     parts = [file]
     if file.parent.name == "Unity":
         parts = [Path(name).resolve() for name in re.findall('#include "(.*)"', file.read_text())]
-    return [part for part in parts if part.suffix == ".cpp" and BUILD not in part.parents]
+    folders = {ROOT / "kernels", ROOT / "src", ROOT / "tests"}
+    return [part for part in parts if part.suffix == ".cpp" and folders & set(part.parents)]
 
 
 def unit_path(source: Path) -> Path:
     """The layer or the folder of tests that a source is checked with."""
     # A program's main file stands alone: it may be built with flags or macros of its own.
-    if "int main(" in source.read_text():
+    if source in CHECKED_ALONE or "int main(" in source.read_text():
         return source
     return ROOT.joinpath(*source.relative_to(ROOT).parts[:2])
 
