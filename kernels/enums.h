@@ -12,8 +12,9 @@ enum class PixelFilter : std::uint32_t { box, gaussian, blackman_harris };
 enum class ToneCurve : std::uint32_t { srgb, reinhard, aces, pbr_neutral };
 
 // How one channel of a pixel is stored. A float holds the value as it is. The integers are those of
-// PNG, and docs/passes.md says how each pass is mapped to them.
-enum class SampleType : std::uint8_t { byte, word, half, single };
+// PNG, and docs/passes.md says how each pass is mapped to them. No file has `integer`, which holds
+// an id in 32 bits.
+enum class SampleType : std::uint8_t { byte, word, half, single, integer };
 
 // How a texture continues outside the unit square.
 enum class Wrap : std::uint8_t { repeat, clamp, mirror };

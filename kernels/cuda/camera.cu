@@ -13,8 +13,10 @@ __global__ void __launch_bounds__(kThreads, kTraceBlocks<levels>)
     Path path{};
     Hit hit{0, kNoInstance};
     if (slot < wave.paths()) {
-        const auto sampler = [&] { return wave.sampler_of(params.noise_key, slot); };
-        path = start_path(params, sampler(), wave.pixel_of(slot));
+        const auto sampler = [&] { return wave.sampler_of(params, slot); };
+        const ViewPixel at = view_pixel(params, wave.pixel_of(slot));
+        path = start_path(at.params, Sampler(at.params.noise_key, at.pixel, wave.sample_of(slot)),
+                          at.pixel);
         const bool exists = path.throughput.x != 0;
         if (exists && cutouts) {
             hit = trace<Query::closest, levels>(

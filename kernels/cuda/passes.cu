@@ -18,8 +18,9 @@ __global__ void add_to_film(RenderParams params, Environment environment, Wave w
     if (wave.first_sample + wave.sample_count < params.samples) {
         sums[index] = total;
     } else {
-        const uint32_t pixel = wave.first_pixel + index;
-        write_pass<PassType::color>(buffers, pixel, resolve(total, params, environment, pixel));
+        const ViewPixel at = view_pixel(params, wave.first_pixel + index);
+        write_pass<PassType::color>(buffers, at.in_buffers,
+                                    resolve(total, at.params, environment, at.pixel));
     }
 }
 
@@ -33,8 +34,9 @@ __global__ void find_features(SceneView scene, WaveMemory memory, Vec4* albedos,
     normals[slot] = features.normal_and_roughness;
 }
 
-__global__ void add_features(uint32_t samples, Wave wave, const Vec4* albedos, const Vec4* normals,
-                             FeatureSum* sums, const __grid_constant__ PassBuffers buffers) {
+__global__ void add_features(RenderParams params, Wave wave, const Vec4* albedos,
+                             const Vec4* normals, FeatureSum* sums,
+                             const __grid_constant__ PassBuffers buffers) {
     const uint32_t index = blockIdx.x * kThreads + threadIdx.x;
     if (index >= wave.pixel_count) return;
     FeatureSum total{};
@@ -43,18 +45,20 @@ __global__ void add_features(uint32_t samples, Wave wave, const Vec4* albedos, c
         const uint32_t slot = index * wave.sample_count + sample;
         total.add({load_constant(albedos + slot), load_constant(normals + slot)});
     }
-    if (wave.first_sample + wave.sample_count < samples) {
+    if (wave.first_sample + wave.sample_count < params.samples) {
         sums[index] = total;
     } else {
-        write_features(buffers, wave.first_pixel + index, total, samples);
+        write_features(buffers, view_pixel(params, wave.first_pixel + index).in_buffers, total,
+                       params.samples);
     }
 }
 
 __global__ void find_labels(SceneView scene, RenderParams params,
                             const __grid_constant__ PassBuffers buffers) {
     const uint32_t pixel = blockIdx.x * kThreads + threadIdx.x;
-    if (pixel < params.width * params.height)
-        write_labels(buffers, pixel, trace_labels(scene, params, pixel));
+    if (pixel >= params.pixel_count()) return;
+    const ViewPixel at = view_pixel(params, pixel);
+    write_labels(buffers, at.in_buffers, trace_labels(scene, at.params, at.pixel));
 }
 
 }  // namespace
@@ -76,13 +80,12 @@ void launch_features(const WaveLaunch& launch, FeatureSum* sums) {
     find_features<<<blocks_for(wave.paths()), kThreads, 0, launch.stream>>>(launch.scene, memory,
                                                                             albedos, normals);
     add_features<<<blocks_for(wave.pixel_count), kThreads, 0, launch.stream>>>(
-        launch.params.samples, wave, albedos, normals, sums, launch.buffers);
+        launch.params, wave, albedos, normals, sums, launch.buffers);
 }
 
 void launch_labels(CUstream_st* stream, const SceneView& scene, const RenderParams& params,
                    const PassBuffers& buffers) {
-    find_labels<<<blocks_for(params.width * params.height), kThreads, 0, stream>>>(scene, params,
-                                                                                   buffers);
+    find_labels<<<blocks_for(params.pixel_count()), kThreads, 0, stream>>>(scene, params, buffers);
 }
 
 }  // namespace raymill

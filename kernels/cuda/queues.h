@@ -51,9 +51,8 @@ __device__ inline void store(const ShadowQueue& queue, uint32_t index, const Sha
     queue.radiances[index] = {shadow.radiance, slot};
 }
 
-__device__ inline void add_light(Vec4* sample, Vec3 radiance) {
-    const Vec4 before = *sample;
-    *sample = {before.xyz + radiance, before.w};
+__device__ inline void add_light(Vec4* sample, Vec3 radiance, float mark = 0) {
+    *sample = *sample + Vec4{radiance, mark};
 }
 
 struct QueueIndices {

@@ -32,6 +32,7 @@ struct ShadowRays {
     static constexpr Query kQuery = Query::any;
     ShadowQueue queue;
     Vec4* samples;
+    float mark;
 
     __device__ Ray ray(uint32_t i) const {
         return {load_constant(queue.origins + i).xyz, load_constant(queue.directions + i).xyz};
@@ -41,7 +42,7 @@ struct ShadowRays {
     __device__ void finish(uint32_t i, const Hit& hit) const {
         if (hit.instance != kNoInstance) return;
         const TaggedVec3 light = load_constant(queue.radiances + i);
-        add_light(samples + light.tag, light.xyz);
+        add_light(samples + light.tag, light.xyz, mark);
     }
 };
 
@@ -49,7 +50,7 @@ struct ShadowRays {
 struct CutoutInputs {
     Materials materials;
     Wave wave;
-    uint64_t noise_key;
+    Noise noise;
     // The bounce of the path rays. The shadow rays belong to the previous bounce.
     uint32_t bounce;
 };
@@ -73,7 +74,7 @@ __device__ void trace_queue(const Geometry& geometry, const Rays& rays, const Cu
     uint32_t end = 0;
 
     const auto world_ray = [&] { return rays.ray(index); };
-    const auto sampler = [&] { return inputs.wave.sampler_of(inputs.noise_key, rays.slot(index)); };
+    const auto sampler = [&] { return inputs.wave.sampler_of(inputs.noise, rays.slot(index)); };
     const auto visit_item = [&] {
         if constexpr (cutouts) {
             traversal.visit_item(
@@ -133,7 +134,7 @@ __global__ void __launch_bounds__(kThreads, kTraceBlocks<levels>)
 
 }  // namespace
 
-void launch_trace(const WaveLaunch& launch, uint32_t bounce) {
+void launch_trace(const WaveLaunch& launch, uint32_t bounce, float mark) {
     const SceneView& scene = launch.scene;
     const WaveMemory& memory = launch.memory;
     const bool one = levels_of(scene.geometry) == Levels::one;
@@ -141,10 +142,10 @@ void launch_trace(const WaveLaunch& launch, uint32_t bounce) {
         scene.has_cutouts ? (one ? trace_rays<true, Levels::one> : trace_rays<true, Levels::two>)
                           : (one ? trace_rays<false, Levels::one> : trace_rays<false, Levels::two>);
     kernel<<<resident_blocks(launch, one ? kTraceBlocks<Levels::one> : kTraceBlocks<Levels::two>),
-             kThreads, 0, launch.stream>>>(
-        scene.geometry, {memory.paths[bounce % 2], memory.hits}, {memory.shadows, memory.samples},
-        {scene.materials, launch.wave, launch.params.noise_key, bounce}, memory.counters + bounce,
-        memory.rays);
+             kThreads, 0, launch.stream>>>(scene.geometry, {memory.paths[bounce % 2], memory.hits},
+                                           {memory.shadows, memory.samples, mark},
+                                           {scene.materials, launch.wave, launch.params, bounce},
+                                           memory.counters + bounce, memory.rays);
 }
 
 }  // namespace raymill

@@ -8,25 +8,11 @@
 
 #include "kernels/film/film.h"
 #include "kernels/integrator/features.h"
-#include "kernels/integrator/scene_view.h"
+#include "kernels/integrator/wave.h"
 
 struct CUstream_st;
 
 namespace raymill {
-
-// A wave is a range of pixels times a range of samples. A path's slot is pixel * sample_count +
-// sample, both counted within the wave, so a warp starts with coherent rays.
-struct Wave {
-    uint32_t first_pixel, pixel_count;
-    uint32_t first_sample, sample_count;
-
-    RM_FUNCTION uint32_t paths() const { return pixel_count * sample_count; }
-    RM_FUNCTION uint32_t pixel_of(uint32_t slot) const { return first_pixel + slot / sample_count; }
-
-    RM_FUNCTION Sampler sampler_of(uint64_t noise_key, uint32_t slot) const {
-        return {noise_key, pixel_of(slot), first_sample + slot % sample_count};
-    }
-};
 
 // A vector with an integer beside it, so that both move in one 16-byte access.
 struct alignas(16) TaggedVec3 {
@@ -87,8 +73,9 @@ int probe_kernels();
 void launch_camera(const WaveLaunch& launch);
 
 // Finds the hits of the paths queued for `bounce`, which is at least 1. Also traces the shadow rays
-// of the previous bounce, and adds the light of the unoccluded ones.
-void launch_trace(const WaveLaunch& launch, uint32_t bounce);
+// of the previous bounce, and adds the light of the unoccluded ones. Each of those adds `mark` to
+// its sample's fourth value.
+void launch_trace(const WaveLaunch& launch, uint32_t bounce, float mark = 0);
 
 void launch_shade(const WaveLaunch& launch, uint32_t bounce);
 
@@ -97,7 +84,7 @@ void launch_shade(const WaveLaunch& launch, uint32_t bounce);
 void launch_film(const WaveLaunch& launch, PixelSum* sums);
 void launch_features(const WaveLaunch& launch, FeatureSum* sums);
 
-// Writes the label passes of a whole frame.
+// Writes the label passes of all the pixels.
 void launch_labels(CUstream_st* stream, const SceneView& scene, const RenderParams& params,
                    const PassBuffers& buffers);
 

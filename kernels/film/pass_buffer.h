@@ -8,7 +8,8 @@ namespace raymill {
 
 struct PassBuffer {
     PassFormat format;
-    void* values;  // Channels are interleaved, and the top row comes first.
+    void*
+        values;  // Channels are interleaved, the top row comes first, and images follow each other.
 };
 
 // The settings that map linear values to the integers of a PNG file.
@@ -71,7 +72,7 @@ RM_FUNCTION Vec4 for_bytes(Vec4 value, uint32_t channels, const DisplayTransform
 
 // Writes a pixel's value to every buffer of this pass. Colour is premultiplied.
 template <PassType pass>
-RM_FUNCTION void write_pass(const PassBuffers& buffers, uint32_t pixel, Vec4 value) {
+RM_FUNCTION void write_pass(const PassBuffers& buffers, uint64_t pixel, Vec4 value) {
     constexpr bool kIsLength = kPngEncodingOf<pass> == PngEncoding::length;
     for (uint32_t i = 0; i < buffers.count; ++i) {
         const PassBuffer buffer = buffers.each[i];
@@ -81,7 +82,7 @@ RM_FUNCTION void write_pass(const PassBuffers& buffers, uint32_t pixel, Vec4 val
         Vec4 stored = value;
         if (type == SampleType::byte) stored = for_bytes<pass>(value, channels, buffers.display);
         for (uint32_t channel = 0; channel < channels; ++channel) {
-            const uint64_t at = static_cast<uint64_t>(pixel) * channels + channel;
+            const uint64_t at = pixel * channels + channel;
             const float number = channel == 3 ? stored.w : component(stored.xyz, channel);
             if (type == SampleType::byte) {
                 static_cast<uint8_t*>(buffer.values)[at] = to_byte(number);
@@ -90,6 +91,8 @@ RM_FUNCTION void write_pass(const PassBuffers& buffers, uint32_t pixel, Vec4 val
                     to_word(number, kIsLength ? buffers.display.depth_scale : 1);
             } else if (type == SampleType::half) {
                 static_cast<uint16_t*>(buffer.values)[at] = to_half(number);
+            } else if (type == SampleType::integer) {
+                static_cast<uint32_t*>(buffer.values)[at] = static_cast<uint32_t>(number);
             } else {
                 static_cast<float*>(buffer.values)[at] = number;
             }
@@ -98,12 +101,12 @@ RM_FUNCTION void write_pass(const PassBuffers& buffers, uint32_t pixel, Vec4 val
 }
 
 template <PassType pass>
-RM_FUNCTION void write_pass(const PassBuffers& buffers, uint32_t pixel, Vec3 value) {
+RM_FUNCTION void write_pass(const PassBuffers& buffers, uint64_t pixel, Vec3 value) {
     write_pass<pass>(buffers, pixel, Vec4{value, 0});
 }
 
 template <PassType pass>
-RM_FUNCTION void write_pass(const PassBuffers& buffers, uint32_t pixel, float value) {
+RM_FUNCTION void write_pass(const PassBuffers& buffers, uint64_t pixel, float value) {
     write_pass<pass>(buffers, pixel, splat(value));
 }
 

@@ -34,6 +34,9 @@ struct alignas(16) Instance {
     // The index of its object in SceneView::labels. Objects are in the order of their ids.
     uint32_t label;
     const uint32_t* labels;  // by triangle, for a mesh that joins several objects
+
+    // For each vertex, its row in the arrays that a caller gives; see MaterialDetail::color_array.
+    const uint32_t* vertex_sources;
 };
 
 struct Geometry {

@@ -3,30 +3,33 @@
 #pragma once
 
 #include "kernels/geometry/surface.h"
+#include "kernels/math/dual.h"
 
 namespace raymill {
 
 // Tilts a shading normal towards the geometric normal, just enough that the reflection of `wo`
 // stays above the triangle. Without this, silhouettes reflect the inside of the mesh.
-RM_FUNCTION Vec3 keep_reflection_outside(Vec3 shading_normal, Vec3 normal, Vec3 wo) {
+template <class Vector>
+RM_FUNCTION Vector keep_reflection_outside(Vector shading_normal, Vec3 normal, Vec3 wo) {
     const float up = maximum(dot(wo, normal), 1e-6f);
     const float least = minimum(0.9f * up, 0.01f);
-    if (dot(reflect(wo, shading_normal), normal) >= least && dot(wo, shading_normal) > 0)
+    if (dot(reflect(wo, detach(shading_normal)), normal) >= least && dot(wo, shading_normal) > 0.0f)
         return shading_normal;
-    const Vec3 lean = shading_normal - normal * dot(shading_normal, normal);
+    const Vector lean = shading_normal - normal * dot(shading_normal, normal);
     if (!(dot(lean, lean) > 1e-10f)) return normal;
     // Reflected about normal + slope * normalize(lean), `wo` has the height 2 (up + slope * along)
     // / (1 + slope^2) - up. Solve for the slope at which that height is `least`.
-    const float along = dot(wo, normalize(lean));
-    const float slope =
+    const auto along = dot(wo, normalize(lean));
+    const auto slope =
         (along + safe_sqrt(square(along) + square(up) - square(least))) / (up + least);
     return normalize(normal + normalize(lean) * slope);
 }
 
 // Transforms a normal map's tangent-space normal to world space. The result is on the same side as
 // the surface's other normals.
-RM_FUNCTION Vec3 apply_normal_map(const Instance& instance, const SurfaceInteraction& surface,
-                                  Vec3 tangent_normal, bool front) {
+template <class Vector>
+RM_FUNCTION Vector apply_normal_map(const Instance& instance, const SurfaceInteraction& surface,
+                                    Vector tangent_normal, bool front) {
     if (instance.tangents == nullptr) return surface.smooth_normal;
     const Vec4 stored = interpolate(instance.tangents, instance, surface.point);
     const Vec3 normal = front ? surface.smooth_normal : -surface.smooth_normal;
@@ -38,17 +41,18 @@ RM_FUNCTION Vec3 apply_normal_map(const Instance& instance, const SurfaceInterac
     const bool mirrored = dot(normalize(m.x), cross(normalize(m.y), normalize(m.z))) < 0;
     const Vec3 bitangent = normalize(across);
     const float sign = (stored.w < 0) != mirrored ? -1.0f : 1.0f;
-    const Vec3 mapped = normalize(cross(bitangent, normal) * tangent_normal.x +
-                                  bitangent * (sign * tangent_normal.y) +
-                                  normal * maximum(tangent_normal.z, 0.01f));
+    const Vector mapped = normalize(cross(bitangent, normal) * tangent_normal.x +
+                                    bitangent * (sign * tangent_normal.y) +
+                                    normal * maximum(tangent_normal.z, 0.01f));
     return front ? mapped : -mapped;
 }
 
 // Returns the share of light from `direction` that the bumps of a normal map let through (Chiang,
 // Li and Burley 2019). The share falls smoothly to 0 at the horizon, where the mesh would cut the
 // light off.
-RM_FUNCTION float bump_visibility(Vec3 mapped_normal, Vec3 smooth_normal, Vec3 direction) {
-    const float ratio =
+template <class Vector>
+RM_FUNCTION auto bump_visibility(Vector mapped_normal, Vec3 smooth_normal, Vec3 direction) {
+    const auto ratio =
         clamp(dot(smooth_normal, direction) / maximum(dot(mapped_normal, direction), 1e-6f), 0, 1);
     return ratio + ratio * ratio * (1 - ratio);
 }

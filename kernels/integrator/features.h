@@ -4,6 +4,7 @@
 
 #include "kernels/geometry/shading_normal.h"
 #include "kernels/integrator/scene_view.h"
+#include "kernels/material/bsdf.h"
 
 namespace raymill {
 
@@ -27,23 +28,26 @@ RM_FUNCTION Vec3 mapped_normal(const SceneView& scene, const SurfaceInteraction&
 
 // A specular-glossiness material, whose `ior` is 0, keeps a metal's colour in `specular_color`. Its
 // passes show the metallic-roughness material that has the same diffuse and specular brightness.
-RM_FUNCTION Vec4 albedo_and_metallic_of(const Material& material) {
-    if (material.ior != 0) return {material.base_color, material.metallic};
+template <class Real>
+RM_FUNCTION Reflectance<Real> shown_in_passes(const Material& material,
+                                              const Reflectance<Real>& own) {
+    using Vector = VectorOf<Real>;
+    if (material.ior != 0) return own;
     constexpr float kDielectric = 0.04f;  // the f0 of a non-metal
-    const Vec3 f0 = minimum(material.specular_color, splat(1)) * material.specular;
-    const float specular = average(f0);
-    if (specular <= kDielectric) return {material.base_color, material.metallic};
+    const Vector f0 = minimum(material.specular_color, splat(1)) * own.specular;
+    const Real specular = average(f0);
+    if (specular <= kDielectric) return own;
 
     // The base colour c and the metallic value m satisfy c (1 - m) = diffuse and c m = metal, where
     // metal = f0 - kDielectric (1 - m). Their sum gives c, and their ratio a quadratic in 1 - m.
-    const Vec3 diffuse = material.base_color * ((1 - largest(f0)) / (1 - kDielectric));
-    const float b = average(diffuse) + specular;
-    const float dielectric =
+    const Vector diffuse = own.base_color * ((1 - largest(f0)) / (1 - kDielectric));
+    const Real b = average(diffuse) + specular;
+    const Real dielectric =
         2 * average(diffuse) / (b + safe_sqrt(b * b - 4 * kDielectric * average(diffuse)));
-    const Vec3 color =
+    const Vector color =
         minimum(maximum(diffuse + f0 - splat(kDielectric * dielectric), Vec3{}), splat(1));
-    return {mix(color, material.base_color, material.metallic),
-            mix(1 - dielectric, 1.0f, material.metallic)};
+    return {mix(color, own.base_color, own.metallic), mix(1 - dielectric, Real(1), own.metallic),
+            own.roughness, own.specular};
 }
 
 // All features are 0 on the background.
@@ -57,7 +61,8 @@ RM_FUNCTION Features features_at(const SceneView& scene, const Ray& ray, const H
     const SurfaceInteraction surface = surface_at(scene.geometry, ray, hit);
     const MaterialLookup lookup(scene.materials, scene.geometry, surface.point);
     const Material material = lookup.base();
-    return {albedo_and_metallic_of(material),
+    const Reflectance<float> shown = shown_in_passes(material, reflectance_of(material));
+    return {{shown.base_color, shown.metallic},
             {mapped_normal(scene, surface, lookup, hit), material.roughness}};
 }
 
@@ -89,7 +94,7 @@ struct alignas(16) FeatureSum {
     }
 };
 
-RM_FUNCTION void write_features(const PassBuffers& buffers, uint32_t pixel, const FeatureSum& total,
+RM_FUNCTION void write_features(const PassBuffers& buffers, uint64_t pixel, const FeatureSum& total,
                                 uint32_t samples) {
     const Vec4 albedo = total.albedo_and_metallic.mean(samples);
     const Vec4 normal = total.normal_and_roughness.mean(samples);

@@ -60,7 +60,7 @@ RM_FUNCTION Labels trace_labels(const SceneView& scene, const RenderParams& para
     return labels;
 }
 
-RM_FUNCTION void write_labels(const PassBuffers& buffers, uint32_t pixel, const Labels& labels) {
+RM_FUNCTION void write_labels(const PassBuffers& buffers, uint64_t pixel, const Labels& labels) {
     write_pass<PassType::depth>(buffers, pixel, labels.depth);
     write_pass<PassType::distance>(buffers, pixel, labels.distance);
     write_pass<PassType::position>(buffers, pixel, labels.position);

@@ -1,6 +1,9 @@
 // The stages of a path. The GPU runs each stage over millions of paths at a time, and the CPU runs
 // them in turn on one path (see megakernel.h). The template parameter `rich` may be false only if
 // SceneView::is_rich is false.
+//
+// Images and gradients share these stages. They differ in the `Estimator`, which is ImageEstimator
+// or GradientEstimator.
 #pragma once
 
 #include "kernels/geometry/traversal.h"
@@ -56,6 +59,36 @@ struct Shading {
     bool continues;
 };
 
+// An estimator makes the choices that do not change the expected image, and is told what happens
+// at a vertex. This one spends no sample on what adds no light, and keeps no notes.
+struct ImageEstimator {
+    RM_FUNCTION static LobeSampling lobes_of(uint32_t /*material*/) {
+        return LobeSampling::by_albedo;
+    }
+
+    RM_FUNCTION static void note_surface(const SurfaceInteraction& /*surface*/,
+                                         const ShadingPoint& /*shading_point*/,
+                                         Vec3 /*throughput*/) {}
+
+    // `weight` has all the factors of `radiance` except the light, the BSDF and bump_visibility.
+    RM_FUNCTION static bool needs_shadow_ray(Vec3 radiance, const LightSample& /*light*/,
+                                             const BsdfValue& /*scattered*/, Vec3 /*weight*/) {
+        return largest(radiance) > 0;
+    }
+
+    // Returns the factor by which the sample changes the path's throughput.
+    template <class AnyBsdf>
+    RM_FUNCTION static Vec3 weight_of(const BsdfSample& sample, const AnyBsdf& /*bsdf*/,
+                                      float /*choice*/) {
+        return sample.weight;
+    }
+
+    // Returns the probability that a path survives Russian roulette.
+    RM_FUNCTION static float survival(float strength) { return minimum(strength, 1.0f); }
+
+    RM_FUNCTION static void note_blocked_by_bump() {}
+};
+
 RM_FUNCTION float weight_against_lights(const Path& path, float light_pdf) {
     return path.pdf > 0 ? mis_weight(path.pdf, light_pdf) : 1;
 }
@@ -88,17 +121,26 @@ RM_FUNCTION Vec3 emission_along_ray(const SceneView& scene, const Path& path, fl
     return path.throughput * total;
 }
 
+// Returns the MIS weight of the emission at a path's hit.
+RM_FUNCTION float emitter_weight(const SceneView& scene, const SurfaceInteraction& surface,
+                                 const Path& path, const Hit& hit) {
+    const float cosine = maximum(fabsf(dot(surface.normal, path.ray.direction)), 1e-12f);
+    return weight_against_lights(
+        path, emitter_density(scene.lights, scene.geometry, hit) * square(hit.t) / cosine);
+}
+
+RM_FUNCTION bool faces_ray(const Material& emitter, const Hit& hit) {
+    return hit.front != 0 || emitter.double_sided;
+}
+
 RM_FUNCTION Vec3 emission_at(const SceneView& scene, const Material& material,
                              const SurfaceInteraction& surface, const Path& path, const Hit& hit) {
-    if (largest(material.emission) == 0 || (hit.front == 0 && !material.double_sided)) return {};
-    const float cosine = maximum(fabsf(dot(surface.normal, path.ray.direction)), 1e-12f);
-    const float light_pdf =
-        emitter_density(scene.lights, scene.geometry, hit) * square(hit.t) / cosine;
-    return path.throughput * material.emission * weight_against_lights(path, light_pdf);
+    if (largest(material.emission) == 0 || !faces_ray(material, hit)) return {};
+    return path.throughput * material.emission * emitter_weight(scene, surface, path, hit);
 }
 
 // One scattering event, which samples both a light and the BSDF.
-template <bool rich, class AnyBsdf>
+template <bool rich, class AnyBsdf, class Estimator>
 struct Scattering {
     const SceneView& scene;
     const SurfaceInteraction& surface;
@@ -106,6 +148,7 @@ struct Scattering {
     const Mat3& world_to_local;
     const AnyBsdf& bsdf;
     bool front;
+    Estimator& estimator;
 
     // Samples a light and sets up its shadow ray. Returns true unless the light is an emissive
     // triangle.
@@ -121,13 +164,16 @@ struct Scattering {
             radiance = radiance * bump_visibility(shading_point.normal, surface.smooth_normal,
                                                   light.direction);
         }
+        Vec3 unabsorbed = splat(1);
         if (rich && !light.distant) {
-            radiance = radiance * transmittance(scene, medium_after(path, transmitted),
-                                                length(light.target - surface.position));
+            unabsorbed = transmittance(scene, medium_after(path, transmitted),
+                                       length(light.target - surface.position));
+            radiance = radiance * unabsorbed;
         }
         shading.shadow = shadow_ray_to(
             light, offset_ray_origin(surface, light.direction, transmitted), radiance);
-        shading.has_shadow = largest(radiance) > 0;
+        shading.has_shadow = estimator.needs_shadow_ray(radiance, light, scattered,
+                                                        path.throughput * unabsorbed * weight);
         return !light.from_object;
     }
 
@@ -140,9 +186,9 @@ struct Scattering {
                 : Vec2{};
         const FixedPair u = sample_2d(sampler, bounce, BounceDimension::direction);
         const BsdfSample next = bsdf.sample(choices.x, to_unit(u));
-        path.throughput = path.throughput * next.weight;
+        path.throughput = path.throughput * estimator.weight_of(next, bsdf, choices.x);
         path.medium = medium_after(path, next.transmitted);
-        const float survival = roulette ? minimum(strength(path), 1.0f) : 1;
+        const float survival = roulette ? estimator.survival(strength(path)) : 1;
         if (!(largest(path.throughput) > 0 && choices.y < survival)) return false;
         path.throughput = path.throughput / survival;
         path.pdf = next.pdf;
@@ -163,6 +209,7 @@ struct Scattering {
             path.ray = {offset_ray_origin(surface, surface.normal, false),
                         direction - surface.normal * (2 * rise)};
             path.pdf = 0;
+            estimator.note_blocked_by_bump();
         }
         return true;
     }
@@ -182,9 +229,10 @@ struct Scattering {
 };
 
 // Adds the emission that the path's ray found, samples a shadow ray, and scatters the path.
-template <bool rich>
+template <bool rich, class Estimator = ImageEstimator>
 RM_FUNCTION Shading shade(const SceneView& scene, const RenderParams& params,
-                          const Sampler& sampler, uint32_t bounce, const Hit& hit, Path& path) {
+                          const Sampler& sampler, uint32_t bounce, const Hit& hit, Path& path,
+                          Estimator&& estimator = {}) {
     Shading shading{};
     const bool from_camera = bounce == 0;
     // The lens distortion maps no ray to this point of the image.
@@ -201,14 +249,17 @@ RM_FUNCTION Shading shade(const SceneView& scene, const RenderParams& params,
     const SurfaceInteraction surface = surface_at(scene.geometry, path.ray, hit);
     const ShadingPoint shading_point =
         shading_point_at<rich>(scene, surface, wo, front, from_camera);
+    estimator.note_surface(surface, shading_point, path.throughput);
     shading.emitted += emission_at(scene, shading_point.material, surface, path, hit);
     if (shading_point.catches) shading.coverage = -1e-30f;
     if (bounce == params.bounces || shading_point.absorbs) return shading;
 
     const Mat3 world_to_local = basis_around(shading_point.normal);
-    const auto bsdf = make_bsdf<rich>(shading_point, scene.materials, world_to_local, wo, front);
-    const Scattering<rich, decltype(bsdf)> scattering{scene,          surface, shading_point,
-                                                      world_to_local, bsdf,    front};
+    const auto bsdf = make_bsdf<rich>(shading_point, reflectance_of(shading_point.material),
+                                      scene.materials, world_to_local, world_to_local * wo, front,
+                                      estimator.lobes_of(surface.material));
+    const Scattering<rich, decltype(bsdf), Estimator> scattering{
+        scene, surface, shading_point, world_to_local, bsdf, front, estimator};
     const bool sampled_external_light =
         scene.lights.count != 0 && bsdf.has_spread() &&
         scattering.sample_direct(path, sample_2d(sampler, bounce, BounceDimension::light), shading);

@@ -25,6 +25,13 @@ struct SceneView {
     bool is_rich;      // something uses MaterialDetail, an area light or a sun
 };
 
+// One of several frames of a scene that are rendered together.
+struct alignas(16) View {
+    Camera camera;
+    uint32_t image;  // the index of its image in the pass buffers
+    uint64_t noise_key;
+};
+
 // What differs from one frame of a scene to the next.
 struct RenderParams {
     Camera camera;
@@ -35,6 +42,48 @@ struct RenderParams {
     float clamp;  // kFarthest for none
     PixelFilter filter;
     DisplayTransform display;
+
+    // Unless this is null, it takes the place of `camera` and `noise_key`. The pixels of all views
+    // are then counted together, one view after another.
+    const View* views;
+    uint32_t view_count;  // 1 without `views`
+
+    RM_FUNCTION uint32_t pixel_count() const { return width * height * view_count; }
+};
+
+// One of the pixels that RenderParams counts, as a pixel of its own view.
+struct ViewPixel {
+    RenderParams params;
+    uint32_t pixel;
+    uint64_t in_buffers;
+};
+
+RM_FUNCTION ViewPixel view_pixel(const RenderParams& params, uint32_t pixel) {
+    ViewPixel own{params, pixel, pixel};
+    if (params.views == nullptr) return own;
+    const uint32_t pixels = params.width * params.height;
+    const View& view = load_constant(params.views + pixel / pixels);
+    own.params.camera = view.camera;
+    own.params.noise_key = view.noise_key;
+    own.pixel = pixel % pixels;
+    own.in_buffers = static_cast<uint64_t>(view.image) * pixels + own.pixel;
+    return own;
+}
+
+// The part of RenderParams that the random numbers depend on.
+struct Noise {
+    RM_FUNCTION Noise(const RenderParams& params)
+        : key(params.noise_key), views(params.views), pixels(params.width * params.height) {}
+
+    RM_FUNCTION Sampler sampler(uint32_t pixel, uint32_t sample) const {
+        const bool is_alone = views == nullptr;
+        return {is_alone ? key : views[pixel / pixels].noise_key, is_alone ? pixel : pixel % pixels,
+                sample};
+    }
+
+    uint64_t key;
+    const View* views;
+    uint32_t pixels;  // of one view
 };
 
 RM_FUNCTION Vec2 pixel_center(const RenderParams& params, uint32_t pixel) {

@@ -59,16 +59,19 @@ RM_FUNCTION ShadingPoint shading_point_at(const SceneView& scene, const SurfaceI
     return shading_point;
 }
 
-// `world_to_local` takes the shading point's normal to +Z.
-template <bool rich>
-RM_FUNCTION auto make_bsdf(const ShadingPoint& shading_point, const Materials& materials,
-                           const Mat3& world_to_local, Vec3 wo, bool front) {
+// `world_to_local` takes the shading point's normal to +Z, and `wo` is in that frame.
+template <bool rich, class Real>
+RM_FUNCTION auto make_bsdf(const ShadingPoint& shading_point, const Reflectance<Real>& reflectance,
+                           const Materials& materials, const Mat3& world_to_local,
+                           VectorOf<Real> wo, bool front, LobeSampling lobes) {
+    const BasicBsdf<Real> base(shading_point.material, reflectance, materials.albedo_tables, wo,
+                               front, lobes);
     if constexpr (rich) {
-        return LayeredBsdf(shading_point.material, shading_point.layers,
-                           world_to_local * shading_point.coat_normal, materials.albedo_tables,
-                           world_to_local * wo, front);
+        return BasicLayeredBsdf<Real>(base, shading_point.layers,
+                                      world_to_local * shading_point.coat_normal,
+                                      materials.albedo_tables, wo);
     } else {
-        return Bsdf(shading_point.material, materials.albedo_tables, world_to_local * wo, front);
+        return base;
     }
 }
 

@@ -40,6 +40,24 @@ RM_FUNCTION float sampling_weight(Vec3 radiance, float dim_level) {
     return maximum(average(radiance) - dim_level, average(radiance) * 0.125f);
 }
 
+// Returns the mean sampling weight of a cell's corners.
+RM_FUNCTION double cell_weight(const Environment& map, uint32_t column, uint32_t row) {
+    const Vec4* bottom = map.texels + static_cast<uint64_t>(row) * map.width;
+    const Vec4* top = row == 0 ? bottom : bottom - map.width;
+    const auto side = [&](uint32_t x) {
+        return static_cast<double>(sampling_weight(top[x].xyz, map.dim_level)) +
+               static_cast<double>(sampling_weight(bottom[x].xyz, map.dim_level));
+    };
+    return (side(column == 0 ? map.width - 1 : column - 1) + side(column)) / 4;
+}
+
+// Returns what a cell keeps beside its radiance. The map must have its CDFs.
+RM_FUNCTION float cell_probability(const Environment& map, uint32_t column, uint32_t row) {
+    return entry_probability(map.row_cdf, map.height + 1, row) *
+           entry_probability(map.cell_cdfs + static_cast<uint64_t>(row) * map.width, map.width,
+                             column);
+}
+
 class MapCell {
   public:
     RM_FUNCTION MapCell(const Environment& map, uint32_t column, uint32_t row) {
@@ -86,8 +104,13 @@ class MapCell {
     float density_;
 };
 
-RM_FUNCTION EnvironmentLight environment_towards(const Environment& map, Vec3 direction) {
-    if (map.width == 0) return {direction, map.color, 0};
+struct MapPoint {
+    uint32_t column, row;  // of the cell
+    Vec2 point;            // within the cell
+    float sin_polar;
+};
+
+RM_FUNCTION MapPoint map_point_towards(const Environment& map, Vec3 direction) {
     const float sin_polar = sqrtf(square(direction.x) + square(direction.y));
     const float u = 0.5f - atan2f(direction.y, direction.x) * (0.5f / kPi) + map.rotation_turns;
     const float v = atan2f(sin_polar, direction.z) * (1 / kPi);
@@ -95,9 +118,18 @@ RM_FUNCTION EnvironmentLight environment_towards(const Environment& map, Vec3 di
     const float y = clamp(v, 0, 1) * static_cast<float>(map.height) + 0.5f;
     const auto column = static_cast<uint32_t>(x);
     const auto row = static_cast<uint32_t>(y);
-    const MapCell cell(map, column < map.width ? column : 0, row);
-    const Vec2 point = {x - static_cast<float>(column), y - static_cast<float>(row)};
-    return {direction, map.color * cell.radiance(point), cell.pdf_solid_angle(point, sin_polar)};
+    return {column < map.width ? column : 0,
+            row,
+            {x - static_cast<float>(column), y - static_cast<float>(row)},
+            sin_polar};
+}
+
+RM_FUNCTION EnvironmentLight environment_towards(const Environment& map, Vec3 direction) {
+    if (map.width == 0) return {direction, map.color, 0};
+    const MapPoint at = map_point_towards(map, direction);
+    const MapCell cell(map, at.column, at.row);
+    return {direction, map.color * cell.radiance(at.point),
+            cell.pdf_solid_angle(at.point, at.sin_polar)};
 }
 
 // Samples a direction roughly in proportion to its radiance. The environment must have a map.

@@ -1,8 +1,7 @@
 // The kinds of light, with the functions that sample and intersect each kind.
 #pragma once
 
-#include "kernels/geometry/ray.h"
-#include "kernels/math/matrix.h"
+#include "kernels/geometry/instance.h"
 #include "kernels/sampling/warp.h"
 
 namespace raymill {
@@ -28,7 +27,11 @@ struct alignas(16) Light {
     float inverse_range;
     // A point light's angular falloff is (cosine * cone_scale + cone_offset)^2.
     float cone_scale, cone_offset;
-    uint32_t instance, triangle;
+    uint32_t instance;
+    union {
+        uint32_t triangle;
+        uint32_t parameter;  // of another kind of light: its `emission`; see gradient/parameters.h
+    };
 };
 
 struct LightSample {
@@ -39,6 +42,12 @@ struct LightSample {
     Vec3 target;  // where the shadow ray ends, unless the light is distant
     bool distant;
     bool from_object;  // the light is an emissive triangle
+
+    // Only gradients need the rest.
+    float scale;  // `weight` for an emission of 1
+    LightKind kind;
+    uint32_t parameter;  // of a point, a sun or an area light
+    MeshPoint point;     // on a triangle
 };
 
 // The cone and the range fade as KHR_lights_punctual recommends.
@@ -50,9 +59,8 @@ RM_FUNCTION LightSample sample_point(const Light& light, Vec3 from) {
     const float cone =
         clamp(light.cone_offset - dot(direction, light.normal) * light.cone_scale, 0, 1);
     const float reach = clamp(1 - square(distance_squared * square(light.inverse_range)), 0, 1);
-    return {direction, light.emission * (cone * cone * reach / distance_squared),
-            0,         light.position,
-            false,     false};
+    const float scale = cone * cone * reach / distance_squared;
+    return {direction, light.emission * scale, 0, light.position, false, false, scale};
 }
 
 // Builds the sample for a uniformly chosen point of a triangle or an area light. `ab_and_ac` holds
@@ -68,22 +76,26 @@ RM_FUNCTION LightSample sample_flat(const Light& light, Vec3 from, Vec2 ab_and_a
 
     const float clearance =
         light.clearance + 8 * kRoundoff * dot(absolute(light.normal), absolute(span));
+    const float scale = light.area * cosine / distance_squared;
     return {direction,
-            light.emission * (light.area * cosine / distance_squared),
+            light.emission * scale,
             light.density * distance_squared / cosine,
             multiply_add(light.normal, copysignf(clearance, facing), point),
             false,
-            light.kind == LightKind::triangle};
+            light.kind == LightKind::triangle,
+            scale};
 }
 
 RM_FUNCTION LightSample sample_sun(const Light& light, Vec2 u) {
     const Vec3 local = sample_cone(light.area / (2 * kPi), u);
+    const float scale = light.area > 0 ? light.area : 1;
     return {transposed_times(basis_around(-light.normal), local),
-            light.area > 0 ? light.emission * light.area : light.emission,
+            light.emission * scale,
             light.density,
             {},
             true,
-            false};
+            false,
+            scale};
 }
 
 struct LightHit {

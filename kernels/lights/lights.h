@@ -28,12 +28,17 @@ RM_FUNCTION float emitter_density(const Lights& lights, const Geometry& geometry
     return lights.emitter_densities[instance.first_emitter + original_of(instance, hit.triangle)];
 }
 
+RM_FUNCTION MeshPoint point_on(const Light& triangle, Vec2 ab_and_ac) {
+    return {triangle.instance,
+            triangle.triangle,
+            {1 - ab_and_ac.x - ab_and_ac.y, ab_and_ac.x, ab_and_ac.y}};
+}
+
 // Returns a triangle's emission at a point. The emission is scaled by the opacity, because a ray
 // hits the triangle there only with that probability.
 RM_FUNCTION Vec3 textured_emission(const Materials& materials, const Geometry& geometry,
                                    const Light& light, Vec2 ab_and_ac) {
-    const Vec3 weights = {1 - ab_and_ac.x - ab_and_ac.y, ab_and_ac.x, ab_and_ac.y};
-    const MaterialLookup lookup(materials, geometry, {light.instance, light.triangle, weights});
+    const MaterialLookup lookup(materials, geometry, point_on(light, ab_and_ac));
     return lookup.emission() * lookup.opacity();
 }
 
@@ -53,6 +58,7 @@ RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& mat
             if (rich && light.textured)
                 light.emission = textured_emission(materials, geometry, light, point);
             sample = sample_flat(light, from, point);
+            sample.point = point_on(light, point);
             break;
         }
         case LightKind::point:
@@ -69,11 +75,15 @@ RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& mat
                       sky.pdf * lights.environment_probability,
                       {},
                       true,
-                      false};
+                      false,
+                      1 / sky.pdf};
             break;
         }
     }
     sample.weight = sample.weight / chosen.probability;
+    sample.scale /= chosen.probability;
+    sample.kind = light.kind;
+    sample.parameter = light.parameter;
     return sample;
 }
 

@@ -2,7 +2,7 @@
 // built. Dividing by the albedo restores the energy of multiple scattering (Turquin 2019).
 #pragma once
 
-#include "kernels/math/vector.h"
+#include "kernels/math/dual.h"
 
 namespace raymill {
 
@@ -28,20 +28,25 @@ RM_FUNCTION float eta_coordinate(float eta) {
     return 0.5f + 0.5f * copysignf(sqrtf(fabsf(contrast)), contrast);
 }
 
+template <class Real>
 struct TablePosition {
     uint32_t index;
-    float fraction;
+    Real fraction;
 };
 
-RM_FUNCTION TablePosition table_position(float coordinate, uint32_t steps) {
-    const float position = clamp(coordinate, 0, 0.99999f) * static_cast<float>(steps - 1);
+// At the end of the table, the derivative is that of the last step.
+template <class Real>
+RM_FUNCTION TablePosition<Real> table_position(Real coordinate, uint32_t steps) {
+    const auto scale = static_cast<float>(steps - 1);
+    const float position = clamp(detach(coordinate), 0, 0.99999f) * scale;
     const auto index = static_cast<uint32_t>(position);
-    return {index, position - static_cast<float>(index)};
+    return {index, changing_like(position - static_cast<float>(index), coordinate * scale)};
 }
 
-RM_FUNCTION float look_up(const AlbedoTables::Slice& slice, float roughness, float cosine) {
-    const TablePosition r = table_position(roughness, kAlbedoSteps);
-    const TablePosition c = table_position(sqrtf(cosine), kAlbedoSteps);
+template <class Real>
+RM_FUNCTION Real look_up(const AlbedoTables::Slice& slice, Real roughness, Real cosine) {
+    const TablePosition<Real> r = table_position(roughness, kAlbedoSteps);
+    const TablePosition<Real> c = table_position(square_root(cosine), kAlbedoSteps);
     const float* below = slice[r.index] + c.index;
     const float* above = slice[r.index + 1] + c.index;
     return mix(mix(below[0], below[1], c.fraction), mix(above[0], above[1], c.fraction),
@@ -49,15 +54,17 @@ RM_FUNCTION float look_up(const AlbedoTables::Slice& slice, float roughness, flo
 }
 
 // `specular` moves light from the reflection to the refraction, so the albedo is linear in it.
-RM_FUNCTION float glass_albedo(const AlbedoTables& tables, float roughness, float cosine, float eta,
-                               float specular) {
-    const TablePosition e = table_position(eta_coordinate(eta), kAlbedoEtaSteps);
+template <class Real>
+RM_FUNCTION Real glass_albedo(const AlbedoTables& tables, Real roughness, Real cosine, float eta,
+                              Real specular) {
+    const TablePosition<float> e = table_position(eta_coordinate(eta), kAlbedoEtaSteps);
     const auto albedo_in = [&](const AlbedoTables::Stack& stack) {
         return mix(look_up(stack[e.index], roughness, cosine),
                    look_up(stack[e.index + 1], roughness, cosine), e.fraction);
     };
-    const float full = albedo_in(tables.glass);
-    return specular < 1 ? mix(albedo_in(tables.glass_without_specular), full, specular) : full;
+    const Real full = albedo_in(tables.glass);
+    if (!kIsDual<Real> && specular >= 1.0f) return full;
+    return mix(albedo_in(tables.glass_without_specular), full, specular);
 }
 
 }  // namespace raymill

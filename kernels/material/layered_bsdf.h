@@ -14,20 +14,27 @@ RM_FUNCTION float coat_fresnel(float cosine) {
     return mix(kCoatReflectance, 1.0f, schlick_weight(cosine));
 }
 
-class LayeredBsdf {
+template <class Real>
+class BasicLayeredBsdf {
   public:
-    // The coat has a normal of its own, given in the base's frame.
-    RM_FUNCTION LayeredBsdf(const Material& material, const Layers& layers, Vec3 coat_normal,
-                            const AlbedoTables* tables, Vec3 wo, bool outside)
-        : base_(material, tables, wo, outside),
+    using Vector = VectorOf<Real>;
+    using Value = BasicBsdfValue<Real>;
+
+    // The coat has a normal of its own, given in the base's frame. It does not turn with the base's
+    // normal, so the coat has no derivative.
+    RM_FUNCTION BasicLayeredBsdf(const BasicBsdf<Real>& base, const Layers& layers,
+                                 Vec3 coat_normal, const AlbedoTables* tables, Vector wo)
+        : base_(base),
           wo_{wo.x, wo.y, maximum(wo.z, 1e-6f)},
           coat_normal_(coat_normal),
           layers_(layers) {
+        float under_coat = 1;
         if (layers.clearcoat > 0) {
-            const float cosine = maximum(dot(wo, coat_normal), 1e-6f);
-            const GlossAlbedo albedo = gloss_albedo(*tables, layers.clearcoat_roughness, cosine);
+            const float cosine = maximum(dot(detach(wo), coat_normal), 1e-6f);
+            const GlossAlbedo<float> albedo =
+                gloss_albedo(*tables, layers.clearcoat_roughness, cosine);
             const float reflected = layers.clearcoat * albedo.of(kCoatReflectance, 1.0f);
-            base_weight_ = 1 - reflected;
+            base_weight_ = under_coat = 1 - reflected;
             // The coat is sampled more often than its albedo suggests, because over a dark base it
             // is the only visible lobe.
             coat_probability_ = minimum(reflected + 0.1f * layers.clearcoat, 0.95f);
@@ -35,11 +42,11 @@ class LayeredBsdf {
         if (largest(layers.sheen_color) > 0) {
             // The fitted masking term lets the lobe's albedo exceed 1 at grazing angles, so the
             // lobe is normalized there.
-            const float albedo = look_up(tables->sheen, layers.sheen_roughness, wo_.z);
-            const float reflected = largest(layers.sheen_color) * minimum(albedo, 1.0f);
-            layers_.sheen_color = layers.sheen_color * (base_weight_ / maximum(albedo, 1.0f));
-            base_weight_ *= 1 - reflected;
-            sheen_probability_ = (1 - coat_probability_) * clamp(reflected, 0.1f, 0.9f);
+            const Real albedo = look_up<Real>(tables->sheen, layers.sheen_roughness, wo_.z);
+            const Real reflected = largest(layers.sheen_color) * minimum(albedo, 1.0f);
+            sheen_color_ = layers.sheen_color * (under_coat / maximum(albedo, 1.0f));
+            base_weight_ = under_coat * (1 - reflected);
+            sheen_probability_ = (1 - coat_probability_) * clamp(detach(reflected), 0.1f, 0.9f);
         }
     }
 
@@ -48,18 +55,18 @@ class LayeredBsdf {
     }
     RM_FUNCTION bool has_choice() const { return base_.has_choice() || base_probability() < 1; }
 
-    RM_FUNCTION BsdfValue evaluate(Vec3 wi) const {
-        BsdfValue total = base_.evaluate(wi);
+    RM_FUNCTION Value evaluate(Vector wi) const {
+        Value total = base_.evaluate(wi);
         total = {total.value * base_weight_, total.pdf * base_probability()};
-        if (wi.z <= 0) return total;
+        if (wi.z <= 0.0f) return total;
         if (sheen_probability_ > 0) {
-            total.value += layers_.sheen_color * sheen_value(layers_.sheen_roughness, wo_, wi);
+            total.value += sheen_color_ * sheen_value(layers_.sheen_roughness, wo_, wi);
             total.pdf += sheen_probability_ / (2 * kPi);
         }
-        if (has_rough_coat() && dot(wi, coat_normal_) > 0) {
+        if (has_rough_coat() && dot(detach(wi), coat_normal_) > 0) {
             const Ggx ggx{square(layers_.clearcoat_roughness)};
             const Vec3 coat_wo = wo_of_coat();
-            const Vec3 coat_wi = basis_around(coat_normal_) * wi;
+            const Vec3 coat_wi = basis_around(coat_normal_) * detach(wi);
             const Vec3 wm = normalize(coat_wo + coat_wi);
             const float pdf = 0.25f * ggx.visible_density(coat_wo, wm);
             total.value += splat(layers_.clearcoat * coat_fresnel(dot(coat_wo, wm)) * pdf *
@@ -67,6 +74,13 @@ class LayeredBsdf {
             total.pdf += coat_probability_ * pdf;
         }
         return total;
+    }
+
+    RM_FUNCTION Value evaluate_delta(float choice, bool transmitted) const {
+        if (choice < coat_probability_)
+            return {splat(layers_.clearcoat * coat_fresnel(wo_of_coat().z)), coat_probability_};
+        const Value base = base_.evaluate_delta(choice, transmitted);
+        return {base.value * base_weight_, base.pdf * base_probability()};
     }
 
     RM_FUNCTION BsdfSample sample(float choice, Vec2 u) const {
@@ -97,7 +111,7 @@ class LayeredBsdf {
     }
 
     RM_FUNCTION Vec3 wo_of_coat() const {
-        const Vec3 wo = basis_around(coat_normal_) * wo_;
+        const Vec3 wo = basis_around(coat_normal_) * detach(wo_);
         return {wo.x, wo.y, maximum(wo.z, 1e-6f)};
     }
 
@@ -115,13 +129,16 @@ class LayeredBsdf {
         return {direction, {}, 1, false};
     }
 
-    Bsdf base_;
-    Vec3 wo_;
+    BasicBsdf<Real> base_;
+    Vector wo_;
     Vec3 coat_normal_;
     Layers layers_;
-    float base_weight_ = 1;
+    Vector sheen_color_{};
+    Real base_weight_ = 1;
     float coat_probability_ = 0;
     float sheen_probability_ = 0;
 };
+
+using LayeredBsdf = BasicLayeredBsdf<float>;
 
 }  // namespace raymill

@@ -19,8 +19,10 @@ class MaterialLookup {
   public:
     RM_FUNCTION MaterialLookup(const Materials& materials, const Geometry& geometry,
                                const MeshPoint& point)
-        : textures_(materials.textures) {
-        const Instance* instance = geometry.instances + point.instance;
+        : textures_(materials.textures),
+          instance_(geometry.instances + point.instance),
+          point_(point) {
+        const Instance* instance = instance_;
         const uint32_t index = material_of(*instance, point.triangle);
         material_ = materials.bases + index;
         detail_ = materials.details + index;
@@ -45,7 +47,7 @@ class MaterialLookup {
 
     RM_FUNCTION Material base() const {
         Material m = load_constant(material_);
-        m.base_color = color(Property::base_color, m.base_color) * color_.xyz;
+        m.base_color = color(Property::base_color, m.base_color) * vertex_color();
         m.emission = color(Property::emission, m.emission);
         m.specular_color = color(Property::specular_color, m.specular_color);
         m.metallic = number(Property::metallic, m.metallic);
@@ -66,6 +68,23 @@ class MaterialLookup {
 
     RM_FUNCTION const MaterialDetail& detail() const { return *detail_; }
 
+    // Returns the values that the textures multiply.
+    RM_FUNCTION const Material& factors() const { return *material_; }
+
+    RM_FUNCTION Vec3 vertex_color() const {
+        if ((coverage_.textured & kHasColorArray) == 0) return color_.xyz;
+        const Vec4* colors = detail_->color_array;
+        const Vec3 first = load_constant(colors + vertex_source(0)).xyz;
+        return first + (load_constant(colors + vertex_source(1)).xyz - first) * point_.weights.y +
+               (load_constant(colors + vertex_source(2)).xyz - first) * point_.weights.z;
+    }
+
+    // Returns the row of one of the triangle's corners in MaterialDetail::color_array.
+    RM_FUNCTION uint32_t vertex_source(uint32_t corner) const {
+        return instance_
+            ->vertex_sources[instance_->entry.triangles[point_.triangle].rows[corner].vertex];
+    }
+
     RM_FUNCTION bool has(Property slot) const { return (coverage_.textured & bit(slot)) != 0; }
 
     // Returns a normal map's direction in tangent space. The slot must have a texture.
@@ -76,20 +95,19 @@ class MaterialLookup {
         return {n.x * axes.x.x + n.y * axes.y.x, n.x * axes.x.y + n.y * axes.y.y, n.z};
     }
 
-  private:
-    RM_FUNCTION static uint32_t bit(Property slot) { return 1u << static_cast<uint32_t>(slot); }
-
+    // The slot must have a texture.
     RM_FUNCTION Texture texture(Property slot) const {
         return load_constant(textures_ + coverage_.first_texture +
                              count_bits(coverage_.textured & (bit(slot) - 1)));
     }
 
-    RM_FUNCTION Vec4 texel(const Texture& texture) const {
+    RM_FUNCTION Vec2 coordinates_in(const Texture& texture) const {
         const Vec3 uv =
             texture.uv_set == 0 ? Vec3{uvs_.xyz.x, uvs_.xyz.y, 1} : Vec3{uvs_.xyz.z, uvs_.w, 1};
-        return fetch(texture, dot(texture.u_row, uv), dot(texture.v_row, uv));
+        return {dot(texture.u_row, uv), dot(texture.v_row, uv)};
     }
 
+    // These two return the factor times the slot's texture, if the slot has one.
     RM_FUNCTION Vec3 color(Property slot, Vec3 factor) const {
         return has(slot) ? factor * texel(texture(slot)).xyz : factor;
     }
@@ -101,7 +119,16 @@ class MaterialLookup {
         return factor * (source.channel == 3 ? value.w : component(value.xyz, source.channel));
     }
 
+  private:
+    RM_FUNCTION static uint32_t bit(Property slot) { return 1u << static_cast<uint32_t>(slot); }
+
+    RM_FUNCTION Vec4 texel(const Texture& texture) const {
+        return fetch(texture, coordinates_in(texture));
+    }
+
     const Texture* textures_;
+    const Instance* instance_;
+    MeshPoint point_;
     const Material* material_;
     const MaterialDetail* detail_;
     Coverage coverage_{};

@@ -36,6 +36,9 @@ enum class Culling : uint8_t {
     outline,  // Only camera rays stop, and only at its front. Cutouts needs this to be last.
 };
 
+// This bit of Coverage::textured stands for MaterialDetail::color_array, and not for a texture.
+constexpr uint16_t kHasColorArray = 1u << 15;
+
 // The part of a material that traversal reads to decide whether a ray passes through.
 struct alignas(16) Coverage {
     uint32_t first_texture;  // the material's textures are consecutive, in the order of their slots
@@ -61,6 +64,7 @@ struct alignas(16) MaterialDetail {
     bool glossiness;  // If true, the roughness value and its texture hold 1 - roughness.
     bool unlit;
     bool shadow_catcher;
+    const Vec4* color_array;  // A caller's vertex colours, which take the place of the mesh's.
 };
 
 }  // namespace raymill

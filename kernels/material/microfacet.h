@@ -2,24 +2,27 @@
 // Directions are unit vectors that point away from a surface whose normal is +Z.
 #pragma once
 
+#include "kernels/math/dual.h"
 #include "kernels/sampling/warp.h"
 
 namespace raymill {
 
 // Returns the Fresnel reflectance of a dielectric. `eta` is the index of refraction of the far side
 // divided by that of the near side.
-RM_FUNCTION float fresnel_dielectric(float cosine, float eta) {
-    const float g_squared = eta * eta - 1 + cosine * cosine;
-    if (g_squared <= 0) return 1;
-    const float g = sqrtf(g_squared);
-    const float s = (cosine - g) / (cosine + g);
-    const float p = (eta * eta * cosine - g) / (eta * eta * cosine + g);
+template <class Real>
+RM_FUNCTION Real fresnel_dielectric(Real cosine, float eta) {
+    const Real g_squared = eta * eta - 1 + cosine * cosine;
+    if (g_squared <= 0.0f) return 1;
+    const Real g = square_root(g_squared);
+    const Real s = (cosine - g) / (cosine + g);
+    const Real p = (eta * eta * cosine - g) / (eta * eta * cosine + g);
     return 0.5f * (s * s + p * p);
 }
 
 // Returns the weight with which Schlick's approximation blends from f0 to f90.
-RM_FUNCTION float schlick_weight(float cosine) {
-    const float m = clamp(1 - cosine, 0, 1);
+template <class Real>
+RM_FUNCTION Real schlick_weight(Real cosine) {
+    const Real m = clamp(1 - cosine, 0, 1);
     return square(m * m) * m;
 }
 
@@ -29,8 +32,11 @@ RM_FUNCTION Vec3 refract(Vec3 v, Vec3 normal, float eta) {
     return (normal * (cosine - safe_sqrt(eta * eta - 1 + cosine * cosine)) - v) / eta;
 }
 
-struct Ggx {
-    float alpha;  // roughness squared
+template <class Real>
+struct BasicGgx {
+    using Vector = VectorOf<Real>;
+
+    Real alpha;  // roughness squared
 
     // Samples a normal that is visible from `wo`, with Dupuy and Benyoub's spherical caps (2023).
     RM_FUNCTION Vec3 sample_visible_normal(Vec3 wo, Vec2 u) const {
@@ -43,22 +49,24 @@ struct Ggx {
     }
 
     // Returns the solid-angle density of sample_visible_normal, divided by dot(wo, normal).
-    RM_FUNCTION float visible_density(Vec3 wo, Vec3 normal) const {
-        const float spread = square(normal.x) + square(normal.y) + square(alpha * normal.z);
+    RM_FUNCTION Real visible_density(Vector wo, Vector normal) const {
+        const Real spread = square(normal.x) + square(normal.y) + square(alpha * normal.z);
         return square(alpha / spread) * (2 / kPi) / (wo.z + stretched_length(wo));
     }
 
     // Returns G2 / G1: the share of the microfacets visible from `wo` that are visible from `wi`
     // too.
-    RM_FUNCTION float unshadowed(Vec3 wo, Vec3 wi) const {
-        const float wo_length = stretched_length(wo);
-        return fabsf(wi.z) * (wo.z + wo_length) /
-               (fabsf(wi.z) * wo_length + wo.z * stretched_length(wi));
+    RM_FUNCTION Real unshadowed(Vector wo, Vector wi) const {
+        const Real wo_length = stretched_length(wo);
+        return absolute(wi.z) * (wo.z + wo_length) /
+               (absolute(wi.z) * wo_length + wo.z * stretched_length(wi));
     }
 
-    RM_FUNCTION float stretched_length(Vec3 v) const {
-        return sqrtf(square(alpha) * (v.x * v.x + v.y * v.y) + v.z * v.z);
+    RM_FUNCTION Real stretched_length(Vector v) const {
+        return square_root(square(alpha) * (v.x * v.x + v.y * v.y) + v.z * v.z);
     }
 };
+
+using Ggx = BasicGgx<float>;
 
 }  // namespace raymill

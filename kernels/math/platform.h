@@ -12,6 +12,13 @@
 #define RM_FUNCTION [[gnu::always_inline]] inline
 #endif
 
+// The next loop is not unrolled on the GPU, because its body is large.
+#ifdef __CUDA_ARCH__
+#define RM_KEEP_LOOP _Pragma("unroll 1")
+#else
+#define RM_KEEP_LOOP
+#endif
+
 namespace raymill {
 
 using std::uint16_t;
@@ -36,6 +43,8 @@ RM_FUNCTION float inverse_sqrt(float x) { return rsqrtf(x); }
 RM_FUNCTION void sin_cos_pi(float x, float& sine, float& cosine) { sincospif(x, &sine, &cosine); }
 RM_FUNCTION uint32_t count_bits(uint32_t x) { return __popc(x); }
 RM_FUNCTION uint32_t reverse_bits(uint32_t x) { return __brev(x); }
+RM_FUNCTION void atomic_add(uint32_t* sum, uint32_t x) { atomicAdd(sum, x); }
+RM_FUNCTION void atomic_raise(uint32_t* most, uint32_t x) { atomicMax(most, x); }
 
 template <class T>
 RM_FUNCTION T load_constant(const T* source) {
@@ -73,6 +82,17 @@ RM_FUNCTION uint32_t reverse_bits(uint32_t x) {
     x = ((x >> 2) & 0x33333333u) | ((x & 0x33333333u) << 2);
     x = ((x >> 4) & 0x0f0f0f0fu) | ((x & 0x0f0f0f0fu) << 4);
     return __builtin_bswap32(x);
+}
+
+RM_FUNCTION void atomic_add(uint32_t* sum, uint32_t x) {
+    __atomic_fetch_add(sum, x, __ATOMIC_RELAXED);
+}
+
+RM_FUNCTION void atomic_raise(uint32_t* most, uint32_t x) {
+    uint32_t seen = __atomic_load_n(most, __ATOMIC_RELAXED);
+    while (seen < x &&
+           !__atomic_compare_exchange_n(most, &seen, x, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
 }
 
 // Reads a record that no running kernel writes; the GPU does so in 16-byte cached loads.

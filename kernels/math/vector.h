@@ -50,6 +50,7 @@ RM_FUNCTION T mix(T a, T b, float t) {
     return a + (b - a) * t;
 }
 
+RM_FUNCTION Vec3 quotient(Vec3 a, Vec3 b) { return {a.x / b.x, a.y / b.y, a.z / b.z}; }
 RM_FUNCTION Vec3 absolute(Vec3 a) { return {fabsf(a.x), fabsf(a.y), fabsf(a.z)}; }
 RM_FUNCTION Vec3 minimum(Vec3 a, Vec3 b) {
     return {minimum(a.x, b.x), minimum(a.y, b.y), minimum(a.z, b.z)};
@@ -63,6 +64,11 @@ RM_FUNCTION float sum(Vec3 a) { return a.x + a.y + a.z; }
 RM_FUNCTION float average(Vec3 a) { return sum(a) * (1.0f / 3); }
 RM_FUNCTION float component(Vec3 a, uint32_t axis) {
     return axis == 0 ? a.x : (axis == 1 ? a.y : a.z);
+}
+
+// Returns zero for an axis beyond z.
+RM_FUNCTION Vec3 unit_vector(uint32_t axis) {
+    return {axis == 0 ? 1.0f : 0.0f, axis == 1 ? 1.0f : 0.0f, axis == 2 ? 1.0f : 0.0f};
 }
 
 RM_FUNCTION float dot(Vec3 a, Vec3 b) { return fmaf(a.x, b.x, fmaf(a.y, b.y, a.z * b.z)); }

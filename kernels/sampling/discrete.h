@@ -23,6 +23,17 @@ RM_FUNCTION float entry_probability(const uint32_t* cdf, uint32_t count, uint32_
     return static_cast<float>(end - cdf[index]) * 0x1p-32f;
 }
 
+// Returns an entry of the CDF, given the sum of the weights before it and of all.
+RM_FUNCTION uint32_t cdf_entry(uint32_t index, uint32_t count, double before, double total) {
+    const double share = total > 0 ? before / total : index / static_cast<double>(count);
+    return index + static_cast<uint32_t>((share < 1 ? share : 1) * (0x1p32 - count));
+}
+
+// Returns the first number of one of the `count` parts that a guide table has.
+RM_FUNCTION uint32_t start_of_part(uint32_t part, uint32_t count) {
+    return static_cast<uint32_t>(((static_cast<uint64_t>(part) << 32) + count - 1) / count);
+}
+
 // Finds the entry for `number` by binary search. It must be one of the `span` entries from `index`
 // on.
 RM_FUNCTION DiscreteSample sample_discrete_among(const uint32_t* cdf, uint32_t count,

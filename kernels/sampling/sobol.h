@@ -17,6 +17,13 @@ RM_FUNCTION uint32_t hash_bits(uint32_t x) {
     return x ^ (x >> 16);
 }
 
+// The output function of SplitMix64 (Steele, Lea and Flood 2014).
+RM_FUNCTION uint64_t mix_bits(uint64_t x) {
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9u;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111ebu;
+    return x ^ (x >> 31);
+}
+
 // Flips each bit depending on the seed and the bits below it, which on a bit-reversed number is an
 // Owen scramble. The constants are from Vegdahl's improved Laine-Karras hash.
 RM_FUNCTION uint32_t scramble_upwards(uint32_t x, uint32_t seed) {

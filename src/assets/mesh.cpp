@@ -38,6 +38,7 @@ std::uint32_t Mesh::duplicate_vertex(std::uint32_t vertex) {
     repeat(tangents);
     repeat(uvs);
     repeat(colors);
+    repeat(sources);
     return static_cast<std::uint32_t>(positions.size() - 1);
 }
 
@@ -68,6 +69,7 @@ Mesh Mesh::split_off(const std::vector<bool>& flags) {
         copy(tangents, vertex, part.tangents);
         copy(uvs, vertex, part.uvs);
         copy(colors, vertex, part.colors);
+        copy(sources, vertex, part.sources);
         return copies[vertex] = static_cast<std::uint32_t>(part.positions.size() - 1);
     };
     for (std::size_t i = 0; i < faces.size(); ++i) {
@@ -99,6 +101,7 @@ void Mesh::append(const Mesh& other, const Affine& transform) {
     append_values(tangents, first, other.tangents, added);
     append_values(uvs, first, other.uvs, added);
     append_values(colors, first, other.colors, added, {1, 1, 1, 1});
+    append_values(sources, first, other.sources, added);
     for (std::size_t i = first; i < positions.size(); ++i) transform_vertex(i, transform);
 
     append_values(materials, faces.size(), other.materials, other.faces.size());

@@ -22,10 +22,11 @@ using Float4 = std::array<float, 4>;
 // Each array after the positions is empty, or has an entry for each of them.
 struct Mesh {
     std::vector<Double3> positions;
-    std::vector<Double3> normals;  // a zero normal means flat shading
-    std::vector<Float4> tangents;  // w is the sign of the bitangent, as in glTF
-    std::vector<Float4> uvs;       // two sets, with (0, 0) at an image's top left
-    std::vector<Float4> colors;    // linear, with alpha
+    std::vector<Double3> normals;        // a zero normal means flat shading
+    std::vector<Float4> tangents;        // w is the sign of the bitangent, as in glTF
+    std::vector<Float4> uvs;             // two sets, with (0, 0) at an image's top left
+    std::vector<Float4> colors;          // linear, with alpha
+    std::vector<std::uint32_t> sources;  // Copies of a vertex keep its number here.
 
     std::vector<Face> faces;
     std::vector<std::uint32_t> materials;  // one for each face, or empty if all use material 0

@@ -1,5 +1,7 @@
 #include "assets/shapes.h"
 
+#include <stdexcept>
+
 namespace raymill {
 namespace {
 
@@ -50,6 +52,18 @@ Mesh make_sphere() {
     }
     mesh.normals = mesh.positions;
     return mesh;
+}
+
+Mesh make_shape(Shape shape) {
+    switch (shape) {
+        case Shape::rectangle:
+            return make_rectangle();
+        case Shape::cube:
+            return make_cube();
+        case Shape::sphere:
+            return make_sphere();
+    }
+    throw std::logic_error("unknown shape");
 }
 
 }  // namespace raymill

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "assets/mesh.h"
+#include "model/scene_description.h"
 
 namespace raymill {
 
@@ -14,5 +15,7 @@ Mesh make_cube();
 // Makes a sphere of radius 1 with exact normals. No point of the mesh is more than 0.0003 inside
 // the true sphere.
 Mesh make_sphere();
+
+Mesh make_shape(Shape shape);
 
 }  // namespace raymill

@@ -6,25 +6,23 @@
 #include "base/profile_range.h"
 
 namespace raymill {
-namespace {
 
-// If no names are given, the subject is the objects from files, or all objects if none is from a
-// file.
 std::vector<std::uint32_t> subject_ids(const SceneDescription& scene,
                                        const std::vector<std::string>& names) {
-    const bool has_files = std::ranges::any_of(scene.objects, [](const PlacedObject& object) {
-        return object.description->file.has_value();
-    });
+    const auto is_mesh = [](const PlacedObject& placed) {
+        const ObjectDescription& object = *placed.description;
+        return object.file || (object.arrays && !object.arrays->faces.empty());
+    };
+    const bool has_meshes = std::ranges::any_of(scene.objects, is_mesh);
     std::vector<std::uint32_t> ids;
     for (const PlacedObject& placed : scene.objects) {
         const ObjectDescription& object = *placed.description;
-        if (names.empty() ? object.file || !has_files : std::ranges::count(names, object.name) > 0)
+        if (names.empty() ? is_mesh(placed) || !has_meshes
+                          : std::ranges::count(names, object.name) > 0)
             ids.push_back(object.id);
     }
     return ids;
 }
-
-}  // namespace
 
 PrefetchedFrame FrameLoader::prefetch(std::uint64_t id) {
     const ProfileRange range("plan frame");

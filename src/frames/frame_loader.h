@@ -16,6 +16,11 @@ struct FrameTask {
     bool is_new_scene = false;
 };
 
+// Returns the sorted ids of the named objects. If no names are given, the subject is the objects
+// from files or arrays, or all objects if there are none of those.
+std::vector<std::uint32_t> subject_ids(const SceneDescription& scene,
+                                       const std::vector<std::string>& names);
+
 // Turns a frame's id into its scene and camera, in two steps. For rendering, each step may run on a
 // thread of its own, so that the files of coming frames load while earlier frames are built.
 class FrameLoader {
@@ -40,6 +45,9 @@ class FrameLoader {
     FrameTask load(PrefetchedFrame prefetched);
     FrameTask load(std::uint64_t id) { return load(prefetch(id)); }
 
+    // This is the SubjectRadius of the scene that was last loaded.
+    double radius_about(Double3 center, const std::vector<std::string>& objects);
+
   private:
     struct Fit {
         std::weak_ptr<const GeometryTable> geometry;
@@ -50,7 +58,6 @@ class FrameLoader {
 
     LoadedScene load_scene(const RequestedScene& requested);
     void switch_scene(const PrefetchedFrame& prefetched);
-    double radius_about(Double3 center, const std::vector<std::string>& objects);
 
     const Job& job_;
     Purpose purpose_;

@@ -83,14 +83,8 @@ ImageRecord OutputPlan::postprocess(FrameImages& images, const SceneRecord& scen
     }
     const PassImage& instances = find(images, kOwnRender, kInstances);
     ImageRecord record{{}, compute_object_stats(instances), {}};
-    const auto catches_shadows = [](const ObjectRecord& object) {
-        return object.description->settings.shadow_catcher;
-    };
-    if (record.object_stats.empty() && !std::ranges::all_of(scene.objects, catches_shadows)) {
-        record.warnings.emplace_back(
-            "no pixel of the frame shows an object: each is out of view, too small, or less than "
-            "half opaque; check the camera, the scale and the opacity");
-    }
+    if (auto warning = empty_frame_warning(scene, record.object_stats))
+        record.warnings.push_back(std::move(*warning));
     for (const Output& output : job_.outputs) {
         if (!output.has_depth_scale()) continue;
         const PassImage& words =

@@ -71,10 +71,17 @@ std::shared_ptr<const RequestedObject> SceneRequester::request_object(
     }
     if (object->material_overrides) object->material_overrides->edits.apply(material);
     requested.needs = {object->settings.smooth.value_or(false), tangent_set_of(material)};
+    for (const auto& named : object->materials) {
+        MaterialSpec own;
+        named->edits.apply(own);
+        if (requested.needs.tangent_set < 0) requested.needs.tangent_set = tangent_set_of(own);
+    }
     if (last && last->material == requested.material && last->needs == requested.needs) return last;
 
     if (object->material_overrides)
         requested.material_overrides = request_material(object->material_overrides);
+    for (const auto& named : object->materials)
+        requested.materials.push_back(request_material(named));
     if (const std::optional<InputFile>& file = object->file)
         requested.mesh = hold(*file, cache_.request_mesh(file->path, use_of(*file), requested.needs,
                                                          !object->material));

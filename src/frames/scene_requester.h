@@ -17,6 +17,7 @@ struct RequestedObject {
     PrepareOptions needs;
     std::optional<AssetCache::Future> mesh;  // empty for a built-in shape
     std::shared_ptr<const RequestedMaterial> material_overrides;
+    std::vector<std::shared_ptr<const RequestedMaterial>> materials;
 };
 
 // A scene's description, with a future for each of its files. The lists run parallel to the

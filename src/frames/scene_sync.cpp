@@ -1,6 +1,8 @@
 #include "frames/scene_sync.h"
 
 #include "base/file.h"
+#include "base/json.h"
+#include "job/schema/key_path.h"
 #include "loader/overridden_asset.h"
 
 namespace raymill {
@@ -13,15 +15,36 @@ std::uint64_t role_of(const InputFile& file, bool is_bare) {
     return file.use == InputFile::Use::pinned ? purpose : hash_bytes(file.name, purpose);
 }
 
+std::vector<SceneTexture> textures_of(const RequestedMaterial& material) {
+    std::vector<SceneTexture> textures;
+    for (std::size_t i = 0; i < material.textures.size(); ++i)
+        textures.push_back(
+            {material.textures[i].get<LoadedTexture>(material.description->textures[i].where)});
+    return textures;
+}
+
+void require_named_materials(const ObjectDescription& object, const PreparedAsset& asset) {
+    for (const auto& edited : object.materials) {
+        if (std::ranges::count(asset.materials, edited->name, &MaterialSpec::name) > 0) continue;
+        std::vector<std::string> names;
+        for (const MaterialSpec& material : asset.materials) names.push_back(material.name);
+        throw InputError(to_dotted({"objects", object.name, "materials", edited->name}) + ": " +
+                         (object.file ? object.file->name : "the object") +
+                         " has no material named " + brief(edited->name) +
+                         suggestion(edited->name, names));
+    }
+}
+
 }  // namespace
 
-SceneSync::SceneSync(AssetCache& cache, const SceneDescription& first) : cache_(cache) {
+SceneSync::SceneSync(AssetCache& cache, const SceneDescription& first, ArrayLoader arrays)
+    : cache_(cache), arrays_(std::move(arrays)) {
     for_each_file(first, [&](const InputFile& file, bool is_bare) {
         if (file.use == InputFile::Use::pinned) roles_in_header_.insert(role_of(file, is_bare));
     });
 }
 
-LoadedScene SceneSync::load(const RequestedScene& requested) {
+LoadedScene SceneSync::load(const RequestedScene& requested, LightSampling sampling) {
     const SceneDescription& description = *requested.description;
     materials_.resize(std::max(materials_.size(), requested.materials.size()));
     for (std::size_t i = 0; i < requested.materials.size(); ++i)
@@ -32,6 +55,7 @@ LoadedScene SceneSync::load(const RequestedScene& requested) {
         sync_material(materials_.back(), nullptr);
     sync_lights(description.lights);
     sync_environment(requested);
+    scene_.set_light_sampling(sampling);
 
     std::shared_ptr<const SceneSnapshot> snapshot = scene_.commit();
     const GeometryTable& geometry = *snapshot->geometry;
@@ -50,10 +74,8 @@ LoadedScene SceneSync::load(const RequestedScene& requested) {
 void SceneSync::sync_material(MaterialSlot& slot,
                               const std::shared_ptr<const RequestedMaterial>& source) {
     if (slot.source == source) return;
-    std::vector<SceneTexture> textures;
-    for (std::size_t i = 0; source && i < source->textures.size(); ++i)
-        textures.push_back(
-            {source->textures[i].get<LoadedTexture>(source->description->textures[i].where)});
+    std::vector<SceneTexture> textures =
+        source ? textures_of(*source) : std::vector<SceneTexture>{};
 
     if (!slot.handle) slot.handle = scene_.add(SceneMaterial{});
     const std::vector<Handle<SceneTexture>> old_textures = scene_.get(*slot.handle).textures;
@@ -68,6 +90,29 @@ void SceneSync::sync_material(MaterialSlot& slot,
     scene_.set(*slot.handle, std::move(material));
 }
 
+// The slots beyond the sources are emptied.
+void SceneSync::sync_materials(
+    std::vector<MaterialSlot>& slots,
+    const std::vector<std::shared_ptr<const RequestedMaterial>>& sources) {
+    slots.resize(std::max(slots.size(), sources.size()));
+    for (std::size_t i = 0; i < slots.size(); ++i)
+        sync_material(slots[i], i < sources.size() ? sources[i] : nullptr);
+}
+
+SceneMesh SceneSync::mesh_of(const RequestedObject& source) {
+    const ObjectDescription& object = *source.description;
+    if (object.lacks_mesh && (!object.arrays || object.arrays->faces.empty()))
+        throw InputError(
+            object.where +
+            R"(: needs a "shape" or a "file", or "vertices" and "faces" among the values)");
+    SceneMesh mesh = source.mesh
+                         ? SceneMesh{source.mesh->get<PreparedAsset>(object.file->where), {}}
+                         : SceneMesh{cache_.shape(object.shape, source.needs), object.shape};
+    if (object.arrays) mesh = {arrays_.mesh(source, mesh.asset), {}};
+    require_named_materials(object, *mesh.asset);
+    return mesh;
+}
+
 void SceneSync::sync_object(ObjectSlot& slot,
                             const std::shared_ptr<const RequestedObject>& source) {
     if (slot.source == source) return;
@@ -76,15 +121,21 @@ void SceneSync::sync_object(ObjectSlot& slot,
         scene_.remove(scene_.get(slot.handle).mesh);
         scene_.remove(slot.handle);
         sync_material(slot.overrides, nullptr);
+        sync_materials(slot.materials, {});
         slot.source = nullptr;
         return;
     }
 
     const ObjectDescription& description = *source->description;
-    SceneMesh mesh =
-        source->mesh ? SceneMesh{source->mesh->get<PreparedAsset>(description.file->where), {}}
-                     : SceneMesh{cache_.shape(description.shape, source->needs), description.shape};
+    SceneMesh mesh = mesh_of(*source);
+    // Every texture is waited for first, so that a bad one leaves all the object's slots as they
+    // were.
+    for (const auto& material : source->materials) textures_of(*material);
     sync_material(slot.overrides, source->material_overrides);
+    sync_materials(slot.materials, source->materials);
+    std::vector<std::pair<std::string, Handle<SceneMaterial>>> by_name;
+    for (std::size_t i = 0; i < source->materials.size(); ++i)
+        by_name.emplace_back(description.materials[i]->name, *slot.materials[i].handle);
     if (!slot.source) slot.handle = scene_.add(SceneObject{.mesh = scene_.add(mesh)});
     slot.source = source;
 
@@ -98,6 +149,7 @@ void SceneSync::sync_object(ObjectSlot& slot,
                 .mesh = before.mesh,
                 .material = source->material ? materials_[*source->material].handle : std::nullopt,
                 .material_overrides = slot.overrides.handle,
+                .materials = std::move(by_name),
                 .settings = description.settings,
                 .placement = before.placement});
 }
@@ -128,6 +180,7 @@ void SceneSync::sync_environment(const RequestedScene& requested) {
     auto map = environment.file
                    ? requested.environment->get<EnvironmentMap>(environment.file->where)
                    : nullptr;
+    if (environment.image) map = arrays_.map(environment.image);
     if (environment.file != environment_file_ || map != environment_map_) files_ = nullptr;
     environment_file_ = environment.file;
     environment_map_ = std::move(map);
@@ -146,7 +199,10 @@ std::vector<SceneSync::Input> SceneSync::inputs() const {
                 {&slot.source->description->textures[i], scene_.get(textures[i]).loaded->hash});
     };
     for (const MaterialSlot& slot : materials_) add_textures(slot);
-    for (const ObjectSlot& slot : objects_) add_textures(slot.overrides);
+    for (const ObjectSlot& slot : objects_) {
+        add_textures(slot.overrides);
+        std::ranges::for_each(slot.materials, add_textures);
+    }
     for (const ObjectSlot& slot : objects_) {
         if (!slot.source || !slot.source->mesh) continue;
         const ObjectDescription& object = *slot.source->description;

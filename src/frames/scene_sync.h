@@ -11,16 +11,27 @@ struct LoadedScene {
     std::shared_ptr<const SceneRecord> record;
 };
 
+// Makes the meshes and maps that a description gives as arrays. Each function throws an InputError,
+// and should return the same pointer for the same arrays.
+struct ArrayLoader {
+    // `own` is the asset that the object would have without its arrays.
+    std::function<std::shared_ptr<const PreparedAsset>(
+        const RequestedObject&, const std::shared_ptr<const PreparedAsset>& own)>
+        mesh;
+    std::function<std::shared_ptr<const EnvironmentMap>(const SharedArray&)> map;
+};
+
 // Edits one Scene to match description after description. Only what differs is touched.
 class SceneSync {
   public:
     // `first` is the scene of frame 0. dataset.json has the hashes of its pinned files, so they are
     // not among a record's listed files.
-    SceneSync(AssetCache& cache, const SceneDescription& first);
+    SceneSync(AssetCache& cache, const SceneDescription& first, ArrayLoader arrays = {});
 
     // Waits for the files. Throws an InputError for one that cannot be used, and can then go on
     // with the next scene.
-    LoadedScene load(const RequestedScene& requested);
+    LoadedScene load(const RequestedScene& requested,
+                     LightSampling sampling = LightSampling::by_power);
 
     struct Input {
         const InputFile* file;
@@ -42,18 +53,23 @@ class SceneSync {
         std::shared_ptr<const RequestedObject> source;  // null while the scene lacks the object
         Handle<SceneObject> handle;
         MaterialSlot overrides;
+        std::vector<MaterialSlot> materials;
     };
 
     // Each of these either brings its slot up to date, or throws and leaves it as it was.
     void sync_material(MaterialSlot& slot, const std::shared_ptr<const RequestedMaterial>& source);
     void sync_object(ObjectSlot& slot, const std::shared_ptr<const RequestedObject>& source);
 
+    void sync_materials(std::vector<MaterialSlot>& slots,
+                        const std::vector<std::shared_ptr<const RequestedMaterial>>& sources);
+    SceneMesh mesh_of(const RequestedObject& source);
     void sync_objects(const RequestedScene& requested);
     void sync_lights(const std::vector<LightSpec>& lights);
     void sync_environment(const RequestedScene& requested);
     void record_inputs();
 
     AssetCache& cache_;
+    ArrayLoader arrays_;
     std::set<std::uint64_t> roles_in_header_;
     Scene scene_;
     std::vector<MaterialSlot> materials_;

@@ -9,7 +9,7 @@ namespace raymill {
 
 constexpr std::size_t size_of(SampleType type) {
     if (type == SampleType::byte) return 1;
-    return type == SampleType::single ? 4 : 2;
+    return type == SampleType::word || type == SampleType::half ? 2 : 4;
 }
 
 // The pixels of one pass as a file stores them, row by row from the top.

@@ -78,8 +78,12 @@ StoredSettings settings_of_stored_job(const Json& stored) {
 
 Job load_job(const std::filesystem::path& file, const std::vector<std::string>& overrides,
              const FileLists& kept) {
+    return compile_job(assemble_job(file, overrides), kept);
+}
+
+Job compile_job(JobDocument document, const FileLists& kept) {
     const auto compiled = std::make_shared<CompiledJob>();
-    compiled->document = assemble_job(file, overrides);
+    compiled->document = std::move(document);
     compiled->checked = check(job_rule(), compiled->document.json, {}, compiled->document.sources);
     const JobNode root = compiled->root();
 

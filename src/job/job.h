@@ -28,6 +28,7 @@ struct Axis {
 };
 
 struct CompiledJob;
+struct JobDocument;
 
 constexpr std::uint64_t kMaxFrames = 4'000'000'000;
 
@@ -71,5 +72,6 @@ StoredSettings settings_of_stored_job(const nlohmann::json& stored);
 // asset. Throws an InputError that names the file and the key.
 Job load_job(const std::filesystem::path& file, const std::vector<std::string>& overrides = {},
              const FileLists& kept = {});
+Job compile_job(JobDocument document, const FileLists& kept = {});
 
 }  // namespace raymill

@@ -17,18 +17,6 @@ constexpr std::uint64_t kMostBytesAhead = 512 << 20;
 // An entry is taken to cost this much besides its arrays, which bounds how many there can be.
 constexpr std::size_t kEntryBytes = 256 << 10;
 
-Mesh make_shape(Shape shape) {
-    switch (shape) {
-        case Shape::rectangle:
-            return make_rectangle();
-        case Shape::cube:
-            return make_cube();
-        case Shape::sphere:
-            return make_sphere();
-    }
-    throw std::logic_error("unknown shape");
-}
-
 template <class... Values>
 std::size_t bytes_in(const std::vector<Values>&... arrays) {
     return (... + (arrays.size() * sizeof(Values)));

@@ -37,52 +37,46 @@ double solid_angle_of(const EnvironmentMap& map, uint32_t row) {
     return 2 * std::numbers::pi * (height_at(row - 0.5) - height_at(row + 0.5));
 }
 
-// Returns the sampling weight of each cell of a row, which is the mean over the cell's corners.
-std::vector<double> cell_weights(const EnvironmentMap& map, uint32_t row, float dim_level) {
-    const Vec4* bottom = &map.texels[std::size_t{row} * map.width];
-    const Vec4* top = row == 0 ? bottom : bottom - map.width;
-    const auto side = [&](uint32_t x) {
-        return double{sampling_weight(top[x].xyz, dim_level)} +
-               sampling_weight(bottom[x].xyz, dim_level);
-    };
-    std::vector<double> weights(map.width);
-    for (uint32_t x = 0; x < map.width; ++x)
-        weights[x] = (side(x == 0 ? map.width - 1 : x - 1) + side(x)) / 4;
-    return weights;
+// Returns the integral of the cell weights over the solid angle of each row.
+std::vector<double> row_integrals(const EnvironmentMap& map, std::span<const double> row_sums) {
+    std::vector<double> integrals(row_sums.size());
+    for (uint32_t row = 0; row < integrals.size(); ++row)
+        integrals[row] = row_sums[row] * solid_angle_of(map, row) / map.width;
+    return integrals;
 }
 
-double integral_of(const EnvironmentMap& map, uint32_t row, const std::vector<double>& weights) {
-    return std::accumulate(weights.begin(), weights.end(), 0.0) * solid_angle_of(map, row) /
-           map.width;
-}
-
+// `map` has its size and the texels of its image.
 void add_sampling_tables(EnvironmentMap& map) {
-    std::vector<double> rows(map.height + 1);
-    parallel_for(rows.size(), [&](std::size_t y) {
-        const auto row = static_cast<uint32_t>(y);
-        rows[row] = integral_of(map, row, cell_weights(map, row, 0));
-    });
-    map.total_light = std::accumulate(rows.begin(), rows.end(), 0.0);
-    map.dim_level = static_cast<float>(kDimShare * map.total_light / (4 * kPi));
-
+    for (uint32_t x = 0; x < map.width; ++x)
+        map.texels.push_back(map.texels[map.texels.size() - map.width]);
     map.cell_cdfs.resize(map.texels.size());
     map.cell_guides.resize(map.texels.size());
-    parallel_for(rows.size(), [&](std::size_t y) {
-        const auto row = static_cast<uint32_t>(y);
-        const std::vector<double> weights = cell_weights(map, row, map.dim_level);
-        const std::vector<uint32_t> cdf = build_cdf(weights);
-        std::ranges::copy(cdf, &map.cell_cdfs[y * map.width]);
-        std::ranges::copy(build_guide_table(cdf), &map.cell_guides[y * map.width]);
-        rows[row] = integral_of(map, row, weights);
-    });
-    map.row_cdf = build_cdf(rows);
-    map.row_guide = build_guide_table(map.row_cdf);
+    const auto view = [&] {
+        Environment environment{};
+        map.describe(environment, [](const auto& values) { return values.data(); });
+        return environment;
+    };
+    std::vector<double> row_sums(map.height + 1);
+    const auto weigh_rows = [&](bool tabulates) {
+        parallel_for(row_sums.size(), [&, environment = view()](std::size_t y) {
+            std::vector<double> weights(map.width);
+            for (uint32_t x = 0; x < map.width; ++x)
+                weights[x] = cell_weight(environment, x, static_cast<uint32_t>(y));
+            row_sums[y] = std::accumulate(weights.begin(), weights.end(), 0.0);
+            if (!tabulates) return;
+            const std::vector<uint32_t> cdf = build_cdf(weights);
+            std::ranges::copy(cdf, &map.cell_cdfs[y * map.width]);
+            std::ranges::copy(build_guide_table(cdf), &map.cell_guides[y * map.width]);
+        });
+    };
+    weigh_rows(false);
+    map.measure_light(row_sums);
+    weigh_rows(true);
+    map.tabulate_rows(row_sums);
+    const Environment environment = view();
     for (uint32_t y = 0; y <= map.height; ++y) {
-        const std::size_t first = std::size_t{y} * map.width;
-        for (uint32_t x = 0; x < map.width; ++x) {
-            map.texels[first + x].w = entry_probability(map.row_cdf.data(), map.height + 1, y) *
-                                      entry_probability(&map.cell_cdfs[first], map.width, x);
-        }
+        for (uint32_t x = 0; x < map.width; ++x)
+            map.texels[std::size_t{y} * map.width + x].w = cell_probability(environment, x, y);
     }
 }
 
@@ -93,6 +87,24 @@ bool has_cube_proportions(const EnvironmentMap& map) {
 }
 
 }  // namespace
+
+void EnvironmentMap::measure_light(std::span<const double> row_sums) {
+    const std::vector<double> rows = row_integrals(*this, row_sums);
+    total_light = std::accumulate(rows.begin(), rows.end(), 0.0);
+    dim_level = static_cast<float>(kDimShare * total_light / (4 * kPi));
+}
+
+void EnvironmentMap::tabulate_rows(std::span<const double> row_sums) {
+    row_cdf = build_cdf(row_integrals(*this, row_sums));
+    row_guide = build_guide_table(row_cdf);
+}
+
+EnvironmentMap prepare_environment(std::span<const Vec4> texels, uint32_t width) {
+    EnvironmentMap map{
+        width, static_cast<uint32_t>(texels.size() / width), {texels.begin(), texels.end()}};
+    add_sampling_tables(map);
+    return map;
+}
 
 EnvironmentMap prepare_environment(const FloatImage& image) {
     EnvironmentMap map;
@@ -105,8 +117,6 @@ EnvironmentMap prepare_environment(const FloatImage& image) {
         if (!std::isfinite(rgb[0] + rgb[1] + rgb[2])) ++not_finite;
         map.texels.push_back({{repaired(rgb[0]), repaired(rgb[1]), repaired(rgb[2])}, 0});
     }
-    for (uint32_t x = 0; x < map.width; ++x)
-        map.texels.push_back(map.texels[map.texels.size() - map.width]);
     if (not_finite > 0)
         map.warnings.push_back("replaced " + count_of(not_finite, "non-finite texel"));
     add_sampling_tables(map);

@@ -13,10 +13,10 @@ void pass_parts(SocketArchive& archive, ByteImage& image) {
 }
 
 void pass_parts(SocketArchive& archive, PreparedMesh& mesh) {
-    auto& [nodes, triangles, normals, uvs, colors, tangents, materials, originals, used, bounds,
-           to_source, faces, not_finite, invisibility] = mesh;
-    archive(nodes, triangles, normals, uvs, colors, tangents, materials, originals, used, bounds,
-            to_source, faces, not_finite, invisibility);
+    auto& [nodes, triangles, normals, uvs, colors, tangents, materials, originals, sources, used,
+           bounds, to_source, faces, not_finite, invisibility] = mesh;
+    archive(nodes, triangles, normals, uvs, colors, tangents, materials, originals, sources, used,
+            bounds, to_source, faces, not_finite, invisibility);
 }
 
 // Passes each object once, however many pointers there are to it. The sender gives up each pointer
@@ -79,7 +79,7 @@ void pass_parts(SocketArchive& archive, LoadedTexture& texture) {
 
 void pass_parts(SocketArchive& archive, EnvironmentMap& map) {
     auto& [width, height, texels, row_cdf, row_guide, cell_cdfs, cell_guides, dim_level,
-           total_light, warnings, hash] = map;
+           total_light, warnings, hash, resident, memory] = map;  // No file is resident on a GPU.
     archive(width, height, texels, row_cdf, row_guide, cell_cdfs, cell_guides, dim_level,
             total_light, warnings, hash);
 }

@@ -97,6 +97,7 @@ PreparedMesh prepare_mesh(const Mesh& mesh) {
     prepared.uvs = within(mesh.uvs, -1e9f, 1e9f);
     prepared.colors = within(mesh.colors, 0, 1);
     prepared.tangents = within(mesh.tangents, -1e9f, 1e9f);
+    prepared.vertex_sources = mesh.sources;
     const std::set used(prepared.materials.begin(), prepared.materials.end());
     prepared.used_materials.assign(used.begin(), used.end());
     if (used.empty()) prepared.used_materials = {0};

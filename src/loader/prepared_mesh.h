@@ -19,7 +19,7 @@ struct PreparedMesh {
     // These arrays have the meaning that Instance gives them. Each may be empty.
     std::vector<Vec3> normals;
     std::vector<Vec4> uvs, colors, tangents;
-    std::vector<uint32_t> materials, originals;
+    std::vector<uint32_t> materials, originals, vertex_sources;
 
     std::vector<uint32_t> used_materials;
     Box bounds;
@@ -35,7 +35,8 @@ struct PreparedMesh {
         const auto sum = [](const auto&... arrays) {
             return (... + (arrays.size() * sizeof(arrays[0])));
         };
-        return sum(nodes, triangles, normals, uvs, colors, tangents, materials, originals);
+        return sum(nodes, triangles, normals, uvs, colors, tangents, materials, originals,
+                   vertex_sources);
     }
 
     // Returns false for the later copies of a triangle that the tree holds in several leaves.

@@ -41,6 +41,7 @@ struct RenderSettings {
     ExrCompression exr_compression = ExrCompression::zip;
 
     bool is_lossy() const { return exr_compression >= ExrCompression::dwaa; }
+    bool operator==(const RenderSettings&) const = default;
 };
 
 }  // namespace raymill

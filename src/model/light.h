@@ -1,6 +1,8 @@
 // A light as a job or a mesh file states it.
 #pragma once
 
+#include <cstdint>
+
 #include "base/affine.h"
 
 namespace raymill {
@@ -22,6 +24,8 @@ struct LightSpec {
     double outer_radians = 0;
 
     double range = 0;  // of a point or spot; 0 for no limit
+
+    std::uint32_t parameter = 0;  // of `strength`; see kernels/gradient/parameters.h
 
     bool operator==(const LightSpec&) const = default;
 };

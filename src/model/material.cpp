@@ -12,7 +12,9 @@ void MaterialEdits::apply(MaterialSpec& material, std::uint32_t first_image) con
             input.factor = inverted ? Double3{1, 1, 1} - edit->factor : edit->factor;
             continue;
         }
-        input = {edit->factor, edit->texture};
+        const bool keeps_sampler = edit->keeps_sampler && input.texture;
+        input = {edit->keeps_factor ? input.factor : edit->factor,
+                 keeps_sampler ? input.texture : edit->texture};
         if (input.texture) input.texture->image += first_image;
         if (info.property == Property::roughness) material.glossiness = false;
         if (info.property == Property::opacity) material.alpha_cutoff.reset();

@@ -7,6 +7,8 @@
 
 #include "base/affine.h"
 #include "kernels/enums.h"
+#include "kernels/gradient/parameters.h"
+#include "model/float_array.h"
 
 namespace raymill {
 
@@ -105,6 +107,14 @@ struct InputEdit {
     Double3 factor = {1, 1, 1};
     std::optional<TextureUse> texture;
     bool keeps_texture = false;  // only the factor changes
+
+    // A caller's array takes the place of the texture's image. It may leave the factor, or the UV
+    // set, wrapping and transform, of a texture that is there.
+    SharedArray array;
+    bool keeps_factor = false;
+    bool keeps_sampler = false;
+
+    PropertyParameters parameters;
 };
 
 // Changes to some properties of a material. Applied to the default MaterialSpec they define a new
@@ -121,6 +131,10 @@ struct MaterialEdits {
     std::optional<double> ior, alpha_cutoff, attenuation_distance;
     std::optional<Double3> attenuation_color;
     std::optional<bool> thin, double_sided, unlit, vertex_colors;
+
+    // A caller's vertex colours take the place of the mesh's, whatever `vertex_colors` is.
+    SharedArray color_array;
+    std::uint32_t color_parameter = 0;
 };
 
 }  // namespace raymill

@@ -17,29 +17,22 @@ std::shared_ptr<const MaterialDescription> fixed_textures_of(const MaterialDescr
 }  // namespace
 
 bool has_varying_files(const SceneDescription& scene) {
-    const auto material_varies = [](const std::shared_ptr<const MaterialDescription>& material) {
-        return material && std::ranges::any_of(material->textures, varies);
-    };
-    const auto object_varies = [&](const PlacedObject& placed) {
-        const ObjectDescription& object = *placed.description;
-        return (object.file && varies(*object.file)) || material_varies(object.material_overrides);
-    };
-    return std::ranges::any_of(scene.materials, material_varies) ||
-           std::ranges::any_of(scene.objects, object_varies) ||
-           (scene.environment.file && varies(*scene.environment.file));
+    bool found = false;
+    for_each_file(scene,
+                  [&](const InputFile& file, bool /*is_bare*/) { found = found || varies(file); });
+    return found;
 }
 
 void for_each_file(const SceneDescription& scene,
                    const std::function<void(const InputFile&, bool is_bare)>& visit) {
-    const auto visit_textures = [&](const std::shared_ptr<const MaterialDescription>& material) {
-        if (!material) return;
-        for (const InputFile& file : material->textures) visit(file, false);
+    const auto visit_textures = [&](const MaterialDescription& material) {
+        for (const InputFile& file : material.textures) visit(file, false);
     };
-    std::ranges::for_each(scene.materials, visit_textures);
+    for (const auto& material : scene.materials) visit_textures(*material);
     for (const PlacedObject& placed : scene.objects) {
         const ObjectDescription& object = *placed.description;
         if (object.file) visit(*object.file, object.material.has_value());
-        visit_textures(object.material_overrides);
+        object.for_each_edit(visit_textures);
     }
     if (scene.environment.file) visit(*scene.environment.file, false);
 }
@@ -53,11 +46,15 @@ SceneDescription fixed_part(const SceneDescription& scene) {
     for (const PlacedObject& object : scene.objects) {
         ObjectDescription description = *object.description;
         const bool stays = !description.file || !varies(*description.file);
-        auto& overrides = description.material_overrides;
-        if (overrides && (!stays || std::ranges::any_of(overrides->textures, varies))) {
-            fixed.materials.push_back(fixed_textures_of(*overrides));
-            overrides = nullptr;
-        }
+        const auto leaves = [&](const std::shared_ptr<const MaterialDescription>& edits) {
+            if (!edits || (stays && std::ranges::none_of(edits->textures, varies))) return false;
+            MaterialDescription nameless = *edits;
+            nameless.name.clear();
+            fixed.materials.push_back(fixed_textures_of(nameless));
+            return true;
+        };
+        if (leaves(description.material_overrides)) description.material_overrides = nullptr;
+        std::erase_if(description.materials, leaves);
         if (stays)
             fixed.objects.push_back(
                 {std::make_shared<ObjectDescription>(std::move(description)), object.placement});

@@ -32,7 +32,7 @@ struct InputFile {
 };
 
 struct MaterialDescription {
-    std::string name;  // empty for an object's overrides
+    std::string name;  // the scene's or a mesh file's name for it; empty for an object's overrides
     MaterialEdits edits;
     std::vector<InputFile> textures;  // the edits refer to these by index
 };
@@ -63,7 +63,20 @@ struct ObjectDescription {
     Shape shape = Shape::rectangle;       // if there is no file
     std::optional<std::string> material;  // the scene's material that replaces all of the file's
     std::shared_ptr<const MaterialDescription> material_overrides;  // may be null
+    // These change the file's materials of the same names, after the overrides.
+    std::vector<std::shared_ptr<const MaterialDescription>> materials;
     ObjectSettings settings;
+
+    // Only the Python module gives these two.
+    std::shared_ptr<const MeshArrays> arrays;  // may be null
+    bool lacks_mesh = false;                   // The object has neither a file nor a shape.
+
+    // Visits the overrides, and then each of `materials`.
+    template <class Visit>
+    void for_each_edit(const Visit& visit) const {
+        if (material_overrides) visit(*material_overrides);
+        for (const auto& each : materials) visit(*each);
+    }
 };
 
 struct PlacedObject {
@@ -81,6 +94,7 @@ struct EnvironmentSettings {
 
 struct EnvironmentDescription : EnvironmentSettings {
     std::optional<InputFile> file;
+    SharedArray image;  // A caller's array takes the place of the file.
 };
 
 // The descriptions of successive frames share the objects and materials that did not change, so

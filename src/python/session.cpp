@@ -1,1 +1,291 @@
-#include "base/error.h"
+#include "python/session.h"
+
+#include "base/cgroup.h"
+#include "job/format/read_camera.h"
+#include "loader/loader_pool.h"
+#include "python/in_parallel.h"
+
+namespace raymill {
+namespace {
+
+Job open_client_job(const SessionOptions& options) {
+    JobDocument document = options.is_json ? assemble_job_from_text(options.job, options.overrides)
+                                           : assemble_job(options.job, options.overrides);
+    document.sources.make_folders_absolute();
+    document.sources.takes_arrays = true;
+    return compile_job(std::move(document));
+}
+
+std::unique_ptr<Renderer> open_client_renderer(const SessionOptions& options) {
+    if (options.ordinal == kHost) return open_cpu_renderer();
+    const std::size_t count = list_cuda_cards().size();
+    if (static_cast<std::size_t>(options.ordinal) >= count)
+        throw InputError(
+            fmt::format("device: there is no cuda:{}; this process sees cuda:0 to cuda:{}",
+                        options.ordinal, count - 1));
+    return open_cuda_renderer({.ordinal = options.ordinal, .memory_bytes = options.gpu_bytes});
+}
+
+LoadOptions load_options_for(const SessionOptions& options) {
+    LoadOptions loading;
+    if (std::error_code ignored;
+        !options.is_json && std::filesystem::is_directory(options.job, ignored))
+        loading.job_folder = std::filesystem::absolute(options.job);
+    return loading;
+}
+
+// The renderer shares its machine and its GPU with a trainer, and perhaps with other ranks.
+CacheLimits cache_limits_for(const SessionOptions& options, const Renderer& renderer) {
+    const std::uint64_t host = memory_limit() / 16;
+    const std::uint64_t device = options.gpu_bytes > 0
+                                     ? options.gpu_bytes / 2
+                                     : renderer.device_memory().value_or(8 * host) / 8;
+    return {std::min(host, device), allowed_cores()};
+}
+
+// Measures the subject of a scene, and remembers the last answer. Any thread may call.
+SubjectRadius radius_of(const SceneDescription& scene, const GeometryTable& geometry) {
+    struct Last {
+        std::mutex mutex;
+        std::optional<std::pair<Double3, std::vector<std::string>>> question;
+        double radius = 1;
+    };
+    return [&scene, &geometry, last = std::make_shared<Last>()](
+               Double3 center, const std::vector<std::string>& names) {
+        const std::lock_guard lock(last->mutex);
+        if (last->question != std::pair(center, names))
+            last->radius = subject_radius(geometry, center, subject_ids(scene, names));
+        last->question = {center, names};
+        return last->radius;
+    };
+}
+
+// With seed 0, the first view has the noise of frame 0 itself.
+std::uint64_t noise_of_view(std::uint64_t first_frame, std::uint64_t seed, std::uint64_t view) {
+    return seed == 0 && view == 0 ? first_frame : mix_bits(mix_bits(first_frame + seed) + view);
+}
+
+std::optional<std::size_t> length_of_list(const CallViews& views) {
+    return views.scenes.size() == 1 ? std::nullopt : std::optional(views.scenes.size());
+}
+
+}  // namespace
+
+// Everything that holds futures of the cache.
+struct Session::Loaders {
+    explicit Loaders(Session& session)
+        : requester(session.cache_, true),
+          sync(session.cache_, session.job_.scene,
+               {std::bind_front(&MeshStore::build, &session.meshes_),
+                std::bind_front(&ArrayStore::map_of, &session.arrays_)}),
+          frames(session.job_, session.cache_, FrameLoader::Purpose::render, true) {}
+
+    SceneRequester requester;
+    SceneSync sync;
+    FrameLoader frames;
+};
+
+Session::Session(const SessionOptions& options, const std::atomic<bool>& stop)
+    : stop_(stop),
+      job_(open_client_job(options)),
+      layers_(job_),
+      renderer_(open_client_renderer(options)),
+      cache_(load_options_for(options),
+             pooled_loader(options.loader, {}, [&stop] { return stop.load(); }),
+             cache_limits_for(options, *renderer_)),
+      arrays_(renderer_->arrays()),
+      meshes_(load_options_for(options)),
+      overlay_(job_, arrays_),
+      planner_(job_),
+      loaders_(std::make_unique<Loaders>(*this)) {
+    for (const std::string& warning : job_.warnings) warn(warning);
+    if (job_.compiled->checked["render"]["denoise"] == true)
+        warn(
+            "render.denoise: color_denoised is made only by the raymill command, and is left out "
+            "here");
+    load_first_scene();
+}
+
+// After a fault of the GPU there is nothing to wait for.
+Session::~Session() {
+    try {
+        renderer_->finish();
+    } catch (const RunError&) {
+    }
+}
+
+// A file that a parameter names fails only the frames that show it, so it is no reason not to open.
+void Session::load_first_scene() {
+    const auto lacks_mesh = [](const PlacedObject& object) {
+        return object.description->lacks_mesh;
+    };
+    if (std::ranges::any_of(job_.scene.objects, lacks_mesh)) return;
+    try {
+        const LoadedScene loaded = loaders_->sync.load(
+            *loaders_->requester.request(std::make_shared<SceneDescription>(job_.scene)));
+        renderer_->upload(loaded.snapshot);
+        first_geometry_ = loaded.snapshot->geometry;
+    } catch (const InputError&) {
+        if (!job_.has_varying_files) throw;
+        loaders_->sync.load(*loaders_->requester.request(
+            std::make_shared<SceneDescription>(fixed_part(job_.scene))));
+    }
+}
+
+Json Session::description() const {
+    Json view_sets = Json::array();
+    Json listed = Json::array();
+    for (const Layer& layer : layers_.layers()) {
+        const PassFormat format = ImageLayers::format_of(layer);
+        listed.push_back({{"name", layer.name},
+                          {"channels", format.channels},
+                          {"dtype", format.type == SampleType::integer ? "int32" : "float32"},
+                          {"has_gradient", ImageLayers::has_gradient(layer)}});
+    }
+    for (const ViewSet& set : job_.view_sets)
+        view_sets.push_back(Json::array({set.split, set.count}));
+    return {{"width", job_.render.width},
+            {"height", job_.render.height},
+            {"frame_count", job_.frame_count()},
+            {"categories", job_.categories},
+            {"objects", job_.compiled->root()["scene"]["objects"].keys()},
+            {"view_sets", view_sets},
+            {"layers", listed}};
+}
+
+// The caller may free its arrays once a call has failed, so the device must have finished by then.
+template <class Work>
+auto Session::call(CallerStream stream, const Work& work) {
+    arrays_.start_call();
+    meshes_.start_call();
+    overlay_.start_call();
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has the stream as an integer.
+    void* const handle = reinterpret_cast<void*>(stream.value_or(0));
+    for (;;) {
+        try {
+            renderer_->start_after(handle);
+            auto result = work();
+            stream ? renderer_->finish_before(handle) : renderer_->finish();
+            return result;
+        } catch (const Interrupted&) {
+            renderer_->finish();
+            // A load that was cut short is tried again once no future refers to it. It may be one
+            // that an earlier call began.
+            loaders_ = std::make_unique<Loaders>(*this);
+            if (stop_) throw;
+        } catch (...) {
+            renderer_->finish();
+            throw;
+        }
+    }
+}
+
+Session::Shown Session::show(const CallViews& views, const GivenCameras& cameras, std::size_t scene,
+                             bool for_gradients) {
+    Shown shown{overlay_.lay(views.scenes[scene])};
+    const auto emits = [](const GivenValue& value) {
+        const PropertyInfo* property = value.key.property;
+        return value.parameter != 0 &&
+               (property != nullptr ? property->property == Property::emission
+                                    : value.key.path[0] == "lights");
+    };
+    const bool has_lights = std::ranges::any_of(
+        shown.overlaid.given.entries,
+        [&](const auto& entry) { return std::ranges::any_of(entry.second.values, emits); });
+    const LoadedScene loaded = loaders_->sync.load(
+        *loaders_->requester.request(shown.overlaid.description),
+        for_gradients && has_lights ? LightSampling::for_gradients : LightSampling::by_power);
+    for (const std::string& warning : loaded.record->warnings) warn(warning);
+    shown.snapshot = loaded.snapshot;
+
+    // Frame 0's camera stays where it is, whatever the values do to its subject.
+    const SubjectRadius radius = radius_of(*shown.overlaid.description, *loaded.snapshot->geometry);
+    const bool is_first = first_geometry_ && !shown.overlaid.given.entries.contains({"camera"});
+    const CameraDescription fallback =
+        is_first && first_camera_
+            ? *first_camera_
+            : overlay_.camera_of(shown.overlaid, first_geometry_
+                                                     ? radius_of(job_.scene, *first_geometry_)
+                                                     : radius);
+    if (is_first) first_camera_ = fallback;
+
+    const Json fallback_json = camera_json(fallback);
+    const std::uint64_t noise = overlay_.noise_key();
+    shown.views.resize(length_of_list(views) ? 1 : cameras.count());
+    for_each_view(shown.views.size(), [&](std::size_t i) {
+        const std::size_t view = scene + i;
+        shown.views[i] = {cameras.camera(view, fallback, fallback_json, job_.render, radius),
+                          noise_of_view(noise, views.seed, view), static_cast<uint32_t>(view)};
+    });
+    return shown;
+}
+
+std::string Session::frames(const std::vector<std::uint64_t>& ids, const CallerArrays& images,
+                            CallerStream stream, bool keep_going) {
+    return call(stream, [&] {
+        return render_frames({job_, layers_, planner_, loaders_->frames, *renderer_, stop_,
+                              std::bind_front(&Session::warn, this)},
+                             ids, images, keep_going);
+    });
+}
+
+void Session::render(const CallViews& views, const CallerArrays& images, CallerStream stream) {
+    const GivenCameras cameras(views.cameras, length_of_list(views));
+    call(stream, [&] {
+        for (std::size_t scene = 0; scene < views.scenes.size(); ++scene) {
+            const Shown shown = show(views, cameras, scene, false);
+            if (!shown.views.empty())
+                layers_.render(*renderer_, shown.snapshot, shown.views, images, stop_);
+        }
+        return true;
+    });
+}
+
+void Session::backward(const CallViews& views, const CallerArrays& adjoints,
+                       const std::vector<CallerArrays>& gradients, CallerStream stream) {
+    const GivenCameras cameras(views.cameras, length_of_list(views));
+    call(stream, [&] {
+        std::vector<ImageLayers::AdjointGroup> groups;
+        for (std::size_t scene = 0; scene < views.scenes.size(); ++scene) {
+            const Shown shown = show(views, cameras, scene, true);
+            GradientRequest request = shown.overlaid.request_for(gradients.at(scene));
+            if (scene == 0)
+                groups = layers_.take_adjoints(adjoints, cameras.count(), renderer_->arrays());
+            for (const auto& entry : gradients[scene])
+                renderer_->arrays().clear(const_cast<void*>(entry.second.address.data),
+                                          entry.second.size() * sizeof(float));
+            if (shown.views.empty() || gradients[scene].empty()) continue;
+            for (const ImageLayers::AdjointGroup& group : groups) {
+                request.images = group.images;
+                if (!renderer_->differentiate(shown.snapshot,
+                                              layers_.batch_for(shown.views, group.noisy_samples),
+                                              request, stop_))
+                    throw Interrupted();
+            }
+        }
+        return true;
+    });
+}
+
+SceneValue Session::value(const std::string& key) {
+    return call(std::nullopt, [&] {
+        const auto requested =
+            loaders_->requester.request(std::make_shared<SceneDescription>(job_.scene));
+        return read_scene_value(ValueKey(key), {overlay_.checked(), *requested, cache_, meshes_});
+    });
+}
+
+std::map<std::string, std::uint64_t> Session::statistics() const {
+    return {{"loads", cache_.statistics().loads},
+            {"builds", meshes_.builds()},
+            {"uploads", renderer_->uploads()},
+            {"gpu_bytes", renderer_->bytes_in_use()}};
+}
+
+void Session::warn(const std::string& message) {
+    constexpr std::size_t kMostRemembered = 4096;
+    if (warned_.size() == kMostRemembered) warned_.clear();
+    if (warned_.insert(message).second) new_warnings_.push_back(message);
+}
+
+}  // namespace raymill

@@ -1,5 +1,7 @@
 #include "render/render_request.h"
 
+#include <span>
+
 #include "bvh/convert.h"
 
 namespace raymill {
@@ -34,17 +36,32 @@ DisplayTransform to_display_transform(const RenderSettings& render) {
             render.depth_scale};
 }
 
-RenderParams make_params(const RenderRequest& request, Double3 origin) {
-    const RenderSettings& render = request.settings;
-    return {to_camera(request.camera, origin),
-            request.noise_key,
-            render.width,
-            render.height,
-            render.samples,
-            render.bounces,
-            render.clamp ? single(*render.clamp) : kFarthest,
-            render.filter,
-            to_display_transform(render)};
+std::vector<ViewGroup> group_views(const BatchRequest& batch, Double3 origin) {
+    constexpr std::size_t kMostPixels = std::size_t{1} << 30;
+    const RenderSettings& render = batch.settings;
+    const std::size_t most_views = kMostPixels / render.width / render.height;
+    std::vector<ViewGroup> groups;
+    for (std::size_t first = 0; first < batch.views.size(); first += most_views) {
+        const auto views =
+            std::span(batch.views).subspan(first, std::min(most_views, batch.views.size() - first));
+        ViewGroup& group = groups.emplace_back();
+        group.params = {to_camera(views[0].camera, origin),
+                        views[0].noise_key,
+                        render.width,
+                        render.height,
+                        render.samples,
+                        render.bounces,
+                        render.clamp ? single(*render.clamp) : kFarthest,
+                        render.filter,
+                        to_display_transform(render),
+                        nullptr,
+                        static_cast<uint32_t>(views.size())};
+        if (views.size() == 1 && views[0].image == 0) continue;
+        group.views.reserve(views.size());
+        for (const FrameView& view : views)
+            group.views.push_back({to_camera(view.camera, origin), view.image, view.noise_key});
+    }
+    return groups;
 }
 
 }  // namespace raymill

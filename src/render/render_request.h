@@ -17,8 +17,28 @@ struct RenderRequest {
     std::vector<PassFormat> passes;
 };
 
-// `origin` is that of the scene's GeometryTable.
-RenderParams make_params(const RenderRequest& request, Double3 origin);
+struct FrameView {
+    CameraDescription camera;
+    std::uint64_t noise_key = 0;
+    std::uint32_t image = 0;  // its index in buffers that hold several images
+};
+
+// Images of one scene that are rendered together, so that small ones can fill a device. Each comes
+// out as it would alone.
+struct BatchRequest {
+    RenderSettings settings;
+    std::vector<FrameView> views;
+};
+
+// The kernels' form of some of a batch's views.
+struct ViewGroup {
+    RenderParams params;      // Its `views` is null.
+    std::vector<View> views;  // This is empty if `params` alone has the one view.
+};
+
+// Cuts a batch into groups whose pixels can be counted in 32 bits. `origin` is that of the scene's
+// GeometryTable.
+std::vector<ViewGroup> group_views(const BatchRequest& batch, Double3 origin);
 
 DisplayTransform to_display_transform(const RenderSettings& render);
 

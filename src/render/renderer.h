@@ -9,6 +9,8 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "image/pass_image.h"
+#include "render/device_arrays.h"
+#include "render/gradient_request.h"
 #include "render/render_request.h"
 #include "scene/snapshot.h"
 
@@ -23,16 +25,6 @@ struct DeviceIdentity {
 // use the GPU again.
 struct DeviceFault : RunError {
     using RunError::RunError;
-};
-
-// Memory of the caller's that a Renderer writes into: on the GPU for CUDA, and otherwise on the
-// host.
-struct RenderTarget {
-    std::span<void* const> buffers;  // for each pass, laid out like a PassImage's bytes
-
-    // A cudaStream_t, which the CPU ignores. The render starts after the work that is in the stream
-    // now, and the stream's later work waits for the render.
-    void* stream = nullptr;
 };
 
 // Renders snapshots of scenes on one device. It needs no job, and each render may be of another
@@ -60,10 +52,27 @@ class Renderer {
     // Rendering uploads what it needs. This does so early, to learn whether a scene fits.
     virtual void upload(const SharedSnapshot& /*scene*/) {}
 
-    // Starts a render into the caller's buffers. Returns false soon after `stop` becomes true, and
-    // the buffers are then incomplete.
-    virtual bool render_into(const SharedSnapshot& scene, const RenderRequest& request,
-                             const RenderTarget& target, const std::atomic<bool>& stop) = 0;
+    // These two order a client's calls in its own cudaStream_t, and the CPU ignores them. The work
+    // of render_into, differentiate and arrays() starts after the work that is in the stream at
+    // start_after, and the stream's work after finish_before waits for it.
+    virtual void start_after(void* /*stream*/) {}
+    virtual void finish_before(void* /*stream*/) {}
+
+    // Waits for all the work that was started.
+    virtual void finish() {}
+
+    // Starts to render into the caller's memory on this device. There is a buffer for each pass,
+    // with images that are laid out like a PassImage's bytes. Returns false soon after `stop`
+    // becomes true, and the buffers are then incomplete.
+    virtual bool render_into(const SharedSnapshot& scene, const BatchRequest& batch,
+                             std::span<const PassFormat> passes, std::span<void* const> buffers,
+                             const std::atomic<bool>& stop) = 0;
+
+    // Starts to add the gradients of a batch's images to the caller's floats. It stops likewise.
+    virtual bool differentiate(const SharedSnapshot& scene, const BatchRequest& batch,
+                               const GradientRequest& request, const std::atomic<bool>& stop) = 0;
+
+    virtual DeviceArrays& arrays() = 0;
 
     // Starts a render followed by a readback to the host. Returns false soon after `stop` becomes
     // true, and there is then nothing to wait for.
@@ -77,7 +86,7 @@ class Renderer {
     virtual void discard() = 0;
 
     // Returns how many such requests to submit before waiting for the first, to keep the device
-    // busy.
+    // busy. Small frames are rendered together, so the number changes with what is in flight.
     virtual std::size_t max_in_flight(const RenderRequest& /*request*/) const { return 1; }
 
     // Submits and waits. Nothing else may be in flight.
@@ -91,6 +100,9 @@ class Renderer {
 
     // Returns the number of mesh, texture and environment uploads since the device opened.
     virtual std::uint64_t uploads() const { return 0; }
+
+    // Returns the bytes of device memory that the renderer holds now.
+    virtual std::uint64_t bytes_in_use() const { return 0; }
 
     // This is the one member that another thread may use. A device that cannot hang never beats it.
     Heartbeat heartbeat;

@@ -41,7 +41,18 @@ const Texture* texture_of(const MaterialTable& materials, uint32_t material, Pro
     return &materials.textures[coverage.first_texture + count_bits(coverage.textured & (bit - 1))];
 }
 
+const FloatArray* array_of(const MaterialTable& materials, uint32_t material, Property property) {
+    const Texture* texture = texture_of(materials, material, property);
+    if (texture == nullptr) return nullptr;
+    return materials.texture_arrays[static_cast<std::size_t>(texture - materials.textures.data())]
+        .get();
+}
+
+// The host cannot read a caller's array, so the array's mean stands for it on every triangle.
 bool emission_varies(const MaterialTable& materials, uint32_t material) {
+    for (const Property property : {Property::emission, Property::opacity}) {
+        if (array_of(materials, material, property) != nullptr) return false;
+    }
     return materials.details[material].coverage.alpha_cutoff != 0 ||
            texture_of(materials, material, Property::emission) != nullptr;
 }
@@ -163,7 +174,12 @@ std::vector<WeighedLight> EmissionCache::list_emitters(const GeometryTable& geom
             light.instance = i;
             light.triangle = triangle;
             const double sides = light.double_sided ? 2 : 1;
-            emitters.push_back({light, kPi * sides * light.area * average(light.emission * mean)});
+            const FloatArray* array = array_of(materials, index, Property::emission);
+            const Vec3 texel = array != nullptr ? splat(array->mean) : mean;
+            const PropertyParameters& own = materials.parameters[index].emission;
+            emitters.push_back({light, kPi * sides * light.area * average(light.emission * texel),
+                                std::max(own.factor, own.texture),
+                                sides * light.area * average(mean)});
         }
     }
     return emitters;

@@ -10,6 +10,11 @@ namespace raymill {
 struct WeighedLight {
     Light light;
     double power;  // for a distant light, the irradiance that it gives
+
+    // If the light's emission is a parameter, these are its number and the power at an emission
+    // of 1.
+    uint32_t parameter = 0;
+    double unit_power = 0;
 };
 
 // Lists a scene's emissive triangles. Which triangles of a mesh emit, and how much of that their

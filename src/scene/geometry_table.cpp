@@ -165,7 +165,8 @@ Instance to_instance(const PlacedMesh& placed, std::span<const ResolvedObject> o
                       .uvs = data_or_null(mesh.uvs),
                       .colors = data_or_null(mesh.colors),
                       .tangents = data_or_null(mesh.tangents),
-                      .first_emitter = kNoEmitters};
+                      .first_emitter = kNoEmitters,
+                      .vertex_sources = data_or_null(mesh.vertex_sources)};
     if (placed.object == kJoined) {
         instance.materials = table.joined_materials.data();
         instance.labels = table.joined_labels.data();

@@ -10,17 +10,19 @@ namespace {
 
 using std::numbers::pi;
 
+// Returns 0 for a sun that is too small to have a disc.
+double solid_angle_of_sun(const LightSpec& sun) {
+    const double solid_angle = 4 * pi * std::pow(std::sin(sun.outer_radians / 2), 2);
+    return solid_angle > 1e-9 ? solid_angle : 0;
+}
+
 // Each of these completes a light that has its position, direction and emission.
 
 WeighedLight weigh_sun(Light light, const LightSpec& spec) {
     const double irradiance = average(light.emission);
     light.kind = LightKind::sun;
-    const double solid_angle = 4 * pi * std::pow(std::sin(spec.outer_radians / 2), 2);
-    if (solid_angle > 1e-9) {
-        light.area = static_cast<float>(solid_angle);
-        light.emission =
-            to_float(spec.strength * (1 / (pi * std::pow(std::sin(spec.outer_radians), 2))));
-    }
+    light.area = static_cast<float>(solid_angle_of_sun(spec));
+    light.emission = to_float(spec.strength * emission_per_strength(spec));
     return {light, irradiance};
 }
 
@@ -55,6 +57,7 @@ WeighedLight weigh(const LightSpec& spec, Double3 origin) {
     light.position = to_float(spec.pose.position - origin);
     light.normal = to_float(normalize(spec.pose.z));
     light.emission = to_float(spec.strength);
+    light.parameter = spec.parameter;
     switch (spec.type) {
         case LightSpec::Type::point:
             return weigh_point(light, spec);
@@ -88,6 +91,24 @@ KindTraits traits_of(const Light& light) {
     throw std::logic_error("unknown kind of light");
 }
 
+// A dim light has as large a gradient as a bright one. So the parameters share a quarter of the
+// power of their group, local or distant, on top of their own.
+void raise_parameters(std::vector<WeighedLight>& lights, bool distant) {
+    std::map<uint32_t, double> unit_powers;
+    double total = 0;
+    for (const WeighedLight& each : lights) {
+        if (traits_of(each.light).is_distant != distant) continue;
+        total += each.power;
+        if (each.parameter != 0) unit_powers[each.parameter] += each.unit_power;
+    }
+    for (WeighedLight& each : lights) {
+        if (traits_of(each.light).is_distant != distant || each.parameter == 0) continue;
+        const double share =
+            each.unit_power / unit_powers[each.parameter] / static_cast<double>(unit_powers.size());
+        each.power += (total > 0 ? total / 4 : 1) * share;
+    }
+}
+
 // A light's probability is in proportion to its power. A distant light's power is guessed from
 // what falls on a sphere of the given radius, so neither group gets less than a tenth.
 std::vector<double> probabilities_of(const std::vector<WeighedLight>& lights, double radius) {
@@ -109,16 +130,28 @@ std::vector<double> probabilities_of(const std::vector<WeighedLight>& lights, do
 
 }  // namespace
 
+double emission_per_strength(const LightSpec& light) {
+    if (light.type != LightSpec::Type::sun || solid_angle_of_sun(light) == 0) return 1;
+    return 1 / (pi * std::pow(std::sin(light.outer_radians), 2));
+}
+
 std::shared_ptr<const LightTable> build_light_table(const SceneSnapshot& scene,
                                                     const std::vector<LightSpec>& lights,
-                                                    EmissionCache& emission) {
+                                                    EmissionCache& emission,
+                                                    LightSampling sampling) {
     const GeometryTable& geometry = *scene.geometry;
     std::vector<WeighedLight> all = emission.list_emitters(geometry, *scene.materials);
-    for (const LightSpec& spec : lights) all.push_back(weigh(spec, geometry.origin));
+    for (const LightSpec& spec : lights) {
+        const WeighedLight own = weigh(spec, geometry.origin);
+        all.push_back({own.light, own.power, spec.parameter, 1});
+    }
     if (scene.environment_map) {
         Light sky{};
         sky.kind = LightKind::environment;
         all.push_back({sky, scene.environment_map->total_light * average(scene.environment.color)});
+    }
+    if (sampling == LightSampling::for_gradients) {
+        for (const bool distant : {false, true}) raise_parameters(all, distant);
     }
     std::erase_if(all, [](const WeighedLight& each) {
         return !(each.power > 0 && std::isfinite(each.power));

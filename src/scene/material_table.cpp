@@ -15,20 +15,34 @@ struct BlockImage {
     bool is_float = false;          // see LoadedTexture
 };
 
-Texture to_texture(const TextureUse& use, const BlockImage& source) {
-    const ByteImage& image = *source.image;
+// Returns the texture without its image.
+Texture sampler_of(const TextureUse& use) {
     const UvMatrix matrix = uv_matrix_of(use);
     Texture texture{};
-    texture.texels = image.values.data();
-    texture.width = image.width;
-    texture.height = image.height;
     texture.u_row = to_float({matrix.uu, matrix.uv, use.offset[0]});
     texture.v_row = to_float({matrix.vu, matrix.vv, use.offset[1]});
     texture.wrap_u = use.wrap_u;
     texture.wrap_v = use.wrap_v;
     texture.nearest = use.nearest;
-    texture.srgb = use.srgb || source.is_float;
     texture.uv_set = use.uv_set;
+    return texture;
+}
+
+Texture to_texture(const TextureUse& use, const FloatArray& array) {
+    Texture texture = sampler_of(use);
+    texture.texels = reinterpret_cast<const uint8_t*>(array.rows);
+    texture.width = array.width;
+    texture.height = array.height;
+    texture.is_float = true;
+    return texture;
+}
+
+Texture to_texture(const TextureUse& use, const BlockImage& source) {
+    Texture texture = sampler_of(use);
+    texture.texels = source.image->values.data();
+    texture.width = source.image->width;
+    texture.height = source.image->height;
+    texture.srgb = use.srgb || source.is_float;
     texture.channel = use.channel;
     if (use.channel == TextureUse::kAlphaOrRed) texture.channel = source.has_transparency ? 3 : 0;
     return texture;
@@ -73,7 +87,49 @@ struct SlotMaterial {
     MaterialSpec spec;
     UvMatrix tangents;
     Culling culling = Culling::none;
+
+    // What the edits brought besides the spec.
+    std::array<SharedArray, kProperties.size()> arrays;
+    std::array<PropertyParameters, kProperties.size()> parameters;
+    SharedArray color_array;
+    uint32_t color_parameter = 0;
+
+    void apply(const MaterialEdits& edits, uint32_t first_image) {
+        edits.apply(spec, first_image);
+        for (std::size_t i = 0; i < edits.inputs.size(); ++i) {
+            const std::optional<InputEdit>& edit = edits.inputs[i];
+            if (!edit) continue;
+            if (!edit->keeps_factor) parameters[i].factor = edit->parameters.factor;
+            if (edit->keeps_texture) continue;
+            parameters[i].texture = edit->parameters.texture;
+            arrays[i] = edit->array;
+        }
+        if (!edits.color_array) return;
+        color_array = edits.color_array;
+        color_parameter = edits.color_parameter;
+        spec.vertex_colors = false;
+    }
 };
+
+MaterialParameters parameters_of(const SlotMaterial& material, bool may_emit) {
+    const auto of = [&](Property property) {
+        return material.parameters[static_cast<std::size_t>(property)];
+    };
+    MaterialParameters own{
+        .base_color = of(Property::base_color),
+        .emission = may_emit ? of(Property::emission) : PropertyParameters{},
+        .metallic = material.spec.unlit ? PropertyParameters{} : of(Property::metallic),
+        .roughness = of(Property::roughness),
+        .specular = of(Property::specular),
+        .normal = of(Property::normal),
+        .vertex_colors = material.color_parameter};
+    own.any = own.vertex_colors != 0 ||
+              std::ranges::any_of(material.parameters, &PropertyParameters::any);
+    if (own.normal.any())
+        own.unit_axes =
+            axes_of({{1, 1, 1}, material.spec[Property::normal].texture}, material.tangents);
+    return own;
+}
 
 Culling culling_of(const MaterialSpec& spec, const ObjectSettings& object, bool is_outline) {
     // A catcher seen from below would hide all that stands on it.
@@ -103,19 +159,20 @@ void add_doubled_slots(const PreparedAsset& asset, std::vector<SlotMaterial>& sl
 void add_material(const SlotMaterial& material, const ObjectSettings& object,
                   const std::vector<BlockImage>& images, MaterialTable& table) {
     const MaterialSpec& spec = material.spec;
+    const bool may_emit = !spec.unlit && !object.shadow_catcher;
+    table.parameters.push_back(parameters_of(material, may_emit));
     const auto color = [&](Property property) { return to_float(spec[property].factor); };
     const auto number = [&](Property property) { return color(property).x; };
-    table.bases.push_back(
-        {.base_color = color(Property::base_color),
-         .metallic = spec.unlit ? 0 : number(Property::metallic),
-         .emission = spec.unlit || object.shadow_catcher ? Vec3{} : color(Property::emission),
-         .roughness = number(Property::roughness),
-         .specular_color = color(Property::specular_color),
-         .specular = number(Property::specular),
-         .ior = static_cast<float>(spec.ior),
-         .transmission = number(Property::transmission),
-         .thin = spec.thin,
-         .double_sided = spec.double_sided});
+    table.bases.push_back({.base_color = color(Property::base_color),
+                           .metallic = spec.unlit ? 0 : number(Property::metallic),
+                           .emission = may_emit ? color(Property::emission) : Vec3{},
+                           .roughness = number(Property::roughness),
+                           .specular_color = color(Property::specular_color),
+                           .specular = number(Property::specular),
+                           .ior = static_cast<float>(spec.ior),
+                           .transmission = number(Property::transmission),
+                           .thin = spec.thin,
+                           .double_sided = spec.double_sided});
 
     Coverage coverage{.first_texture = static_cast<uint32_t>(table.textures.size()),
                       .vertex_colors = spec.vertex_colors,
@@ -128,8 +185,14 @@ void add_material(const SlotMaterial& material, const ObjectSettings& object,
         const std::optional<TextureUse>& use = spec.inputs[slot].texture;
         if (!use) continue;
         coverage.textured |= static_cast<uint16_t>(1u << slot);
-        table.texture_images.push_back(images.at(use->image).image);
-        table.textures.push_back(to_texture(*use, images[use->image]));
+        const SharedArray& array = table.texture_arrays.emplace_back(material.arrays[slot]);
+        table.texture_images.push_back(array ? nullptr : images.at(use->image).image);
+        table.textures.push_back(array ? to_texture(*use, *array)
+                                       : to_texture(*use, images[use->image]));
+    }
+    if (material.color_array) {
+        coverage.textured |= kHasColorArray;
+        table.color_arrays.push_back(material.color_array);
     }
     const MaterialDetail detail{
         coverage,
@@ -140,11 +203,14 @@ void add_material(const SlotMaterial& material, const ObjectSettings& object,
         axes_of(spec[Property::clearcoat_normal], material.tangents),
         spec.glossiness,
         spec.unlit,
-        object.shadow_catcher};
+        object.shadow_catcher,
+        material.color_array ? material.color_array->rows : nullptr};
     table.details.push_back(detail);
 
-    table.layout.emits.push_back(largest(table.bases.back().emission) > 0 &&
-                                 material.culling != Culling::outline);
+    // An emission of 0 that is a parameter may be sampled for its gradient.
+    table.layout.emits.push_back(
+        (largest(table.bases.back().emission) > 0 || table.parameters.back().emission.any()) &&
+        material.culling != Culling::outline);
     table.has_cutouts =
         table.has_cutouts || coverage.culling != Culling::none || coverage.alpha_cutoff != 0;
     table.is_rich = table.is_rich || table.has_cutouts || coverage.textured != 0 ||
@@ -171,6 +237,7 @@ struct BlockSource {
     const PreparedAsset* asset;
     const SceneMaterial* replacement;
     const SceneMaterial* overrides;
+    std::vector<std::pair<std::string, const SceneMaterial*>> by_name;
     bool file_emission, shadow_catcher, cull_back_faces;
     double world_per_file_unit = 1;  // stays 1 unless some material absorbs
 
@@ -181,6 +248,9 @@ struct BlockSource {
 bool absorbs_in_file_units(const BlockSource& source) {
     if (source.replacement != nullptr) return false;
     if (source.overrides != nullptr && source.overrides->edits.attenuation_color) return true;
+    for (const auto& entry : source.by_name) {
+        if (entry.second->edits.attenuation_color) return true;
+    }
     return std::ranges::any_of(source.asset->materials, [](const MaterialSpec& material) {
         return material.attenuation_color != Double3{1, 1, 1};
     });
@@ -203,20 +273,26 @@ void add_block(const BlockSource& source, const ObjectSettings& settings,
     };
     const uint32_t first_of_replacement = add_images(source.replacement);
     const uint32_t first_of_overrides = add_images(source.overrides);
+    std::vector<uint32_t> first_by_name;
+    first_by_name.reserve(source.by_name.size());
+    for (const auto& entry : source.by_name) first_by_name.push_back(add_images(entry.second));
 
     const PreparedAsset& asset = *source.asset;
     std::vector<SlotMaterial> slots;
     for (std::size_t i = 0; i < asset.materials.size(); ++i) {
         const MaterialSpec& own = asset.materials[i];
-        MaterialSpec spec;
+        SlotMaterial& slot = slots.emplace_back(SlotMaterial{{}, tangent_matrix_of(own)});
         if (source.replacement != nullptr) {
-            source.replacement->edits.apply(spec, first_of_replacement);
+            slot.apply(source.replacement->edits, first_of_replacement);
         } else {
-            spec = adopt(own, settings, source.world_per_file_unit);
+            slot.spec = adopt(own, settings, source.world_per_file_unit);
         }
-        if (source.overrides != nullptr) source.overrides->edits.apply(spec, first_of_overrides);
-        const Culling culling = culling_of(spec, settings, asset.material_uses[i].is_outline);
-        slots.push_back({std::move(spec), tangent_matrix_of(own), culling});
+        if (source.overrides != nullptr) slot.apply(source.overrides->edits, first_of_overrides);
+        for (std::size_t k = 0; k < source.by_name.size(); ++k) {
+            if (source.by_name[k].first == own.name)
+                slot.apply(source.by_name[k].second->edits, first_by_name[k]);
+        }
+        slot.culling = culling_of(slot.spec, settings, asset.material_uses[i].is_outline);
     }
     if (asset.has_doubled_faces) add_doubled_slots(asset, slots);
     for (const SlotMaterial& slot : slots) add_material(slot, settings, images, table);
@@ -225,9 +301,13 @@ void add_block(const BlockSource& source, const ObjectSettings& settings,
 // The loader has warned of the file's own textures.
 bool lacks_uvs_for_edits(const BlockSource& source) {
     const auto has_textures = [](const SceneMaterial* material) {
-        return material != nullptr && !material->textures.empty();
+        return material != nullptr &&
+               std::ranges::any_of(material->edits.inputs,
+                                   [](const auto& edit) { return edit && edit->texture; });
     };
-    return (has_textures(source.replacement) || has_textures(source.overrides)) &&
+    return (has_textures(source.replacement) || has_textures(source.overrides) ||
+            std::ranges::any_of(source.by_name,
+                                [&](const auto& entry) { return has_textures(entry.second); })) &&
            std::ranges::any_of(source.asset->parts, [](const PreparedAsset::Part& part) {
                return part.mesh->uvs.empty();
            });
@@ -246,8 +326,11 @@ std::shared_ptr<const MaterialTable> build_material_table(std::span<const Resolv
     for (const ResolvedObject& each : objects) {
         const SceneObject& object = *each.object;
         BlockSource source{each.mesh->asset.get(),          find(object.material),
-                           find(object.material_overrides), object.settings.file_emission,
-                           object.settings.shadow_catcher,  object.settings.cull_back_faces};
+                           find(object.material_overrides), {},
+                           object.settings.file_emission,   object.settings.shadow_catcher,
+                           object.settings.cull_back_faces};
+        for (const auto& [name, handle] : object.materials)
+            source.by_name.emplace_back(name, &materials[handle]);
         if (absorbs_in_file_units(source)) {
             source.world_per_file_unit = each.world_per_file_unit();
             table->depends_on_scale = true;

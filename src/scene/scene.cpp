@@ -5,7 +5,6 @@
 #include "base/profile_range.h"
 #include "bvh/convert.h"
 #include "loader/overridden_asset.h"
-#include "scene/light_table.h"
 #include "scene/material_table.h"
 
 namespace raymill {
@@ -92,7 +91,8 @@ std::shared_ptr<const SceneSnapshot> Scene::commit() {
     }
     if (dirty_.geometry)
         next.geometry = build_geometry_table(objects_, next.materials->layout, joined_shapes_);
-    if (dirty_.lights) next.lights = build_light_table(next, all_lights(), emission_);
+    if (dirty_.lights)
+        next.lights = build_light_table(next, all_lights(), emission_, light_sampling_);
     snapshot_ = std::make_shared<SceneSnapshot>(std::move(next));
     dirty_ = {};
     return snapshot_;

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <utility>
+
 #include "scene/emitters.h"
 #include "scene/geometry_table.h"
+#include "scene/light_table.h"
 #include "scene/scene_contents.h"
 #include "scene/snapshot.h"
 
@@ -54,6 +57,10 @@ class Scene {
     void set_environment(const EnvironmentSettings& settings,
                          std::shared_ptr<const EnvironmentMap> map = nullptr);
 
+    void set_light_sampling(LightSampling sampling) {
+        if (std::exchange(light_sampling_, sampling) != sampling) dirty_.lights = true;
+    }
+
     // Returns the previous snapshot if nothing has changed. Throws an InputError if the scene
     // cannot be rendered; it can then be edited and committed again.
     std::shared_ptr<const SceneSnapshot> commit();
@@ -90,6 +97,7 @@ class Scene {
         slots_;
     EnvironmentSettings environment_;
     std::shared_ptr<const EnvironmentMap> environment_map_;
+    LightSampling light_sampling_ = LightSampling::by_power;
 
     Dirty dirty_{true, true, true, true};
     std::vector<ResolvedObject> objects_;  // in the order of their ids

@@ -44,6 +44,8 @@ struct SceneObject {
     Handle<SceneMesh> mesh;
     std::optional<Handle<SceneMaterial>> material;  // replaces all of the mesh's own
     std::optional<Handle<SceneMaterial>> material_overrides;
+    // These change the mesh's own materials of the same names, after the overrides.
+    std::vector<std::pair<std::string, Handle<SceneMaterial>>> materials;
     ObjectSettings settings;
     Affine placement;
 

@@ -33,7 +33,10 @@ std::uint64_t SceneSnapshot::bytes() const {
     for (const auto& mesh : geometry->meshes) total += mesh->bytes();
     const std::vector<SharedImage>& images = materials->texture_images;
     for (const SharedImage& image : std::set(images.begin(), images.end()))
-        total += image->values.size();
+        total += image ? image->values.size() : 0;
+    const std::vector<SharedArray>& arrays = materials->texture_arrays;
+    for (const SharedArray& array : std::set(arrays.begin(), arrays.end()))
+        total += array ? array->size() * sizeof(Vec4) : 0;
     total += lights->lights.size() * (sizeof(Light) + sizeof(lights->cdf[0])) +
              lights->emitter_densities.size() * sizeof(float);
     total += materials->bases.size() * (sizeof(Material) + sizeof(MaterialDetail)) +

@@ -47,7 +47,10 @@ struct MaterialTable {
     std::vector<Material> bases;
     std::vector<MaterialDetail> details;
     std::vector<Texture> textures;
-    std::vector<SharedImage> texture_images;  // for each texture
+    std::vector<SharedImage> texture_images;  // Each texture has one of these two.
+    std::vector<SharedArray> texture_arrays;
+    std::vector<SharedArray> color_arrays;       // all that the details point into
+    std::vector<MaterialParameters> parameters;  // for each material
     bool has_cutouts = false;
     bool is_rich = false;
     bool depends_on_scale = false;  // some glass absorbs by distances in its file's units

@@ -1,14 +1,18 @@
 // Stand-ins for the kernels. They check that what they are given is on the current GPU, and trace
 // the wave's paths on the CPU. A mesh whose metallic is 0.125 faults the GPU, and 0.375 hangs it.
+#include <algorithm>
 #include <bit>
 #include <cstdlib>
 #include <initializer_list>
+#include <numeric>
 #include <string>
 
 #include "fake_cuda/runtime.h"
-#include "kernels/cuda/wavefront.h"
+#include "kernels/cuda/arrays.h"
+#include "kernels/cuda/gradients.h"
 #include "kernels/integrator/labels.h"
 #include "kernels/integrator/megakernel.h"
+#include "loader/cdf.h"
 
 namespace raymill {
 namespace {
@@ -39,6 +43,7 @@ void check_launch(const WaveLaunch& launch) {
     check_arguments(launch.stream, launch.scene, launch.buffers);
     fake::require_own(launch.memory.samples,
                       sizeof(Vec4) * launch.wave.pixel_count * launch.wave.sample_count);
+    fake::require_own(launch.params.views, sizeof(View) * launch.params.view_count);
     fake::require_own(launch.memory.counters);
     fake::require_own(launch.memory.rays);
 }
@@ -52,13 +57,14 @@ void accumulate(const WaveLaunch& launch, Sum* sums, const Add& add, const Write
     if (wave.sample_count < launch.params.samples)
         fake::require_own(sums, sizeof(Sum) * wave.pixel_count);
     for (uint32_t i = 0; i < wave.pixel_count; ++i) {
+        const ViewPixel at = view_pixel(launch.params, wave.first_pixel + i);
         Sum total = wave.first_sample > 0 ? sums[i] : Sum{};
         for (uint32_t k = 0; k < wave.sample_count; ++k)
-            add(total, wave.first_pixel + i, wave.first_sample + k);
+            add(total, at, wave.first_sample + k);
         if (wave.first_sample + wave.sample_count < launch.params.samples) {
             sums[i] = total;
         } else {
-            write_pass(total, wave.first_pixel + i);
+            write_pass(total, at);
         }
     }
 }
@@ -72,21 +78,20 @@ int probe_kernels() {
 
 void launch_camera(const WaveLaunch& launch) { check_launch(launch); }
 
-void launch_trace(const WaveLaunch& launch, uint32_t /*bounce*/) { check_launch(launch); }
+void launch_trace(const WaveLaunch& launch, uint32_t /*bounce*/, float /*mark*/) { check_launch(launch); }
 void launch_shade(const WaveLaunch& launch, uint32_t /*bounce*/) { check_launch(launch); }
 
 void launch_film(const WaveLaunch& launch, PixelSum* sums) {
     uint64_t rays = 0;
     accumulate(
         launch, sums,
-        [&](PixelSum& total, uint32_t pixel, uint32_t sample) {
-            add_sample(total, trace_path(launch.scene, launch.params, pixel, sample, rays),
+        [&](PixelSum& total, const ViewPixel& at, uint32_t sample) {
+            add_sample(total, trace_path(launch.scene, at.params, at.pixel, sample, rays),
                        launch.params.clamp);
         },
-        [&](const PixelSum& total, uint32_t pixel) {
+        [&](const PixelSum& total, const ViewPixel& at) {
             write_pass<PassType::color>(
-                launch.buffers, pixel,
-                resolve(total, launch.params, launch.scene.lights.environment, pixel));
+                launch.buffers, at.in_buffers, resolve(total, at.params, launch.scene.lights.environment, at.pixel));
         });
     *launch.memory.rays += rays - launch.wave.paths();
 }
@@ -95,19 +100,92 @@ void launch_features(const WaveLaunch& launch, FeatureSum* sums) {
     uint64_t rays = 0;
     accumulate(
         launch, sums,
-        [&](FeatureSum& total, uint32_t pixel, uint32_t sample) {
-            trace_path(launch.scene, launch.params, pixel, sample, rays, &total);
+        [&](FeatureSum& total, const ViewPixel& at, uint32_t sample) {
+            trace_path(launch.scene, at.params, at.pixel, sample, rays, &total);
         },
-        [&](const FeatureSum& total, uint32_t pixel) {
-            write_features(launch.buffers, pixel, total, launch.params.samples);
+        [&](const FeatureSum& total, const ViewPixel& at) {
+            write_features(launch.buffers, at.in_buffers, total, launch.params.samples);
         });
 }
 
 void launch_labels(CUstream_st* stream, const SceneView& scene, const RenderParams& params,
                    const PassBuffers& buffers) {
     check_arguments(stream, scene, buffers);
-    for (uint32_t pixel = 0; pixel < params.width * params.height; ++pixel)
-        write_labels(buffers, pixel, trace_labels(scene, params, pixel));
+    for (uint32_t pixel = 0; pixel < params.pixel_count(); ++pixel) {
+        const ViewPixel at = view_pixel(params, pixel);
+        write_labels(buffers, at.in_buffers, trace_labels(scene, at.params, at.pixel));
+    }
+}
+
+void launch_record(const WaveLaunch& launch, const ReplayView& replay, uint32_t bounce) {
+    check_launch(launch);
+    fake::require_own(replay.tape, sizeof(Hit) * replay.tape_stride * kTapedVertices);
+    for (const void* memory : std::initializer_list<const void*>{replay.materials, replay.parameters, replay.brightest, replay.adjoints.color, replay.adjoints.albedo})
+        fake::require_own(memory);
+    float brightest = 0;
+    for (uint32_t slot = 0; bounce == 0 && slot < launch.wave.paths(); ++slot) {
+        launch.memory.samples[slot] = record_path<true>(launch.scene, replay, view_pixel(launch.params, launch.wave.pixel_of(slot)), launch.wave.sample_of(slot), slot, brightest);
+    }
+    atomic_raise(replay.brightest, std::bit_cast<uint32_t>(brightest));
+}
+
+void launch_replay(const WaveLaunch& launch, const ReplayView& replay) {
+    const GradientSums sums{replay.parameters, std::bit_cast<float>(*replay.brightest), 0};
+    for (uint32_t slot = 0; slot < launch.wave.paths(); ++slot) {
+        const ViewPixel at = view_pixel(launch.params, launch.wave.pixel_of(slot));
+        PathReplay<true, true>(launch.scene, replay, sums, at, launch.wave.sample_of(slot), slot, launch.memory.samples[slot]).run();
+    }
+}
+
+void launch_flush(CUstream_st* stream, const ConstantOutput* outputs, uint32_t count) {
+    fake::require_own(stream);
+    for (uint32_t i = 0; i < count; ++i) {
+        fake::require_own(outputs[i].sums, sizeof(FixedSum) * kSumsOfConstant);
+        fake::require_own(outputs[i].value, sizeof(float));
+        flush_constant(outputs[i]);
+    }
+}
+
+void launch_flush(CUstream_st* stream, const ArrayOutput& output, const uint32_t* brightest) {
+    fake::require_own(stream);
+    fake::require_own(output.parameter.sums, sizeof(FixedSum) * output.count * output.sums_per_value);
+    fake::require_own(output.values, sizeof(float) * output.count);
+    for (uint32_t i = 0; i < output.count; ++i) flush_array(output, std::bit_cast<float>(*brightest), i);
+}
+
+void launch_convert(CUstream_st* stream, const FloatRows& rows, RowSummary* summaries) {
+    fake::require_own(stream);
+    fake::require_own(rows.values, sizeof(float) * rows.count * rows.channels);
+    fake::require_own(rows.converted, sizeof(Vec4) * rows.count);
+    std::fill_n(summaries, kRowSummaries, RowSummary{});
+    for (uint64_t row = 0; row < rows.count; ++row) convert_row(rows, row, summaries[0]);
+}
+
+void launch_weigh_cells(CUstream_st* stream, const Environment& map, double* row_sums, uint32_t* cdfs, uint32_t* guides) {
+    fake::require_own(stream);
+    fake::require_own(guides, sizeof(uint32_t) * map.width * (map.height + 1));
+    for (uint32_t row = 0; row <= map.height; ++row) {
+        std::vector<double> weights(map.width);
+        for (uint32_t x = 0; x < map.width; ++x) weights[x] = cell_weight(map, x, row);
+        row_sums[row] = std::accumulate(weights.begin(), weights.end(), 0.0);
+        if (cdfs == nullptr) continue;
+        const std::vector<uint32_t> cdf = build_cdf(weights);
+        std::ranges::copy(cdf, cdfs + row * map.width);
+        std::ranges::copy(build_guide_table(cdf), guides + row * map.width);
+    }
+}
+
+void launch_cell_probabilities(CUstream_st* stream, const Environment& map, Vec4* texels) {
+    fake::require_own(stream);
+    for (uint32_t cell = 0; cell < map.width * (map.height + 1); ++cell)
+        texels[cell].w = cell_probability(map, cell % map.width, cell / map.width);
+}
+
+void launch_object_boxes(CUstream_st* stream, const InstanceImages& images, ObjectBox* boxes) {
+    fake::require_own(stream);
+    fake::require_own(images.ids, sizeof(uint32_t) * images.width * images.height * images.count);
+    fake::require_own(boxes, sizeof(ObjectBox) * images.count * images.objects);
+    for (uint64_t span = 0; span < span_count(images); ++span) add_span(images, span, boxes);
 }
 
 }  // namespace raymill

@@ -159,7 +159,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
-    require_own(kind == cudaMemcpyHostToDevice ? to : from, bytes);
+    if (kind != cudaMemcpyDefault) require_own(kind == cudaMemcpyHostToDevice ? to : from, bytes);
     std::memcpy(to, from, bytes);
     return use(stream);
 }
@@ -180,9 +180,9 @@ cudaError_t cudaFreeHost(void* memory) {
     return use(nullptr);
 }
 
-cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelFormatDesc* /*format*/,
+cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelFormatDesc* format,
                             std::size_t width, std::size_t height, unsigned /*flags*/) {
-    return make(array, 4 * width * height);
+    return make(array, static_cast<std::size_t>(format->x) / 2 * width * height);
 }
 
 cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t array, std::size_t /*x*/, std::size_t y,
@@ -225,6 +225,8 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) { return destroy(stream); }
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) { return make(event); }
 cudaError_t cudaEventDestroy(cudaEvent_t event) { return destroy(event); }
+cudaError_t cudaEventQuery(cudaEvent_t event) { return use(event); }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return use(stream); }
 cudaError_t cudaGetLastError() { return cudaSuccess; }
 const char* cudaGetErrorString(cudaError_t /*error*/) { return "a fake error"; }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "render/cuda/waves.h"
+#include "render/waves.h"
 
 #include "render/render_buffers.h"
 #include "render/renderer_thread.h"
@@ -14,6 +14,10 @@ namespace {
 
 Job small_job(const char* file = "configs/showcase.json") {
     return load_job(file, {"render.width=37", "render.height=23", "render.spp=50"});
+}
+
+BatchRequest batch_of(const RenderRequest& request) {
+    return {request.settings, {{request.camera, request.noise_key}}};
 }
 
 TEST_CASE("waves take every sample of every pixel once, in order, within their capacity") {
@@ -89,6 +93,30 @@ TEST_ON_EACH_BACKEND(
     CHECK(busy->rays_traced() == alone->rays_traced());
 }
 
+TEST_ON_EACH_BACKEND("small frames that share waves come out as they would alone") {
+    const Job job = small_job();
+    const std::array scenes = {snapshot_of(job.scene), snapshot_of(small_job("configs/cornell.json").scene)};
+    const std::vector<PassFormat> passes = {{PassType::color, SampleType::byte, 3},
+                                            {PassType::albedo, SampleType::half, 3},
+                                            {PassType::depth, SampleType::single, 1}};
+    const auto request_of = [&](uint32_t i) {
+        RenderRequest request = request_for(job, i % job.frame_count(), passes);
+        request.settings.samples = 2;
+        request.noise_key = i;
+        return request;
+    };
+    const std::unique_ptr<Renderer> alone = open_renderer(backend);
+    const std::unique_ptr<Renderer> busy = open_renderer(backend);
+    constexpr uint32_t kFrames = 45;
+    for (uint32_t i = 0; i < kFrames; ++i) REQUIRE(busy->submit(scenes[i / 21 % 2], request_of(i), false));
+    if (backend == Backend::gpu) CHECK(busy->max_in_flight(request_of(0)) > 32);
+    for (uint32_t i = 0; i < kFrames; ++i) {
+        const std::vector<PassImage> expected = alone->render(scenes[i / 21 % 2], request_of(i));
+        const std::vector<PassImage> images = busy->wait();
+        for (std::size_t k = 0; k < passes.size(); ++k) CHECK(images[k].bytes == expected[k].bytes);
+    }
+}
+
 TEST_CASE("frames that overlap under a cap on memory upload nothing again" *
           doctest::test_suite("gpu")) {
     const Job job = load_job("configs/showcase.json",
@@ -116,10 +144,10 @@ TEST_CASE("the CPU renders into the caller's buffers what it would read back") {
         job, 0, {{PassType::color, SampleType::half, 4}, {PassType::depth, SampleType::single, 1}});
     std::vector<PassImage> images = make_images(37, 23, request.passes);
     const std::unique_ptr<Renderer> renderer = open_cpu_renderer();
-    REQUIRE(renderer->render_into(scene, request, {addresses_of(images)}, false));
+    REQUIRE(renderer->render_into(scene, batch_of(request), request.passes, addresses_of(images), false));
     const std::vector<PassImage> expected = renderer->render(scene, request);
     for (std::size_t i = 0; i < images.size(); ++i) CHECK(images[i].bytes == expected[i].bytes);
-    CHECK(refusal([&] { renderer->render_into(scene, request, {}, false); }) ==
+    CHECK(refusal([&] { renderer->render_into(scene, batch_of(request), request.passes, {}, false); }) ==
           has("needs one buffer for each"));
 }
 
@@ -142,9 +170,10 @@ TEST_CASE("the GPU renders into the caller's buffer, in the order of the caller'
     const CudaStream stream;
     for (std::size_t i = 0; i < kFrames; ++i) {
         stream.clear(buffers[0], kBytes);
+        renderer->start_after(stream.get());
         REQUIRE(renderer->render_into(snapshot_of(jobs[i % 2].scene),
-                                      request_for(jobs[i % 2], 0, passes), {buffers, stream.get()},
-                                      false));
+                                      batch_of(request_for(jobs[i % 2], 0, passes)), passes, buffers, false));
+        renderer->finish_before(stream.get());
         stream.download(copies + i * kBytes, on_device.data<uint8_t>(), kBytes);
     }
     stream.wait();

@@ -107,12 +107,22 @@ class RecordText {
 
 }  // namespace
 
+std::optional<std::string> empty_frame_warning(const SceneRecord& scene,
+                                               const ObjectStatsById& stats) {
+    const auto catches_shadows = [](const ObjectRecord& object) {
+        return object.description->settings.shadow_catcher;
+    };
+    if (!stats.empty() || std::ranges::all_of(scene.objects, catches_shadows)) return std::nullopt;
+    return "no pixel of the frame shows an object: each is out of view, too small, or less than "
+           "half opaque; check the camera, the scale and the opacity";
+}
+
 std::string frame_record(const Job& job, const FrameDescription& frame, const SceneRecord& scene,
                          const ImageRecord& images, const WorkerRecord& worker) {
     RecordText record(job, frame, "ok");
     record.add_objects(scene, &images.object_stats);
 
-    Record files;
+    Record files = Record::object();
     for (const FileRecord& file : images.files) {
         Record& entry = files[file.output.key()] = {
             {"path", file.path}, {"bytes", file.bytes}, {"checksum", checksum_text(file.hash)}};

@@ -56,6 +56,10 @@ struct ImageRecord {
     std::vector<std::string> warnings;
 };
 
+// Returns a warning if the frame shows none of its objects.
+std::optional<std::string> empty_frame_warning(const SceneRecord& scene,
+                                               const ObjectStatsById& stats);
+
 // Each gives JSON on one line.
 std::string frame_record(const Job& job, const FrameDescription& frame, const SceneRecord& scene,
                          const ImageRecord& images, const WorkerRecord& worker);

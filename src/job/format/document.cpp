@@ -15,6 +15,18 @@
 namespace raymill {
 namespace {
 
+Json parse_job_text(std::string_view text) {
+    Json json = parse_json(text);
+    if (!json.is_object()) throw InputError("must be an object in braces, not " + brief(json));
+    // Check the version first, since a newer file would otherwise fail on a key that this
+    // version does not know.
+    if (json.contains("version") && json["version"].is_number() && json["version"] > kJobVersion) {
+        throw InputError(fmt::format("version: is {}, but this raymill reads only version {}",
+                                     brief(json["version"]), kJobVersion));
+    }
+    return json;
+}
+
 Json read_json_object(const std::filesystem::path& file) {
     return in_context(file.string(), [&] {
         const std::string text = read_text_file(file, kMaxJsonBytes);
@@ -22,16 +34,7 @@ Json read_json_object(const std::filesystem::path& file) {
             text.substr(0, 8192).find('{') == std::string::npos) {
             throw InputError(std::string("is neither JSON nor a mesh file: ") + kMeshExtensions);
         }
-        Json json = parse_json(text);
-        if (!json.is_object()) throw InputError("must be an object in braces, not " + brief(json));
-        // Check the version first, since a newer file would otherwise fail on a key that this
-        // version does not know.
-        if (json.contains("version") && json["version"].is_number() &&
-            json["version"] > kJobVersion) {
-            throw InputError(fmt::format("version: is {}, but this raymill reads only version {}",
-                                         brief(json["version"]), kJobVersion));
-        }
-        return json;
+        return parse_job_text(text);
     });
 }
 
@@ -109,6 +112,21 @@ void apply_override(JobDocument& job, const std::string& text) {
     });
 }
 
+// `job` has its JSON, which is a job or a scene, from `source`.
+JobDocument complete(JobDocument job, const std::filesystem::path& source,
+                     const std::vector<std::string>& overrides) {
+    if (is_scene(job.json)) {
+        job.json = Json::object({{"scene", job.json}});
+        job.sources.add_file({"scene"}, source);
+    }
+    for (const std::string& text : overrides) apply_override(job, text);
+    inline_scene(job);
+    job.json.erase("$schema");  // "$schema" is not part of a job's identity.
+    if (job.json.contains("scene") && job.json["scene"].is_object())
+        job.json["scene"].erase("$schema");
+    return job;
+}
+
 }  // namespace
 
 JobDocument assemble_job(const std::filesystem::path& file,
@@ -122,16 +140,15 @@ JobDocument assemble_job(const std::filesystem::path& file,
     } else {
         job.json = mesh_format(file) ? job_for_mesh(file.filename()) : read_json_object(file);
     }
-    if (is_scene(job.json)) {
-        job.json = Json::object({{"scene", job.json}});
-        job.sources.add_file({"scene"}, file);
-    }
-    for (const std::string& text : overrides) apply_override(job, text);
-    inline_scene(job);
-    job.json.erase("$schema");  // "$schema" is not part of a job's identity.
-    if (job.json.contains("scene") && job.json["scene"].is_object())
-        job.json["scene"].erase("$schema");
-    return job;
+    return complete(std::move(job), file, overrides);
+}
+
+JobDocument assemble_job_from_text(std::string_view json,
+                                   const std::vector<std::string>& overrides) {
+    constexpr const char* kName = "job";
+    JobDocument job{in_context(kName, [&] { return parse_job_text(json); }), {}};
+    job.sources.add_file({}, kName);
+    return complete(std::move(job), kName, overrides);
 }
 
 }  // namespace raymill

@@ -17,4 +17,8 @@ struct JobDocument {
 JobDocument assemble_job(const std::filesystem::path& file,
                          const std::vector<std::string>& overrides);
 
+// The text is a job or a scene, whose paths are relative to the working directory.
+JobDocument assemble_job_from_text(std::string_view json,
+                                   const std::vector<std::string>& overrides);
+
 }  // namespace raymill

@@ -180,4 +180,21 @@ CameraDescription read_camera(const JobNode& pose, const std::vector<JobNode>& l
     return camera;
 }
 
+Json camera_json(const CameraDescription& camera) {
+    const Lens& lens = camera.lens;
+    Json json = {{"camera_to_world_opengl", swap_opencv_and_opengl(camera.camera_to_world).rows()}};
+    if (lens.model == Projection::equirectangular) {
+        json["model"] = "equirectangular";
+        return json;
+    }
+    json["model"] = lens.model == Projection::orthographic ? "orthographic" : "pinhole";
+    json["K"] = {{lens.fx, lens.skew, lens.cx}, {0, lens.fy, lens.cy}, {0, 0, 1}};
+    if (!lens.distortion.empty()) json["distortion"] = lens.distortion;
+    if (lens.aperture_radius > 0) {
+        json["aperture_radius"] = lens.aperture_radius;
+        json["focus_distance"] = lens.focus_distance;
+    }
+    return json;
+}
+
 }  // namespace raymill

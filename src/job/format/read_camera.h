@@ -24,4 +24,7 @@ Affine read_rigid(const JobNode& node);
 CameraDescription read_camera(const JobNode& pose, const std::vector<JobNode>& lenses,
                               const CameraDefaults& defaults, const RenderSettings& render);
 
+// Returns the keys from which read_camera makes exactly this camera.
+Json camera_json(const CameraDescription& camera);
+
 }  // namespace raymill

@@ -11,6 +11,8 @@ void read_source(const JobNode& node, const JobNode& objects, ObjectDescription&
         object.file = node["file"].file();
     } else if (node.has("shape")) {
         object.shape = node["shape"].choice<Shape>({"rectangle", "cube", "sphere"});
+    } else if (node.sources().takes_arrays) {
+        object.lacks_mesh = true;
     } else {
         std::vector<std::string> others = objects.keys();
         std::erase(others, node.key());
@@ -71,6 +73,23 @@ void read_object(const JobNode& node, const SceneNames& names, NumberSlots& slot
     }
     if (node.has("material"))
         description.material = read_material_name(node["material"], names.materials);
+    node.exclude("material", "materials");
+    const std::vector<JobNode> own =
+        node.has("materials") ? node["materials"].entries() : std::vector<JobNode>{};
+    object.materials.resize(own.size());  // The slots point into the list, so it must not grow.
+    for (std::size_t i = 0; i < own.size(); ++i) {
+        object.materials[i].name = own[i].key();
+        read_material(own[i], slots, object.materials[i]);
+    }
+}
+
+std::shared_ptr<const ObjectDescription> ObjectValues::described() const {
+    auto whole = std::make_shared<ObjectDescription>(description);
+    if (material_overrides)
+        whole->material_overrides = std::make_shared<MaterialDescription>(*material_overrides);
+    for (const MaterialDescription& material : materials)
+        whole->materials.push_back(std::make_shared<MaterialDescription>(material));
+    return whole;
 }
 
 Affine placement_of(const ObjectValues& object, const Sources& sources, const KeyPath& path) {

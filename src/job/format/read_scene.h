@@ -19,9 +19,13 @@ struct SceneNames {
 // An object in the job's own terms.
 struct ObjectValues {
     bool is_enabled = false;
-    ObjectDescription description;  // without the overrides
+    ObjectDescription description;  // without the changes to materials
     std::unique_ptr<MaterialDescription> material_overrides;
+    std::vector<MaterialDescription> materials;
     Double3 scale, rotation_degrees, position;
+
+    // Returns the description with the changes to materials.
+    std::shared_ptr<const ObjectDescription> described() const;
 };
 
 // The caller sets the object's id.

@@ -78,6 +78,8 @@ Rule object_rule() {
         optional("enabled", boolean(), true).about("With false it is left out, and keeps its id"),
         optional("material", text()).about("Replaces all of the file's materials"),
         optional("material_overrides", material_rule(true)).about("Changes single properties"),
+        optional("materials", map(material_rule(true)))
+            .about("Changes single properties of the file's materials, by name"),
         optional("lights", boolean(), true).about("Keeps the file's lights"),
         optional("emission", boolean(), true).about("Keeps the file's emission"),
         optional("shadow_catcher", boolean(), false)

@@ -43,6 +43,14 @@ CameraValues FrameValues::camera_values() const {
     return camera;
 }
 
+JobDocument FrameValues::scene() const {
+    const CompiledJob& compiled = *job_.compiled;
+    JobDocument scene = scene_part(compiled.document, {});
+    for (std::size_t i = 0; i < values.size(); ++i)
+        assign(scene, compiled.parameters[i], values[i]);
+    return scene;
+}
+
 // The keys that a camera has select the form of its pose and lens, and a view set merges its own
 // with them. A camera is one small record, so it is resolved as JSON.
 CameraDescription CameraValues::camera(const Job& job, const SubjectRadius& radius) const {

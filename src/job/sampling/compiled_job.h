@@ -1,4 +1,4 @@
-// The part of a job from which frames are worked out. Only this layer uses it.
+// The part of a job from which frames are worked out.
 #pragma once
 
 #include "job/format/read_scene.h"
@@ -38,6 +38,9 @@ class FrameValues {
     void go_to(std::uint64_t id);
 
     CameraValues camera_values() const;
+
+    // Returns the scene as it was written, with the frame's values in it. See scene_part.
+    JobDocument scene() const;
 
     std::size_t view_set = 0;
     FrameKeys keys;

@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "job/format/grammar.h"
+#include "job/format/read_camera.h"
 #include "job/sampling/scene_sampler.h"
-#include "model/pose.h"
 
 namespace raymill {
 namespace {
@@ -24,23 +24,6 @@ Json portable(const JobNode& node, const Rule& general) {
         if (field == nullptr || value != field->fallback) result[part.key()] = value;
     }
     return result;
-}
-
-Json camera_json(const CameraDescription& camera) {
-    const Lens& lens = camera.lens;
-    Json json = {{"camera_to_world_opengl", swap_opencv_and_opengl(camera.camera_to_world).rows()}};
-    if (lens.model == Projection::equirectangular) {
-        json["model"] = "equirectangular";
-        return json;
-    }
-    json["model"] = lens.model == Projection::orthographic ? "orthographic" : "pinhole";
-    json["K"] = {{lens.fx, lens.skew, lens.cx}, {0, lens.fy, lens.cy}, {0, 0, 1}};
-    if (!lens.distortion.empty()) json["distortion"] = lens.distortion;
-    if (lens.aperture_radius > 0) {
-        json["aperture_radius"] = lens.aperture_radius;
-        json["focus_distance"] = lens.focus_distance;
-    }
-    return json;
 }
 
 // Writes the values of all parameters as one JSON object, sorted by name.
@@ -108,7 +91,7 @@ struct Planner::State {
 Planner::Planner(const Job& job) : job_(job), state_(std::make_unique<State>(job)) {}
 Planner::~Planner() = default;
 
-PlannedFrame Planner::plan(std::uint64_t id) {
+PlannedFrame Planner::plan_view(std::uint64_t id) {
     FrameValues& values = state_->frame;
     values.go_to(id);
     const ViewSet& set = job_.view_sets[values.view_set];
@@ -124,8 +107,27 @@ PlannedFrame Planner::plan(std::uint64_t id) {
     planned.camera = [&job = job_, own = values.camera_values()](const SubjectRadius& radius) {
         return own.camera(job, radius);
     };
+    return planned;
+}
+
+std::string Planner::scene_key() const {
+    std::string key;
+    const auto append = [&](const auto& value) {
+        key.append(reinterpret_cast<const char*>(&value), sizeof(value));
+    };
+    const std::vector<ParameterValue>& values = state_->frame.values;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        if (job_.compiled->parameters[i].is_of_camera()) continue;
+        append(values[i].entry);
+        std::ranges::for_each(values[i].numbers.span(), append);
+    }
+    return key;
+}
+
+PlannedFrame Planner::plan(std::uint64_t id) {
+    PlannedFrame planned = plan_view(id);
     try {
-        planned.scene = state_->sampler.scene(values.values);
+        planned.scene = state_->sampler.scene(state_->frame.values);
     } catch (const InputError& error) {
         planned.error = error.what();
     }
@@ -136,12 +138,8 @@ std::string lone_job(const Job& job, const FrameDescription& frame) {
     const CompiledJob& compiled = *job.compiled;
     FrameValues values(job);
     values.go_to(frame.id);
-    JobDocument scene = scene_part(compiled.document, {});
+    JobDocument scene = values.scene();
     scene.json.erase("camera");
-    for (std::size_t i = 0; i < compiled.parameters.size(); ++i) {
-        if (!compiled.parameters[i].is_of_camera())
-            assign(scene, compiled.parameters[i], values.values[i]);
-    }
     check_scene(scene);
 
     Json lone = {

@@ -40,6 +40,12 @@ class Planner {
 
     PlannedFrame plan(std::uint64_t id);
 
+    // Plans all but the scene, which is quicker.
+    PlannedFrame plan_view(std::uint64_t id);
+
+    // Frames have the same scene if this is equal after each was planned.
+    std::string scene_key() const;
+
   private:
     struct State;
 

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "kernels/sampling/sobol.h"
+
 namespace raymill {
 
 // What a random value depends on, besides the seed and its own name.
@@ -30,13 +32,6 @@ struct FrameKeys {
 
 // Returns the noise key for rendering the same frame at one of its `noisy_spp`.
 std::uint64_t noise_at(std::uint64_t noise_key, std::uint32_t samples);
-
-// The output function of SplitMix64 (Steele, Lea and Flood 2014).
-inline std::uint64_t mix_bits(std::uint64_t x) {
-    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9u;
-    x = (x ^ (x >> 27)) * 0x94d049bb133111ebu;
-    return x ^ (x >> 31);
-}
 
 // Maps random bits to a number strictly between 0 and 1.
 inline double to_fraction(std::uint64_t bits) {

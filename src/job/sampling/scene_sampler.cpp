@@ -138,7 +138,8 @@ class SceneSampler::Group {
             path.insert(path.end(), parameter.path.begin(), parameter.path.end());
             setters_[i].slot = slots.find(path);
             setters_[i].sets_material =
-                path[1] == "materials" || (path.size() > 3 && path[3] == "material_overrides");
+                path[1] == "materials" ||
+                (path.size() > 3 && (path[3] == "material_overrides" || path[3] == "materials"));
         }
     }
 
@@ -149,11 +150,7 @@ class SceneSampler::Group {
         for (Object& object : objects_) {
             if (!object.values.is_enabled) continue;
             object.derived.placement = placement_of(object.values, sources_, object.path);
-            if (!materials_changed_) continue;
-            auto description = std::make_shared<ObjectDescription>(object.values.description);
-            if (const auto& overrides = object.values.material_overrides)
-                description->material_overrides = std::make_shared<MaterialDescription>(*overrides);
-            object.derived.description = std::move(description);
+            if (materials_changed_) object.derived.description = object.values.described();
         }
         for (Light& light : lights_)
             light.derived = to_light_spec(light.values, sources_, light.path);

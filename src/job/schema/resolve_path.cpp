@@ -79,7 +79,11 @@ ResolvedPath resolve_path(Json& root, const Rule& root_rule, const KeyPath& path
             key = std::to_string(*index);
             value = &(*value)[*index];
         } else if (value->is_object()) {
-            if (unknown == UnknownKeys::refuse) require_known(*value, *rule, key, parent);
+            // Only an object's file knows the names in the object's own map of materials.
+            const bool is_open =
+                walked.size() > 1 && rule != nullptr && rule->kind == Rule::Kind::map;
+            if (unknown == UnknownKeys::refuse && !is_open)
+                require_known(*value, *rule, key, parent);
             value = &step_into_object(*value, rule, key);
         } else {
             throw InputError(fmt::format("{} is {}, which has no parts", parent, brief(*value)));

@@ -17,6 +17,10 @@ void Sources::add_parameter(KeyPath at, std::string where, std::filesystem::path
     sources_.push_back({std::move(at), std::move(where), std::move(folder), use});
 }
 
+void Sources::make_folders_absolute() {
+    for (Source& source : sources_) source.folder = std::filesystem::current_path() / source.folder;
+}
+
 std::string Sources::locate(const KeyPath& path) const {
     const Source& source = source_of(path);
     if (source.name.empty()) return sources_[0].name + ": --set " + to_string(path);

@@ -19,6 +19,9 @@ class Sources {
     void add_parameter(KeyPath at, std::string where, std::filesystem::path folder,
                        InputFile::Use use);
 
+    // Makes paths independent of the working directory, for a process that may change it.
+    void make_folders_absolute();
+
     // Returns a location for a message, such as `scene.json: objects.floor.scale`.
     std::string locate(const KeyPath& path) const;
 
@@ -32,6 +35,9 @@ class Sources {
 
     // This becomes true once the job has loaded. Reading its scene again then needs no file system.
     bool files_are_checked = false;
+
+    // The job's client can give arrays, so an object may wait for its mesh.
+    bool takes_arrays = false;
 
   private:
     struct Source {

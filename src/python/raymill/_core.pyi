@@ -1,6 +1,6 @@
 """The compiled part of the package. It is private: see module.cpp."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,9 @@ class RunError(RuntimeError): ...
 
 # An address, a shape, and the number of a GPU or -1 for the host.
 _Array = tuple[int, Sequence[int], int]
-_Arrays = dict[str, _Array]
+_Arrays = Mapping[str, _Array]
 # The values that are JSON, as text, and those that are arrays.
-_Values = tuple[dict[str, str], _Arrays]
+_Values = tuple[Mapping[str, str], _Arrays]
 
 def count_gpus() -> int: ...
 def require_gradient(key: str) -> None: ...

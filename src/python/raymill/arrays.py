@@ -39,7 +39,9 @@ class Buffer:
 class DeviceArray:
     """An array on a GPU. `torch.from_dlpack`, CuPy and JAX take it without a copy."""
 
-    def __init__(self, gpu: _core.Device, ordinal: int, shape: tuple[int, ...], dtype: Dtype):
+    def __init__(
+        self, gpu: _core.Device, ordinal: int, shape: tuple[int, ...], dtype: Dtype
+    ) -> None:
         self.shape = shape
         self.dtype = np.dtype(dtype)
         self.device = f"cuda:{ordinal}"

@@ -104,7 +104,9 @@ class Client(Generic[Array]):
         self.frame_count = description["frame_count"]
         self.categories, self.objects = description["categories"], description["objects"]
         self.view_sets = [(split, count) for split, count in description["view_sets"]]
-        self._layers: dict[str, dict[str, Any]] = description["layers"]
+        self._layers: dict[str, dict[str, Any]] = {
+            each["name"]: each for each in description["layers"]
+        }
         self.channels = {name: layer["channels"] for name, layer in self._layers.items()}
         self._warn()
 

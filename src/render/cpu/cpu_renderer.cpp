@@ -5,6 +5,8 @@
 #include "kernels/film/film.h"
 #include "kernels/integrator/labels.h"
 #include "kernels/integrator/megakernel.h"
+#include "render/cpu/cpu_arrays.h"
+#include "render/cpu/cpu_replay.h"
 #include "render/render_buffers.h"
 #include "render/renderer.h"
 
@@ -15,8 +17,9 @@ constexpr uint32_t kPathsPerTask = 8192;
 
 // Returns the number of rays.
 template <bool rich, Levels levels>
-std::uint64_t sample_pixel(const SceneView& view, const RenderParams& params, uint32_t pixel,
+std::uint64_t sample_pixel(const SceneView& view, const ViewPixel& at,
                            const RenderBuffers& render_buffers, const std::atomic<bool>& stop) {
+    const auto& [params, pixel, in_buffers] = at;
     std::uint64_t rays = 0;
     PixelSum total{};
     FeatureSum features{};
@@ -27,10 +30,10 @@ std::uint64_t sample_pixel(const SceneView& view, const RenderParams& params, ui
                                             render_buffers.has_features ? &features : nullptr),
                    params.clamp);
     }
-    write_pass<PassType::color>(render_buffers.buffers, pixel,
+    write_pass<PassType::color>(render_buffers.buffers, in_buffers,
                                 resolve(total, params, view.lights.environment, pixel));
     if (render_buffers.has_features)
-        write_features(render_buffers.buffers, pixel, features, params.samples);
+        write_features(render_buffers.buffers, in_buffers, features, params.samples);
     return rays;
 }
 
@@ -43,40 +46,33 @@ class CpuRenderer : public Renderer {
   public:
     DeviceIdentity identity() const override { return {"cpu", "CPU"}; }
 
-    bool render_into(const SharedSnapshot& scene, const RenderRequest& request,
-                     const RenderTarget& target, const std::atomic<bool>& stop) override {
+    DeviceArrays& arrays() override { return arrays_; }
+
+    bool render_into(const SharedSnapshot& scene, const BatchRequest& batch,
+                     std::span<const PassFormat> passes, std::span<void* const> buffers,
+                     const std::atomic<bool>& stop) override {
         const ProfileRange range("render");
-        const SceneView view = scene->view();
-        const RenderParams params = make_params(request, scene->geometry->origin);
-        const RenderBuffers render_buffers(params.display, request.passes, target.buffers);
-        const bool sampled = render_buffers.has_color || render_buffers.has_features;
-        RenderParams paths = params;
-        if (!render_buffers.has_color) paths.bounces = 0;
-        const uint32_t pixels = params.width * params.height;
-        const uint32_t per_task = std::max(1u, kPathsPerTask / (sampled ? params.samples : 1));
-        const auto sample = levels_of(view.geometry) == Levels::one
-                                ? pixel_sampler<Levels::one>(view.is_rich)
-                                : pixel_sampler<Levels::two>(view.is_rich);
-        parallel_for((pixels + per_task - 1) / per_task, [&](std::size_t task) {
-            const auto first = static_cast<uint32_t>(task) * per_task;
-            std::uint64_t rays = 0;
-            for (uint32_t pixel = first; pixel < std::min(first + per_task, pixels) && !stop;
-                 ++pixel) {
-                if (sampled) rays += sample(view, paths, pixel, render_buffers, stop);
-                if (!render_buffers.has_labels) continue;
-                write_labels(render_buffers.buffers, pixel, trace_labels(view, params, pixel));
-                ++rays;
-            }
-            rays_ += rays;
-        });
+        const RenderBuffers render_buffers(to_display_transform(batch.settings), passes, buffers);
+        for (ViewGroup& group : group_views(batch, scene->geometry->origin)) {
+            if (!group.views.empty()) group.params.views = group.views.data();
+            if (!render_buffers.has_color) group.params.bounces = 0;
+            trace(scene->view(), group.params, render_buffers, stop);
+        }
         return !stop;
+    }
+
+    bool differentiate(const SharedSnapshot& scene, const BatchRequest& batch,
+                       const GradientRequest& request, const std::atomic<bool>& stop) override {
+        return replay_on_cpu(*scene, batch, request, stop);
     }
 
     bool submit(const SharedSnapshot& scene, const RenderRequest& request,
                 const std::atomic<bool>& stop) override {
         std::vector<PassImage> images =
             make_images(request.settings.width, request.settings.height, request.passes);
-        if (!render_into(scene, request, {addresses_of(images)}, stop)) return false;
+        if (!render_into(scene, {request.settings, {{request.camera, request.noise_key}}},
+                         request.passes, addresses_of(images), stop))
+            return false;
         finished_.push_back(std::move(images));
         return true;
     }
@@ -92,6 +88,31 @@ class CpuRenderer : public Renderer {
     std::uint64_t rays_traced() override { return rays_; }
 
   private:
+    void trace(const SceneView& view, const RenderParams& params,
+               const RenderBuffers& render_buffers, const std::atomic<bool>& stop) {
+        const bool sampled = render_buffers.has_color || render_buffers.has_features;
+        const uint32_t pixels = params.pixel_count();
+        const uint32_t per_task = std::max(1u, kPathsPerTask / (sampled ? params.samples : 1));
+        const auto sample = levels_of(view.geometry) == Levels::one
+                                ? pixel_sampler<Levels::one>(view.is_rich)
+                                : pixel_sampler<Levels::two>(view.is_rich);
+        parallel_for((pixels + per_task - 1) / per_task, [&](std::size_t task) {
+            const auto first = static_cast<uint32_t>(task) * per_task;
+            std::uint64_t rays = 0;
+            for (uint32_t pixel = first; pixel < std::min(first + per_task, pixels) && !stop;
+                 ++pixel) {
+                const ViewPixel at = view_pixel(params, pixel);
+                if (sampled) rays += sample(view, at, render_buffers, stop);
+                if (!render_buffers.has_labels) continue;
+                write_labels(render_buffers.buffers, at.in_buffers,
+                             trace_labels(view, at.params, at.pixel));
+                ++rays;
+            }
+            rays_ += rays;
+        });
+    }
+
+    CpuArrays arrays_;
     std::deque<std::vector<PassImage>> finished_;
     std::atomic<std::uint64_t> rays_ = 0;
 };

@@ -44,11 +44,16 @@ void* CudaBuffer::reserve_bytes(std::size_t bytes) {
     return memory;
 }
 
-CudaImage::CudaImage(GpuBudget& budget, std::uint32_t width, std::uint32_t height)
-    : claim_(budget, std::size_t{4} * width * height), array_(nullptr, cudaFreeArray) {
-    const cudaChannelFormatDesc format{8, 8, 8, 8, cudaChannelFormatKindUnsigned};
+CudaImage::CudaImage(GpuBudget& budget, const ImageShape& shape)
+    : claim_(budget, (shape.is_float ? sizeof(Vec4) : 4) * shape.width * shape.height),
+      array_(nullptr, cudaFreeArray) {
+    const int bits = shape.is_float ? 32 : 8;
+    const cudaChannelFormatDesc format{
+        bits, bits, bits, bits,
+        shape.is_float ? cudaChannelFormatKindFloat : cudaChannelFormatKindUnsigned};
     cudaArray_t array = nullptr;
-    check_cuda(cudaMallocArray(&array, &format, width, height), "cannot allocate a texture");
+    check_cuda(cudaMallocArray(&array, &format, shape.width, shape.height),
+               "cannot allocate a texture");
     array_.reset(array);
 }
 
@@ -66,7 +71,7 @@ cudaTextureObject_t CudaImage::object_for(const Texture& texture) {
     sampling.addressMode[0] = address_mode(texture.wrap_u);
     sampling.addressMode[1] = address_mode(texture.wrap_v);
     sampling.filterMode = texture.nearest ? cudaFilterModePoint : cudaFilterModeLinear;
-    sampling.readMode = cudaReadModeNormalizedFloat;
+    sampling.readMode = texture.is_float ? cudaReadModeElementType : cudaReadModeNormalizedFloat;
     sampling.sRGB = texture.srgb ? 1 : 0;
     sampling.normalizedCoords = 1;
     cudaTextureObject_t object = 0;
@@ -111,10 +116,8 @@ std::shared_ptr<CudaBuffer> CudaPool::buffer(std::size_t bytes) {
     });
 }
 
-std::shared_ptr<CudaImage> CudaPool::image(std::uint32_t width, std::uint32_t height) {
-    const std::pair size(width, height);
-    return take(images_, size, size,
-                [&] { return std::make_unique<CudaImage>(budget_, width, height); });
+std::shared_ptr<CudaImage> CudaPool::image(const ImageShape& shape) {
+    return take(images_, shape, shape, [&] { return std::make_unique<CudaImage>(budget_, shape); });
 }
 
 void CudaPool::free_idle() {

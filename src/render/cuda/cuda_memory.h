@@ -62,10 +62,18 @@ class CudaBuffer {
     std::size_t bytes_ = 0;
 };
 
+struct ImageShape {
+    std::uint32_t width, height;
+    bool is_float;
+
+    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 mistakes the comparisons with 0.
+    auto operator<=>(const ImageShape&) const = default;
+};
+
 // An image in the GPU's texture memory, with a texture object for each way in which it is sampled.
 class CudaImage {
   public:
-    CudaImage(GpuBudget& budget, std::uint32_t width, std::uint32_t height);
+    CudaImage(GpuBudget& budget, const ImageShape& shape);
     CudaImage(const CudaImage&) = delete;
     CudaImage& operator=(const CudaImage&) = delete;
     ~CudaImage();
@@ -93,7 +101,7 @@ class CudaPool {
 
     // Both throw OutOfGpuMemory. The buffer may be larger than was asked.
     std::shared_ptr<CudaBuffer> buffer(std::size_t bytes);
-    std::shared_ptr<CudaImage> image(std::uint32_t width, std::uint32_t height);
+    std::shared_ptr<CudaImage> image(const ImageShape& shape);
 
     void free_idle();
 
@@ -108,7 +116,7 @@ class CudaPool {
     std::uint64_t most_idle_bytes_;
     std::uint64_t idle_bytes_ = 0;
     Idle<std::size_t, CudaBuffer> buffers_;
-    Idle<std::pair<std::uint32_t, std::uint32_t>, CudaImage> images_;
+    Idle<ImageShape, CudaImage> images_;
 };
 
 }  // namespace raymill

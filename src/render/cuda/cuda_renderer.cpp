@@ -4,7 +4,10 @@
 
 #include "base/error.h"
 #include "base/profile_range.h"
-#include "render/cuda/cuda_scene.h"
+#include "render/cuda/cuda_arrays.h"
+#include "render/cuda/cuda_devices.h"
+#include "render/cuda/cuda_readback.h"
+#include "render/cuda/cuda_replayer.h"
 #include "render/cuda/cuda_tracer.h"
 #include "render/renderer.h"
 
@@ -21,78 +24,25 @@ constexpr uint32_t kAmplePaths = 1u << 22;
 // The most memory for the images of all frames in flight, if there are several.
 constexpr std::uint64_t kMostReadbackBytes = 256 << 20;
 
+// Small frames of one scene are gathered into a wave of at most so many paths and frames.
+constexpr std::uint64_t kGatheredPaths = 1u << 20;
+constexpr std::uint64_t kGatheredFrames = 16;
+
 // The most memory of earlier scenes that is kept for reuse.
 constexpr std::uint64_t kMostIdleBytes = std::uint64_t{2} << 30;
-
-cudaDeviceProp properties_of(int ordinal) {
-    cudaDeviceProp properties{};
-    check_cuda(cudaGetDeviceProperties(&properties, ordinal), "cannot query the GPU");
-    return properties;
-}
-
-cudaDeviceProp select_device(const CudaOptions& options) {
-    check_cuda(cudaSetDevice(options.ordinal),
-               fmt::format("cannot use GPU {}", options.ordinal).c_str());
-
-    return properties_of(options.ordinal);
-}
-
-std::string uuid_of(const cudaDeviceProp& properties) {
-    const auto* uuid = reinterpret_cast<const unsigned char*>(properties.uuid.bytes);
-    return fmt::format("{:02x}", fmt::join(uuid, uuid + 16, ""));
-}
-
-std::uint64_t free_gpu_bytes() {
-    std::size_t free = 0;
-    std::size_t total = 0;
-    check_cuda(cudaMemGetInfo(&free, &total), "cannot query the GPU's memory");
-    return free;
-}
-
-// A frame's scene stays on the GPU until the frame's end has been waited for.
-struct FrameInFlight {
-    std::shared_ptr<const CudaScene> scene;
-    CudaEvent end;
-};
-
-// Where a frame's images are rendered, and then wait on the host.
-struct ReadbackSlot {
-    explicit ReadbackSlot(GpuBudget& budget) : on_device(budget) {}
-
-    FrameInFlight frame;
-    CudaBuffer on_device;
-    CudaBuffer on_host = CudaBuffer::pinned_on_host();
-    std::vector<PassImage> images;
-    std::vector<std::size_t> starts;  // the offset of each image, and then the end
-};
-
-// Without this check, a GPU that the build does not support would fail only at the first frame,
-// after the dataset has been started in its name.
-void require_kernels(const cudaDeviceProp& gpu) {
-    const auto result = static_cast<cudaError_t>(probe_kernels());
-    const bool lacks_code =
-        result == cudaErrorNoKernelImageForDevice || result == cudaErrorUnsupportedPtxVersion ||
-        result == cudaErrorInvalidDeviceFunction || result == cudaErrorJitCompilerNotFound ||
-        result == cudaErrorJitCompilationDisabled || result == cudaErrorInvalidPtx;
-    if (!lacks_code) return check_cuda(result, "cannot load the kernels");
-    throw RunError(fmt::format(
-        "this raymill has no machine code for the {0} (sm_{1}{2}), and the driver cannot make it: "
-        "{3} (CUDA error {4}). Build raymill with -DCMAKE_CUDA_ARCHITECTURES={1}{2}{5}",
-        gpu.name, gpu.major, gpu.minor, cudaGetErrorString(result), static_cast<int>(result),
-        result == cudaErrorUnsupportedPtxVersion ? ", or update the driver" : ""));
-}
 
 class CudaRenderer : public Renderer {
   public:
     explicit CudaRenderer(const CudaOptions& options)
         : options_(options),
-          properties_(select_device(options)),
+          properties_(open_device(options.ordinal)),
           budget_{options.memory_bytes > 0 ? options.memory_bytes : GpuBudget::kNoCap},
           memory_at_start_(std::min(budget_.cap, free_gpu_bytes())),
           scenes_(budget_, std::min(kMostIdleBytes, room() / 16)),
-          tracer_(static_cast<uint32_t>(properties_.multiProcessorCount), budget_, heartbeat) {
-        require_kernels(properties_);
-    }
+          tracer_(static_cast<uint32_t>(properties_.multiProcessorCount), budget_, heartbeat),
+          arrays_(options.ordinal, scenes_.pool(), stream_),
+          replayer_(static_cast<uint32_t>(properties_.multiProcessorCount), budget_, heartbeat,
+                    stream_) {}
 
     DeviceIdentity identity() const override {
         return {"GPU-" + uuid_of(properties_).substr(0, 8), properties_.name};
@@ -100,63 +50,143 @@ class CudaRenderer : public Renderer {
 
     std::optional<std::uint64_t> device_memory() const override { return memory_at_start_; }
     std::uint64_t uploads() const override { return scenes_.uploads(); }
+    std::uint64_t bytes_in_use() const override { return budget_.used; }
+    DeviceArrays& arrays() override { return arrays_; }
 
     void upload(const SharedSnapshot& scene) override {
         const Heartbeat::Busy busy(heartbeat);
         retry_on_oom(*scene, [&] { scenes_.copy_of(scene); });
     }
 
-    bool render_into(const SharedSnapshot& scene, const RenderRequest& request,
-                     const RenderTarget& target, const std::atomic<bool>& stop) override {
-        const Heartbeat::Busy busy(heartbeat);
-        auto* const caller = static_cast<cudaStream_t>(target.stream);
-        FrameInFlight& frame = unread_[unread_count_++ % unread_.size()];
-        frame.end.wait();
-        frame.end.record(caller);
-        tracer_.start_after(frame.end);
+    void start_after(void* stream) override {
+        for (WorkInFlight& work : unread_) {
+            if (work.scene && work.end.has_passed()) work.let_go();
+        }
+        meeting_.record(static_cast<cudaStream_t>(stream));
+        meeting_.stream_wait(stream_.get());
+    }
 
+    // The end of each piece of work has already been joined to `stream_`.
+    void finish_before(void* stream) override {
+        meeting_.record(stream_.get());
+        meeting_.stream_wait(static_cast<cudaStream_t>(stream));
+        is_tracer_behind_ = true;
+    }
+
+    void finish() override {
+        const Heartbeat::Busy busy(heartbeat);
+        stream_.spin();
+        drain();
+        is_tracer_behind_ = true;
+    }
+
+    bool render_into(const SharedSnapshot& scene, const BatchRequest& batch,
+                     std::span<const PassFormat> passes, std::span<void* const> buffers,
+                     const std::atomic<bool>& stop) override {
+        const Heartbeat::Busy busy(heartbeat);
+        // Only the first batch of a call waits for `stream_`, so that the others overlap with it.
+        if (std::exchange(is_tracer_behind_, false)) {
+            meeting_.record(stream_.get());
+            tracer_.start_after(meeting_);
+        }
+        WorkInFlight& work = next_unread();
         image_bytes_ = 0;
         const CudaStream* stream = nullptr;
-        retry_on_oom(*scene, [&] { stream = trace(scene, request, target.buffers, frame, stop); });
+        retry_on_oom(*scene, [&] { stream = trace(scene, batch, passes, buffers, work, stop); });
         if (stream == nullptr) return false;
-        frame.end.record(stream->get());
-        frame.end.stream_wait(caller);
+        work.end.record(stream->get());
+        work.end.stream_wait(stream_.get());
         return true;
     }
 
+    bool differentiate(const SharedSnapshot& scene, const BatchRequest& batch,
+                       const GradientRequest& request, const std::atomic<bool>& stop) override {
+        const Heartbeat::Busy busy(heartbeat);
+        const ProfileRange range("launch replay");
+        WorkInFlight& work = next_unread();
+        std::vector<ViewGroup> groups = group_views(batch, scene->geometry->origin);
+        std::optional<GradientTables> tables;
+        ReplayView replay{.adjoints = request.images.adjoints, .environment = request.environment};
+        const ConstantOutput* constants = nullptr;
+        image_bytes_ = 0;
+        retry_on_oom(*scene, [&] {
+            tables.emplace(request, *scene, batch.settings.samples,
+                           replayer_.reserve(GradientTables::count_sums(request)));
+            work.tables = request.images.owners;
+            replay.materials = upload_for(work, scene->materials->parameters);
+            replay.parameters = upload_for(work, tables->parameters);
+            constants = upload_for(work, tables->constants);
+            upload_scene(scene, groups, work);
+        });
+        const bool is_whole = std::ranges::all_of(groups, [&](ViewGroup& group) {
+            if (request.images.adjoints.color == nullptr) group.params.bounces = 0;
+            return replayer_.replay(work.scene->view, group.params, replay, *tables, constants,
+                                    stop);
+        });
+        work.end.record(stream_.get());
+        return is_whole;
+    }
+
+    // A frame waits for others only if it is like the one before. So a new scene is tried at once,
+    // and it is the frame's own submission that fails if the scene does not fit.
     bool submit(const SharedSnapshot& scene, const RenderRequest& request,
                 const std::atomic<bool>& stop) override {
         const Heartbeat::Busy busy(heartbeat);
-        if (spare_slots_.empty()) spare_slots_.emplace_back(budget_);
-        bool has_begun = false;
-        retry_on_oom(*scene, [&] { has_begun = fill(spare_slots_.front(), scene, request, stop); });
-        if (has_begun) slots_.splice(slots_.end(), spare_slots_, spare_slots_.begin());
-        return has_begun;
+        const bool is_alike = !slots_.empty() && last_scene_.lock() == scene &&
+                              slots_.back().batch.settings == request.settings &&
+                              slots_.back().passes == request.passes;
+        const std::uint64_t most_frames = is_alike ? frames_per_wave(request) : 1;
+        if (most_frames == 1) launch_gathered();
+        if (stop) return false;
+        if (gathering_) {
+            slots_.back().add(request);
+        } else {
+            if (spare_slots_.empty()) spare_slots_.emplace_back(budget_);
+            spare_slots_.front().start(request);
+            if (most_frames == 1 && !launch(spare_slots_.front(), scene, stop)) return false;
+            slots_.splice(slots_.end(), spare_slots_, spare_slots_.begin());
+            last_scene_ = scene;
+            if (most_frames > 1) gathering_ = scene;
+        }
+        if (slots_.back().frames_left() == most_frames) launch_gathered();
+        return true;
     }
 
     std::vector<PassImage> wait() override {
         const Heartbeat::Busy busy(heartbeat);
-        const ProfileRange range("read back");
-        spare_slots_.splice(spare_slots_.begin(), slots_, slots_.begin());
-        ReadbackSlot& slot = spare_slots_.front();
-        slot.frame.end.wait();
-        slot.frame.scene = nullptr;
-        for (std::size_t i = 0; i < slot.images.size(); ++i)
-            std::copy_n(slot.on_host.data<uint8_t>() + slot.starts[i], slot.images[i].bytes.size(),
-                        slot.images[i].bytes.begin());
-        return std::move(slot.images);
+        if (slots_.size() == 1) launch_gathered();
+        std::vector<PassImage> images = slots_.front().collect();
+        if (slots_.front().frames_left() == 0)
+            spare_slots_.splice(spare_slots_.begin(), slots_, slots_.begin());
+        return images;
     }
 
     void discard() override {
         const Heartbeat::Busy busy(heartbeat);
+        gathering_ = nullptr;
         drain();
         spare_slots_.splice(spare_slots_.end(), slots_);
     }
 
-    // A long frame gains nothing from the next, which would only hold it back from the disk.
     std::size_t max_in_flight(const RenderRequest& request) const override {
+        const std::size_t waves = waves_in_flight(request, frames_per_wave(request));
+        std::size_t frames = waves;
+        auto slot = slots_.rbegin();
+        for (std::size_t i = 1; i < waves && slot != slots_.rend(); ++i)
+            frames += (slot++)->frames_left() - 1;
+        return frames;
+    }
+
+    std::uint64_t rays_traced() override {
+        const Heartbeat::Busy busy(heartbeat);
+        return tracer_.rays_traced();
+    }
+
+  private:
+    // A long frame gains nothing from the next, which would only hold it back from the disk.
+    std::size_t waves_in_flight(const RenderRequest& request, std::uint64_t frames_in_each) const {
         const std::uint64_t pixels =
-            std::uint64_t{request.settings.width} * request.settings.height;
+            frames_in_each * request.settings.width * request.settings.height;
         const std::uint64_t paths = pixels * request.settings.samples;
         const std::uint64_t capacity = std::max<std::uint64_t>(
             std::min<std::uint64_t>(options_.wave_paths, capped_paths()), 1);
@@ -167,12 +197,23 @@ class CudaRenderer : public Renderer {
             CudaTracer::slots_for(paths, static_cast<uint32_t>(capacity)));
     }
 
-    std::uint64_t rays_traced() override {
-        const Heartbeat::Busy busy(heartbeat);
-        return tracer_.rays_traced();
+    // Frames are gathered only while there is room for as many waves as ever.
+    std::uint64_t frames_per_wave(const RenderRequest& request) const {
+        const RenderSettings& settings = request.settings;
+        std::uint64_t frames = std::min(
+            kGatheredFrames, kGatheredPaths / settings.width / settings.height / settings.samples);
+        while (frames > 1 && waves_in_flight(request, frames) < CudaTracer::kWavesAhead)
+            frames /= 2;
+        return std::max<std::uint64_t>(frames, 1);
     }
 
-  private:
+    WorkInFlight& next_unread() {
+        WorkInFlight& work = unread_[unread_count_++ % unread_.size()];
+        work.end.wait();
+        work.let_go();
+        return work;
+    }
+
     // If memory runs out, the work is tried again without the earlier scenes, and then once more
     // with nothing else on the GPU.
     template <class Work>
@@ -192,17 +233,19 @@ class CudaRenderer : public Renderer {
     // Finishes the frames in flight. Their images stay on the host.
     void drain() {
         tracer_.wait();
-        for (FrameInFlight& frame : unread_) frame.scene = nullptr;
+        if (unread_count_ > 0) stream_.wait();
+        for (WorkInFlight& work : unread_) work.let_go();
         for (std::list<ReadbackSlot>* slots : {&slots_, &spare_slots_}) {
-            for (ReadbackSlot& slot : *slots) slot.frame.scene = nullptr;
+            for (ReadbackSlot& slot : *slots) slot.work.let_go();
         }
     }
 
     // The GPU must have been drained.
     void free_all() {
         tracer_.release();
+        replayer_.release();
         for (std::list<ReadbackSlot>* slots : {&slots_, &spare_slots_}) {
-            for (ReadbackSlot& slot : *slots) slot.on_device.release();
+            for (ReadbackSlot& slot : *slots) slot.release_device_memory();
         }
         scenes_.free_idle();
         free_paths_ = 0;
@@ -231,47 +274,70 @@ class CudaRenderer : public Renderer {
                         : fmt::format("A frame alone takes {} MiB", (rest >> 20) + 1)));
     }
 
+    template <class Entry>
+    const Entry* upload_for(WorkInFlight& work, const std::vector<Entry>& table) {
+        const std::shared_ptr<CudaBuffer> copy = scenes_.upload(table);
+        work.tables.push_back(copy);
+        return copy ? copy->data<Entry>() : nullptr;
+    }
+
+    // Points each group to its views on the GPU. All later kernels wait for every upload so far.
+    void upload_scene(const SharedSnapshot& scene, std::vector<ViewGroup>& groups,
+                      WorkInFlight& work) {
+        work.scene = scenes_.copy_of(scene);
+        for (ViewGroup& group : groups) group.params.views = upload_for(work, group.views);
+        if (const CudaEvent* uploaded = scenes_.finish_uploads()) {
+            tracer_.start_after(*uploaded);
+            if (unread_count_ > 0) uploaded->stream_wait(stream_.get());
+        }
+    }
+
     // Returns the stream in which the buffers will be complete, or null after a stop.
-    const CudaStream* trace(const SharedSnapshot& scene, const RenderRequest& request,
-                            std::span<void* const> addresses, FrameInFlight& frame,
-                            const std::atomic<bool>& stop) {
-        const RenderParams params = make_params(request, scene->geometry->origin);
-        const RenderBuffers buffers(params.display, request.passes, addresses);
-        frame.scene = scenes_.copy_of(scene);
-        if (const CudaEvent* uploaded = scenes_.finish_uploads()) tracer_.start_after(*uploaded);
+    const CudaStream* trace(const SharedSnapshot& scene, const BatchRequest& batch,
+                            std::span<const PassFormat> passes, std::span<void* const> addresses,
+                            WorkInFlight& work, const std::atomic<bool>& stop) {
+        const RenderBuffers buffers(to_display_transform(batch.settings), passes, addresses);
+        std::vector<ViewGroup> groups = group_views(batch, scene->geometry->origin);
+        upload_scene(scene, groups, work);
 
         const ProfileRange range("launch waves");
         const bool is_sampled = buffers.has_color || buffers.has_features;
-        const CudaStream* stream = tracer_.trace(frame.scene->view, params, buffers,
-                                                 is_sampled ? capacity_for(params) : 0, stop);
+        const CudaStream* stream = nullptr;
+        for (const ViewGroup& group : groups) {
+            if (stream != nullptr) stream->wait();
+            stream = tracer_.trace(work.scene->view, group.params, buffers,
+                                   is_sampled ? capacity_for(group.params) : 0, stop);
+            if (stream == nullptr) break;
+        }
         if (stream == nullptr) drain();  // the waves that were launched still write to the buffers
         return stream;
     }
 
-    bool fill(ReadbackSlot& slot, const SharedSnapshot& scene, const RenderRequest& request,
-              const std::atomic<bool>& stop) {
-        slot.images = make_images(request.settings.width, request.settings.height, request.passes);
-        slot.starts = {0};
-        for (const PassImage& image : slot.images)
-            slot.starts.push_back(slot.starts.back() + (image.bytes.size() + 255) / 256 * 256);
-        image_bytes_ = slot.starts.back();
-        auto* pixels = slot.on_device.reserve<uint8_t>(image_bytes_);
-        auto* copy = slot.on_host.reserve<uint8_t>(image_bytes_);
-        std::vector<void*> addresses(slot.images.size());
-        for (std::size_t i = 0; i < addresses.size(); ++i) addresses[i] = pixels + slot.starts[i];
+    bool launch(ReadbackSlot& slot, const SharedSnapshot& scene, const std::atomic<bool>& stop) {
+        image_bytes_ = slot.bytes();
+        const CudaStream* stream = nullptr;
+        retry_on_oom(*scene, [&] {
+            stream = trace(scene, slot.batch, slot.passes, slot.reserve(), slot.work, stop);
+        });
+        if (stream != nullptr) slot.download(*stream);
+        return stream != nullptr;
+    }
 
-        const CudaStream* stream = trace(scene, request, addresses, slot.frame, stop);
-        if (stream == nullptr) return false;
-        stream->download(copy, pixels, image_bytes_);
-        slot.frame.end.record(stream->get());
-        return true;
+    // The scene has fitted for a frame like these, so it is not to blame for a lack of memory now.
+    void launch_gathered() {
+        if (!gathering_) return;
+        try {
+            launch(slots_.back(), std::exchange(gathering_, nullptr), false);
+        } catch (const InputError& error) {
+            throw RunError(error.what());
+        }
     }
 
     // On a card that is small or shared, the waves take no more than half of the free memory.
     uint32_t capacity_for(const RenderParams& params) {
         if (free_paths_ == 0) free_paths_ = free_gpu_bytes() / 2 / kBytesPerPath;
         const std::uint64_t wanted = std::min<std::uint64_t>(
-            std::uint64_t{params.width} * params.height * params.samples, options_.wave_paths);
+            std::uint64_t{params.pixel_count()} * params.samples, options_.wave_paths);
         if (capped_paths() < std::min<std::uint64_t>(wanted, kAmplePaths)) scenes_.free_idle();
         const std::uint64_t paths =
             std::min({std::uint64_t{options_.wave_paths}, free_paths_, capped_paths()});
@@ -297,42 +363,24 @@ class CudaRenderer : public Renderer {
     std::uint64_t image_bytes_ = 0;  // of the last frame
     CudaSceneCache scenes_;
     std::list<ReadbackSlot> slots_, spare_slots_;
-    std::array<FrameInFlight, CudaTracer::kWavesAhead> unread_;  // the last frames of render_into()
-    std::size_t unread_count_ = 0;
+    std::weak_ptr<const SceneSnapshot> last_scene_;  // of the last submission
+    SharedSnapshot gathering_;  // of the last slot, if that has not been launched
     CudaTracer tracer_;
+
+    // Only a client with memory of its own on the GPU uses the rest.
+    CudaStream stream_;
+    CudaEvent meeting_;
+    bool is_tracer_behind_ = true;  // The tracer's streams have yet to wait for `stream_`.
+    std::array<WorkInFlight, CudaTracer::kWavesAhead> unread_;
+    std::size_t unread_count_ = 0;
+    CudaArrays arrays_;
+    CudaReplayer replayer_;
 };
 
 }  // namespace
 
 std::unique_ptr<Renderer> open_cuda_renderer(const CudaOptions& options) {
     return std::make_unique<CudaRenderer>(options);
-}
-
-std::vector<CudaCard> list_cuda_cards() {
-    int driver = 0;
-    cudaDriverGetVersion(&driver);
-    if (driver == 0) throw RunError("the NVIDIA driver's library, libcuda.so.1, was not found");
-    int count = 0;
-    const cudaError_t result = cudaGetDeviceCount(&count);
-    if (result == cudaErrorInsufficientDriver) {
-        throw RunError(fmt::format(
-            "the NVIDIA driver supports CUDA {}.{}, but raymill was built with CUDA {}; build it "
-            "with an older toolkit",
-            driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000));
-    }
-    if (result == cudaErrorNoDevice || (result == cudaSuccess && count == 0)) {
-        const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-        throw RunError(visible == nullptr
-                           ? "the NVIDIA driver shows no GPU to this process"
-                           : fmt::format("CUDA_VISIBLE_DEVICES=\"{}\" shows no GPU", visible));
-    }
-    check_cuda(result, "CUDA cannot start");
-    std::vector<CudaCard> cards;
-    for (int ordinal = 0; ordinal < count; ++ordinal) {
-        const cudaDeviceProp properties = properties_of(ordinal);
-        cards.push_back({uuid_of(properties), properties.name});
-    }
-    return cards;
 }
 
 }  // namespace raymill

@@ -33,6 +33,16 @@ void CudaEvent::record(cudaStream_t stream) const {
 
 void CudaEvent::wait() const { check_cuda(cudaEventSynchronize(event_.get()), "the GPU failed"); }
 
+bool CudaEvent::has_passed() const {
+    const cudaError_t result = cudaEventQuery(event_.get());
+    if (result == cudaErrorNotReady) {
+        cudaGetLastError();  // or the next call would report it
+        return false;
+    }
+    check_cuda(result, "the GPU failed");
+    return true;
+}
+
 void CudaEvent::stream_wait(cudaStream_t stream) const {
     check_cuda(cudaStreamWaitEvent(stream, event_.get(), 0), "the GPU failed");
 }

@@ -29,6 +29,8 @@ class CudaEvent {
     void wait() const;
     void stream_wait(cudaStream_t stream) const;
 
+    bool has_passed() const;
+
   private:
     std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)> event_;
 };
@@ -42,6 +44,18 @@ class CudaStream {
     void wait() const {
         end_.record(get());
         end_.wait();
+    }
+
+    // This wakes sooner than wait(), and keeps a core busy meanwhile.
+    void spin() const {
+        check_cuda(cudaGetLastError(), "cannot launch a kernel");
+        check_cuda(cudaStreamSynchronize(get()), "the GPU failed");
+    }
+
+    // Either side may be on the host, or on any GPU.
+    void copy(void* to, const void* from, std::size_t bytes) const {
+        check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, get()),
+                   "cannot copy an array");
     }
 
     void clear(void* memory, std::size_t bytes) const {

@@ -54,6 +54,21 @@ std::shared_ptr<Copy> CudaSceneCache::cached(DeviceCache<Copy>& cache,
     return copy;
 }
 
+std::shared_ptr<CudaBuffer> CudaSceneCache::upload_bytes(std::span<const std::byte> bytes) {
+    return upload_arrays([&](const auto& place) { place(bytes); });
+}
+
+template <class Source>
+std::shared_ptr<CudaImage> CudaSceneCache::upload_image(const std::shared_ptr<const Source>& source,
+                                                        bool is_float) {
+    return cached(images_, source, [&] {
+        std::shared_ptr<CudaImage> made = pool_.image({source->width, source->height, is_float});
+        has_new_uploads_ = true;
+        uploader_.copy(*made, *source);
+        return made;
+    });
+}
+
 std::shared_ptr<const CudaScene> CudaSceneCache::copy_of(
     const std::shared_ptr<const SceneSnapshot>& snapshot) {
     if (snapshot == snapshot_) return scene_;
@@ -107,7 +122,8 @@ std::shared_ptr<CudaSceneCache::Arrays<Instance>> CudaSceneCache::upload_mesh(
                           .originals = place(mesh.originals),
                           .uvs = place(mesh.uvs),
                           .colors = place(mesh.colors),
-                          .tangents = place(mesh.tangents)};
+                          .tangents = place(mesh.tangents),
+                          .vertex_sources = place(mesh.vertex_sources)};
     });
     return copy;
 }
@@ -141,6 +157,7 @@ void CudaSceneCache::upload_geometry(const GeometryTable& table, CudaScene& scen
         instance.uvs = mesh.uvs;
         instance.colors = mesh.colors;
         instance.tangents = mesh.tangents;
+        instance.vertex_sources = mesh.vertex_sources;
     }
 
     Geometry& geometry = scene.view.geometry = table.view();
@@ -160,15 +177,13 @@ void CudaSceneCache::upload_materials(const MaterialTable& table, CudaScene& sce
         });
     }
     MemoryList memory;
+    for (const SharedArray& colors : table.color_arrays) memory.push_back(colors->memory);
     std::vector<Texture> textures = table.textures;
     for (std::size_t i = 0; i < textures.size(); ++i) {
-        const SharedImage& image = table.texture_images[i];
-        const std::shared_ptr<CudaImage> copy = cached(images_, image, [&] {
-            std::shared_ptr<CudaImage> made = pool_.image(image->width, image->height);
-            has_new_uploads_ = true;
-            uploader_.copy(*made, *image);
-            return made;
-        });
+        const SharedArray& array = table.texture_arrays[i];
+        const std::shared_ptr<CudaImage> copy =
+            array ? upload_image(array, true) : upload_image(table.texture_images[i], false);
+        if (array) memory.push_back(array->memory);
         textures[i].object = copy->object_for(textures[i]);
         memory.push_back(copy);
     }
@@ -193,6 +208,8 @@ void CudaSceneCache::upload_environment(const SceneSnapshot& snapshot, CudaScene
     Environment& environment = scene.view.lights.environment = snapshot.environment;
     scene.environment = nullptr;
     if (!snapshot.environment_map) return;
+    scene.environment = snapshot.environment_map->resident_memory;
+    if (scene.environment) return;
     const auto copy = cached(maps_, snapshot.environment_map, [&] {
         auto made = std::make_shared<Arrays<Environment>>();
         made->buffer = upload_arrays(

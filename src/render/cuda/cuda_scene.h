@@ -26,6 +26,14 @@ class CudaSceneCache {
     // Throws OutOfGpuMemory.
     std::shared_ptr<const CudaScene> copy_of(const std::shared_ptr<const SceneSnapshot>& snapshot);
 
+    // Uploads a table that belongs to no scene. Returns null if it is empty.
+    template <class Entry>
+    std::shared_ptr<CudaBuffer> upload(const std::vector<Entry>& table) {
+        return upload_bytes(std::as_bytes(std::span(table)));
+    }
+
+    CudaPool& pool() { return pool_; }
+
     // If anything was uploaded since the last call, returns the event that kernels must wait for.
     const CudaEvent* finish_uploads();
 
@@ -51,6 +59,12 @@ class CudaSceneCache {
     template <class Copy, class Make>
     std::shared_ptr<Copy> cached(DeviceCache<Copy>& cache,
                                  const std::shared_ptr<const void>& original, const Make& make);
+
+    std::shared_ptr<CudaBuffer> upload_bytes(std::span<const std::byte> bytes);
+
+    template <class Source>
+    std::shared_ptr<CudaImage> upload_image(const std::shared_ptr<const Source>& source,
+                                            bool is_float);
 
     std::shared_ptr<Arrays<Instance>> upload_mesh(const PreparedMesh& mesh);
     void upload_geometry(const GeometryTable& table, CudaScene& scene);

@@ -3,9 +3,6 @@
 namespace raymill {
 namespace {
 
-// Launching an empty bounce costs less than asking whether it is empty, but not hundreds of times.
-constexpr uint32_t kBouncesBetweenChecks = 16;
-
 // Fewer paths than this leave much of a GPU idle.
 constexpr std::uint64_t kSmallWave = 1u << 21;
 
@@ -48,14 +45,14 @@ const CudaStream* CudaTracer::trace(const SceneView& scene, const RenderParams& 
     if (stop) return nullptr;
     if (render_buffers.has_labels) {
         launch_labels(stream->get(), scene, params, render_buffers.buffers);
-        camera_rays_ += std::uint64_t{params.width} * params.height;
+        camera_rays_ += params.pixel_count();
     }
     return stream;
 }
 
 WavePlan CudaTracer::make_room(const RenderParams& params, const RenderBuffers& render_buffers,
                                uint32_t capacity) {
-    const uint32_t pixels = params.width * params.height;
+    const uint32_t pixels = params.pixel_count();
     const uint32_t slots = slots_for(std::uint64_t{pixels} * params.samples, capacity);
     const WavePlan plan(pixels, params.samples, capacity / slots);
     const std::size_t stride =
@@ -86,7 +83,7 @@ const CudaStream& CudaTracer::send(const SceneView& scene, const RenderParams& p
         launch_features(launch, feature_sums_.data<FeatureSum>());
         features_end_.record(stream.get());
     }
-    if (render_buffers.has_color) follow_paths(launch, stream);
+    if (render_buffers.has_color) follow_paths(launch, stream, heartbeat_);
     wave_ends_[(waves_ + kWavesAhead - 1) % kWavesAhead].stream_wait(stream.get());
     if (render_buffers.has_color) launch_film(launch, sums_.data<PixelSum>());
     wave_ends_[waves_++ % kWavesAhead].record(stream.get());
@@ -95,44 +92,11 @@ const CudaStream& CudaTracer::send(const SceneView& scene, const RenderParams& p
 }
 
 WaveMemory CudaTracer::memory_of(uint32_t slot, uint32_t bounces) {
-    Vec4* next = queues_.data<Vec4>() + slot * stride_ * kWaveArrays;
-    const auto take = [&]<class Entry>(Entry*& array) {
-        static_assert(sizeof(Entry) == sizeof(Vec4));
-        array = reinterpret_cast<Entry*>(next);
-        next += stride_;
-    };
-    WaveMemory memory{};
-    for (PathQueue& queue : memory.paths) {
-        take(queue.origins);
-        take(queue.directions);
-        take(queue.throughputs);
-    }
-    take(memory.shadows.origins);
-    take(memory.shadows.directions);
-    take(memory.shadows.radiances);
-    take(memory.hits);
-    take(memory.samples);
+    WaveMemory memory = lay_out_wave(queues_.data<Vec4>() + slot * stride_ * kWaveArrays, stride_);
     memory.rays = other_rays_.data<unsigned long long>();
     memory.counters = slots_[slot].counters.reserve<BounceCounters>(bounces + 2);
     slots_[slot].stream.clear(memory.counters, (bounces + 2) * sizeof(BounceCounters));
     return memory;
-}
-
-// Follows the paths onward from the hits of the camera rays.
-void CudaTracer::follow_paths(const WaveLaunch& launch, const CudaStream& stream) {
-    for (uint32_t bounce = 0;; ++bounce) {
-        launch_shade(launch, bounce);
-        if (bounce == launch.params.bounces) return;
-        launch_trace(launch, bounce + 1);
-        if ((bounce + 1) % kBouncesBetweenChecks == 0) {
-            BounceCounters next{};
-            stream.wait();
-            stream.download(&next, launch.memory.counters + bounce + 1, 1);
-            stream.wait();
-            heartbeat_.beat();
-            if (next.paths == 0) return;
-        }
-    }
 }
 
 void CudaTracer::wait() {

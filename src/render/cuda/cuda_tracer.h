@@ -5,8 +5,9 @@
 
 #include "base/clock.h"
 #include "render/cuda/cuda_memory.h"
-#include "render/cuda/waves.h"
+#include "render/cuda/cuda_wave.h"
 #include "render/render_buffers.h"
+#include "render/waves.h"
 
 namespace raymill {
 
@@ -54,7 +55,6 @@ class CudaTracer {
     const CudaStream& send(const SceneView& scene, const RenderParams& params,
                            const RenderBuffers& render_buffers, const Wave& wave);
     WaveMemory memory_of(uint32_t slot, uint32_t bounces);
-    void follow_paths(const WaveLaunch& launch, const CudaStream& stream);
 
     uint32_t multiprocessors_;
     Heartbeat& heartbeat_;

@@ -27,6 +27,13 @@ void CudaUploader::copy(const CudaImage& device, const ByteImage& host) {
     }
 }
 
+void CudaUploader::copy(const CudaImage& device, const FloatArray& resident) {
+    const std::size_t row_bytes = sizeof(Vec4) * resident.width;
+    check_cuda(cudaMemcpy2DToArrayAsync(device.array(), 0, 0, resident.rows, row_bytes, row_bytes,
+                                        resident.height, cudaMemcpyDeviceToDevice, stream_.get()),
+               "cannot write a texture to the GPU");
+}
+
 const CudaEvent& CudaUploader::finish() {
     finished_.record(stream_.get());
     return finished_;

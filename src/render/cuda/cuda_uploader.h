@@ -3,6 +3,7 @@
 #include <array>
 
 #include "image/image.h"
+#include "model/float_array.h"
 #include "render/cuda/cuda_memory.h"
 
 namespace raymill {
@@ -13,6 +14,7 @@ class CudaUploader {
   public:
     void copy(void* device, const void* host, std::size_t bytes);
     void copy(const CudaImage& device, const ByteImage& host);
+    void copy(const CudaImage& device, const FloatArray& resident);
 
     // Returns an event that follows all the copies so far.
     const CudaEvent& finish();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/cuda/wavefront.h"
+#include "kernels/integrator/wave.h"
 
 namespace raymill {
 

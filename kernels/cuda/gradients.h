@@ -1,0 +1,17 @@
+// The kernels of path replay. The first pass is a wave like that of an image, with launch_record in
+// place of launch_shade. The second needs no queue, because its hits are on the tape.
+#pragma once
+
+#include "kernels/cuda/wavefront.h"
+#include "kernels/gradient/replay.h"
+
+namespace raymill {
+
+void launch_record(const WaveLaunch& launch, const ReplayView& replay, uint32_t bounce);
+void launch_replay(const WaveLaunch& launch, const ReplayView& replay);
+
+// These add a wave's sums to the caller's floats. `outputs` and `brightest` are on the GPU.
+void launch_flush(CUstream_st* stream, const ConstantOutput* outputs, uint32_t count);
+void launch_flush(CUstream_st* stream, const ArrayOutput& output, const uint32_t* brightest);
+
+}  // namespace raymill

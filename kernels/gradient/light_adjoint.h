@@ -1,0 +1,78 @@
+// Takes the gradient of the light that a path finds back to the parameters of its source.
+#pragma once
+
+#include "kernels/gradient/material_adjoint.h"
+#include "kernels/integrator/path.h"
+
+namespace raymill {
+
+template <bool rich>
+struct LightAdjoint {
+    const SceneView& scene;
+    const MaterialParameters* materials;
+    EnvironmentParameters environment;
+    const GradientSums& sums;
+
+    // Differentiates emission_along_ray. `gradient` is that of its result.
+    RM_FUNCTION void add_along_ray(const Path& path, float t_max, bool from_camera,
+                                   Vec3 gradient) const {
+        const Lights& lights = scene.lights;
+        gradient = gradient * path.throughput;
+        for (uint32_t i = 0; rich && !from_camera && i < lights.intersectable_count; ++i) {
+            Light light = load_constant(lights.lights + i);
+            if (!sums.wants(light.parameter)) continue;
+            light.emission = splat(1);
+            const LightHit seen = intersect_light(light, path.ray, t_max);
+            if (seen.radiance.x == 0) continue;
+            sums.add_to_constant(light.parameter, gradient *
+                                                      transmittance(scene, path.medium, seen.t) *
+                                                      weight_against_lights(path, seen.pdf));
+        }
+        if (t_max == kFarthest && (!from_camera || lights.environment.visible))
+            add_to_environment(path.ray.direction, path.pdf, gradient);
+    }
+
+    // `gradient` is that of the sample's weight.
+    RM_FUNCTION void add_sample(const LightSample& sample, Vec3 gradient) const {
+        gradient = gradient * sample.scale;
+        if (sample.kind == LightKind::environment) {
+            add_to_environment(sample.direction, 0, gradient);
+        } else if (sample.kind == LightKind::triangle) {
+            const MeshPoint& point = sample.point;
+            const MaterialParameters& own =
+                materials[material_of(scene.geometry.instances[point.instance], point.triangle)];
+            if (!own.emission.any()) return;
+            const MaterialAdjoint<rich> emitter(scene, own, sums, point);
+            emitter.add_emission(gradient * emitter.opacity());
+        } else if (sums.wants(sample.parameter)) {
+            sums.add_to_constant(sample.parameter, gradient);
+        }
+    }
+
+    // If `bsdf_pdf` is not 0, the gradient still needs its MIS weight against the map's samples.
+    RM_FUNCTION void add_to_environment(Vec3 direction, float bsdf_pdf, Vec3 gradient) const {
+        const bool wants_color = sums.wants(environment.color);
+        const bool wants_map = sums.wants(environment.map);
+        if (!wants_color && !wants_map) return;
+        const Environment& map = scene.lights.environment;
+        Vec3 texel = splat(1);
+        if (map.width > 0) {
+            const MapPoint at = map_point_towards(map, direction);
+            if (wants_color || bsdf_pdf > 0) {
+                const MapCell cell(map, at.column, at.row);
+                texel = cell.radiance(at.point);
+                const float pdf = cell.pdf_solid_angle(at.point, at.sin_polar) *
+                                  scene.lights.environment_probability;
+                if (bsdf_pdf > 0) gradient = gradient * mis_weight(bsdf_pdf, pdf);
+            }
+            const Footprint corners{at.column == 0 ? map.width - 1 : at.column - 1, at.column,
+                                    at.row == 0 ? 0 : at.row - 1,
+                                    at.row < map.height ? at.row : map.height - 1, at.point};
+            if (wants_map)
+                sums.add_to_texels<3>(environment.map, map.width, corners, gradient * map.color);
+        }
+        if (wants_color) sums.add_to_constant(environment.color, gradient * texel);
+    }
+};
+
+}  // namespace raymill

@@ -1,0 +1,204 @@
+// Path replay backpropagation (Vicini, Speierer and Jakob 2021). A first pass traces each path for
+// its radiance. A second follows the same path with the same random numbers, and differentiates the
+// emission, the direct light and the BSDF's value at each vertex. Directions, densities, MIS
+// weights and Russian roulette are detached.
+//
+// Unlike the paper's, the first pass keeps the hits of a path's first few vertices on a tape of
+// fixed size, so that the replay traces only the rays beyond those.
+#pragma once
+
+#include "kernels/gradient/adjoints.h"
+#include "kernels/gradient/light_adjoint.h"
+#include "kernels/gradient/surface_adjoint.h"
+#include "kernels/integrator/megakernel.h"
+
+namespace raymill {
+
+constexpr uint32_t kTapedVertices = 8;
+
+// The first pass leaves a Vec4 for each path: its radiance, and the sum of its marks. They say
+// which taped vertices are hits, and which have an unoccluded light. The number 1 is no mark,
+// because the camera's kernel writes it as the coverage of the sky.
+RM_FUNCTION uint32_t hit_mark(uint32_t bounce) {
+    return bounce < kTapedVertices ? 2u << bounce : 0;
+}
+RM_FUNCTION uint32_t light_mark(uint32_t bounce) { return hit_mark(bounce) << kTapedVertices; }
+
+// Everything that the two passes need besides the scene, as pointers into one device's memory.
+struct ReplayView {
+    Adjoints adjoints;
+    const MaterialParameters* materials;
+    EnvironmentParameters environment;
+    const ParameterSums* parameters;
+
+    Hit* tape;  // [vertex][slot]
+    uint32_t tape_stride;
+    uint32_t* brightest;  // the bits of a float; see GradientEstimator::brightest
+
+    RM_FUNCTION Hit& taped(uint32_t bounce, uint32_t slot) const {
+        return tape[bounce * tape_stride + slot];
+    }
+};
+
+// This is the first pass on the CPU. It raises `brightest`.
+template <bool rich, Levels levels = Levels::two>
+RM_FUNCTION Vec4 record_path(const SceneView& scene, const ReplayView& replay, const ViewPixel& at,
+                             uint32_t sample, uint32_t slot, float& brightest) {
+    const Sampler sampler(at.params.noise_key, at.pixel, sample);
+    Path path = start_path(at.params, sampler, at.pixel);
+    Vec4 total{};
+    for (uint32_t bounce = 0;; ++bounce) {
+        const Hit hit = next_hit<rich, levels>(scene, sampler, bounce, path);
+        if (hit.instance != kNoInstance && bounce < kTapedVertices) {
+            replay.taped(bounce, slot) = hit;
+            total.w += static_cast<float>(hit_mark(bounce));
+        }
+        const Vec3 before = path.throughput;
+        GradientEstimator vertex(replay.materials);
+        const Shading shading = shade<rich>(scene, at.params, sampler, bounce, hit, path, vertex);
+        if (bounce > 0 || hit.instance != kNoInstance)
+            brightest = maximum(vertex.brightest(shading, before), brightest);
+        total.xyz += shading.emitted;
+        if (shading.has_shadow &&
+            is_unoccluded<rich, levels>(scene, sampler, bounce, shading.shadow))
+            total = total + Vec4{shading.shadow.radiance, static_cast<float>(light_mark(bounce))};
+        if (!shading.continues) return total;
+    }
+}
+
+// Follows one path again. `beyond_tape` may be false only if all its vertices fit on the tape.
+template <bool rich, bool beyond_tape>
+class PathReplay {
+  public:
+    // `recorded` is what the first pass left for the path.
+    RM_FUNCTION PathReplay(const SceneView& scene, const ReplayView& replay,
+                           const GradientSums& sums, const ViewPixel& at, uint32_t sample,
+                           uint32_t slot, Vec4 recorded)
+        : scene_(scene),
+          replay_(replay),
+          sums_(sums),
+          at_(at),
+          sampler_(at.params.noise_key, at.pixel, sample),
+          slot_(slot),
+          marks_(static_cast<uint32_t>(recorded.w)),
+          radiance_(recorded.xyz),
+          adjoint_(radiance_adjoint(replay.adjoints, at, recorded.xyz)) {}
+
+    RM_FUNCTION void run() {
+        if (!(largest(absolute(adjoint_)) > 0 || replay_.adjoints.has_features())) return;
+        Path path = start_path(at_.params, sampler_, at_.pixel);
+        if (path.throughput.x == 0 || !(sum(radiance_) < kFarthest)) return;
+        for (uint32_t bounce = 0; visit(bounce, path); ++bounce) continue;
+    }
+
+  private:
+    RM_FUNCTION Hit hit_of(uint32_t bounce, const Path& path) const {
+        if (beyond_tape && bounce >= kTapedVertices)
+            return next_hit<rich>(scene_, sampler_, bounce, path);
+        if ((marks_ & hit_mark(bounce)) == 0) return {0, kNoInstance, 0, 0};
+        return load_constant(&replay_.taped(bounce, slot_));
+    }
+
+    RM_FUNCTION bool is_lit(uint32_t bounce, const Shading& shading) const {
+        if (!shading.has_shadow) return false;
+        if (beyond_tape && bounce >= kTapedVertices)
+            return is_unoccluded<rich>(scene_, sampler_, bounce, shading.shadow);
+        return (marks_ & light_mark(bounce)) != 0;
+    }
+
+    // Returns the light that the rest of the path brings. A difference that is only rounding is 0.
+    RM_FUNCTION Vec3 remaining() const {
+        const auto rest = [](float total, float seen) {
+            return total - seen > 8 * kRoundoff * total ? total - seen : 0;
+        };
+        return {rest(radiance_.x, seen_.x), rest(radiance_.y, seen_.y), rest(radiance_.z, seen_.z)};
+    }
+
+    // Returns false once the path has ended.
+    RM_FUNCTION bool visit(uint32_t bounce, Path& path) {
+        const Hit hit = hit_of(bounce, path);
+        const bool missed = hit.instance == kNoInstance;
+        const LightAdjoint<rich> lights{scene_, replay_.materials, replay_.environment, sums_};
+        lights.add_along_ray(path, missed ? kFarthest : hit.t, bounce == 0, adjoint_);
+        if (missed) return false;
+
+        const Path arriving = path;
+        GradientEstimator vertex(replay_.materials);
+        const Shading shading =
+            shade<rich>(scene_, at_.params, sampler_, bounce, hit, path, vertex);
+        const ShadingPoint& point = vertex.shading_point;
+        if (point.catches) return false;
+
+        ScatteringAdjoint scattering{};
+        seen_ += shading.emitted;
+        if (is_lit(bounce, shading)) {
+            seen_ += shading.shadow.radiance;
+            const LightSample& light = vertex.light;
+            const bool is_bumped = rich && point.bumped && dot(light.direction, point.normal) >= 0;
+            const float open =
+                is_bumped
+                    ? bump_visibility(point.normal, vertex.surface.smooth_normal, light.direction)
+                    : 1;
+            lights.add_sample(light, adjoint_ * vertex.light_weight * vertex.light_bsdf * open);
+            scattering.light = adjoint_ * vertex.light_weight * light.weight;
+        }
+        if (shading.continues)
+            scattering.weight = adjoint_ * quotient(remaining(), vertex.raised_weight());
+        if (replay_.materials[vertex.surface.material].any)
+            differentiate_material(vertex, arriving, hit, bounce, scattering);
+
+        // From here on, the path's throughput is too high by what raising the weight added.
+        adjoint_ = adjoint_ * quotient(vertex.next.weight, vertex.raised_weight());
+        return shading.continues && largest(absolute(adjoint_)) > 0;
+    }
+
+    RM_FUNCTION void differentiate_material(const GradientEstimator& vertex, const Path& arriving,
+                                            const Hit& hit, uint32_t bounce,
+                                            const ScatteringAdjoint& scattering) const {
+        const MaterialParameters& own = replay_.materials[vertex.surface.material];
+        const ShadingPoint& point = vertex.shading_point;
+        const Vec3 wo = -arriving.ray.direction;
+        MaterialGradient gradient{};
+        if ((own.emission.any() || point.absorbs) && faces_ray(point.material, hit)) {
+            const Vec3 emitted = adjoint_ * vertex.throughput *
+                                 emitter_weight(scene_, vertex.surface, arriving, hit);
+            gradient.base_color = point.absorbs ? emitted : Vec3{};
+            gradient.emission = point.absorbs ? Vec3{} : emitted;
+        }
+        if (bounce == 0 && replay_.adjoints.has_features()) {
+            // The shading point of an unlit surface does not have its material.
+            const Material material =
+                point.absorbs
+                    ? MaterialLookup(scene_.materials, scene_.geometry, vertex.surface.point).base()
+                    : point.material;
+            differentiate_features(material, feature_adjoints(replay_.adjoints, at_), gradient);
+        }
+        if (largest(absolute(scattering.light) + absolute(scattering.weight)) > 0) {
+            const Mat3 world_to_local = basis_around(point.normal);
+            RM_KEEP_LOOP
+            for (uint32_t left = wanted_directions(own, sums_, point.bumped); left != 0;
+                 left &= left - 1) {
+                const auto direction = static_cast<Direction>(count_bits(~left & (left - 1)));
+                add_along(direction,
+                          differentiate_scattering<rich>(scene_, vertex, world_to_local, wo,
+                                                         hit.front != 0, scattering, direction),
+                          world_to_local, gradient);
+            }
+        }
+        MaterialAdjoint<rich>(scene_, own, sums_, vertex.surface.point)
+            .add(gradient, vertex.surface, wo, hit.front != 0);
+    }
+
+    const SceneView& scene_;
+    const ReplayView& replay_;
+    const GradientSums& sums_;
+    const ViewPixel& at_;
+    Sampler sampler_;
+    uint32_t slot_;
+    uint32_t marks_;
+    Vec3 radiance_;
+    Vec3 seen_{};  // the part of `radiance_` that the replay has come past
+    Vec3 adjoint_;
+};
+
+}  // namespace raymill

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "base/json.h"
+#include "job/job.h"
+#include "job/schema/sources.h"
+#include "python/caller_array.h"
+
+namespace raymill {
+
+// The `cameras` of a call. Each key is shared by all views, or has a leading axis of views.
+class GivenCameras {
+  public:
+    // `scenes` is the length of a list of values. Both this and camera() throw an InputError that
+    // names the key.
+    GivenCameras(const CallerValues& cameras, std::optional<std::size_t> scenes);
+
+    std::size_t count() const { return count_; }
+
+    // What a view leaves out of its lens comes from `fallback`, and so does its pose if it has no
+    // key of one. `fallback_json` is camera_json() of that. Any thread may call this.
+    CameraDescription camera(std::size_t view, const CameraDescription& fallback,
+                             const Json& fallback_json, const RenderSettings& render,
+                             const SubjectRadius& radius) const;
+
+  private:
+    Json shared_ = Json::object();
+    CallerArrays by_view_;
+    std::size_t count_ = 1;
+    bool has_pose_ = false;
+    Sources sources_;
+};
+
+}  // namespace raymill

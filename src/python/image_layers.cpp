@@ -1,0 +1,104 @@
+#include "python/image_layers.h"
+
+#include "base/json.h"
+#include "job/sampling/randomness.h"
+#include "job/schema/key_path.h"
+#include "python/array_store.h"
+
+namespace raymill {
+namespace {
+
+const float*& adjoint_of(PassType pass, Adjoints& adjoints) {
+    if (pass == PassType::albedo) return adjoints.albedo;
+    if (pass == PassType::roughness) return adjoints.roughness;
+    if (pass == PassType::metallic) return adjoints.metallic;
+    if (pass == PassType::normal_filtered) return adjoints.normal_filtered;
+    if (pass == PassType::color) return adjoints.color;
+    throw InputError("has no gradient; only color and the filtered passes have one");
+}
+
+}  // namespace
+
+const Layer ImageLayers::kInstances = {info_of(PassType::instance).name, PassType::instance};
+
+ImageLayers::ImageLayers(const Job& job) : settings_(job.render) {
+    for (const Output& output : job.outputs) {
+        for (const Layer& layer : output.layers) {
+            if (!layer.denoised && std::ranges::count(layers_, layer.name, &Layer::name) == 0)
+                layers_.push_back(layer);
+        }
+    }
+}
+
+PassFormat ImageLayers::format_of(const Layer& layer) {
+    const PassInfo& info = info_of(layer.pass);
+    return {layer.pass, info.png == PngEncoding::id ? SampleType::integer : SampleType::single,
+            info.channels};
+}
+
+std::size_t ImageLayers::image_bytes(const Layer& layer) const {
+    const PassFormat format = format_of(layer);
+    return size_of(format.type) * format.channels * settings_.width * settings_.height;
+}
+
+BatchRequest ImageLayers::batch_for(std::vector<FrameView> views,
+                                    std::uint32_t noisy_samples) const {
+    BatchRequest batch{settings_, std::move(views)};
+    if (noisy_samples == 0) return batch;
+    batch.settings.samples = noisy_samples;
+    for (FrameView& view : batch.views) view.noise_key = noise_at(view.noise_key, noisy_samples);
+    return batch;
+}
+
+void ImageLayers::render(Renderer& renderer, const Renderer::SharedSnapshot& scene,
+                         const std::vector<FrameView>& views, const CallerArrays& images,
+                         const std::atomic<bool>& stop) const {
+    std::map<std::uint32_t, std::pair<std::vector<PassFormat>, std::vector<void*>>> renders;
+    for (const auto& [name, image] : images) {
+        const auto found = std::ranges::find(layers_, name, &Layer::name);
+        const Layer& layer = found != layers_.end() ? *found : kInstances;
+        auto& [passes, buffers] = renders[layer.noisy_samples];
+        passes.push_back(format_of(layer));
+        buffers.push_back(const_cast<void*>(image.address.data));
+    }
+    for (const auto& [samples, own] : renders) {
+        if (!renderer.render_into(scene, batch_for(views, samples), own.first, own.second, stop))
+            throw Interrupted();
+    }
+}
+
+std::vector<ImageLayers::AdjointGroup> ImageLayers::take_adjoints(const CallerArrays& adjoints,
+                                                                  std::size_t views,
+                                                                  DeviceArrays& device) const {
+    std::vector<AdjointGroup> groups;
+    const auto take = [&](const std::string& name, const CallerArray& array) {
+        const auto layer = std::ranges::find(layers_, name, &Layer::name);
+        if (layer == layers_.end()) {
+            std::vector<std::string> names;
+            for (const Layer& each : layers_) names.push_back(each.name);
+            throw InputError("is not among the job's outputs" + suggestion(name, names));
+        }
+        auto group = std::ranges::find(groups, layer->noisy_samples, &AdjointGroup::noisy_samples);
+        if (group == groups.end()) group = groups.insert(group, {layer->noisy_samples, {}});
+        ImageGradients& images = group->images;
+        const float*& place = adjoint_of(layer->pass, images.adjoints);
+        const std::vector<std::size_t> shape = {views, settings_.height, settings_.width,
+                                                info_of(layer->pass).channels};
+        if (array.shape != shape)
+            array.refuse_shape(fmt::format("[{}] of its images", fmt::join(shape, ", ")));
+        if (views == 0) return;
+
+        const DeviceMemory memory = device.bring(array.address, array.size() * sizeof(float));
+        place = static_cast<const float*>(memory.data);
+        images.owners.push_back(memory.owner);
+        const RowSummary summary = device.convert({place, array.size(), 1, nullptr, {}});
+        require_finite(summary);
+        float& bound = layer->pass == PassType::color ? images.color_bound : images.feature_bound;
+        bound = std::max({bound, -summary.least, summary.most});
+    };
+    for (const auto& entry : adjoints)
+        in_context("the adjoint of " + entry.first, [&] { take(entry.first, entry.second); });
+    return groups;
+}
+
+}  // namespace raymill

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "job/job.h"
+#include "python/caller_array.h"
+#include "render/renderer.h"
+
+namespace raymill {
+
+// The images that a call returns: one for each of the job's layers, except the denoised one.
+class ImageLayers {
+  public:
+    explicit ImageLayers(const Job& job);
+
+    const std::vector<Layer>& layers() const { return layers_; }
+
+    static PassFormat format_of(const Layer& layer);
+    static bool has_gradient(const Layer& layer) { return info_of(layer.pass).is_filtered(); }
+    std::size_t image_bytes(const Layer& layer) const;
+
+    // Renders each layer that `images` has. Throws Interrupted after a stop.
+    void render(Renderer& renderer, const Renderer::SharedSnapshot& scene,
+                const std::vector<FrameView>& views, const CallerArrays& images,
+                const std::atomic<bool>& stop) const;
+
+    // The adjoints of the layers that one render makes.
+    struct AdjointGroup {
+        std::uint32_t noisy_samples = 0;
+        ImageGradients images;
+    };
+
+    // Checks the adjoints of so many views, and brings them to the device. Throws an InputError
+    // that names the layer.
+    std::vector<AdjointGroup> take_adjoints(const CallerArrays& adjoints, std::size_t views,
+                                            DeviceArrays& device) const;
+
+    // Returns the batch that renders these views for the layers with this Layer::noisy_samples.
+    BatchRequest batch_for(std::vector<FrameView> views, std::uint32_t noisy_samples) const;
+
+    // Every frame needs this layer for its boxes, so render() takes it even if the job does not
+    // have it.
+    static const Layer kInstances;
+
+  private:
+    RenderSettings settings_;
+    std::vector<Layer> layers_;
+};
+
+}  // namespace raymill

@@ -1,0 +1,94 @@
+#pragma once
+
+#include "python/frame_batch.h"
+#include "python/given_cameras.h"
+#include "python/scene_overlay.h"
+#include "python/scene_values.h"
+
+namespace raymill {
+
+struct SessionOptions {
+    std::string job;  // a path, or JSON
+    bool is_json = false;
+    std::vector<std::string> overrides;
+    std::string loader;  // the path of raymill-loader
+    int ordinal = kHost;
+    std::uint64_t gpu_bytes = 0;  // 0 for no cap
+};
+
+// The views of one call.
+struct CallViews {
+    std::vector<CallerValues> scenes;  // one for all views, or one for each
+    CallerValues cameras;
+    std::uint64_t seed = 0;
+};
+
+// The cudaStream_t that a call is ordered in. Without one, the call waits for the device.
+using CallerStream = std::optional<std::uintptr_t>;
+
+// A job that is open on one device. Like a Renderer, it must be made, used and destroyed on one
+// thread. Every function throws Interrupted soon after `stop` becomes true, and the session can be
+// used again after that, as after an InputError.
+class Session {
+  public:
+    Session(const SessionOptions& options, const std::atomic<bool>& stop);
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    ~Session();
+
+    // Returns what Python needs to know of the job.
+    Json description() const;
+
+    // See render_frames.
+    std::string frames(const std::vector<std::uint64_t>& ids, const CallerArrays& images,
+                       CallerStream stream, bool keep_going);
+
+    void render(const CallViews& views, const CallerArrays& images, CallerStream stream);
+
+    // `gradients` has the arrays to fill for each scene.
+    void backward(const CallViews& views, const CallerArrays& adjoints,
+                  const std::vector<CallerArrays>& gradients, CallerStream stream);
+
+    SceneValue value(const std::string& key);
+
+    std::map<std::string, std::uint64_t> statistics() const;
+
+    // Returns the warnings that have not been returned before.
+    std::vector<std::string> take_warnings() { return std::exchange(new_warnings_, {}); }
+
+  private:
+    struct Loaders;
+
+    // A loaded scene, and the views that show it.
+    struct Shown {
+        OverlaidScene overlaid;
+        Renderer::SharedSnapshot snapshot;
+        std::vector<FrameView> views;
+    };
+
+    template <class Work>
+    auto call(CallerStream stream, const Work& work);
+
+    Shown show(const CallViews& views, const GivenCameras& cameras, std::size_t scene,
+               bool for_gradients);
+    void load_first_scene();
+    void warn(const std::string& message);
+
+    const std::atomic<bool>& stop_;
+    Job job_;
+    ImageLayers layers_;
+    std::unique_ptr<Renderer> renderer_;  // What follows may hold its memory.
+    AssetCache cache_;
+    ArrayStore arrays_;
+    MeshStore meshes_;
+    SceneOverlay overlay_;
+    Planner planner_;
+    std::unique_ptr<Loaders> loaders_;
+    std::shared_ptr<const GeometryTable>
+        first_geometry_;  // null if frame 0 cannot be loaded as it is
+    std::optional<CameraDescription> first_camera_;
+    std::set<std::string> warned_;
+    std::vector<std::string> new_warnings_;
+};
+
+}  // namespace raymill

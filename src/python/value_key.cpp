@@ -1,0 +1,100 @@
+#include "python/value_key.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "job/format/grammar.h"
+
+namespace raymill {
+namespace {
+
+// Blender names materials like "Material.001". Such a name needs no quotes, because it can be told
+// from the property that follows it.
+KeyPath with_whole_material_name(KeyPath path) {
+    if (path.size() < 5 || path[0] != "objects" || path[2] != "materials") return path;
+    const Rule& material = *rule_within(*rule_within(scene_rule(), "materials"), "");
+    const auto property = std::find_if(path.begin() + 4, path.end(), [&](const std::string& key) {
+        return find_field(material, key) != nullptr;
+    });
+    if (property == path.end()) return path;
+    for (auto part = path.begin() + 4; part != property; ++part) path[3] += '.' + *part;
+    path.erase(path.begin() + 4, property);
+    return path;
+}
+
+// Returns the number of keys up to and including a material's property, or 0.
+std::size_t depth_of_property(const KeyPath& path) {
+    if (path[0] == "materials") return 3;
+    if (path[0] != "objects" || path.size() < 3) return 0;
+    return path[2] == "material_overrides" ? 4 : (path[2] == "materials" ? 5 : 0);
+}
+
+ValueKey::Kind kind_outside_materials(const KeyPath& path) {
+    using Kind = ValueKey::Kind;
+    const std::string& last = path.back();
+    if (path[0] == "objects" && path.size() == 3) {
+        if (last == "vertex_colors") return Kind::vertex_colors;
+        if (last == "vertices" || last == "faces" || last == "uvs") return Kind::geometry;
+    } else if (path[0] == "lights" && path.size() == 3) {
+        if (last == "color") return Kind::light_color;
+        if (last == "intensity" || last == "irradiance" || last == "radiance")
+            return Kind::light_amount;
+    } else if (path[0] == "environment" && path.size() == 2) {
+        if (last == "color") return Kind::environment_color;
+        if (last == "strength") return Kind::environment_strength;
+        if (last == "image") return Kind::environment_image;
+    }
+    return Kind::other;
+}
+
+}  // namespace
+
+ValueKey::ValueKey(const std::string& dotted)
+    : ValueKey(
+          with_whole_material_name(in_context(dotted, [&] { return parse_key_path(dotted); }))) {
+    text = dotted;
+}
+
+ValueKey::ValueKey(KeyPath parsed) : path(std::move(parsed)), text(to_dotted(path)) {
+    KeyPath whole = path;
+    channel = whole.size() > 1 ? parse_number<std::uint32_t>(whole.back()) : std::nullopt;
+    if (channel) whole.pop_back();
+    const std::size_t depth = depth_of_property(whole);
+    if (depth == 0) {
+        kind = kind_outside_materials(whole);
+        if (channel && kind != Kind::light_color && kind != Kind::environment_color)
+            kind = Kind::other;
+        return;
+    }
+    if (whole.size() < depth || whole.size() > depth + 1) return;
+    const auto* found = std::ranges::find_if(
+        kProperties, [&](const PropertyInfo& info) { return whole[depth - 1] == info.name; });
+    if (found == kProperties.end()) return;
+    property = found;
+    property_depth = static_cast<std::ptrdiff_t>(depth);
+    if (whole.size() == depth) {
+        kind = Kind::property;
+    } else if (whole.back() == "factor") {
+        kind = Kind::factor;
+    } else if (whole.back() == "texture" && !channel) {
+        kind = Kind::texture;
+    }
+}
+
+bool ValueKey::has_gradient() const {
+    if (kind == Kind::other || kind == Kind::geometry) return false;
+    constexpr std::array kWithGradients = {Property::base_color, Property::roughness,
+                                           Property::metallic,   Property::specular,
+                                           Property::emission,   Property::normal};
+    return property == nullptr || std::ranges::count(kWithGradients, property->property) > 0;
+}
+
+void ValueKey::require_gradient() const {
+    if (has_gradient()) return;
+    throw InputError(
+        text +
+        ": has no gradient. These have: a material's base_color, roughness, metallic, specular, "
+        "emission and normal; vertex_colors; a light's color and strength; and the environment's "
+        "color, strength and image. Leave the key out of wrt, or detach its tensor");
+}
+
+}  // namespace raymill

@@ -1,0 +1,64 @@
+#include "render/cuda/cuda_readback.h"
+
+#include "base/profile_range.h"
+#include "render/render_buffers.h"
+
+namespace raymill {
+
+void ReadbackSlot::start(const RenderRequest& request) {
+    batch = {request.settings, {}};
+    passes = request.passes;
+    collected_ = 0;
+    add(request);
+}
+
+void ReadbackSlot::add(const RenderRequest& request) {
+    batch.views.push_back(
+        {request.camera, request.noise_key, static_cast<uint32_t>(batch.views.size())});
+}
+
+std::size_t ReadbackSlot::image_bytes(const PassFormat& pass) const {
+    return size_of(pass.type) * pass.channels * batch.settings.width * batch.settings.height;
+}
+
+std::size_t ReadbackSlot::buffer_bytes(const PassFormat& pass) const {
+    return (image_bytes(pass) * batch.views.size() + 255) / 256 * 256;
+}
+
+std::size_t ReadbackSlot::bytes() const {
+    std::size_t total = 0;
+    for (const PassFormat& pass : passes) total += buffer_bytes(pass);
+    return total;
+}
+
+std::vector<void*> ReadbackSlot::reserve() {
+    auto* next = on_device_.reserve<uint8_t>(bytes());
+    on_host_.reserve<uint8_t>(bytes());
+    std::vector<void*> buffers;
+    buffers.reserve(passes.size());
+    for (const PassFormat& pass : passes)
+        buffers.push_back(std::exchange(next, next + buffer_bytes(pass)));
+    return buffers;
+}
+
+void ReadbackSlot::download(const CudaStream& stream) {
+    stream.download(on_host_.data<uint8_t>(), on_device_.data<uint8_t>(), bytes());
+    work.end.record(stream.get());
+}
+
+std::vector<PassImage> ReadbackSlot::collect() {
+    const ProfileRange range("read back");
+    std::vector<PassImage> images =
+        make_images(batch.settings.width, batch.settings.height, passes);
+    if (collected_ == 0) work.end.wait();
+    work.let_go();
+    const uint8_t* buffer = on_host_.data<uint8_t>();
+    for (std::size_t i = 0; i < images.size(); buffer += buffer_bytes(passes[i++])) {
+        std::vector<uint8_t>& bytes = images[i].bytes;
+        std::copy_n(buffer + collected_ * bytes.size(), bytes.size(), bytes.begin());
+    }
+    ++collected_;
+    return images;
+}
+
+}  // namespace raymill
