@@ -1,5 +1,5 @@
 // The kernels of path replay. The first pass is a wave like that of an image, with launch_record in
-// place of launch_shade. The second needs no queue, because its hits are on the tape.
+// place of launch_shade. The second traces no ray while its hits are on the tape.
 #pragma once
 
 #include "kernels/cuda/wavefront.h"
@@ -8,7 +8,9 @@
 namespace raymill {
 
 void launch_record(const WaveLaunch& launch, const ReplayView& replay, uint32_t bounce);
-void launch_replay(const WaveLaunch& launch, const ReplayView& replay);
+
+// `counters` has one for each vertex on the tape, and one more. All must be 0.
+void launch_replay(const WaveLaunch& launch, const ReplayView& replay, BounceCounters* counters);
 
 // These add a wave's sums to the caller's floats. `outputs` and `brightest` are on the GPU.
 void launch_flush(CUstream_st* stream, const ConstantOutput* outputs, uint32_t count);

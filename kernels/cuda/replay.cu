@@ -1,4 +1,5 @@
-// The second pass of path replay, with a thread for each path, and the kernels that flush its sums.
+// The second pass of path replay, with a launch for each vertex on the tape, and the kernels that
+// flush its sums.
 #include "kernels/cuda/gradients.h"
 #include "kernels/cuda/queues.h"
 
@@ -9,18 +10,55 @@ namespace {
 template <bool rich>
 constexpr uint32_t kReplayBlocks = rich ? 3 : 4;
 
-template <bool rich, bool beyond_tape>
-__global__ void __launch_bounds__(kThreads, kReplayBlocks<rich>)
+// The paths of one bounce. The first pass has finished with the wave's queues, so these use its
+// arrays.
+struct ReplayQueue {
+    PathQueue paths;
+    Vec4 *adjoints, *seen;
+};
+
+ReplayQueue queue_of(const WaveMemory& memory, uint32_t bounce) {
+    if (bounce % 2 == 0)
+        return {memory.paths[0], memory.shadows.origins, memory.shadows.directions};
+    return {memory.paths[1], reinterpret_cast<Vec4*>(memory.shadows.radiances),
+            reinterpret_cast<Vec4*>(memory.hits)};
+}
+
+// Replays one vertex of each path, and its miss if that comes next. Bounce 0 has all the wave's
+// paths.
+template <bool rich, bool beyond_tape, uint32_t blocks = kReplayBlocks<rich>>
+__global__ void __launch_bounds__(kThreads, blocks)
     replay_paths(const __grid_constant__ SceneView scene, RenderParams params, Wave wave,
-                 const __grid_constant__ ReplayView replay, const Vec4* samples) {
-    const uint32_t slot = blockIdx.x * kThreads + threadIdx.x;
-    if (slot >= wave.paths()) return;
+                 const __grid_constant__ ReplayView replay, const Vec4* samples,
+                 ReplayQueue arriving, ReplayQueue leaving, BounceCounters* counters,
+                 uint32_t bounce) {
     const GradientSums sums{replay.parameters, __uint_as_float(*replay.brightest),
                             blockIdx.x % kConstantCopies};
-    const ViewPixel at = view_pixel(params, wave.pixel_of(slot));
-    PathReplay<rich, beyond_tape>(scene, replay, sums, at, wave.sample_of(slot), slot,
-                                  load_constant(samples + slot))
-        .run();
+    const uint32_t count = bounce == 0 ? wave.paths() : counters[bounce].paths;
+    for (uint32_t first = blockIdx.x * kThreads; first < count; first += gridDim.x * kThreads) {
+        const uint32_t index = first + threadIdx.x;
+        uint32_t slot = index;
+        ReplayedPath state{};
+        bool continues = false;
+        if (index < count) {
+            if (bounce > 0) {
+                state = {load(arriving.paths, bounce, index, slot),
+                         load_constant(arriving.adjoints + index).xyz,
+                         load_constant(arriving.seen + index).xyz};
+            }
+            const ViewPixel at = view_pixel(params, wave.pixel_of(slot));
+            const PathReplay<rich, beyond_tape> path(scene, replay, sums, at, wave.sample_of(slot),
+                                                     slot, load_constant(samples + slot));
+            continues = (bounce > 0 || path.start(state)) && path.advance(bounce, state);
+        }
+        if constexpr (!beyond_tape) {
+            const uint32_t place = reserve(counters + bounce + 1, continues, false).path;
+            if (!continues) continue;
+            store(leaving.paths, bounce + 1, place, state.path, slot);
+            leaving.adjoints[place] = {state.adjoint, 0};
+            leaving.seen[place] = {state.seen, 0};
+        }
+    }
 }
 
 __global__ void flush_constants(const ConstantOutput* outputs, uint32_t count) {
@@ -35,13 +73,17 @@ __global__ void flush_arrays(ArrayOutput output, const uint32_t* brightest) {
 
 }  // namespace
 
-void launch_replay(const WaveLaunch& launch, const ReplayView& replay) {
-    const bool is_long = launch.params.bounces >= kTapedVertices;
-    const auto kernel = launch.scene.is_rich
-                            ? (is_long ? replay_paths<true, true> : replay_paths<true, false>)
-                            : (is_long ? replay_paths<false, true> : replay_paths<false, false>);
-    kernel<<<blocks_for(launch.wave.paths()), kThreads, 0, launch.stream>>>(
-        launch.scene, launch.params, launch.wave, replay, launch.memory.samples);
+void launch_replay(const WaveLaunch& launch, const ReplayView& replay, BounceCounters* counters) {
+    const bool rich = launch.scene.is_rich;
+    uint32_t blocks = resident_blocks(launch, rich ? kReplayBlocks<true> : kReplayBlocks<false>);
+    for (uint32_t bounce = 0; bounce <= min(launch.params.bounces, kTapedVertices - 1); ++bounce) {
+        const bool goes_beyond = bounce == kTapedVertices - 1 && launch.params.bounces > bounce;
+        auto kernel = rich ? (goes_beyond ? replay_paths<true, true> : replay_paths<true, false>)
+                           : (goes_beyond ? replay_paths<false, true> : replay_paths<false, false>);
+        kernel<<<blocks, kThreads, 0, launch.stream>>>(
+            launch.scene, launch.params, launch.wave, replay, launch.memory.samples,
+            queue_of(launch.memory, bounce), queue_of(launch.memory, bounce + 1), counters, bounce);
+    }
 }
 
 void launch_flush(CUstream_st* stream, const ConstantOutput* outputs, uint32_t count) {

@@ -98,7 +98,7 @@ RM_FUNCTION TriangleHit intersect_triangle(const Triangle* triangle, const Shear
     const Vec3 normal = cross(Vec3{xs.y - xs.x, ys.y - ys.x, zs.y - zs.x},
                               Vec3{xs.z - xs.x, ys.z - ys.x, zs.z - zs.x});
     const Vec3 to_corner = {dx.x, dy.x, dz.x};
-    const float scale = shear.inverse_z / dot(normal, {shear.x, shear.y, 1});
+    const float scale = shear.inverse_z / dot(normal, Vec3{shear.x, shear.y, 1});
     const float t = dot(normal, to_corner) * scale;
     if (!(t > 0)) return {};
 

@@ -66,7 +66,14 @@ RM_FUNCTION Vec4 record_path(const SceneView& scene, const ReplayView& replay, c
     }
 }
 
-// Follows one path again. `beyond_tape` may be false only if all its vertices fit on the tape.
+// A path between two vertices of its replay.
+struct ReplayedPath {
+    Path path;
+    Vec3 adjoint;  // of the path's radiance
+    Vec3 seen;     // the part of that radiance which the replay has come past
+};
+
+// Follows one path again. `beyond_tape` may be false only for vertices that are on the tape.
 template <bool rich, bool beyond_tape>
 class PathReplay {
   public:
@@ -81,14 +88,29 @@ class PathReplay {
           sampler_(at.params.noise_key, at.pixel, sample),
           slot_(slot),
           marks_(static_cast<uint32_t>(recorded.w)),
-          radiance_(recorded.xyz),
-          adjoint_(radiance_adjoint(replay.adjoints, at, recorded.xyz)) {}
+          radiance_(recorded.xyz) {}
 
-    RM_FUNCTION void run() {
-        if (!(largest(absolute(adjoint_)) > 0 || replay_.adjoints.has_features())) return;
-        Path path = start_path(at_.params, sampler_, at_.pixel);
-        if (path.throughput.x == 0 || !(sum(radiance_) < kFarthest)) return;
-        for (uint32_t bounce = 0; visit(bounce, path); ++bounce) continue;
+    // Returns false if the path has no gradient.
+    RM_FUNCTION bool start(ReplayedPath& state) const {
+        const Vec3 adjoint = radiance_adjoint(replay_.adjoints, at_, radiance_);
+        if (!(largest(absolute(adjoint)) > 0 || replay_.adjoints.has_features())) return false;
+        state = {start_path(at_.params, sampler_, at_.pixel), adjoint, {}};
+        return state.path.throughput.x != 0 && sum(radiance_) < kFarthest;
+    }
+
+    // Replays from this vertex on. With `beyond_tape` it goes to the path's end. Otherwise it stops
+    // before the next hit, and returns true if there is one.
+    RM_FUNCTION bool advance(uint32_t bounce, ReplayedPath& state) const {
+        RM_KEEP_LOOP
+        while (visit(bounce++, state)) {
+            if (!beyond_tape && (marks_ & hit_mark(bounce)) != 0) return true;
+        }
+        return false;
+    }
+
+    RM_FUNCTION void run() const {
+        static_assert(beyond_tape);
+        if (ReplayedPath state{}; start(state)) advance(0, state);
     }
 
   private:
@@ -107,19 +129,22 @@ class PathReplay {
     }
 
     // Returns the light that the rest of the path brings. A difference that is only rounding is 0.
-    RM_FUNCTION Vec3 remaining() const {
-        const auto rest = [](float total, float seen) {
-            return total - seen > 8 * kRoundoff * total ? total - seen : 0;
+    RM_FUNCTION Vec3 remaining(Vec3 seen) const {
+        const auto rest = [](float total, float part) {
+            return total - part > 8 * kRoundoff * total ? total - part : 0;
         };
-        return {rest(radiance_.x, seen_.x), rest(radiance_.y, seen_.y), rest(radiance_.z, seen_.z)};
+        return {rest(radiance_.x, seen.x), rest(radiance_.y, seen.y), rest(radiance_.z, seen.z)};
     }
 
     // Returns false once the path has ended.
-    RM_FUNCTION bool visit(uint32_t bounce, Path& path) {
+    RM_FUNCTION bool visit(uint32_t bounce, ReplayedPath& state) const {
+        Path& path = state.path;
+        Vec3& adjoint = state.adjoint;
+        Vec3& seen = state.seen;
         const Hit hit = hit_of(bounce, path);
         const bool missed = hit.instance == kNoInstance;
         const LightAdjoint<rich> lights{scene_, replay_.materials, replay_.environment, sums_};
-        lights.add_along_ray(path, missed ? kFarthest : hit.t, bounce == 0, adjoint_);
+        lights.add_along_ray(path, missed ? kFarthest : hit.t, bounce == 0, adjoint);
         if (missed) return false;
 
         const Path arriving = path;
@@ -130,38 +155,38 @@ class PathReplay {
         if (point.catches) return false;
 
         ScatteringAdjoint scattering{};
-        seen_ += shading.emitted;
+        seen += shading.emitted;
         if (is_lit(bounce, shading)) {
-            seen_ += shading.shadow.radiance;
+            seen += shading.shadow.radiance;
             const LightSample& light = vertex.light;
             const bool is_bumped = rich && point.bumped && dot(light.direction, point.normal) >= 0;
             const float open =
                 is_bumped
                     ? bump_visibility(point.normal, vertex.surface.smooth_normal, light.direction)
                     : 1;
-            lights.add_sample(light, adjoint_ * vertex.light_weight * vertex.light_bsdf * open);
-            scattering.light = adjoint_ * vertex.light_weight * light.weight;
+            lights.add_sample(light, adjoint * vertex.light_weight * vertex.light_bsdf * open);
+            scattering.light = adjoint * vertex.light_weight * light.weight;
         }
         if (shading.continues)
-            scattering.weight = adjoint_ * quotient(remaining(), vertex.raised_weight());
+            scattering.weight = adjoint * quotient(remaining(seen), vertex.raised_weight());
         if (replay_.materials[vertex.surface.material].any)
-            differentiate_material(vertex, arriving, hit, bounce, scattering);
+            differentiate_material(vertex, arriving, hit, bounce, adjoint, scattering);
 
         // From here on, the path's throughput is too high by what raising the weight added.
-        adjoint_ = adjoint_ * quotient(vertex.next.weight, vertex.raised_weight());
-        return shading.continues && largest(absolute(adjoint_)) > 0;
+        adjoint = adjoint * quotient(vertex.next.weight, vertex.raised_weight());
+        return shading.continues && largest(absolute(adjoint)) > 0;
     }
 
     RM_FUNCTION void differentiate_material(const GradientEstimator& vertex, const Path& arriving,
-                                            const Hit& hit, uint32_t bounce,
+                                            const Hit& hit, uint32_t bounce, Vec3 adjoint,
                                             const ScatteringAdjoint& scattering) const {
         const MaterialParameters& own = replay_.materials[vertex.surface.material];
         const ShadingPoint& point = vertex.shading_point;
         const Vec3 wo = -arriving.ray.direction;
         MaterialGradient gradient{};
         if ((own.emission.any() || point.absorbs) && faces_ray(point.material, hit)) {
-            const Vec3 emitted = adjoint_ * vertex.throughput *
-                                 emitter_weight(scene_, vertex.surface, arriving, hit);
+            const Vec3 emitted =
+                adjoint * vertex.throughput * emitter_weight(scene_, vertex.surface, arriving, hit);
             gradient.base_color = point.absorbs ? emitted : Vec3{};
             gradient.emission = point.absorbs ? Vec3{} : emitted;
         }
@@ -197,8 +222,6 @@ class PathReplay {
     uint32_t slot_;
     uint32_t marks_;
     Vec3 radiance_;
-    Vec3 seen_{};  // the part of `radiance_` that the replay has come past
-    Vec3 adjoint_;
 };
 
 }  // namespace raymill

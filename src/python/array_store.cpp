@@ -45,6 +45,7 @@ void require_finite(const RowSummary& summary) {
 }
 
 void ArrayStore::start_call() {
+    by_version_.start_call();
     from_host_.start_call();
     converted_.start_call();
     maps_.start_call();
@@ -57,9 +58,12 @@ SharedArray ArrayStore::take(const ValueKey& key, const CallerArray& array) {
     const auto make = [&] { return convert(array, layout, is_normal_map); };
     const std::string_view bytes(static_cast<const char*>(array.address.data),
                                  array.size() * sizeof(float));
-    SharedArray taken = array.address.ordinal == kHost
-                            ? from_host_.get({hash_bytes(bytes), array.shape, is_normal_map}, make)
-                            : make();
+    const auto by_contents = [&] {
+        if (array.address.ordinal != kHost) return make();
+        return from_host_.get({hash_bytes(bytes), array.shape, is_normal_map}, make);
+    };
+    SharedArray taken =
+        array.version == 0 ? by_contents() : by_version_.get(array.version, by_contents);
 
     const bool is_light = key.kind == ValueKey::Kind::environment_image;
     require_in_range(

@@ -40,6 +40,7 @@ class ArrayStore {
     SharedArray convert(const CallerArray& array, FloatArray layout, bool is_normal_map);
 
     DeviceArrays& device_;
+    Recent<std::uint64_t, SharedArray> by_version_;
     Recent<Identity, SharedArray> from_host_, converted_;
     Recent<SharedArray, std::shared_ptr<const EnvironmentMap>> maps_;
 };

@@ -18,6 +18,9 @@ struct CallerArray {
     ArrayAddress address;
     std::vector<std::size_t> shape;
 
+    // Arrays with the same number, other than 0, are known to have the same contents.
+    std::uint64_t version = 0;
+
     std::size_t size() const {
         return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies<>());
     }

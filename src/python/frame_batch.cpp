@@ -15,6 +15,9 @@ namespace {
 // The boxes of so many objects, in all images together, are found at a time.
 constexpr std::size_t kMostBoxes = 1 << 20;
 
+// A call with more scenes than this keeps none, since each holds its assets in memory.
+constexpr std::size_t kMostKeptScenes = 32;
+
 // A camera fits its subject, and so has to wait for its scene.
 struct NeedsScene {};
 
@@ -25,17 +28,25 @@ struct BatchedFrame {
     ObjectStatsById stats;
 };
 
+// The frames of a call that have one scene.
+struct SceneGroup {
+    std::string key;
+    std::vector<uint32_t> frames;
+    bool needs_loader = false;                  // A camera of the group fits its subject.
+    std::optional<PrefetchedFrame> prefetched;  // unless the scene is kept
+};
+
 class FrameBatch {
   public:
     FrameBatch(const FrameBatchContext& context, CallerArrays images, bool keep_going)
         : context_(context), images_(std::move(images)), keep_going_(keep_going) {}
 
-    std::string run(const std::vector<std::uint64_t>& ids) {
+    std::vector<JsonTokens> run(const std::vector<std::uint64_t>& ids) {
         plan(ids);
-        std::vector<PrefetchedFrame> scenes;
-        scenes.reserve(groups_.size());
-        for (const std::vector<uint32_t>& group : groups_)
-            scenes.push_back(context_.loader.prefetch(ids[group[0]]));
+        for (SceneGroup& group : groups_) {
+            if (group.needs_loader || context_.recurring.find(group.key) == nullptr)
+                group.prefetched = context_.loader.prefetch(ids[group.frames[0]]);
+        }
 
         const Layer& instances = ImageLayers::kInstances;
         if (!images_.contains(instances.name)) {
@@ -44,8 +55,7 @@ class FrameBatch {
             images_[instances.name].address.data = scratch_.data;
         }
         try {
-            for (std::size_t i = 0; i < groups_.size(); ++i)
-                render(groups_[i], std::move(scenes[i]));
+            for (SceneGroup& group : groups_) render(group);
         } catch (...) {
             context_.renderer.finish();  // Kernels may still be writing to the scratch memory.
             throw;
@@ -66,8 +76,8 @@ class FrameBatch {
             frames_.push_back({context_.planner.plan_view(id)});
             const auto [found, is_new] =
                 group_of.try_emplace(context_.planner.scene_key(), groups_.size());
-            if (is_new) groups_.emplace_back();
-            groups_[found->second].push_back(static_cast<uint32_t>(frames_.size() - 1));
+            if (is_new) groups_.push_back({found->first});
+            groups_[found->second].frames.push_back(static_cast<uint32_t>(frames_.size() - 1));
         }
         for_each_view(frames_.size(), [&](std::size_t i) {
             try {
@@ -77,6 +87,20 @@ class FrameBatch {
             } catch (const NeedsScene&) {  // render() finds it
             }
         });
+        for (SceneGroup& group : groups_)
+            group.needs_loader = std::ranges::any_of(
+                group.frames, [&](uint32_t i) { return !frames_[i].planned.frame.camera; });
+    }
+
+    // The result has only a scene, or an error.
+    FrameTask load(SceneGroup& group) {
+        if (!group.prefetched) return {.scene = *context_.recurring.find(group.key)};
+        FrameTask task = context_.loader.load(*std::exchange(group.prefetched, std::nullopt));
+        if (!task.scene.snapshot) return task;
+        std::ranges::for_each(task.scene.record->warnings, context_.warn);
+        if (groups_.size() <= kMostKeptScenes && context_.recurring.note(group.key, task.scene))
+            context_.renderer.keep(task.scene.snapshot);
+        return task;
     }
 
     static void find_camera(BatchedFrame& frame, const SubjectRadius& radius) {
@@ -87,12 +111,12 @@ class FrameBatch {
         }
     }
 
-    void render(const std::vector<uint32_t>& group, PrefetchedFrame prefetched) {
+    void render(SceneGroup& group) {
         if (context_.stop) throw Interrupted();
-        const FrameTask first = context_.loader.load(std::move(prefetched));
+        const FrameTask first = load(group);
         const Renderer::SharedSnapshot& snapshot = first.scene.snapshot;
         std::vector<FrameView> views;
-        for (const uint32_t index : group) {
+        for (const uint32_t index : group.frames) {
             BatchedFrame& frame = frames_[index];
             const FrameDescription& description = frame.planned.frame;
             frame.scene = first.scene.record;
@@ -105,11 +129,10 @@ class FrameBatch {
         try {
             if (!views.empty())
                 context_.layers.render(context_.renderer, snapshot, views, images_, context_.stop);
-            if (snapshot) std::ranges::for_each(first.scene.record->warnings, context_.warn);
         } catch (const InputError& error) {
             for (const FrameView& view : views) frames_[view.image].error = error.what();
         }
-        for (const uint32_t index : group) {
+        for (const uint32_t index : group.frames) {
             if (!frames_[index].error.empty()) fail(index);
         }
     }
@@ -151,27 +174,28 @@ class FrameBatch {
         }
     }
 
-    std::string records() {
+    std::vector<JsonTokens> records() {
         const ProfileRange range("write records");
         const DeviceIdentity device = context_.renderer.identity();
         std::array<char, 256> host{};
         gethostname(host.data(), host.size() - 1);
         const WorkerRecord worker{0, host.data(), device.id, device.model,
                                   watch_.seconds() / static_cast<double>(frames_.size())};
-        std::vector<std::string> texts(frames_.size());
+        std::vector<JsonTokens> records(frames_.size());
         for_each_view(frames_.size(), [&](std::size_t i) {
-            BatchedFrame& frame = frames_[i];
+            BatchedFrame frame = std::move(frames_[i]);
             if (!frame.error.empty()) {
-                texts[i] = failure_record(context_.job, frame.planned.frame, frame.error, worker);
+                records[i] = tokenize(
+                    failure_record(context_.job, frame.planned.frame, frame.error, worker));
                 return;
             }
             ImageRecord images{{}, std::move(frame.stats), {}};
             if (auto warning = empty_frame_warning(*frame.scene, images.object_stats))
                 images.warnings.push_back(*warning);
-            texts[i] =
-                frame_record(context_.job, frame.planned.frame, *frame.scene, images, worker);
+            records[i] = tokenize(
+                frame_record(context_.job, frame.planned.frame, *frame.scene, images, worker));
         });
-        return fmt::format("[{}]", fmt::join(texts, ","));
+        return records;
     }
 
     const FrameBatchContext& context_;
@@ -180,14 +204,28 @@ class FrameBatch {
     Stopwatch watch_;
     DeviceMemory scratch_;
     std::vector<BatchedFrame> frames_;
-    std::vector<std::vector<uint32_t>> groups_;  // the frames of each scene
+    std::vector<SceneGroup> groups_;
 };
 
 }  // namespace
 
-std::string render_frames(const FrameBatchContext& context, const std::vector<std::uint64_t>& ids,
-                          CallerArrays images, bool keep_going) {
-    return ids.empty() ? "[]" : FrameBatch(context, std::move(images), keep_going).run(ids);
+const LoadedScene* RecurringScenes::find(const std::string& key) {
+    const LoadedScene& kept = entry(key).kept;
+    return kept.snapshot ? &kept : nullptr;
+}
+
+bool RecurringScenes::note(const std::string& key, const LoadedScene& scene) {
+    Seen& seen = entry(key);
+    if (std::exchange(seen.was_loaded, true)) seen.kept = scene;
+    return seen.kept.snapshot != nullptr;
+}
+
+std::vector<JsonTokens> render_frames(const FrameBatchContext& context,
+                                      const std::vector<std::uint64_t>& ids, CallerArrays images,
+                                      bool keep_going) {
+    if (ids.empty()) return {};
+    context.recurring.start_call();
+    return FrameBatch(context, std::move(images), keep_going).run(ids);
 }
 
 }  // namespace raymill

@@ -8,7 +8,7 @@ namespace raymill {
 // only for many.
 template <class Body>
 void for_each_view(std::size_t count, const Body& body) {
-    constexpr std::size_t kViewsPerTask = 64;
+    constexpr std::size_t kViewsPerTask = 32;
     parallel_for((count + kViewsPerTask - 1) / kViewsPerTask, [&](std::size_t task) {
         for (std::size_t i = task * kViewsPerTask; i < count && i < (task + 1) * kViewsPerTask; ++i)
             body(i);

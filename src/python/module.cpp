@@ -14,17 +14,15 @@
 #include "base/version.h"
 #include "image/exr.h"
 #include "image/texture_file.h"
-#include "python/device_thread.h"
-#include "python/session.h"
+#include "python/bindings/python_values.h"
+#include "python/bindings/session_handle.h"
 #include "render/gpu_memory.h"
-
-namespace nb = nanobind;
 
 namespace raymill {
 namespace {
 
-// An address, a shape and an ordinal.
-using PyArray = std::tuple<std::uintptr_t, std::vector<std::size_t>, int>;
+// An address, a shape, an ordinal and a version.
+using PyArray = std::tuple<std::uintptr_t, std::vector<std::size_t>, int, std::uint64_t>;
 using PyArrays = std::map<std::string, PyArray>;
 using PyValues = std::pair<std::map<std::string, std::string>, PyArrays>;
 
@@ -35,7 +33,9 @@ void* to_pointer(std::uintptr_t address) {
 CallerArrays to_arrays(const PyArrays& arrays) {
     CallerArrays result;
     for (const auto& [key, array] : arrays)
-        result[key] = {{to_pointer(std::get<0>(array)), std::get<2>(array)}, std::get<1>(array)};
+        result[key] = {{to_pointer(std::get<0>(array)), std::get<2>(array)},
+                       std::get<1>(array),
+                       std::get<3>(array)};
     return result;
 }
 
@@ -50,40 +50,10 @@ CallViews to_views(const std::vector<PyValues>& scenes, const PyValues& cameras,
 
 std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
-// A message may quote a name that is not UTF-8.
-nb::str to_text(std::string_view text) {
-    return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
-}
-
-template <class Value>
-nb::object to_numpy(std::vector<Value> values, const std::vector<std::size_t>& shape) {
-    auto* kept = new std::vector<Value>(std::move(values));
-    const nb::capsule owner(
-        kept, [](void* pointer) noexcept { delete static_cast<std::vector<Value>*>(pointer); });
-    return nb::ndarray<nb::numpy, Value>(kept->data(), shape.size(), shape.data(), owner).cast();
-}
-
 template <class Decode>
 nb::object decode_without_gil(const Decode& decode) {
     auto image = (nb::gil_scoped_release(), decode());
     return to_numpy(std::move(image.values), {image.height, image.width, 4});
-}
-
-// Waits without the GIL until `is_done`, which takes the longest time that it may wait. Returns
-// false if a signal handler raised an exception first, as Ctrl-C does.
-template <class IsDone>
-bool wait_unless_signalled(const IsDone& is_done) {
-    constexpr std::chrono::milliseconds kBetweenChecks(20);
-    while (!(nb::gil_scoped_release(), is_done(kBetweenChecks))) {
-        if (PyErr_CheckSignals() != 0) return false;
-    }
-    return true;
-}
-
-void run_on(DeviceThread& thread, const std::function<void()>& task) {
-    std::future<void> result = thread.submit(task);
-    const nb::gil_scoped_release release;
-    result.get();
 }
 
 // The memory of a DeviceArray.
@@ -108,82 +78,6 @@ class Allocation {
   private:
     std::shared_ptr<DeviceThread> thread_;
     void* memory_ = nullptr;
-};
-
-// Runs a Session on its device's thread, for any of Python's threads, one call at a time.
-class SessionHandle {
-  public:
-    SessionHandle(std::shared_ptr<DeviceThread> thread, const SessionOptions& options)
-        : thread_(std::move(thread)) {
-        try {
-            run([&] {
-                state_->session = std::make_unique<Session>(options, state_->stop);
-                description = json_text(state_->session->description());
-                found_ = state_->session->take_warnings();
-            });
-        } catch (...) {
-            close();
-            throw;
-        }
-    }
-    SessionHandle(const SessionHandle&) = delete;
-    SessionHandle& operator=(const SessionHandle&) = delete;
-
-    // NOLINTNEXTLINE(bugprone-exception-escape): close() throws only in a forked process
-    ~SessionHandle() {
-        if (thread_->is_forked()) {
-            std::ignore = state_.release();  // Its loader processes and its GPU are the parent's.
-        } else {
-            thread_->submit([&] { state_->session.reset(); }).get();
-        }
-    }
-
-    void close() {
-        if (!thread_->is_forked()) run_on(*thread_, [&] { state_->session.reset(); });
-    }
-
-    template <class Work>
-    void with_session(const Work& work) {
-        run([&] {
-            if (!state_->session) throw InputError("the renderer is closed");
-            work(*state_->session);
-            for (std::string& warning : state_->session->take_warnings())
-                found_.push_back(std::move(warning));
-        });
-    }
-
-    // Only a thread that holds the GIL touches `warnings`.
-    std::string description;
-    std::vector<std::string> warnings;
-
-  private:
-    struct State {
-        std::timed_mutex mutex;
-        std::atomic<bool> stop = false;
-        std::unique_ptr<Session> session;
-    };
-
-    void run(const std::function<void()>& task) {
-        thread_->require_own_process();
-        std::unique_lock lock(state_->mutex, std::defer_lock);
-        if (!lock.try_lock() &&
-            !wait_unless_signalled([&](auto time) { return lock.try_lock_for(time); }))
-            throw nb::python_error();
-        std::future<void> result = thread_->submit(task);
-        if (!wait_unless_signalled(
-                [&](auto time) { return result.wait_for(time) == std::future_status::ready; })) {
-            state_->stop = true;
-            (nb::gil_scoped_release(), result.wait());
-            state_->stop = false;
-            throw nb::python_error();
-        }
-        std::ranges::move(std::exchange(found_, {}), std::back_inserter(warnings));
-        result.get();
-    }
-
-    std::shared_ptr<DeviceThread> thread_;
-    std::unique_ptr<State> state_ = std::make_unique<State>();
-    std::vector<std::string> found_;  // the warnings of the call that is running
 };
 
 // The overrides of Python are the program's --set.
@@ -227,7 +121,8 @@ struct ImportedArray {
     PyArray address() const {
         return {reinterpret_cast<std::uintptr_t>(array.data()),
                 {array.shape_ptr(), array.shape_ptr() + array.ndim()},
-                array.device_id()};
+                array.device_id(),
+                0};
     }
 
     bool is_contiguous() const {
@@ -264,7 +159,7 @@ void define_arrays(nb::module_& module) {
     module.def(
         "export_dlpack",
         [](const PyArray& array, bool is_integer, nb::handle owner) {
-            const auto& [address, shape, ordinal] = array;
+            const auto& [address, shape, ordinal, version] = array;
             return nb::ndarray<>(to_pointer(address), shape.size(), shape.data(), owner, nullptr,
                                  is_integer ? nb::dtype<std::int32_t>() : nb::dtype<float>(),
                                  nb::device::cuda::value, ordinal);
@@ -309,11 +204,11 @@ void define_session(nb::module_& module) {
             "frames",
             [](SessionHandle& self, const std::vector<std::uint64_t>& ids, const PyArrays& images,
                CallerStream order, bool keep_going) {
-                std::string records;
+                std::vector<JsonTokens> records;
                 self.with_session([&](Session& session) {
                     records = session.frames(ids, to_arrays(images), order, keep_going);
                 });
-                return to_text(records);
+                return RecordMaker().list_of(records);
             },
             any, any, stream, any)
         .def(

@@ -16,7 +16,7 @@ class Recent {
     }
 
     template <class Make>
-    const Value& get(const Key& key, const Make& make) {
+    Value& get(const Key& key, const Make& make) {
         auto found = entries_.find(key);
         if (found == entries_.end()) found = entries_.emplace(key, Entry{make(), 0}).first;
         found->second.call = call_;

@@ -220,11 +220,12 @@ Session::Shown Session::show(const CallViews& views, const GivenCameras& cameras
     return shown;
 }
 
-std::string Session::frames(const std::vector<std::uint64_t>& ids, const CallerArrays& images,
-                            CallerStream stream, bool keep_going) {
+std::vector<JsonTokens> Session::frames(const std::vector<std::uint64_t>& ids,
+                                        const CallerArrays& images, CallerStream stream,
+                                        bool keep_going) {
     return call(stream, [&] {
-        return render_frames({job_, layers_, planner_, loaders_->frames, *renderer_, stop_,
-                              std::bind_front(&Session::warn, this)},
+        return render_frames({job_, layers_, planner_, loaders_->frames, recurring_, *renderer_,
+                              stop_, std::bind_front(&Session::warn, this)},
                              ids, images, keep_going);
     });
 }

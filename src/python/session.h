@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "python/frame_batch.h"
 #include "python/given_cameras.h"
 #include "python/scene_overlay.h"
@@ -40,8 +42,9 @@ class Session {
     Json description() const;
 
     // See render_frames.
-    std::string frames(const std::vector<std::uint64_t>& ids, const CallerArrays& images,
-                       CallerStream stream, bool keep_going);
+    std::vector<JsonTokens> frames(const std::vector<std::uint64_t>& ids,
+                                   const CallerArrays& images, CallerStream stream,
+                                   bool keep_going);
 
     void render(const CallViews& views, const CallerArrays& images, CallerStream stream);
 
@@ -83,6 +86,7 @@ class Session {
     MeshStore meshes_;
     SceneOverlay overlay_;
     Planner planner_;
+    RecurringScenes recurring_;
     std::unique_ptr<Loaders> loaders_;
     std::shared_ptr<const GeometryTable>
         first_geometry_;  // null if frame 0 cannot be loaded as it is

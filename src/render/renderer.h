@@ -52,6 +52,10 @@ class Renderer {
     // Rendering uploads what it needs. This does so early, to learn whether a scene fits.
     virtual void upload(const SharedSnapshot& /*scene*/) {}
 
+    // Rendering keeps only the last snapshot's tables on the device. These stay there too, for as
+    // long as the snapshot lives and there is room.
+    virtual void keep(const SharedSnapshot& /*scene*/) {}
+
     // These two order a client's calls in its own cudaStream_t, and the CPU ignores them. The work
     // of render_into, differentiate and arrays() starts after the work that is in the stream at
     // start_after, and the stream's work after finish_before waits for it.

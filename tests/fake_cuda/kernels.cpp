@@ -59,8 +59,7 @@ void accumulate(const WaveLaunch& launch, Sum* sums, const Add& add, const Write
     for (uint32_t i = 0; i < wave.pixel_count; ++i) {
         const ViewPixel at = view_pixel(launch.params, wave.first_pixel + i);
         Sum total = wave.first_sample > 0 ? sums[i] : Sum{};
-        for (uint32_t k = 0; k < wave.sample_count; ++k)
-            add(total, at, wave.first_sample + k);
+        for (uint32_t k = 0; k < wave.sample_count; ++k) add(total, at, wave.first_sample + k);
         if (wave.first_sample + wave.sample_count < launch.params.samples) {
             sums[i] = total;
         } else {
@@ -78,7 +77,9 @@ int probe_kernels() {
 
 void launch_camera(const WaveLaunch& launch) { check_launch(launch); }
 
-void launch_trace(const WaveLaunch& launch, uint32_t /*bounce*/, float /*mark*/) { check_launch(launch); }
+void launch_trace(const WaveLaunch& launch, uint32_t /*bounce*/, float /*mark*/) {
+    check_launch(launch);
+}
 void launch_shade(const WaveLaunch& launch, uint32_t /*bounce*/) { check_launch(launch); }
 
 void launch_film(const WaveLaunch& launch, PixelSum* sums) {
@@ -91,7 +92,8 @@ void launch_film(const WaveLaunch& launch, PixelSum* sums) {
         },
         [&](const PixelSum& total, const ViewPixel& at) {
             write_pass<PassType::color>(
-                launch.buffers, at.in_buffers, resolve(total, at.params, launch.scene.lights.environment, at.pixel));
+                launch.buffers, at.in_buffers,
+                resolve(total, at.params, launch.scene.lights.environment, at.pixel));
         });
     *launch.memory.rays += rays - launch.wave.paths();
 }
@@ -120,20 +122,27 @@ void launch_labels(CUstream_st* stream, const SceneView& scene, const RenderPara
 void launch_record(const WaveLaunch& launch, const ReplayView& replay, uint32_t bounce) {
     check_launch(launch);
     fake::require_own(replay.tape, sizeof(Hit) * replay.tape_stride * kTapedVertices);
-    for (const void* memory : std::initializer_list<const void*>{replay.materials, replay.parameters, replay.brightest, replay.adjoints.color, replay.adjoints.albedo})
+    for (const void* memory :
+         std::initializer_list<const void*>{replay.materials, replay.parameters, replay.brightest,
+                                            replay.adjoints.color, replay.adjoints.albedo})
         fake::require_own(memory);
     float brightest = 0;
     for (uint32_t slot = 0; bounce == 0 && slot < launch.wave.paths(); ++slot) {
-        launch.memory.samples[slot] = record_path<true>(launch.scene, replay, view_pixel(launch.params, launch.wave.pixel_of(slot)), launch.wave.sample_of(slot), slot, brightest);
+        launch.memory.samples[slot] = record_path<true>(
+            launch.scene, replay, view_pixel(launch.params, launch.wave.pixel_of(slot)),
+            launch.wave.sample_of(slot), slot, brightest);
     }
     atomic_raise(replay.brightest, std::bit_cast<uint32_t>(brightest));
 }
 
-void launch_replay(const WaveLaunch& launch, const ReplayView& replay) {
+void launch_replay(const WaveLaunch& launch, const ReplayView& replay, BounceCounters* counters) {
+    fake::require_own(counters, sizeof(BounceCounters) * (kTapedVertices + 1));
     const GradientSums sums{replay.parameters, std::bit_cast<float>(*replay.brightest), 0};
     for (uint32_t slot = 0; slot < launch.wave.paths(); ++slot) {
         const ViewPixel at = view_pixel(launch.params, launch.wave.pixel_of(slot));
-        PathReplay<true, true>(launch.scene, replay, sums, at, launch.wave.sample_of(slot), slot, launch.memory.samples[slot]).run();
+        PathReplay<true, true>(launch.scene, replay, sums, at, launch.wave.sample_of(slot), slot,
+                               launch.memory.samples[slot])
+            .run();
     }
 }
 
@@ -148,9 +157,11 @@ void launch_flush(CUstream_st* stream, const ConstantOutput* outputs, uint32_t c
 
 void launch_flush(CUstream_st* stream, const ArrayOutput& output, const uint32_t* brightest) {
     fake::require_own(stream);
-    fake::require_own(output.parameter.sums, sizeof(FixedSum) * output.count * output.sums_per_value);
+    fake::require_own(output.parameter.sums,
+                      sizeof(FixedSum) * output.count * output.sums_per_value);
     fake::require_own(output.values, sizeof(float) * output.count);
-    for (uint32_t i = 0; i < output.count; ++i) flush_array(output, std::bit_cast<float>(*brightest), i);
+    for (uint32_t i = 0; i < output.count; ++i)
+        flush_array(output, std::bit_cast<float>(*brightest), i);
 }
 
 void launch_convert(CUstream_st* stream, const FloatRows& rows, RowSummary* summaries) {
@@ -161,7 +172,8 @@ void launch_convert(CUstream_st* stream, const FloatRows& rows, RowSummary* summ
     for (uint64_t row = 0; row < rows.count; ++row) convert_row(rows, row, summaries[0]);
 }
 
-void launch_weigh_cells(CUstream_st* stream, const Environment& map, double* row_sums, uint32_t* cdfs, uint32_t* guides) {
+void launch_weigh_cells(CUstream_st* stream, const Environment& map, double* row_sums,
+                        uint32_t* cdfs, uint32_t* guides) {
     fake::require_own(stream);
     fake::require_own(guides, sizeof(uint32_t) * map.width * (map.height + 1));
     for (uint32_t row = 0; row <= map.height; ++row) {

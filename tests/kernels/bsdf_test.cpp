@@ -16,7 +16,8 @@ struct Sample {
     Vec3 coat_normal = {0, 0, 1};
 
     LayeredBsdf bsdf(Vec3 view) const {
-        return {material, layers, coat_normal, &kAlbedoTables, view, outside};
+        return {Bsdf(material, &kAlbedoTables, view, outside), layers, coat_normal, &kAlbedoTables,
+                view};
     }
 };
 
@@ -129,9 +130,9 @@ TEST_CASE("a non-metal without specular is exactly Lambertian") {
 }
 
 TEST_CASE("Fresnel's equations give the textbook values") {
-    CHECK(fresnel_dielectric(1, 1.5f) == near(0.04, 1e-6));
+    CHECK(fresnel_dielectric(1.0f, 1.5f) == near(0.04, 1e-6));
     CHECK(fresnel_dielectric(std::cos(kPi / 4), 1.5f) == near((0.09201 + 0.00847) / 2, 1e-5));
-    CHECK(fresnel_dielectric(0, 1.5f) == near(1, 1e-6));
+    CHECK(fresnel_dielectric(0.0f, 1.5f) == near(1, 1e-6));
     CHECK(fresnel_dielectric(std::cos(42.0f * kPi / 180), 1 / 1.5f) == 1);  // critical at 41.8
     CHECK(fresnel_dielectric(std::cos(41.6f * kPi / 180), 1 / 1.5f) < 0.7f);
 }

@@ -6,10 +6,9 @@ import json
 
 import numpy as np
 import pytest
+import raymill
 from devices import on_each_device, on_host
 from PIL import Image
-
-import raymill
 
 pytestmark = on_each_device
 
@@ -57,7 +56,9 @@ def corner(subject=None, lights=None, environment=None, material=None):
 
 
 def open_scene(scene, device, passes=("color",), **render):
-    render = {"width": SIZE, "height": SIZE, "spp": 1024, "bounces": 3, **render}
+    render = {"width": SIZE, "height": SIZE, "spp": 256, "bounces": 3, **render}
+    if device != "cpu":
+        render["spp"] *= 16
     job = {"scene": scene, "render": render, "outputs": {name: ["exr"] for name in passes}}
     return raymill.Renderer(job, device)
 
@@ -70,51 +71,41 @@ def adjoints_for(renderer, views=1):
     }
 
 
-def loss(renderer, values, adjoints, cameras=None):
-    images = on_host(renderer.render(values, cameras, seed=5))
-    return sum((images[name].astype(float) * each).sum() for name, each in adjoints.items())
-
-
-def directions_of(value, gradient):
-    """Returns each axis of a constant. For an array, returns the part that the gradient would raise,
-    the part that it would lower, and one channel, so that errors cannot cancel."""
+def direction_for(value):
+    """Returns a change of every number, with both signs, so that a misplaced gradient shows."""
     if value.ndim < 2:
-        return list(np.eye(value.size).reshape(-1, *value.shape))
-    weights = pattern(value.shape, 0.3, 1, phase=2)
-    first_channel = np.arange(value.shape[-1]) == 0
-    parts = [gradient > 0, gradient < 0, np.sign(gradient) * first_channel]
-    total = np.abs(gradient).sum()
-    return [
-        weights * part
-        for part in parts
-        if (gradient * part != 0).any() and np.abs(gradient * part).sum() > 0.15 * total
-    ]
+        return np.array([1, -0.7, 0.8])[: value.size].reshape(value.shape)
+    return pattern(value.shape, -0.8, 1, phase=2).astype(float)
 
 
-def check(renderer, values, step=0.02, keys=None, cameras=None, adjoints=None, one_sided=0):
-    """`one_sided` is 1 or -1 for a value at the low or the high end of its range."""
-    adjoints = adjoints or adjoints_for(renderer)
-    gradients = on_host(renderer.backward(values, adjoints, cameras, seed=9, wrt=keys))
-    assert set(gradients) == set(keys or values)
-    for key, gradient in gradients.items():
+def check(renderer, values, step=0.15, keys=None, cameras=None, one_sided=0):
+    """Compares a derivative along one direction, for each key.
+
+    The loss weighs each pixel by how much it changes, so that gains and losses cannot cancel and
+    noise matters least. `one_sided` is 1 or -1 for a value at the low or the high end of its range.
+    """
+    for key in keys or values:
         value = np.asarray(values[key], float)
+        direction = np.abs(direction_for(value)) if one_sided else direction_for(value)
+
+        def weighted_sum(weights, seed, key=key, value=value, direction=direction):
+            total = dict.fromkeys(renderer.channels, 0)
+            for steps, weight in weights.items():
+                moved = {**values, key: value + steps * step * direction}
+                for name, image in on_host(renderer.render(moved, cameras, seed)).items():
+                    total[name] = total[name] + weight * image.astype(float) / step
+            return total
+
+        s = one_sided
+        central = {1: 0.5, -1: -0.5}
+        adjoints = weighted_sum({2 * s: s, 0: -s} if s else central, seed=3)
+        changes = weighted_sum({0: -1.5 * s, s: 2 * s, 2 * s: -0.5 * s} if s else central, seed=5)
+        expected = sum((adjoints[name] * change).sum() for name, change in changes.items())
+        gradient = on_host(renderer.backward(values, adjoints, cameras, seed=9, wrt=[key]))[key]
         assert gradient.shape == value.shape
         assert gradient.dtype == np.float32
-        directions = directions_of(value, gradient)
-        assert directions, f"{key} has no gradient"
-        for direction in directions:
-
-            def at(steps, key=key, value=value, direction=direction):
-                moved = {**values, key: value + steps * step * direction}
-                return loss(renderer, moved, adjoints, cameras)
-
-            if one_sided:
-                s = one_sided
-                expected = s * (4 * at(s) - 3 * at(0) - at(2 * s)) / (2 * step)
-            else:
-                expected = (at(1) - at(-1)) / (2 * step)
-            assert expected != 0
-            assert (gradient * direction).sum() == pytest.approx(expected, rel=TOLERANCE), key
+        assert expected > 0
+        assert (gradient * direction).sum() == pytest.approx(expected, rel=TOLERANCE), key
 
 
 CONSTANTS = {
@@ -129,9 +120,18 @@ TEXTURES = {
     "roughness": pattern((4, 5, 1), 0.35, 0.7),
     "metallic": pattern((4, 5, 1), 0.2, 0.8),
     "specular": pattern((4, 5, 1), 0.2, 0.8),
-    "emission": pattern((4, 5, 3), 0.2, 1.5),
+    "emission": pattern((4, 5, 3), 0.3, 1.5),
     "normal": bumps(),
 }
+
+
+# The image is far from linear in these, so they need short steps, and so many samples.
+STEPS = {"roughness": 0.04, "normal": 0.025, "strength": 0.1}
+
+
+def check_property(device, scene, values, key, name):
+    renderer = open_scene(scene, device, spp=512 if name in ("base_color", "emission") else 2048)
+    check(renderer, values, STEPS.get(name, 0.15), [key])
 
 
 def shiny_corner(subject=None):
@@ -139,30 +139,16 @@ def shiny_corner(subject=None):
     return corner(subject, material={"ior": 2.5, "metallic": 0.3})
 
 
-def adjoints_towards(renderer, values, key, step=0.1):
-    """Returns the signs of the image's change, for a value that moves light more than it adds any."""
-    value = np.asarray(values[key], float)
-    low, high = (
-        on_host(renderer.render({**values, key: value + s}))["color"] for s in (-step, step)
-    )
-    return {"color": np.sign(high - low).astype(np.float32)}
-
-
-def check_moving(renderer, values, key, step=0.05):
-    check(renderer, values, step, [key], adjoints=adjoints_towards(renderer, values, key))
-
-
 @pytest.mark.parametrize("name", CONSTANTS)
 def test_a_constant_of_a_scene_material_agrees_with_differences(device, name):
     key = f"materials.m.{name}"
-    check_moving(open_scene(shiny_corner(), device), {key: CONSTANTS[name]}, key)
+    check_property(device, shiny_corner(), {key: CONSTANTS[name]}, key, name)
 
 
 @pytest.mark.parametrize("name", TEXTURES)
 def test_a_texture_of_a_scene_material_agrees_with_differences(device, name):
     key = f"materials.m.{name}"
-    renderer = open_scene(shiny_corner(), device, spp=2048)
-    check_moving(renderer, {key: TEXTURES[name]}, key, step=0.03)
+    check_property(device, shiny_corner(), {key: TEXTURES[name]}, key, name)
 
 
 @pytest.mark.parametrize("name", TEXTURES)
@@ -170,7 +156,9 @@ def test_the_factor_of_a_texture_agrees_with_differences(device, name):
     key = f"materials.m.{name}"
     factor = [0.8, 0.7, 0.6] if name in ("base_color", "emission") else 0.8
     values = {key: TEXTURES[name], f"{key}.factor": factor}
-    check_moving(open_scene(shiny_corner(), device, spp=2048), values, f"{key}.factor")
+    check_property(
+        device, shiny_corner(), values, f"{key}.factor", "strength" if name == "normal" else name
+    )
 
 
 def png_uri(values):
@@ -253,20 +241,20 @@ OWN = "objects.thing.materials.Material.001"
 @pytest.mark.parametrize("name", CONSTANTS)
 def test_a_constant_of_a_files_own_material_agrees_with_differences(device, tent, name):
     key = f"{OWN}.{name}"
-    check_moving(open_scene(corner(tent), device, spp=2048), {key: CONSTANTS[name]}, key)
+    check_property(device, corner(tent), {key: CONSTANTS[name]}, key, name)
 
 
 @pytest.mark.parametrize("name", TEXTURES)
 def test_a_texture_of_a_files_own_material_agrees_with_differences(device, tent, name):
     key = f"{OWN}.{name}"
-    check_moving(open_scene(corner(tent), device, spp=2048), {key: TEXTURES[name]}, key, step=0.03)
+    check_property(device, corner(tent), {key: TEXTURES[name]}, key, name)
 
 
 @pytest.mark.parametrize("name", ["base_color", "normal"])
 def test_the_factor_of_a_files_own_texture_agrees_with_differences(device, tent, name):
     renderer = open_scene(corner(tent), device, spp=2048)
     key = f"{OWN}.{name}.factor"
-    check_moving(renderer, {key: renderer.value(key)}, key)
+    check(renderer, {key: renderer.value(key)}, step=0.09)
 
 
 def test_a_files_own_textures_as_arrays_give_the_same_image(device, tent):
@@ -312,7 +300,9 @@ def test_a_lights_colour_and_strength_agree_with_differences(device, kind):
 def test_a_light_that_is_off_has_the_gradient_that_it_has_when_on(device, kind):
     keys, amount, value = LIGHTS[kind]
     bright = {"type": "point", "position": [-2, -2, 2], "intensity": 100}
-    renderer = open_scene(corner(lights={"key": {"type": kind, **keys}, "fill": bright}), device)
+    renderer = open_scene(
+        corner(lights={"key": {"type": kind, **keys}, "fill": bright}), device, spp=512
+    )
     check(renderer, {f"lights.key.{amount}": 0.0}, step=20 * value, one_sided=1)
 
 
@@ -338,7 +328,7 @@ def test_the_environments_map_agrees_with_differences(device):
     }
     scene = corner(lights={}, environment={"color": 1, "rotation": 25})
     del scene["objects"]["wall"]
-    check(open_scene(scene, device), values, step=0.2)
+    check(open_scene(scene, device, spp=1024), values, step=0.2)
 
 
 def test_the_strength_of_a_map_from_a_file_agrees_with_differences(device):
@@ -358,14 +348,14 @@ FILTERED = {
 def test_a_filtered_pass_has_gradients(device, name):
     renderer = open_scene(corner(), device, [name], spp=256, filter="gaussian")
     key = f"materials.m.{FILTERED[name]}"
-    check(renderer, {key: TEXTURES[FILTERED[name]], f"{key}.factor": 0.8})
+    check(renderer, {key: TEXTURES[FILTERED[name]], f"{key}.factor": 0.8}, step=0.05)
 
 
 def test_the_gradients_of_several_passes_and_views_add_up(device):
     renderer = open_scene(corner(), device, ["color", "albedo"], spp=256, noisy_spp=[128])
     cameras = {"distance": 4, "look_at": [0, 0, 1], "elevation": 20, "azimuth": [-130, -90, -50]}
     values = {"materials.m.base_color": TEXTURES["base_color"], "materials.room.base_color": 0.5}
-    check(renderer, values, cameras=cameras, adjoints=adjoints_for(renderer, views=3))
+    check(renderer, values, cameras=cameras)
 
 
 KINDS_OF_MATERIAL = {
@@ -383,25 +373,29 @@ KINDS_OF_MATERIAL = {
 
 @pytest.mark.parametrize("kind", KINDS_OF_MATERIAL)
 def test_the_colour_of_each_kind_of_material_agrees_with_differences(device, kind):
-    renderer = open_scene(corner(material=KINDS_OF_MATERIAL[kind]), device)
+    renderer = open_scene(corner(material=KINDS_OF_MATERIAL[kind]), device, spp=512)
     check(renderer, {"materials.m.base_color": 0.7, "materials.room.base_color": 0.6}, step=0.05)
 
 
 @pytest.mark.parametrize(
-    ("kind", "name"),
+    ("kind", "name", "samples"),
     [
-        ("smooth plastic", "specular"),
-        ("smooth plastic", "metallic"),
-        ("smooth glass", "metallic"),
-        ("rough glass", "roughness"),
-        ("a rough sheet", "roughness"),
-        ("varnished cloth", "normal"),
+        ("smooth plastic", "specular", 4096),
+        ("smooth plastic", "metallic", 1024),
+        ("smooth glass", "metallic", 2048),
+        ("rough glass", "roughness", 16384),
+        ("a rough sheet", "roughness", 4096),
+        ("varnished cloth", "normal", 8192),
     ],
 )
-def test_the_other_values_of_those_materials_agree_with_differences(device, kind, name):
-    renderer = open_scene(corner(material=KINDS_OF_MATERIAL[kind]), device, spp=4096)
-    key = f"materials.m.{name}"
-    check_moving(renderer, {key: bumps() if name == "normal" else 0.5}, key)
+def test_the_other_values_of_those_materials_agree_with_differences(device, kind, name, samples):
+    renderer = open_scene(corner(material=KINDS_OF_MATERIAL[kind]), device, spp=samples)
+    value = bumps() if name == "normal" else 0.6
+    check(
+        renderer,
+        {f"materials.m.{name}": value},
+        {"normal": 0.015, "roughness": 0.05}.get(name, 0.15),
+    )
 
 
 @pytest.mark.parametrize(
@@ -419,11 +413,10 @@ def test_the_other_values_of_those_materials_agree_with_differences(device, kind
     ],
 )
 def test_a_value_at_the_end_of_its_range_has_its_gradient(device, name, value, material):
-    renderer = open_scene(corner(material=material), device, spp=4096)
-    key = f"materials.m.{name}"
-    inside = {key: 0.1 if value == 0 else 0.9}
-    adjoints = adjoints_towards(renderer, inside, key)
-    check(renderer, {key: value}, 0.1, adjoints=adjoints, one_sided=1 if value == 0 else -1)
+    renderer = open_scene(corner(material=material), device, spp=1024)
+    # The table of albedos is linear in roughness only between its entries, which are 1/31 apart.
+    step = 0.016 if name == "roughness" else 0.2
+    check(renderer, {f"materials.m.{name}": value}, step, one_sided=1 if value == 0 else -1)
 
 
 @pytest.mark.parametrize("albedo", [0.0, 1e-6, 0.5, 1.0])
@@ -447,7 +440,7 @@ def test_a_glowing_room_has_the_gradient_of_its_geometric_series(device):
         "objects": {"room": {"shape": "cube", "material": "m"}},
         "camera": {"position": [0.2, 0.1, 0]},
     }
-    renderer = open_scene(scene, device, bounces=bounces)
+    renderer = open_scene(scene, device, spp=512, bounces=bounces)
     adjoint = np.full((1, SIZE, SIZE, 4), 1 / (3 * SIZE**2), np.float32)
     values = {"materials.m.base_color": albedo, "materials.m.emission": 1.0}
     gradients = on_host(renderer.backward(values, {"color": adjoint}))
@@ -462,7 +455,7 @@ def test_a_clamped_pixel_has_no_gradient_along_its_brightness(device):
     scene = {"environment": {"color": [4, 2, 1]}, "camera": {"distance": 1}}
     renderer = open_scene(scene, device, spp=4, clamp=2)
     values = {"environment.color": [4.0, 2.0, 1.0]}
-    check(renderer, values)
+    check(renderer, values, step=0.05)
     gradient = on_host(renderer.backward(values, adjoints_for(renderer)))["environment.color"]
     assert abs(gradient @ values["environment.color"]) < 1e-4 * np.abs(gradient).sum()
 
@@ -476,7 +469,7 @@ EVERYTHING = {
 
 
 def test_gradients_repeat_bit_for_bit_whatever_else_is_asked(device):
-    first, second = (open_scene(corner(), device, width=48, height=48, spp=128) for _ in range(2))
+    first, second = (open_scene(corner(), device, width=48, height=48, spp=32) for _ in range(2))
     adjoints = adjoints_for(first)
     expected = on_host(first.backward(EVERYTHING, adjoints))
     second.backward({"materials.m.base_color": pattern((9, 9, 3), 0, 1)}, adjoints)

@@ -66,7 +66,8 @@ ResolvedPath resolve_path(Json& root, const Rule& root_rule, const KeyPath& path
         const std::string parent = to_string(walked);
         const auto index = parse_number<std::size_t>(key);
         if (unknown == UnknownKeys::refuse && value->is_null() && index)
-            throw InputError(parent + " is not given, so it has no parts");
+            throw InputError(
+                parent + " is not given, so it has no parts; a name with a dot in it needs quotes");
         open_up(*value, rule, key);
         if (rule != nullptr) rule = &alternative_for(*rule, *value);
 

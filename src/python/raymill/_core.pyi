@@ -11,8 +11,8 @@ version: str
 class InputError(ValueError): ...
 class RunError(RuntimeError): ...
 
-# An address, a shape, and the number of a GPU or -1 for the host.
-_Array = tuple[int, Sequence[int], int]
+# An address, a shape, the number of a GPU or -1 for the host, and a version.
+_Array = tuple[int, Sequence[int], int, int]
 _Arrays = Mapping[str, _Array]
 # The values that are JSON, as text, and those that are arrays.
 _Values = tuple[Mapping[str, str], _Arrays]
@@ -57,7 +57,7 @@ class Session:
     def description(self) -> str: ...
     def frames(
         self, ids: Sequence[int], images: _Arrays, stream: int | None, keep_going: bool
-    ) -> str: ...
+    ) -> list[dict[str, Any]]: ...
     def count_views(self, scenes: int | None, cameras: _Values) -> int: ...
     def render(
         self,

@@ -1,8 +1,9 @@
 """Arrays of any library as the addresses that the renderer takes, and its own arrays on a GPU."""
 
+import itertools
 import math
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -15,7 +16,9 @@ HOST = -1  # in place of a GPU's number
 DLPACK_CPU, DLPACK_CUDA, DLPACK_PINNED = 1, 2, 3
 
 Dtype = Literal["float32", "int32"]
-Address = tuple[int, tuple[int, ...], int]
+Address = tuple[int, tuple[int, ...], int, int]
+
+VERSIONS = itertools.count(1)
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Buffer:
     shape: tuple[int, ...]
     ordinal: int
     owner: object
+    # A backward pass gives the Buffers of its forward pass again, and those are not read twice.
+    version: int = field(default_factory=VERSIONS.__next__)
 
     @staticmethod
     def of(array: NDArray[Any]) -> "Buffer":
@@ -33,7 +38,7 @@ class Buffer:
 
     @property
     def native(self) -> Address:
-        return self.address, self.shape, self.ordinal
+        return self.address, self.shape, self.ordinal, self.version
 
 
 class DeviceArray:
@@ -147,25 +152,29 @@ class Memory:
             raise InputError(f"{key}: is not an array of numbers: {error}") from None
 
     def take(self, key: str, value: Any, dtype: Dtype) -> Buffer:
-        """Returns the memory of an array, which stays on its GPU if it is on one."""
+        """Returns the memory of an array, which stays on its GPU if it holds floats."""
         on_gpu = is_on_gpu(key, value)
         if on_gpu:
             self._require_gpu(key)
-        if is_tensor(value):
+        if is_tensor(value) and dtype == "float32":
             require_type(key, str(value.dtype).removeprefix("torch."), dtype)
-            tensor = self.ready_tensor(value.detach(), getattr(sys.modules["torch"], dtype))
+            tensor = self.ready_tensor(value.detach(), sys.modules["torch"].float32)
             ordinal = tensor.device.index if tensor.is_cuda else HOST
             return Buffer(tensor.data_ptr(), tuple(tensor.shape), ordinal, tensor)
-        if on_gpu:
+        if on_gpu and dtype == "float32":
             imported = self._import(key, value)
             if imported.dtype != dtype:
                 raise InputError(f"{key}: must be {dtype} on a GPU, not {imported.dtype}")
-            address, shape, ordinal = imported.array
+            address, shape, ordinal, _ = imported.array
             return Buffer(address, tuple(shape), ordinal, imported)
         array = self.to_host(key, value)
         if not (isinstance(value, list | tuple) and array.dtype.kind == "i"):
             require_type(key, array.dtype.name, dtype)
-        return Buffer.of(np.asarray(array, dtype, order="C"))
+        with np.errstate(over="ignore"):  # The renderer refuses the infinity that results.
+            converted = np.asarray(array, dtype, order="C")
+        if dtype == "int32" and not np.array_equal(converted, array):
+            raise InputError(f"{key}: has an integer that does not fit in 32 bits")
+        return Buffer.of(converted)
 
     def ready_tensor(self, tensor: Any, dtype: Any) -> Any:
         """Returns a contiguous tensor of this type, whose values the renderer may read now."""

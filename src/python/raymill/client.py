@@ -1,9 +1,12 @@
 """What the NumPy and the PyTorch renderer share: a job that is open on one device."""
 
+import inspect
+import itertools
 import json
 import operator
 import os
 import re
+import traceback
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,6 +31,7 @@ Record = dict[str, Any]
 Array = TypeVar("Array")
 Self = TypeVar("Self", bound="Client[Any]")
 
+LEAST_GPU_MEMORY = 16 << 20
 LOADER = Path(__file__).parent / "bin" / "raymill-loader"
 
 
@@ -60,6 +64,14 @@ def parse_device(device: object, current: int = 0) -> int:
     return current if name == "cuda" else int(name.removeprefix("cuda:"))
 
 
+def level_of_caller() -> int:
+    """Returns the `stacklevel`, as seen from its caller, of the first frame outside this package."""
+    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    names = (frame.f_globals.get("__name__", "") for frame in frames)
+    inside = itertools.takewhile(lambda name: name.startswith(("raymill.", "torch.")), names)
+    return sum(1 for _ in inside)
+
+
 def whole_number(name: str, value: Any) -> int:
     try:
         number = operator.index(value)
@@ -90,6 +102,8 @@ class Client(Generic[Array]):
             raise InputError(f"job: must be a path or a dictionary, not a {type(job).__name__}")
         overrides = {} if overrides is None else overrides
         require_mapping("overrides", overrides)
+        if gpu_memory is not None and whole_number("gpu_memory", gpu_memory) < LEAST_GPU_MEMORY:
+            raise InputError(f"gpu_memory: is in bytes, and must be at least {LEAST_GPU_MEMORY}")
         self._memory = memory
         self._session = _core.Session(
             memory.device,
@@ -97,7 +111,7 @@ class Client(Generic[Array]):
             isinstance(job, Mapping),
             [f"{key}={json_text(key, value)}" for key, value in overrides.items()],
             os.fsencode(LOADER),
-            whole_number("gpu_memory", gpu_memory or 0),
+            gpu_memory or 0,
         )
         description = json.loads(self._session.description)
         self.width, self.height = description["width"], description["height"]
@@ -123,9 +137,9 @@ class Client(Generic[Array]):
         listed = ids.tolist() if hasattr(ids, "tolist") else ids
         numbers = [whole_number("ids", each) for each in listed]
         images, buffers = self._images(len(numbers))
-        text = self._session.frames(numbers, natives(buffers), self._memory.stream(), keep_going)
+        records = self._session.frames(numbers, natives(buffers), self._memory.stream(), keep_going)
         self._warn()
-        return images, json.loads(text)
+        return images, records
 
     def statistics(self) -> dict[str, int]:
         """Counts the `loads` of files, `builds` of meshes and `uploads` so far, and `gpu_bytes`."""
@@ -197,4 +211,4 @@ class Client(Generic[Array]):
 
     def _warn(self) -> None:
         for message in self._session.take_warnings():
-            warnings.warn(message, SceneWarning, stacklevel=3)
+            warnings.warn(message, SceneWarning, stacklevel=level_of_caller())

@@ -58,7 +58,10 @@ class CudaRenderer : public Renderer {
         retry_on_oom(*scene, [&] { scenes_.copy_of(scene); });
     }
 
+    void keep(const SharedSnapshot& scene) override { scenes_.keep(scene); }
+
     void start_after(void* stream) override {
+        scenes_.drop_expired_scenes();
         for (WorkInFlight& work : unread_) {
             if (work.scene && work.end.has_passed()) work.let_go();
         }

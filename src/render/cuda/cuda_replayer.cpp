@@ -17,6 +17,7 @@ struct ReplayCounters {
     unsigned long long rays;
     uint32_t brightest;
     BounceCounters bounces[1024 + 2];
+    BounceCounters replayed[kTapedVertices + 1];
 };
 
 }  // namespace
@@ -71,7 +72,7 @@ bool CudaReplayer::replay(const SceneView& scene, const RenderParams& params, Re
         stream_.clear(counters, sizeof(ReplayCounters));
         launch_camera(launch);
         follow_paths(launch, stream_, heartbeat_, &replay);
-        launch_replay(launch, replay);
+        launch_replay(launch, replay, counters->replayed);
         for (const ArrayOutput& array : tables.arrays)
             launch_flush(stream_.get(), array, replay.brightest);
         if (!tables.constants.empty()) {

@@ -72,6 +72,8 @@ std::shared_ptr<CudaImage> CudaSceneCache::upload_image(const std::shared_ptr<co
 std::shared_ptr<const CudaScene> CudaSceneCache::copy_of(
     const std::shared_ptr<const SceneSnapshot>& snapshot) {
     if (snapshot == snapshot_) return scene_;
+    const std::shared_ptr<Kept> kept = kept_.find(snapshot);
+    if (kept && *kept) return *kept;
     const ProfileRange range("upload scene");
     has_dropped_expired_ = false;
     const SceneSnapshot last = snapshot_ ? *snapshot_ : SceneSnapshot{};
@@ -93,6 +95,7 @@ std::shared_ptr<const CudaScene> CudaSceneCache::copy_of(
 
     scene_ = std::make_shared<CudaScene>(std::move(scene));
     snapshot_ = snapshot;
+    if (kept) *kept = scene_;
     return scene_;
 }
 
@@ -103,6 +106,7 @@ const CudaEvent* CudaSceneCache::finish_uploads() {
 void CudaSceneCache::forget_scene() {
     snapshot_ = nullptr;
     scene_ = nullptr;
+    kept_ = {};
 }
 
 void CudaSceneCache::free_idle() {

@@ -37,7 +37,13 @@ class CudaSceneCache {
     // If anything was uploaded since the last call, returns the event that kernels must wait for.
     const CudaEvent* finish_uploads();
 
-    // Lets go of the last snapshot and its copy.
+    // The snapshot's next copy is remembered until the snapshot is gone.
+    void keep(const std::shared_ptr<const SceneSnapshot>& snapshot) {
+        kept_.add(snapshot, std::make_shared<Kept>());
+    }
+    void drop_expired_scenes() { kept_.drop_expired(); }
+
+    // Lets go of the last snapshot, and of all copies of snapshots.
     void forget_scene();
 
     // Frees the memory that no CudaScene is using, with the copies kept for later scenes.
@@ -78,6 +84,8 @@ class CudaSceneCache {
     bool has_dropped_expired_ = false;  // for the scene that is being copied
     std::uint64_t uploads_ = 0;
 
+    using Kept = std::shared_ptr<const CudaScene>;
+    DeviceCache<Kept> kept_;
     DeviceCache<Arrays<Instance>> meshes_;
     DeviceCache<CudaImage> images_;
     DeviceCache<Arrays<Environment>> maps_;
