@@ -1,4 +1,4 @@
-"""Every kind of parameter against central differences, and against formulas where there are some."""
+"""Every kind of parameter against central differences, or against a formula."""
 
 import base64
 import io
@@ -373,7 +373,8 @@ KINDS_OF_MATERIAL = {
 
 @pytest.mark.parametrize("kind", KINDS_OF_MATERIAL)
 def test_the_colour_of_each_kind_of_material_agrees_with_differences(device, kind):
-    renderer = open_scene(corner(material=KINDS_OF_MATERIAL[kind]), device, spp=512)
+    samples = 4096 if "glass" in kind else 512
+    renderer = open_scene(corner(material=KINDS_OF_MATERIAL[kind]), device, spp=samples)
     check(renderer, {"materials.m.base_color": 0.7, "materials.room.base_color": 0.6}, step=0.05)
 
 

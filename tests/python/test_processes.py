@@ -138,9 +138,11 @@ def test_the_memory_of_gradients_does_not_grow_with_samples_bounces_or_views():
     code = """
     for spp, bounces, views in [(1, 1, 1), (600, 1, 1), (1, 60, 1), (1, 1, 600)]:
         render = {"width": 8, "height": 8, "spp": spp, "bounces": bounces}
-        renderer = raymill.Renderer("configs/cornell.json", "cuda:0", {"render": render}, gpu_memory=32 << 20)
+        job = "configs/cornell.json"
+        renderer = raymill.Renderer(job, "cuda:0", {"render": render}, gpu_memory=32 << 20)
         cameras = {"fov_x": [40] * views}
-        adjoints = raymill.Renderer("configs/cornell.json", "cuda:0", {"render": render | {"spp": 1}}).render(cameras=cameras)
+        quick = raymill.Renderer(job, "cuda:0", {"render": render | {"spp": 1}})
+        adjoints = quick.render(cameras=cameras)
         renderer.backward({GREEN: np.full((8, 8, 3), 0.5)}, adjoints, cameras)
         print(renderer.statistics()["gpu_bytes"])
     """

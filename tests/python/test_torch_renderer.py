@@ -132,7 +132,7 @@ def test_calls_are_ordered_in_the_current_stream():
                 image.detach().clone(),
                 torch.autograd.grad(image.square().sum(), texture)[0].clone(),
             ]
-            # With no array to check, this call does not wait. It is given memory that is still in use.
+            # This call has no array to wait for, and is given memory that is still in use.
             torch.cuda._sleep(5_000_000)
             torch.full_like(image, 7)
             results.append(renderer.render(seed=step)["color"].clone())

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from PIL import Image
-from reading import read_exr
+from reading import with_openexr
 
 MUG = str(ROOT / "scenes/meshes/mug.obj")
 
@@ -23,7 +23,7 @@ def job_with(**keys):
 
 
 def colours(folder, record):
-    pixels = read_exr(folder / record["files"]["albedo.exr"]["path"])["RGB"].reshape(-1, 3)
+    pixels = with_openexr(str(folder / record["files"]["albedo.exr"]["path"])).reshape(-1, 3)
     return {tuple(np.round(pixel.astype(float), 3)) for pixel in pixels} - {(0, 0, 0)}
 
 
