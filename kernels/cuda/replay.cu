@@ -7,8 +7,8 @@ namespace raymill {
 namespace {
 
 // The number of blocks per multiprocessor, which limits the registers per thread.
-template <bool rich>
-constexpr uint32_t kReplayBlocks = rich ? 3 : 4;
+template <bool textured>
+constexpr uint32_t kReplayBlocks = textured ? 3 : 4;
 
 // The paths of one bounce. The first pass has finished with the wave's queues, so these use its
 // arrays.
@@ -26,7 +26,7 @@ ReplayQueue queue_of(const WaveMemory& memory, uint32_t bounce) {
 
 // Replays one vertex of each path, and its miss if that comes next. Bounce 0 has all the wave's
 // paths.
-template <bool rich, bool beyond_tape, uint32_t blocks = kReplayBlocks<rich>>
+template <bool rich, bool textured, bool beyond_tape, uint32_t blocks = kReplayBlocks<textured>>
 __global__ void __launch_bounds__(kThreads, blocks)
     replay_paths(const __grid_constant__ SceneView scene, RenderParams params, Wave wave,
                  const __grid_constant__ ReplayView replay, const Vec4* samples,
@@ -47,8 +47,8 @@ __global__ void __launch_bounds__(kThreads, blocks)
                          load_constant(arriving.seen + index).xyz};
             }
             const ViewPixel at = view_pixel(params, wave.pixel_of(slot));
-            const PathReplay<rich, beyond_tape> path(scene, replay, sums, at, wave.sample_of(slot),
-                                                     slot, load_constant(samples + slot));
+            const PathReplay<rich, beyond_tape, textured> path(
+                scene, replay, sums, at, wave.sample_of(slot), slot, load_constant(samples + slot));
             continues = (bounce > 0 || path.start(state)) && path.advance(bounce, state);
         }
         if constexpr (!beyond_tape) {
@@ -68,20 +68,24 @@ __global__ void flush_constants(const ConstantOutput* outputs, uint32_t count) {
 
 __global__ void flush_arrays(ArrayOutput output, const uint32_t* brightest) {
     const uint32_t index = blockIdx.x * kThreads + threadIdx.x;
-    if (index < output.count) flush_array(output, __uint_as_float(*brightest), index);
+    if (index < output.rows) flush_row(output, __uint_as_float(*brightest), index);
 }
 
 }  // namespace
 
 void launch_replay(const WaveLaunch& launch, const ReplayView& replay, BounceCounters* counters) {
-    const bool rich = launch.scene.is_rich;
-    uint32_t blocks = resident_blocks(launch, rich ? kReplayBlocks<true> : kReplayBlocks<false>);
+    const SceneView& scene = launch.scene;
+    uint32_t blocks =
+        resident_blocks(launch, scene.is_rich ? kReplayBlocks<true> : kReplayBlocks<false>);
+    auto on_tape = !scene.is_rich ? replay_paths<false, false, false>
+                                  : (scene.is_only_textured ? replay_paths<false, true, false>
+                                                            : replay_paths<true, true, false>);
+    // Few paths get this far, so one kernel serves every scene.
+    const auto beyond_tape = replay_paths<true, true, true>;
     for (uint32_t bounce = 0; bounce <= min(launch.params.bounces, kTapedVertices - 1); ++bounce) {
         const bool goes_beyond = bounce == kTapedVertices - 1 && launch.params.bounces > bounce;
-        auto kernel = rich ? (goes_beyond ? replay_paths<true, true> : replay_paths<true, false>)
-                           : (goes_beyond ? replay_paths<false, true> : replay_paths<false, false>);
-        kernel<<<blocks, kThreads, 0, launch.stream>>>(
-            launch.scene, launch.params, launch.wave, replay, launch.memory.samples,
+        (goes_beyond ? beyond_tape : on_tape)<<<blocks, kThreads, 0, launch.stream>>>(
+            scene, launch.params, launch.wave, replay, launch.memory.samples,
             queue_of(launch.memory, bounce), queue_of(launch.memory, bounce + 1), counters, bounce);
     }
 }
@@ -91,7 +95,7 @@ void launch_flush(CUstream_st* stream, const ConstantOutput* outputs, uint32_t c
 }
 
 void launch_flush(CUstream_st* stream, const ArrayOutput& output, const uint32_t* brightest) {
-    flush_arrays<<<blocks_for(output.count), kThreads, 0, stream>>>(output, brightest);
+    flush_arrays<<<blocks_for(output.rows), kThreads, 0, stream>>>(output, brightest);
 }
 
 }  // namespace raymill

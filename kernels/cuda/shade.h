@@ -6,8 +6,8 @@
 namespace raymill {
 
 // The number of blocks per multiprocessor, which limits the registers per thread.
-template <bool rich>
-constexpr uint32_t kShadeBlocks = rich ? 3 : 5;
+template <bool rich, bool textured>
+constexpr uint32_t kShadeBlocks = rich ? 3 : (textured ? 4 : 5);
 
 constexpr uint32_t kNoPath = 0xffffffffu;
 
@@ -60,8 +60,8 @@ class HitsOnly {
 };
 
 // `Recorder` chooses the estimator, and writes what a vertex adds to its path's sample.
-template <bool rich, class Source, class Recorder>
-__global__ void __launch_bounds__(kThreads, kShadeBlocks<rich>)
+template <bool rich, bool textured, class Source, class Recorder>
+__global__ void __launch_bounds__(kThreads, (kShadeBlocks<rich, textured>))
     shade_paths(SceneView scene, RenderParams params, Wave wave, PathQueue arriving,
                 PathQueue leaving, WaveMemory memory, uint32_t bounce, Recorder recorder) {
     const auto on_miss = [&](uint32_t index) {
@@ -82,8 +82,8 @@ __global__ void __launch_bounds__(kThreads, kShadeBlocks<rich>)
             const Vec3 before = path.throughput;
             const Hit hit = load_constant(memory.hits + index);
             auto estimator = recorder.estimator();
-            shading = shade<rich>(scene, params, wave.sampler_of(params, slot), bounce, hit, path,
-                                  estimator);
+            shading = shade<rich, textured>(scene, params, wave.sampler_of(params, slot), bounce,
+                                            hit, path, estimator);
             const float fourth =
                 recorder.note_vertex(estimator, shading, before, hit, bounce, slot);
             if (bounce == 0) {
@@ -102,18 +102,23 @@ __global__ void __launch_bounds__(kThreads, kShadeBlocks<rich>)
 
 // Compacting the hits pays off when misses or hits are costly to shade. A closed room with simple
 // materials renders 5% faster without it.
+template <bool rich, bool textured, class Recorder>
+void launch_shade_as(const WaveLaunch& launch, uint32_t bounce, const Recorder& recorder) {
+    const bool compacts = bounce > 0 && (textured || launch.scene.lights.environment.width > 0);
+    const auto kernel = compacts ? shade_paths<rich, textured, HitsOnly, Recorder>
+                                 : shade_paths<rich, textured, EveryPath, Recorder>;
+    const WaveMemory& memory = launch.memory;
+    kernel<<<resident_blocks(launch, kShadeBlocks<rich, textured>), kThreads, 0, launch.stream>>>(
+        launch.scene, launch.params, launch.wave, memory.paths[bounce % 2],
+        memory.paths[1 - bounce % 2], memory, bounce, recorder);
+}
+
 template <class Recorder>
 void launch_shade_with(const WaveLaunch& launch, uint32_t bounce, const Recorder& recorder) {
-    const bool rich = launch.scene.is_rich;
-    const bool compacts = bounce > 0 && (rich || launch.scene.lights.environment.width > 0);
-    const auto kernel = rich ? (compacts ? shade_paths<true, HitsOnly, Recorder>
-                                         : shade_paths<true, EveryPath, Recorder>)
-                             : (compacts ? shade_paths<false, HitsOnly, Recorder>
-                                         : shade_paths<false, EveryPath, Recorder>);
-    const WaveMemory& memory = launch.memory;
-    kernel<<<resident_blocks(launch, rich ? kShadeBlocks<true> : kShadeBlocks<false>), kThreads, 0,
-             launch.stream>>>(launch.scene, launch.params, launch.wave, memory.paths[bounce % 2],
-                              memory.paths[1 - bounce % 2], memory, bounce, recorder);
+    if (!launch.scene.is_rich) return launch_shade_as<false, false>(launch, bounce, recorder);
+    if (launch.scene.is_only_textured)
+        return launch_shade_as<false, true>(launch, bounce, recorder);
+    launch_shade_as<true, true>(launch, bounce, recorder);
 }
 
 }  // namespace raymill

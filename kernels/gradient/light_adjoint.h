@@ -6,7 +6,7 @@
 
 namespace raymill {
 
-template <bool rich>
+template <bool rich, bool textured>
 struct LightAdjoint {
     const SceneView& scene;
     const MaterialParameters* materials;
@@ -42,7 +42,7 @@ struct LightAdjoint {
             const MaterialParameters& own =
                 materials[material_of(scene.geometry.instances[point.instance], point.triangle)];
             if (!own.emission.any()) return;
-            const MaterialAdjoint<rich> emitter(scene, own, sums, point);
+            const MaterialAdjoint<rich, textured> emitter(scene, own, sums, point);
             emitter.add_emission(gradient * emitter.opacity());
         } else if (sums.wants(sample.parameter)) {
             sums.add_to_constant(sample.parameter, gradient);

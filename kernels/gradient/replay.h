@@ -55,7 +55,8 @@ RM_FUNCTION Vec4 record_path(const SceneView& scene, const ReplayView& replay, c
         }
         const Vec3 before = path.throughput;
         GradientEstimator vertex(replay.materials);
-        const Shading shading = shade<rich>(scene, at.params, sampler, bounce, hit, path, vertex);
+        const Shading shading =
+            shade<rich, rich>(scene, at.params, sampler, bounce, hit, path, vertex);
         if (bounce > 0 || hit.instance != kNoInstance)
             brightest = maximum(vertex.brightest(shading, before), brightest);
         total.xyz += shading.emitted;
@@ -74,7 +75,7 @@ struct ReplayedPath {
 };
 
 // Follows one path again. `beyond_tape` may be false only for vertices that are on the tape.
-template <bool rich, bool beyond_tape>
+template <bool rich, bool beyond_tape, bool textured = rich>
 class PathReplay {
   public:
     // `recorded` is what the first pass left for the path.
@@ -116,7 +117,7 @@ class PathReplay {
   private:
     RM_FUNCTION Hit hit_of(uint32_t bounce, const Path& path) const {
         if (beyond_tape && bounce >= kTapedVertices)
-            return next_hit<rich>(scene_, sampler_, bounce, path);
+            return next_hit<textured>(scene_, sampler_, bounce, path);
         if ((marks_ & hit_mark(bounce)) == 0) return {0, kNoInstance, 0, 0};
         return load_constant(&replay_.taped(bounce, slot_));
     }
@@ -124,7 +125,7 @@ class PathReplay {
     RM_FUNCTION bool is_lit(uint32_t bounce, const Shading& shading) const {
         if (!shading.has_shadow) return false;
         if (beyond_tape && bounce >= kTapedVertices)
-            return is_unoccluded<rich>(scene_, sampler_, bounce, shading.shadow);
+            return is_unoccluded<textured>(scene_, sampler_, bounce, shading.shadow);
         return (marks_ & light_mark(bounce)) != 0;
     }
 
@@ -143,14 +144,15 @@ class PathReplay {
         Vec3& seen = state.seen;
         const Hit hit = hit_of(bounce, path);
         const bool missed = hit.instance == kNoInstance;
-        const LightAdjoint<rich> lights{scene_, replay_.materials, replay_.environment, sums_};
+        const LightAdjoint<rich, textured> lights{scene_, replay_.materials, replay_.environment,
+                                                  sums_};
         lights.add_along_ray(path, missed ? kFarthest : hit.t, bounce == 0, adjoint);
         if (missed) return false;
 
         const Path arriving = path;
         GradientEstimator vertex(replay_.materials);
         const Shading shading =
-            shade<rich>(scene_, at_.params, sampler_, bounce, hit, path, vertex);
+            shade<rich, textured>(scene_, at_.params, sampler_, bounce, hit, path, vertex);
         const ShadingPoint& point = vertex.shading_point;
         if (point.catches) return false;
 
@@ -210,7 +212,7 @@ class PathReplay {
                           world_to_local, gradient);
             }
         }
-        MaterialAdjoint<rich>(scene_, own, sums_, vertex.surface.point)
+        MaterialAdjoint<rich, textured>(scene_, own, sums_, vertex.surface.point)
             .add(gradient, vertex.surface, wo, hit.front != 0);
     }
 

@@ -7,11 +7,9 @@
 // the wave can be expected to add.
 #pragma once
 
-#include "kernels/material/texture.h"
+#include "kernels/gradient/scatter.h"
 
 namespace raymill {
-
-using FixedSum = long long;
 
 constexpr uint32_t kExponentBins = 16;
 constexpr uint32_t kFirstBin =
@@ -19,7 +17,7 @@ constexpr uint32_t kFirstBin =
 
 // Atomics on one address run one at a time, so threads spread over copies of a constant's sums.
 constexpr uint32_t kConstantCopies = 16;
-constexpr uint32_t kSumsOfConstant = kConstantCopies * kExponentBins * 4;
+constexpr uint32_t kSumsOfConstant = kConstantCopies * kExponentBins * sums_per_row(3);
 
 struct alignas(16) ParameterSums {
     FixedSum* sums;  // null if the gradient is not wanted
@@ -50,52 +48,6 @@ RM_FUNCTION float steps_per_unit(const ParameterSums& array, float brightest) {
     return power_of_two(156 - exponent_bits(bound));
 }
 
-// NaN becomes 0.
-RM_FUNCTION FixedSum to_fixed(float steps) {
-    return fabsf(steps) > 0 ? llrintf(clamp(steps, -0x1p50f, 0x1p50f)) : 0;
-}
-
-#ifdef __CUDA_ARCH__
-
-// The lanes of a warp that add to the same sums first add among themselves, 26 bits at a time.
-template <uint32_t count>
-__device__ inline void add_steps(FixedSum* sums, Vec3 steps) {
-#if __CUDA_ARCH__ >= 800
-    const uint32_t peers = __match_any_sync(__activemask(), reinterpret_cast<uint64_t>(sums));
-#else
-    const uint32_t peers = 1u << threadIdx.x % 32;
-#endif
-    FixedSum terms[count];
-#pragma unroll
-    for (uint32_t i = 0; i < count; ++i) terms[i] = to_fixed(component(steps, i));
-#if __CUDA_ARCH__ >= 800
-    if (__popc(peers) > 1) {
-#pragma unroll
-        for (FixedSum& term : terms) {
-            const FixedSum high = __reduce_add_sync(peers, static_cast<int>(term >> 26));
-            term = high * (1 << 26) + __reduce_add_sync(peers, static_cast<int>(term & 0x3ffffff));
-        }
-    }
-#endif
-    if (__ffs(peers) - 1 != threadIdx.x % 32) return;
-#pragma unroll
-    for (uint32_t i = 0; i < count; ++i) {
-        if (terms[i] != 0) atomicAdd(reinterpret_cast<unsigned long long*>(sums + i), terms[i]);
-    }
-}
-
-#else
-
-template <uint32_t count>
-inline void add_steps(FixedSum* sums, Vec3 steps) {
-    for (uint32_t i = 0; i < count; ++i) {
-        if (const FixedSum term = to_fixed(component(steps, i)))
-            __atomic_fetch_add(sums + i, term, __ATOMIC_RELAXED);
-    }
-}
-
-#endif
-
 // What one thread adds gradients through. A number's gradient is the x of a Vec3.
 struct GradientSums {
     const ParameterSums* parameters;
@@ -112,14 +64,14 @@ struct GradientSums {
         if (!(size > 0 && size < kFarthest)) return;
         const auto own_bin = static_cast<uint32_t>(exponent_bits(size)) / 16;
         const uint32_t bin = own_bin > kFirstBin ? own_bin : kFirstBin;
-        add_steps<3>(parameters[parameter].sums + (copy * kExponentBins + bin) * 4,
+        add_steps<3>(parameters[parameter].sums + (copy * kExponentBins + bin) * sums_per_row(3),
                      gradient * steps_per_unit_in_bin(bin));
     }
 
     template <uint32_t channels>
     RM_FUNCTION void add_to_row(uint32_t parameter, uint32_t row, Vec3 gradient) const {
         const ParameterSums array = load_constant(parameters + parameter);
-        add_steps<channels>(array.sums + static_cast<uint64_t>(row) * channels,
+        add_steps<channels>(array.sums + static_cast<uint64_t>(row) * sums_per_row(channels),
                             gradient * steps_per_unit(array, brightest));
     }
 
@@ -127,17 +79,14 @@ struct GradientSums {
     RM_FUNCTION void add_to_texels(uint32_t parameter, uint32_t width, const Footprint& at,
                                    Vec3 gradient) const {
         if (!(largest(absolute(gradient)) > 0)) return;
-        RM_KEEP_LOOP
-        for (uint32_t corner = 0; corner < 4; ++corner) {
-            const bool is_right = corner % 2 != 0;
-            const bool is_bottom = corner >= 2;
-            const float weight = (is_right ? at.fraction.x : 1 - at.fraction.x) *
-                                 (is_bottom ? at.fraction.y : 1 - at.fraction.y);
-            add_to_row<channels>(
-                parameter,
-                (is_bottom ? at.bottom : at.top) * width + (is_right ? at.right : at.left),
-                gradient * weight);
-        }
+        const ParameterSums array = load_constant(parameters + parameter);
+        const auto offset = [](uint32_t from, uint32_t to) {
+            return static_cast<int>(to - from) * static_cast<int>(sums_per_row(channels));
+        };
+        add_bilinear<channels>(
+            {array.sums + static_cast<uint64_t>(at.top * width + at.left) * sums_per_row(channels),
+             offset(at.left, at.right), offset(at.top * width, at.bottom * width), at.fraction},
+            gradient * steps_per_unit(array, brightest));
     }
 };
 
@@ -156,7 +105,7 @@ RM_FUNCTION void flush_constant(const ConstantOutput& output) {
         for (uint32_t bin = kFirstBin; weight != 0 && bin < kExponentBins; ++bin) {
             FixedSum steps = 0;
             for (uint32_t copy = 0; copy < kConstantCopies; ++copy)
-                steps += output.sums[(copy * kExponentBins + bin) * 4 + channel];
+                steps += output.sums[(copy * kExponentBins + bin) * sums_per_row(3) + channel];
             total += weight * static_cast<double>(steps) /
                      static_cast<double>(steps_per_unit_in_bin(bin));
         }
@@ -164,25 +113,27 @@ RM_FUNCTION void flush_constant(const ConstantOutput& output) {
     *output.value += static_cast<float>(total);
 }
 
-// An array of the caller's. If it is grey, each of its floats gets the sums of three channels.
+// An array of the caller's.
 struct ArrayOutput {
     ParameterSums parameter;
     float* values;
-    uint32_t count;  // of floats
-    uint32_t sums_per_value;
+    uint32_t rows;
+    uint32_t channels;  // of `values`. A grey array of colours gets the sum of their three.
+    bool is_color;
 };
 
-RM_FUNCTION void flush_array(const ArrayOutput& output, float brightest, uint32_t index) {
-    FixedSum* sums = output.parameter.sums + static_cast<uint64_t>(index) * output.sums_per_value;
-    FixedSum steps = 0;
-    for (uint32_t i = 0; i < output.sums_per_value; ++i) {
-        if (sums[i] == 0) continue;
-        steps += sums[i];
+RM_FUNCTION void flush_row(const ArrayOutput& output, float brightest, uint32_t row) {
+    const uint32_t count = output.is_color ? 3 : 1;
+    FixedSum* sums = output.parameter.sums + static_cast<uint64_t>(row) * sums_per_row(count);
+    float* values = output.values + static_cast<uint64_t>(row) * output.channels;
+    const FixedSum steps[3] = {sums[0], output.is_color ? sums[1] : 0,
+                               output.is_color ? sums[2] : 0};
+    for (uint32_t i = 0; i < 3; ++i) {
+        if (steps[i] == 0) continue;
         sums[i] = 0;
+        values[output.channels == 1 ? 0 : i] +=
+            static_cast<float>(steps[i]) / steps_per_unit(output.parameter, brightest);
     }
-    if (steps != 0)
-        output.values[index] +=
-            static_cast<float>(steps) / steps_per_unit(output.parameter, brightest);
 }
 
 }  // namespace raymill

@@ -1,6 +1,7 @@
 // The stages of a path. The GPU runs each stage over millions of paths at a time, and the CPU runs
 // them in turn on one path (see megakernel.h). The template parameter `rich` may be false only if
-// SceneView::is_rich is false.
+// SceneView::is_rich is false, or if SceneView::is_only_textured and the parameter `textured` are
+// true.
 //
 // Images and gradients share these stages. They differ in the `Estimator`, which is ImageEstimator
 // or GradientEstimator.
@@ -140,7 +141,7 @@ RM_FUNCTION Vec3 emission_at(const SceneView& scene, const Material& material,
 }
 
 // One scattering event, which samples both a light and the BSDF.
-template <bool rich, class AnyBsdf, class Estimator>
+template <bool rich, bool textured, class AnyBsdf, class Estimator>
 struct Scattering {
     const SceneView& scene;
     const SurfaceInteraction& surface;
@@ -153,8 +154,8 @@ struct Scattering {
     // Samples a light and sets up its shadow ray. Returns true unless the light is an emissive
     // triangle.
     RM_FUNCTION bool sample_direct(const Path& path, FixedPair u, Shading& shading) const {
-        const LightSample light =
-            sample_lights<rich>(scene.lights, scene.materials, scene.geometry, surface.position, u);
+        const LightSample light = sample_lights<rich, textured>(
+            scene.lights, scene.materials, scene.geometry, surface.position, u);
         const Vec3 local = world_to_local * light.direction;
         const bool transmitted = local.z < 0;
         const BsdfValue scattered = bsdf.evaluate(local);
@@ -229,7 +230,7 @@ struct Scattering {
 };
 
 // Adds the emission that the path's ray found, samples a shadow ray, and scatters the path.
-template <bool rich, class Estimator = ImageEstimator>
+template <bool rich, bool textured = rich, class Estimator = ImageEstimator>
 RM_FUNCTION Shading shade(const SceneView& scene, const RenderParams& params,
                           const Sampler& sampler, uint32_t bounce, const Hit& hit, Path& path,
                           Estimator&& estimator = {}) {
@@ -248,7 +249,7 @@ RM_FUNCTION Shading shade(const SceneView& scene, const RenderParams& params,
     const Vec3 wo = -path.ray.direction;
     const SurfaceInteraction surface = surface_at(scene.geometry, path.ray, hit);
     const ShadingPoint shading_point =
-        shading_point_at<rich>(scene, surface, wo, front, from_camera);
+        shading_point_at<rich, textured>(scene, surface, wo, front, from_camera);
     estimator.note_surface(surface, shading_point, path.throughput);
     shading.emitted += emission_at(scene, shading_point.material, surface, path, hit);
     if (shading_point.catches) shading.coverage = -1e-30f;
@@ -258,7 +259,7 @@ RM_FUNCTION Shading shade(const SceneView& scene, const RenderParams& params,
     const auto bsdf = make_bsdf<rich>(shading_point, reflectance_of(shading_point.material),
                                       scene.materials, world_to_local, world_to_local * wo, front,
                                       estimator.lobes_of(surface.material));
-    const Scattering<rich, decltype(bsdf), Estimator> scattering{
+    const Scattering<rich, textured, decltype(bsdf), Estimator> scattering{
         scene, surface, shading_point, world_to_local, bsdf, front, estimator};
     const bool sampled_external_light =
         scene.lights.count != 0 && bsdf.has_spread() &&

@@ -23,6 +23,10 @@ struct SceneView {
     // What the scene needs, so that leaner kernels can run for one that needs less.
     bool has_cutouts;  // rays can pass through some surface
     bool is_rich;      // something uses MaterialDetail, an area light or a sun
+
+    // The scene is rich only by textures, vertex colours and cut-outs: it has no normal map, layer,
+    // absorption, unlit surface, shadow catcher, area light or sun.
+    bool is_only_textured;
 };
 
 // One of several frames of a scene that are rendered together.

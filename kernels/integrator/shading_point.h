@@ -17,7 +17,7 @@ struct ShadingPoint {
     bool catches;  // A camera ray hit a shadow catcher.
 };
 
-template <bool rich>
+template <bool rich, bool textured>
 RM_FUNCTION ShadingPoint shading_point_at(const SceneView& scene, const SurfaceInteraction& surface,
                                           Vec3 wo, bool front, bool from_camera) {
     ShadingPoint shading_point{};
@@ -51,6 +51,9 @@ RM_FUNCTION ShadingPoint shading_point_at(const SceneView& scene, const SurfaceI
         if (shading_point.layers.clearcoat > 0)
             shading_point.coat_normal =
                 keep_reflection_outside(shading_point.coat_normal, surface.normal, wo);
+    } else if constexpr (textured) {
+        shading_point.material =
+            MaterialLookup(scene.materials, scene.geometry, surface.point).base();
     } else {
         shading_point.material = load_constant(scene.materials.bases + surface.material);
     }

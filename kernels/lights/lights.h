@@ -42,7 +42,7 @@ RM_FUNCTION Vec3 textured_emission(const Materials& materials, const Geometry& g
     return lookup.emission() * lookup.opacity();
 }
 
-template <bool rich>
+template <bool rich, bool textured = rich>
 RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& materials,
                                       const Geometry& geometry, Vec3 from, FixedPair u) {
     const DiscreteSample chosen = sample_discrete(lights.cdf, lights.count, u.x);
@@ -55,7 +55,7 @@ RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& mat
         case LightKind::area: {
             const Vec2 point =
                 rich && light.kind == LightKind::area ? to_unit(u) : sample_triangle(to_unit(u));
-            if (rich && light.textured)
+            if (textured && light.textured)
                 light.emission = textured_emission(materials, geometry, light, point);
             sample = sample_flat(light, from, point);
             sample.point = point_on(light, point);

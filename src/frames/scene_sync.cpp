@@ -25,7 +25,10 @@ std::vector<SceneTexture> textures_of(const RequestedMaterial& material) {
 
 void require_named_materials(const ObjectDescription& object, const PreparedAsset& asset) {
     for (const auto& edited : object.materials) {
-        if (std::ranges::count(asset.materials, edited->name, &MaterialSpec::name) > 0) continue;
+        const auto is_named = [&](const MaterialSpec& own) {
+            return names_material(edited->name, own.name);
+        };
+        if (std::ranges::any_of(asset.materials, is_named)) continue;
         std::vector<std::string> names;
         for (const MaterialSpec& material : asset.materials) names.push_back(material.name);
         throw InputError(to_dotted({"objects", object.name, "materials", edited->name}) + ": " +
@@ -36,6 +39,13 @@ void require_named_materials(const ObjectDescription& object, const PreparedAsse
 }
 
 }  // namespace
+
+bool names_material(const std::string& given, const std::string& own) {
+    constexpr std::string_view kUnnamed = "materials.";
+    return given == own || json_text(given) == json_text(own) ||
+           (given.starts_with(kUnnamed) &&
+            own == "materials[" + given.substr(kUnnamed.size()) + ']');
+}
 
 SceneSync::SceneSync(AssetCache& cache, const SceneDescription& first, ArrayLoader arrays)
     : cache_(cache), arrays_(std::move(arrays)) {
@@ -134,8 +144,12 @@ void SceneSync::sync_object(ObjectSlot& slot,
     sync_material(slot.overrides, source->material_overrides);
     sync_materials(slot.materials, source->materials);
     std::vector<std::pair<std::string, Handle<SceneMaterial>>> by_name;
-    for (std::size_t i = 0; i < source->materials.size(); ++i)
-        by_name.emplace_back(description.materials[i]->name, *slot.materials[i].handle);
+    for (std::size_t i = 0; i < source->materials.size(); ++i) {
+        for (const MaterialSpec& own : mesh.asset->materials) {
+            if (names_material(description.materials[i]->name, own.name))
+                by_name.emplace_back(own.name, *slot.materials[i].handle);
+        }
+    }
     if (!slot.source) slot.handle = scene_.add(SceneObject{.mesh = scene_.add(mesh)});
     slot.source = source;
 

@@ -11,6 +11,10 @@ struct LoadedScene {
     std::shared_ptr<const SceneRecord> record;
 };
 
+// Returns true if a job's name for a material is that of a file's own. The job's may have lost
+// bytes that are not UTF-8, and a path reads glTF's "materials[0]" as "materials.0".
+bool names_material(const std::string& given, const std::string& own);
+
 // Makes the meshes and maps that a description gives as arrays. Each function throws an InputError,
 // and should return the same pointer for the same arrays.
 struct ArrayLoader {

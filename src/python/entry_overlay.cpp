@@ -50,6 +50,7 @@ void write_value(JobDocument& scene, const GivenValue& value) {
     } else if (value.array) {
         write_texture(scene, value);
     } else {
+        if (value.json.is_object()) return;  // It only adds its entry.
         place_of(scene, path, value.may_be_new) = value.json;
         note_source(scene, path);
         if (value.json.is_null()) return;
@@ -75,9 +76,20 @@ JobDocument written_entry(const JobDocument& base, const KeyPath& entry, const G
     if (std::ranges::any_of(given.values, is_image)) {
         for (const char* key : {"file", "color"}) scene.json["environment"].erase(key);
     }
-    for (const GivenValue& value : given.values)
-        in_context(value.key.text, [&] { write_value(scene, value); });
+    // A light's type comes first, since it decides which keys the light has.
+    for (const bool is_type : {true, false}) {
+        for (const GivenValue& value : given.values) {
+            if ((value.key.path.back() == "type") == is_type)
+                in_context(value.key.text, [&] { write_value(scene, value); });
+        }
+    }
     return scene;
+}
+
+// Makes the errors of a file that a value names start with that value's key.
+void name_key(InputFile& file) {
+    if (file.use != InputFile::Use::pinned)
+        file.where = file.key.substr(file.key.find('.') + 1) + ": " + file.where;
 }
 
 // Returns the weights of a colour that is multiplied by `scale`.
@@ -143,7 +155,7 @@ class EntryReader {
         const std::vector<InputFile> named = std::exchange(material.textures, {});
         for (std::optional<InputEdit>& edit : material.edits.inputs) {
             if (!edit || !edit->texture || edit->array) continue;
-            material.textures.push_back(named[edit->texture->image]);
+            name_key(material.textures.emplace_back(named[edit->texture->image]));
             edit->texture->image = static_cast<std::uint32_t>(material.textures.size() - 1);
         }
     }
@@ -159,6 +171,7 @@ class EntryReader {
         for (MaterialDescription& material : object.materials)
             complete(material, path / "materials" / material.name);
         object.description.arrays = given_.mesh;
+        if (object.description.file) name_key(*object.description.file);
         for (const GivenValue& value : given_.values) {
             if (value.key.kind != KeyKind::vertex_colors) continue;
             if (!object.material_overrides)
@@ -187,6 +200,7 @@ class EntryReader {
         EnvironmentValues sky;
         read_environment(node, slots_, sky);
         EnvironmentDescription& description = sky.description;
+        if (description.file) name_key(*description.file);
         for (const GivenValue& value : given_.values) {
             if (!value.array) continue;
             if (description.file)

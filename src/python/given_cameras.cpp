@@ -32,9 +32,18 @@ GivenCameras::GivenCameras(const CallerValues& cameras, std::optional<std::size_
     : count_(scenes.value_or(1)) {
     sources_.add_file({}, "values");
     std::string counted_by = scenes ? "values" : "";
+    const auto count_views = [&](const std::string& key, std::size_t count) {
+        if (!counted_by.empty() && count != count_)
+            throw InputError(fmt::format("cameras.{}: has {} views, but {} has {}", key, count,
+                                         counted_by, count_));
+        count_ = count;
+        counted_by = "cameras." + key;
+    };
     for (const auto& [key, text] : cameras.texts) {
         rule_of_camera_key(key);
         if (text != "null") shared_[key] = parse_json(text);
+        if (text.starts_with('[')) count_views(key, shared_[key].size());
+        if (text.starts_with('[')) listed_.push_back(key);
     }
     for (const auto& [key, array] : cameras.arrays) {
         const std::size_t rank = rank_of(rule_of_camera_key(key));
@@ -49,11 +58,7 @@ GivenCameras::GivenCameras(const CallerValues& cameras, std::optional<std::size_
                             "and not the shape [{}]",
                             key, rank, rank + 1, fmt::join(array.shape, ", ")));
         }
-        if (!counted_by.empty() && array.shape[0] != count_)
-            throw InputError(fmt::format("cameras.{}: has {} views, but {} has {}", key,
-                                         array.shape[0], counted_by, count_));
-        count_ = array.shape[0];
-        counted_by = "cameras." + key;
+        count_views(key, array.shape[0]);
         by_view_[key] = array;
     }
     const Rule lens = rule::record(lens_fields());
@@ -68,6 +73,7 @@ CameraDescription GivenCameras::camera(std::size_t view, const CameraDescription
                                        const SubjectRadius& radius) const {
     if (shared_.empty() && by_view_.empty()) return fallback;
     Json json = shared_;
+    for (const std::string& key : listed_) json[key] = shared_[key][view];
     for (const auto& [key, array] : by_view_) {
         const double* next =
             static_cast<const double*>(array.address.data) + view * (array.size() / count_);

@@ -24,6 +24,7 @@ class GivenCameras {
 
   private:
     Json shared_ = Json::object();
+    std::vector<std::string> listed_;  // the keys of `shared_` that have a word for each view
     CallerArrays by_view_;
     std::size_t count_ = 1;
     bool has_pose_ = false;

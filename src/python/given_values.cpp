@@ -1,5 +1,7 @@
 #include "python/given_values.h"
 
+#include <set>
+
 #include "assets/mesh.h"
 #include "base/file.h"
 #include "job/format/grammar.h"
@@ -28,7 +30,7 @@ KeyPath entry_of(const ValueKey& key) {
 
 // As for a parameter, a JSON object is merged key by key.
 void add_leaves(const KeyPath& path, const Json& json, std::vector<GivenValue>& values) {
-    if (!json.is_object()) {
+    if (!json.is_object() || (json.empty() && path.size() == 2 && path[0] == "materials")) {
         values.push_back({.key = ValueKey(path), .json = json, .may_be_new = true});
         return;
     }
@@ -76,8 +78,21 @@ KeyPath parameter_path(const GivenValue& value) {
     return value.key.property != nullptr ? value.key.property_path() : entry_of(value.key);
 }
 
+[[noreturn]] void refuse_array(const ValueKey& key) {
+    std::vector<std::string> names = {"image", "vertices", "faces", "uvs", "vertex_colors"};
+    for (const PropertyInfo& info : kProperties) names.emplace_back(info.name);
+    const std::string hint =
+        std::ranges::count(names, key.path.back()) > 0 ? "" : suggestion(key.path.back(), names);
+    throw InputError("cannot be an array" +
+                     (hint.starts_with("; did")
+                          ? hint
+                          : ". These can: a material's property, environment.image, and an "
+                            "object's vertices, faces, uvs and vertex_colors"));
+}
+
 // One key may lie within another only if that is an array, which has the other keys of a texture.
 void require_distinct(const GivenValue& first, const GivenValue& second) {
+    if (first.json.is_object()) return;
     const bool is_within = starts_with(second.key.path, first.key.path);
     const bool is_setting = first.array && second.key.kind != ValueKey::Kind::texture &&
                             second.key.path != first.key.path;
@@ -111,9 +126,7 @@ GivenValues::GivenValues(const CallerValues& values, ArrayStore& store) {
                 (key.kind == Kind::property && !key.channel) || key.kind == Kind::texture;
             if (!is_texture && key.kind != Kind::vertex_colors &&
                 key.kind != Kind::environment_image) {
-                throw InputError(
-                    "cannot be an array. These can: a material's property, environment.image, and "
-                    "an object's vertices, faces, uvs and vertex_colors");
+                refuse_array(key);
             }
             all.push_back({key, {}, store.take(key, entry.second)});
             if (key.kind == Kind::vertex_colors) meshes[owner].color_count = entry.second.shape[0];
@@ -124,12 +137,21 @@ GivenValues::GivenValues(const CallerValues& values, ArrayStore& store) {
         entries[owner].mesh = std::make_shared<MeshArrays>(std::move(mesh));
     }
 
+    // A key of its own takes the place of the same key within a dictionary.
+    std::set<KeyPath> own_keys;
+    for (const GivenValue& value : all) {
+        if (!value.may_be_new) own_keys.insert(value.key.path);
+    }
+    std::erase_if(all, [&](const GivenValue& value) {
+        return value.may_be_new && own_keys.contains(value.key.path);
+    });
     std::ranges::stable_sort(
         all, {}, [](const GivenValue& value) -> const KeyPath& { return value.key.path; });
     std::map<KeyPath, std::uint32_t> parameters;
     for (GivenValue& value : all) {
         if (value.key.kind == Kind::geometry)
-            throw InputError(value.key.text + ": must be an array with two axes");
+            throw InputError(value.key.text +
+                             ": must be an array with two axes, under a dotted key of its own");
         std::vector<GivenValue>& own = entries[entry_of(value.key)].values;
         for (const GivenValue& earlier : own) require_distinct(earlier, value);
         if (value.key.has_gradient() &&

@@ -113,6 +113,13 @@ class MeshEditor {
 
 }  // namespace
 
+bool is_white_under_colors(const MaterialSpec& material) {
+    const MaterialSpec plain = plain_material(false);
+    const MaterialSpec::Input& color = material[Property::base_color];
+    return material.name == plain.name && !color.texture &&
+           color.factor == plain[Property::base_color].factor;
+}
+
 void MeshStore::start_call() {
     sources_.start_call();
     built_.start_call();
@@ -139,12 +146,8 @@ MeshStore::SharedAsset MeshStore::build(const RequestedObject& requested, const 
     return built_.get({own, object.lacks_mesh, object.arrays->hash}, [&] {
         Asset asset = Asset::of(MeshEditor(object, source).edited(own->v_runs_up));
         static_cast<AssetContents&>(asset) = *own;
-        // As in a file that has vertex colours, a surface without a material is white under them.
-        const MaterialSpec plain = plain_material(false);
         for (MaterialSpec& material : asset.materials) {
-            const MaterialSpec::Input& color = material[Property::base_color];
-            if (object.arrays->color_count > 0 && material.name == plain.name && !color.texture &&
-                color.factor == plain[Property::base_color].factor)
+            if (object.arrays->color_count > 0 && is_white_under_colors(material))
                 material.set(Property::base_color, 1);
         }
         ++builds_;

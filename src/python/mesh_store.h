@@ -5,6 +5,9 @@
 
 namespace raymill {
 
+// As in a file that has vertex colours, a surface without a material is white under a caller's.
+bool is_white_under_colors(const MaterialSpec& material);
+
 // Builds the meshes of objects that a caller gives arrays for. In each function, `own` is the asset
 // that the object has without them.
 class MeshStore {

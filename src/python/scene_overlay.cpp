@@ -92,6 +92,21 @@ void SceneOverlay::require_known_entry(const KeyPath& entry, const GivenEntry& g
                                  entry[0], brief(entry[1]), suggestion(entry[1], section.keys())));
 }
 
+// A new material that no object names is a misspelt old one.
+void SceneOverlay::require_new_materials_used(const SceneDescription& scene) const {
+    if (scene.materials.size() == job_.scene.materials.size()) return;
+    const JobNode known = checked()["materials"];
+    for (const auto& material : scene.materials) {
+        const auto names_it = [&](const PlacedObject& each) {
+            return each.description->material == material->name;
+        };
+        if (known.has(material->name) || std::ranges::any_of(scene.objects, names_it)) continue;
+        throw InputError(to_dotted({"materials", material->name}) +
+                         ": is new, but no object has this material" +
+                         suggestion(material->name, known.keys()));
+    }
+}
+
 OverlaidScene SceneOverlay::lay(const CallerValues& values) {
     OverlaidScene result{GivenValues(values, arrays_)};
     SceneDescription scene = job_.scene;
@@ -143,6 +158,7 @@ OverlaidScene SceneOverlay::lay(const CallerValues& values) {
                        own.light ? std::optional(name) : std::nullopt);
         }
     }
+    require_new_materials_used(scene);
     result.description = std::make_shared<SceneDescription>(std::move(scene));
     return result;
 }

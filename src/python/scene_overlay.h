@@ -31,7 +31,7 @@ class SceneOverlay {
     CameraDescription camera_of(const OverlaidScene& scene, const SubjectRadius& radius) const;
 
     // Returns frame 0's scene as JSON, with its defaults filled in.
-    const Json& checked() const { return checked_.json; }
+    JobNode checked() const { return {checked_.json, {"scene"}, checked_.sources}; }
 
     std::uint64_t noise_key() const {
         return job_.compiled->noise_key.value_or(first_.keys.noise());
@@ -43,6 +43,7 @@ class SceneOverlay {
     using CachedEntry = std::pair<GivenEntry, OverlaidEntry>;
 
     void require_known_entry(const KeyPath& entry, const GivenEntry& given) const;
+    void require_new_materials_used(const SceneDescription& scene) const;
 
     const Job& job_;
     ArrayStore& arrays_;

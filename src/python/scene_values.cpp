@@ -1,7 +1,11 @@
 #include "python/scene_values.h"
 
+#include <numbers>
+
 #include "bvh/convert.h"
+#include "frames/scene_sync.h"
 #include "job/format/grammar.h"
+#include "job/format/read_camera.h"
 #include "job/schema/resolve_path.h"
 #include "python/array_store.h"
 
@@ -78,6 +82,7 @@ struct ResolvedMaterial {
             {"double_sided", spec.double_sided},
             {"unlit", spec.unlit},
             {"vertex_colors", spec.vertex_colors}};
+        if (spec.ior == 0) all.erase("ior");  // A specular-glossiness material has none.
         if (spec.alpha_cutoff) all["alpha_cutoff"] = *spec.alpha_cutoff;
         for (const PropertyInfo& info : kProperties) {
             if (spec[info.property].texture) {
@@ -101,6 +106,7 @@ class ValueReader {
 
     SceneValue read() const {
         using Kind = ValueKey::Kind;
+        if (path_[0] == "camera") return camera();
         if (key_.kind == Kind::environment_image) return map();
         if (key_.kind == Kind::geometry || key_.kind == Kind::vertex_colors) return geometry();
         if (path_.size() > 2 && path_[0] == "objects" && path_[2] == "materials")
@@ -137,6 +143,21 @@ class ValueReader {
                               : sources_.cache.shape(description.shape, requested.needs);
     }
 
+    // A key of another form of pose is known only if the scene's camera has it.
+    Json camera() const {
+        const CameraDescription first = sources_.camera();
+        Json all = camera_json(first);
+        if (path_.size() == 1) return all;
+        const Double3 position = first.camera_to_world.position;
+        all["position"] = {position.x, position.y, position.z};
+        all["world_to_camera"] = first.camera_to_world.inverse().rows();
+        const double span = sources_.width / first.lens.fx;
+        if (first.lens.model == Projection::pinhole)
+            all["fov_x"] = std::atan(span / 2) * 360 / std::numbers::pi;
+        if (first.lens.model == Projection::orthographic) all["ortho_width"] = span;
+        return json_at(all.contains(path_[1]) ? Json{{"camera", all}} : sources_.checked, path_);
+    }
+
     HostArray<float> map() const {
         const std::optional<InputFile>& file = sources_.requested.description->environment.file;
         if (!file) throw InputError("the environment has no map");
@@ -159,9 +180,15 @@ class ValueReader {
         }
         const bool is_uvs = path_[2] == "uvs";
         if (is_uvs && mesh.uvs.empty()) throw InputError("the mesh has no UVs");
+        // These colours change nothing on a mesh that has none.
+        const bool is_plain =
+            !object().material && std::ranges::all_of(asset->materials, is_white_under_colors);
+        const float neutral =
+            is_plain ? static_cast<float>(info_of(Property::base_color).fallback) : 1;
         HostArray<float> array{{}, {mesh.positions.size(), is_uvs ? 2u : 3u}};
         for (std::size_t i = 0; i < mesh.positions.size(); ++i) {
-            Float4 row = mesh.colors.empty() ? Float4{1, 1, 1, 1} : mesh.colors[i];
+            Float4 row =
+                mesh.colors.empty() ? Float4{neutral, neutral, neutral, 1} : mesh.colors[i];
             for (float& part : row) part = clamp(part, 0, 1);
             if (path_[2] == "vertices") row = to_float4(mesh.positions[i], 0);
             if (is_uvs)
@@ -184,12 +211,14 @@ class ValueReader {
             for (const SharedImage& image : asset->images) material.images.push_back({image});
             if (requested.material_overrides) material.apply(*requested.material_overrides);
             for (const auto& edits : requested.materials) {
-                if (edits->description->name == own.name) material.apply(*edits);
+                if (names_material(edits->description->name, own.name)) material.apply(*edits);
             }
             if (key_.property != nullptr && key_.kind != ValueKey::Kind::other &&
-                own.name == path_[3])
+                names_material(path_[3], own.name))
                 return of_property(material);
-            all.emplace(own.name, material.json());
+            all.emplace(
+                path_.size() > 3 && names_material(path_[3], own.name) ? path_[3] : own.name,
+                material.json());
         }
         if (path_.size() == 3) return all;
         KeyPath within = {"materials"};
@@ -223,6 +252,16 @@ class ValueReader {
 };
 
 }  // namespace
+
+Json with_absolute_paths(const JobNode& node, const Rule& general) {
+    const Rule& rule = alternative_for(general, node.json());
+    if (rule.kind == Rule::Kind::file) return std::filesystem::absolute(node.file_path());
+    if (!node.json().is_object()) return node.json();
+    Json result = Json::object();
+    for (const JobNode& part : node.entries())
+        result[part.key()] = with_absolute_paths(part, *rule_within(rule, part.key()));
+    return result;
+}
 
 SceneValue read_scene_value(const ValueKey& key, const SceneValueSources& sources) {
     return in_context(key.text, [&] { return ValueReader(key, sources).read(); });

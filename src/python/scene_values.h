@@ -3,7 +3,8 @@
 
 #include <variant>
 
-#include "base/json.h"
+#include "job/schema/node.h"
+#include "job/schema/rule.h"
 #include "python/mesh_store.h"
 #include "python/value_key.h"
 
@@ -22,7 +23,12 @@ struct SceneValueSources {
     const RequestedScene& requested;
     AssetCache& cache;
     MeshStore& meshes;
+    std::function<CameraDescription()> camera;
+    double width;  // of an image
 };
+
+// Returns a checked value with paths that a caller can give back from any folder.
+Json with_absolute_paths(const JobNode& node, const Rule& general);
 
 // Throws an InputError that names the key.
 SceneValue read_scene_value(const ValueKey& key, const SceneValueSources& sources);

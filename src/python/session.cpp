@@ -1,6 +1,7 @@
 #include "python/session.h"
 
 #include "base/cgroup.h"
+#include "job/format/grammar.h"
 #include "job/format/read_camera.h"
 #include "loader/loader_pool.h"
 #include "python/in_parallel.h"
@@ -272,7 +273,14 @@ SceneValue Session::value(const std::string& key) {
     return call(std::nullopt, [&] {
         const auto requested =
             loaders_->requester.request(std::make_shared<SceneDescription>(job_.scene));
-        return read_scene_value(ValueKey(key), {overlay_.checked(), *requested, cache_, meshes_});
+        const auto camera = [&] {
+            return overlay_.camera_of(
+                overlay_.lay({}),
+                first_geometry_ ? radius_of(job_.scene, *first_geometry_) : SubjectRadius());
+        };
+        return read_scene_value(ValueKey(key),
+                                {with_absolute_paths(overlay_.checked(), scene_rule()), *requested,
+                                 cache_, meshes_, camera, static_cast<double>(job_.render.width)});
     });
 }
 

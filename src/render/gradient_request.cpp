@@ -6,7 +6,8 @@ namespace raymill {
 namespace {
 
 std::size_t sums_of(const ArrayGradient& array) {
-    return std::size_t{array.rows} * (array.is_color ? 3 : 1);
+    // The count is rounded up, so that the next array's rows are aligned too.
+    return (std::size_t{array.rows} * sums_per_row(array.is_color ? 3 : 1) + 3) / 4 * 4;
 }
 
 // Returns what multiplies an array that emits light, or nothing for any other array.
@@ -51,8 +52,7 @@ GradientTables::GradientTables(const GradientRequest& request, const SceneSnapsh
         ParameterSums& own = parameters.at(array.parameter);
         own =
             factor ? ParameterSums{sums, color * *factor, 0} : ParameterSums{sums, feature, color};
-        arrays.push_back({own, array.values, array.rows * array.channels,
-                          array.is_color && array.channels == 1 ? 3u : 1u});
+        arrays.push_back({own, array.values, array.rows, array.channels, array.is_color});
         sums += sums_of(array);
     }
 }

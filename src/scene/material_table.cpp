@@ -213,10 +213,12 @@ void add_material(const SlotMaterial& material, const ObjectSettings& object,
         material.culling != Culling::outline);
     table.has_cutouts =
         table.has_cutouts || coverage.culling != Culling::none || coverage.alpha_cutoff != 0;
-    table.is_rich = table.is_rich || table.has_cutouts || coverage.textured != 0 ||
-                    spec.vertex_colors || spec.glossiness || spec.unlit ||
-                    detail.layers.clearcoat > 0 || largest(detail.layers.sheen_color) > 0 ||
-                    largest(detail.absorption) > 0;
+    table.needs_rich_shading = table.needs_rich_shading || spec[Property::normal].texture ||
+                               spec.unlit || object.shadow_catcher || detail.layers.clearcoat > 0 ||
+                               largest(detail.layers.sheen_color) > 0 ||
+                               largest(detail.absorption) > 0;
+    table.is_rich = table.is_rich || table.needs_rich_shading || table.has_cutouts ||
+                    coverage.textured != 0 || spec.vertex_colors || spec.glossiness;
 }
 
 // Converts a mesh's own material to the world's units, and applies the object's settings.

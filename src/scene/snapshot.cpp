@@ -25,7 +25,8 @@ SceneView SceneSnapshot::view() const {
             geometry->labels.data(),
             {geometry->origin.x, geometry->origin.y, geometry->origin.z},
             materials->has_cutouts,
-            materials->is_rich || lights->intersectable > 0};
+            materials->is_rich || lights->intersectable > 0,
+            materials->is_rich && !materials->needs_rich_shading && lights->intersectable == 0};
 }
 
 std::uint64_t SceneSnapshot::bytes() const {

@@ -53,7 +53,8 @@ struct MaterialTable {
     std::vector<MaterialParameters> parameters;  // for each material
     bool has_cutouts = false;
     bool is_rich = false;
-    bool depends_on_scale = false;  // some glass absorbs by distances in its file's units
+    bool needs_rich_shading = false;  // see SceneView::is_only_textured
+    bool depends_on_scale = false;    // some glass absorbs by distances in its file's units
     std::vector<std::string> warnings;
 
     // The geometry depends on this part of the table alone.

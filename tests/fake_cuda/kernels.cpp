@@ -158,10 +158,10 @@ void launch_flush(CUstream_st* stream, const ConstantOutput* outputs, uint32_t c
 void launch_flush(CUstream_st* stream, const ArrayOutput& output, const uint32_t* brightest) {
     fake::require_own(stream);
     fake::require_own(output.parameter.sums,
-                      sizeof(FixedSum) * output.count * output.sums_per_value);
-    fake::require_own(output.values, sizeof(float) * output.count);
-    for (uint32_t i = 0; i < output.count; ++i)
-        flush_array(output, std::bit_cast<float>(*brightest), i);
+                      sizeof(FixedSum) * output.rows * sums_per_row(output.is_color ? 3 : 1));
+    fake::require_own(output.values, sizeof(float) * output.rows * output.channels);
+    for (uint32_t i = 0; i < output.rows; ++i)
+        flush_row(output, std::bit_cast<float>(*brightest), i);
 }
 
 void launch_convert(CUstream_st* stream, const FloatRows& rows, RowSummary* summaries) {

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import raymill
 from devices import on_each_device, on_host
+from meshes import write_gltf
 
 pytestmark = on_each_device
 
@@ -262,6 +263,65 @@ def test_value_gives_what_frame_0_has(device):
     assert renderer.value("materials.green.metallic") == 0
     assert renderer.value("objects.block.shape") == "cube"
     assert renderer.value("materials.green.normal") is None
+
+
+@pytest.mark.parametrize(
+    "key", ["objects.subject", "objects.subject.file", "camera", "camera.fov_x"]
+)
+def test_a_value_can_be_given_back(device, key):
+    overrides = SMALL | {"outputs": {"instance": ["exr"]}}
+    renderer = raymill.Renderer("configs/nerf_synthetic.json", device, overrides)
+    value = renderer.value(key)
+    cameras = {"camera": value, "camera.fov_x": {"fov_x": value}}.get(key)
+    assert value
+    assert same(renderer.render({} if cameras else {key: value}, cameras), renderer.render())
+
+
+def test_the_vertex_colours_of_a_mesh_that_has_none_change_nothing(device):
+    renderer, key = card(device, {"shape": "rectangle"}), "objects.card.vertex_colors"
+    np.testing.assert_allclose(
+        renderer.render({key: renderer.value(key)})["albedo"], renderer.render()["albedo"]
+    )
+
+
+def test_every_listed_material_can_be_named(device, tmp_path):
+    (tmp_path / "a.mtl").write_bytes(b"newmtl d\xe6k\nKd 1 0 0\n")
+    (tmp_path / "a.obj").write_bytes(
+        b"mtllib a.mtl\nusemtl d\xe6k\nv -9 -9 0\nv 9 -9 0\nv 0 9 0\nf 1 2 3\n"
+    )
+    write_gltf(tmp_path / "b.gltf", [[-9, -9, 0], [9, -9, 0], [0, 9, 0]], {})
+    for file in ("a.obj", "b.gltf"):
+        renderer = card(device, {"file": str(tmp_path / file), "up": "z"})
+        (name,) = renderer.value("objects.card.materials")
+        key = f"objects.card.materials.{name}.base_color"
+        assert renderer.value(key)[0] == 1
+        np.testing.assert_allclose(renderer.render({key: 0.25})["albedo"], 0.25)
+
+
+def test_a_new_light_and_a_new_material_have_gradients(device):
+    renderer = card(device, passes=["color"])
+    values = {
+        "lights.new": {"type": "sun", "angle": 0, "irradiance": 7},
+        "lights.new.irradiance": np.array([np.pi]),
+        "materials.new": {},
+        "materials.new.base_color": 0.5,
+        "materials.new.specular": 0,
+        "objects.card.material": "new",
+    }
+    np.testing.assert_allclose(on_host(renderer.render(values))["color"][..., :3], 0.5, rtol=1e-5)
+    gradients = on_host(renderer.backward(values, {"color": np.full((1, 4, 4, 4), 1 / 48)}))
+    np.testing.assert_allclose(gradients["lights.new.irradiance"], [0.5 / np.pi], rtol=1e-4)
+    np.testing.assert_allclose(gradients["materials.new.base_color"], 1, rtol=1e-4)
+
+
+def test_each_view_may_have_a_model_of_its_own(device):
+    renderer = cornell(device)
+    models = ["pinhole", "equirectangular"]
+    together = on_host(renderer.render(cameras={"model": models}))["instance"]
+    for view, model in enumerate(models):
+        np.testing.assert_array_equal(
+            together[view], on_host(renderer.render(cameras={"model": model}))["instance"][0]
+        )
 
 
 def test_nothing_unchanged_is_loaded_built_or_uploaded_again(device):

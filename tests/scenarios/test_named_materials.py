@@ -48,7 +48,7 @@ def test_it_can_be_a_parameter_and_its_frames_can_be_planned_alone(dataset, raym
         assert colours(folder, record) == {(grey, grey, grey), (0, 1, 0)}
         assert "green.png" in record["inputs"]
 
-    lone = raymill("plan", tmp_path / "job.json", "--frames", "2", "--scene")
+    lone = raymill("plan", tmp_path / "job.json", "--scene", "2")
     _, (again,) = dataset(json.loads(lone.stdout), name="again")
     assert again["files"]["albedo.exr"]["checksum"] == records[2]["files"]["albedo.exr"]["checksum"]
 

@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
 from raymill import _core
 from raymill._core import InputError, RunError
@@ -65,7 +65,7 @@ def parse_device(device: object, current: int = 0) -> int:
 
 
 def level_of_caller() -> int:
-    """Returns the `stacklevel`, as seen from its caller, of the first frame outside this package."""
+    """Returns the `stacklevel`, for its caller, of the first frame outside this package."""
     frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
     names = (frame.f_globals.get("__name__", "") for frame in frames)
     inside = itertools.takewhile(lambda name: name.startswith(("raymill.", "torch.")), names)
@@ -154,6 +154,9 @@ class Client(Generic[Array]):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a renderer cannot be pickled or copied; open one in each process")
 
     def _value(self, path: str) -> Any:
         if not isinstance(path, str):

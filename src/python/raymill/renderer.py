@@ -89,6 +89,11 @@ class Renderer(Client[Any]):
 
 def keys_to_differentiate(call: Call, wrt: Iterable[str] | None) -> list[list[str]]:
     if wrt is None:
+        for key in (key for scene in call.scenes for key in scene.nested):
+            raise InputError(
+                f"{key}: a float in a dictionary has no gradient. Give it a dotted key of its own, "
+                "or list the wanted keys in wrt"
+            )
         return [
             [key for key in scene.shapes if key in scene.floats or _core.has_gradient(key)]
             for scene in call.scenes

@@ -20,6 +20,7 @@ class Sorted:
     buffers: dict[str, Buffer] = field(default_factory=dict)
     shapes: dict[str, tuple[int, ...]] = field(default_factory=dict)  # of all that are numbers
     floats: set[str] = field(default_factory=set)
+    nested: set[str] = field(default_factory=set)  # the dictionaries that hold floats
 
     @property
     def native(self) -> tuple[dict[str, str], dict[str, Address]]:
@@ -38,6 +39,8 @@ def json_text(key: str, value: object) -> str:
             return os.fspath(part)
         if is_tensor(part) and part.requires_grad:
             raise TypeError("a tensor that needs a gradient must have a dotted key of its own")
+        if getattr(part, "ndim", 0) > 2:
+            raise TypeError("an array must be in a call's values, under a dotted key of its own")
         if hasattr(part, "tolist"):
             return part.tolist()
         raise TypeError(f"a {type(part).__name__} cannot be a value of a scene")
@@ -56,6 +59,14 @@ def require_mapping(name: str, value: object) -> None:
     for key in value:
         if not isinstance(key, str):
             raise InputError(f"{name}: its keys must be strings, and {key!r} is not")
+        if not key.isascii() and key.encode(errors="replace").decode() != key:
+            raise InputError(f"{name}: the key {key!r} is not valid Unicode")
+
+
+def has_floats(text: str) -> bool:
+    floats: list[str] = []
+    json.loads(text, parse_float=floats.append)
+    return bool(floats)
 
 
 def is_plain(value: object) -> bool:
@@ -68,6 +79,8 @@ def sort_values(values: Values, memory: Memory) -> Sorted:
     for key, value in values.items():
         if is_plain(value):
             result.texts[key] = json_text(key, value)
+            if isinstance(value, Mapping) and has_floats(result.texts[key]):
+                result.nested.add(key)
             continue
         if isinstance(value, list | tuple) and any(map(is_tensor, value)):
             json_text(key, value)  # It refuses a tensor whose gradient would be lost.
@@ -80,7 +93,7 @@ def sort_values(values: Values, memory: Memory) -> Sorted:
                 result.floats.add(key)
             continue
         numbers = memory.to_host(key, value)
-        result.texts[key] = json_text(key, numbers)
+        result.texts[key] = json_text(key, numbers[0] if numbers.shape == (1,) else numbers)
         if numbers.dtype.kind in "fiu":
             result.shapes[key] = numbers.shape
         if numbers.dtype.kind == "f":
@@ -96,7 +109,8 @@ def sort_cameras(cameras: Values | None, memory: Memory) -> Sorted:
     require_mapping("cameras", cameras)
     for key, value in cameras.items():
         name = f"cameras.{key}"
-        if is_plain(value):
+        has_words = isinstance(value, list | tuple) and any(isinstance(x, str) for x in value)
+        if is_plain(value) or has_words:
             result.texts[key] = json_text(name, value)
             continue
         numbers = memory.to_host(name, value)

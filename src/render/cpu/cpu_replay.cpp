@@ -86,9 +86,8 @@ bool replay_on_cpu(const SceneSnapshot& scene, const BatchRequest& batch,
             std::ranges::for_each(tables.constants, flush_constant);
             std::fill_n(sums.begin(), tables.sums_of_constants, 0);
             for (const ArrayOutput& array : tables.arrays) {
-                parallel_for_each(array.count, [&](std::size_t index) {
-                    flush_array(array, std::bit_cast<float>(brightest),
-                                static_cast<uint32_t>(index));
+                parallel_for_each(array.rows, [&](std::size_t index) {
+                    flush_row(array, std::bit_cast<float>(brightest), static_cast<uint32_t>(index));
                 });
             }
         }
