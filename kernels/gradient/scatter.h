@@ -37,11 +37,6 @@ struct BilinearSums {
 __device__ inline uint32_t own_lane() { return threadIdx.x % 32; }
 
 __device__ inline void add_term(FixedSum* sum, FixedSum term) {
-// TMP<
-#ifdef ABLATE
-    if ((ablate & 1) && term != 12345) return;
-#endif
-    // TMP>
     if (term != 0) atomicAdd(reinterpret_cast<unsigned long long*>(sum), term);
 }
 
@@ -106,12 +101,6 @@ __device__ inline void add_in_threes(uint32_t active, const BilinearSums& own, V
 template <uint32_t channels>
 __device__ inline void add_bilinear(const BilinearSums& sums, Vec3 steps) {
     const uint32_t active = __activemask();
-// TMP<
-#ifdef ABLATE
-    if (ablate & 4) return;
-    if (channels == 3 && (ablate & 2)) return add_in_threes(active, sums, steps);
-#endif
-    // TMP>
     //  In one texture, the sign of an offset from a given texel fixes that offset.
     const auto kind = [](int offset) -> uint64_t {
         return (offset > 0 ? 1 : 0) + (offset < 0 ? 2 : 0);
@@ -119,12 +108,6 @@ __device__ inline void add_bilinear(const BilinearSums& sums, Vec3 steps) {
     const uint32_t peers = peers_with(active, reinterpret_cast<uint64_t>(sums.top_left) ^
                                                   kind(sums.right) << 60 ^ kind(sums.down) << 62);
     uint32_t groups = __popc(__ballot_sync(active, __ffs(peers) - 1 == own_lane()));
-// TMP<
-#ifdef ABLATE
-    if (ablate & 8) groups = 0;
-    if (ablate & 16) groups *= 3;
-#endif
-    // TMP>
     if (channels == 3 && 4 * groups > __popc(active)) return add_in_threes(active, sums, steps);
     RM_KEEP_LOOP
     for (uint32_t corner = 0; corner < 4; ++corner)

@@ -14,7 +14,7 @@ RM_FUNCTION float coat_fresnel(float cosine) {
     return mix(kCoatReflectance, 1.0f, schlick_weight(cosine));
 }
 
-// The sheen and the coat end abruptly at the base's horizon, which moves when the normal tilts.
+// The coat ends abruptly at the base's horizon, which moves when the normal tilts.
 // This factor is 1 above it, and spreads the derivative of that step over a narrow band. The band's
 // weights are exact for a lobe that is linear there.
 RM_FUNCTION float step_at_horizon(float /*height*/) { return 1; }
@@ -69,9 +69,8 @@ class BasicLayeredBsdf {
         Value total = base_.evaluate(wi);
         total = {total.value * base_weight_, total.pdf * base_probability()};
         if (wi.z <= 0.0f) return total;
-        const Real above = step_at_horizon(wi.z);
         if (sheen_probability_ > 0) {
-            total.value += sheen_color_ * (sheen_value(layers_.sheen_roughness, wo_, wi) * above);
+            total.value += sheen_color_ * sheen_value(layers_.sheen_roughness, wo_, wi);
             total.pdf += sheen_probability_ / (2 * kPi);
         }
         if (has_rough_coat() && dot(detach(wi), coat_normal_) > 0) {
@@ -81,7 +80,7 @@ class BasicLayeredBsdf {
             const Vec3 wm = normalize(coat_wo + coat_wi);
             const float pdf = 0.25f * ggx.visible_density(coat_wo, wm);
             total.value += splat(layers_.clearcoat * coat_fresnel(dot(coat_wo, wm)) * pdf *
-                                 ggx.unshadowed(coat_wo, coat_wi) * above);
+                                 ggx.unshadowed(coat_wo, coat_wi) * step_at_horizon(wi.z));
             total.pdf += coat_probability_ * pdf;
         }
         return total;

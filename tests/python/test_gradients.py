@@ -78,11 +78,12 @@ def direction_for(value):
     return pattern(value.shape, -0.8, 1, phase=2).astype(float)
 
 
-def check(renderer, values, step=0.15, keys=None, cameras=None, one_sided=0):
+def check(renderer, values, step=0.15, keys=None, cameras=None, one_sided=0, repeats=1):
     """Compares a derivative along one direction, for each key.
 
     The loss weighs each pixel by how much it changes, so that gains and losses cannot cancel and
     noise matters least. `one_sided` is 1 or -1 for a value at the low or the high end of its range.
+    A gradient that is noisier than its differences is the mean of `repeats`.
     """
     for key in keys or values:
         value = np.asarray(values[key], float)
@@ -101,7 +102,10 @@ def check(renderer, values, step=0.15, keys=None, cameras=None, one_sided=0):
         adjoints = weighted_sum({2 * s: s, 0: -s} if s else central, seed=3)
         changes = weighted_sum({0: -1.5 * s, s: 2 * s, 2 * s: -0.5 * s} if s else central, seed=5)
         expected = sum((adjoints[name] * change).sum() for name, change in changes.items())
-        gradient = on_host(renderer.backward(values, adjoints, cameras, seed=9, wrt=[key]))[key]
+        gradients = [
+            renderer.backward(values, adjoints, cameras, 9 + i, [key]) for i in range(repeats)
+        ]
+        gradient = np.mean([on_host(each)[key] for each in gradients], axis=0)
         assert gradient.shape == value.shape
         assert gradient.dtype == np.float32
         assert expected > 0
@@ -396,6 +400,7 @@ def test_the_other_values_of_those_materials_agree_with_differences(device, kind
         renderer,
         {f"materials.m.{name}": value},
         {"normal": 0.015, "roughness": 0.05}.get(name, 0.15),
+        repeats=4 if name == "normal" else 1,
     )
 
 
