@@ -26,8 +26,8 @@ ReplayQueue queue_of(const WaveMemory& memory, uint32_t bounce) {
 
 // Replays one vertex of each path, and its miss if that comes next. Bounce 0 has all the wave's
 // paths.
-template <bool rich, bool textured, bool beyond_tape, uint32_t blocks = kReplayBlocks<textured>>
-__global__ void __launch_bounds__(kThreads, blocks)
+template <bool rich, bool textured, bool beyond_tape>
+__global__ void __launch_bounds__(kThreads, kReplayBlocks<textured>)
     replay_paths(const __grid_constant__ SceneView scene, RenderParams params, Wave wave,
                  const __grid_constant__ ReplayView replay, const Vec4* samples,
                  ReplayQueue arriving, ReplayQueue leaving, BounceCounters* counters,
@@ -75,11 +75,12 @@ __global__ void flush_arrays(ArrayOutput output, const uint32_t* brightest) {
 
 void launch_replay(const WaveLaunch& launch, const ReplayView& replay, BounceCounters* counters) {
     const SceneView& scene = launch.scene;
-    uint32_t blocks =
+    const uint32_t blocks =
         resident_blocks(launch, scene.is_rich ? kReplayBlocks<true> : kReplayBlocks<false>);
-    auto on_tape = !scene.is_rich ? replay_paths<false, false, false>
-                                  : (scene.is_only_textured ? replay_paths<false, true, false>
-                                                            : replay_paths<true, true, false>);
+    const auto on_tape = !scene.is_rich
+                             ? replay_paths<false, false, false>
+                             : (scene.is_only_textured ? replay_paths<false, true, false>
+                                                       : replay_paths<true, true, false>);
     // Few paths get this far, so one kernel serves every scene.
     const auto beyond_tape = replay_paths<true, true, true>;
     for (uint32_t bounce = 0; bounce <= min(launch.params.bounces, kTapedVertices - 1); ++bounce) {

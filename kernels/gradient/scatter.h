@@ -107,7 +107,7 @@ __device__ inline void add_bilinear(const BilinearSums& sums, Vec3 steps) {
     };
     const uint32_t peers = peers_with(active, reinterpret_cast<uint64_t>(sums.top_left) ^
                                                   kind(sums.right) << 60 ^ kind(sums.down) << 62);
-    uint32_t groups = __popc(__ballot_sync(active, __ffs(peers) - 1 == own_lane()));
+    const uint32_t groups = __popc(__ballot_sync(active, __ffs(peers) - 1 == own_lane()));
     if (channels == 3 && 4 * groups > __popc(active)) return add_in_threes(active, sums, steps);
     RM_KEEP_LOOP
     for (uint32_t corner = 0; corner < 4; ++corner)

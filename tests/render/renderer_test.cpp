@@ -95,7 +95,8 @@ TEST_ON_EACH_BACKEND(
 
 TEST_ON_EACH_BACKEND("small frames that share waves come out as they would alone") {
     const Job job = small_job();
-    const std::array scenes = {snapshot_of(job.scene), snapshot_of(small_job("configs/cornell.json").scene)};
+    const std::array scenes = {snapshot_of(job.scene),
+                               snapshot_of(small_job("configs/cornell.json").scene)};
     const std::vector<PassFormat> passes = {{PassType::color, SampleType::byte, 3},
                                             {PassType::albedo, SampleType::half, 3},
                                             {PassType::depth, SampleType::single, 1}};
@@ -108,7 +109,8 @@ TEST_ON_EACH_BACKEND("small frames that share waves come out as they would alone
     const std::unique_ptr<Renderer> alone = open_renderer(backend);
     const std::unique_ptr<Renderer> busy = open_renderer(backend);
     constexpr uint32_t kFrames = 45;
-    for (uint32_t i = 0; i < kFrames; ++i) REQUIRE(busy->submit(scenes[i / 21 % 2], request_of(i), false));
+    for (uint32_t i = 0; i < kFrames; ++i)
+        REQUIRE(busy->submit(scenes[i / 21 % 2], request_of(i), false));
     if (backend == Backend::gpu) CHECK(busy->max_in_flight(request_of(0)) > 32);
     for (uint32_t i = 0; i < kFrames; ++i) {
         const std::vector<PassImage> expected = alone->render(scenes[i / 21 % 2], request_of(i));
@@ -144,11 +146,13 @@ TEST_CASE("the CPU renders into the caller's buffers what it would read back") {
         job, 0, {{PassType::color, SampleType::half, 4}, {PassType::depth, SampleType::single, 1}});
     std::vector<PassImage> images = make_images(37, 23, request.passes);
     const std::unique_ptr<Renderer> renderer = open_cpu_renderer();
-    REQUIRE(renderer->render_into(scene, batch_of(request), request.passes, addresses_of(images), false));
+    REQUIRE(renderer->render_into(scene, batch_of(request), request.passes, addresses_of(images),
+                                  false));
     const std::vector<PassImage> expected = renderer->render(scene, request);
     for (std::size_t i = 0; i < images.size(); ++i) CHECK(images[i].bytes == expected[i].bytes);
-    CHECK(refusal([&] { renderer->render_into(scene, batch_of(request), request.passes, {}, false); }) ==
-          has("needs one buffer for each"));
+    CHECK(refusal([&] {
+              renderer->render_into(scene, batch_of(request), request.passes, {}, false);
+          }) == has("needs one buffer for each"));
 }
 
 #ifdef RAYMILL_HAS_CUDA
@@ -172,7 +176,8 @@ TEST_CASE("the GPU renders into the caller's buffer, in the order of the caller'
         stream.clear(buffers[0], kBytes);
         renderer->start_after(stream.get());
         REQUIRE(renderer->render_into(snapshot_of(jobs[i % 2].scene),
-                                      batch_of(request_for(jobs[i % 2], 0, passes)), passes, buffers, false));
+                                      batch_of(request_for(jobs[i % 2], 0, passes)), passes,
+                                      buffers, false));
         renderer->finish_before(stream.get());
         stream.download(copies + i * kBytes, on_device.data<uint8_t>(), kBytes);
     }
