@@ -101,12 +101,11 @@ __device__ inline void add_in_threes(uint32_t active, const BilinearSums& own, V
 template <uint32_t channels>
 __device__ inline void add_bilinear(const BilinearSums& sums, Vec3 steps) {
     const uint32_t active = __activemask();
-    //  In one texture, the sign of an offset from a given texel fixes that offset.
-    const auto kind = [](int offset) -> uint64_t {
-        return (offset > 0 ? 1 : 0) + (offset < 0 ? 2 : 0);
-    };
-    const uint32_t peers = peers_with(active, reinterpret_cast<uint64_t>(sums.top_left) ^
-                                                  kind(sums.right) << 60 ^ kind(sums.down) << 62);
+    // One array may serve materials that wrap it differently, so the offsets must match too.
+    const uint64_t offsets =
+        static_cast<uint64_t>(sums.down) << 32 | static_cast<uint32_t>(sums.right);
+    const uint32_t peers =
+        peers_with(active, reinterpret_cast<uint64_t>(sums.top_left)) & peers_with(active, offsets);
     const uint32_t groups = __popc(__ballot_sync(active, __ffs(peers) - 1 == own_lane()));
     if (channels == 3 && 4 * groups > __popc(active)) return add_in_threes(active, sums, steps);
     RM_KEEP_LOOP
