@@ -12,8 +12,11 @@ void launch_record(const WaveLaunch& launch, const ReplayView& replay, uint32_t 
 // `counters` has one for each vertex on the tape, and one more. All must be 0.
 void launch_replay(const WaveLaunch& launch, const ReplayView& replay, BounceCounters* counters);
 
-// These add a wave's sums to the caller's floats. `outputs` and `brightest` are on the GPU.
+void launch_merge(CUstream_st* stream, const HotCells* hot_cells, const Environment& map,
+                  FixedSum* map_sums);
+
+// These add a wave's sums to the caller's floats. `outputs` is on the GPU.
 void launch_flush(CUstream_st* stream, const ConstantOutput* outputs, uint32_t count);
-void launch_flush(CUstream_st* stream, const ArrayOutput& output, const uint32_t* brightest);
+void launch_flush(CUstream_st* stream, const ArrayOutput& output, const ReplayView& replay);
 
 }  // namespace raymill

@@ -32,8 +32,7 @@ __global__ void __launch_bounds__(kThreads, kReplayBlocks<textured>)
                  const __grid_constant__ ReplayView replay, const Vec4* samples,
                  ReplayQueue arriving, ReplayQueue leaving, BounceCounters* counters,
                  uint32_t bounce) {
-    const GradientSums sums{replay.parameters, __uint_as_float(*replay.brightest),
-                            blockIdx.x % kConstantCopies};
+    const GradientSums sums{replay.parameters, replay.term_bounds(), blockIdx.x % kSumCopies};
     const uint32_t count = bounce == 0 ? wave.paths() : counters[bounce].paths;
     for (uint32_t first = blockIdx.x * kThreads; first < count; first += gridDim.x * kThreads) {
         const uint32_t index = first + threadIdx.x;
@@ -61,14 +60,18 @@ __global__ void __launch_bounds__(kThreads, kReplayBlocks<textured>)
     }
 }
 
+__global__ void merge_hot_cells(const HotCells* hot_cells, Environment map, FixedSum* map_sums) {
+    hot_cells->merge(blockIdx.x * kThreads + threadIdx.x, map, map_sums);
+}
+
 __global__ void flush_constants(const ConstantOutput* outputs, uint32_t count) {
     const uint32_t index = blockIdx.x * kThreads + threadIdx.x;
     if (index < count) flush_constant(outputs[index]);
 }
 
-__global__ void flush_arrays(ArrayOutput output, const uint32_t* brightest) {
+__global__ void flush_arrays(ArrayOutput output, ReplayView replay) {
     const uint32_t index = blockIdx.x * kThreads + threadIdx.x;
-    if (index < output.rows) flush_row(output, __uint_as_float(*brightest), index);
+    if (index < output.rows) flush_row(output, replay.term_bounds(), index);
 }
 
 }  // namespace
@@ -91,12 +94,19 @@ void launch_replay(const WaveLaunch& launch, const ReplayView& replay, BounceCou
     }
 }
 
+void launch_merge(CUstream_st* stream, const HotCells* hot_cells, const Environment& map,
+                  FixedSum* map_sums) {
+    static_assert(HotCells::kCorners % kThreads == 0);
+    merge_hot_cells<<<HotCells::kCorners / kThreads, kThreads, 0, stream>>>(hot_cells, map,
+                                                                            map_sums);
+}
+
 void launch_flush(CUstream_st* stream, const ConstantOutput* outputs, uint32_t count) {
     flush_constants<<<blocks_for(count), kThreads, 0, stream>>>(outputs, count);
 }
 
-void launch_flush(CUstream_st* stream, const ArrayOutput& output, const uint32_t* brightest) {
-    flush_arrays<<<blocks_for(output.rows), kThreads, 0, stream>>>(output, brightest);
+void launch_flush(CUstream_st* stream, const ArrayOutput& output, const ReplayView& replay) {
+    flush_arrays<<<blocks_for(output.rows), kThreads, 0, stream>>>(output, replay);
 }
 
 }  // namespace raymill

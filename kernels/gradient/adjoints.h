@@ -16,6 +16,15 @@ struct Adjoints {
     }
 };
 
+// The greatest magnitudes among the adjoints of `color`, and among those of the other passes.
+struct AdjointBounds {
+    float color, feature;
+
+    RM_FUNCTION AdjointBounds of_one_sample(uint32_t samples) const {
+        return {color / static_cast<float>(samples), feature / static_cast<float>(samples)};
+    }
+};
+
 RM_FUNCTION Vec3 three_at(const float* values, uint64_t index) {
     return values == nullptr ? Vec3{} : Vec3{values[index], values[index + 1], values[index + 2]};
 }

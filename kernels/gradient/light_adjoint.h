@@ -1,6 +1,7 @@
 // Takes the gradient of the light that a path finds back to the parameters of its source.
 #pragma once
 
+#include "kernels/gradient/hot_cells.h"
 #include "kernels/gradient/material_adjoint.h"
 #include "kernels/integrator/path.h"
 
@@ -12,6 +13,7 @@ struct LightAdjoint {
     const MaterialParameters* materials;
     EnvironmentParameters environment;
     const GradientSums& sums;
+    HotCells* hot_cells;
 
     // Differentiates emission_along_ray. `gradient` is that of its result.
     RM_FUNCTION void add_along_ray(const Path& path, float t_max, bool from_camera,
@@ -29,14 +31,14 @@ struct LightAdjoint {
                                                       weight_against_lights(path, seen.pdf));
         }
         if (t_max == kFarthest && (!from_camera || lights.environment.visible))
-            add_to_environment(path.ray.direction, path.pdf, gradient);
+            add_to_environment<false>(path.ray.direction, path.pdf, gradient);
     }
 
     // `gradient` is that of the sample's weight.
     RM_FUNCTION void add_sample(const LightSample& sample, Vec3 gradient) const {
         gradient = gradient * sample.scale;
         if (sample.kind == LightKind::environment) {
-            add_to_environment(sample.direction, 0, gradient);
+            add_to_environment<true>(sample.direction, 0, gradient);
         } else if (sample.kind == LightKind::triangle) {
             const MeshPoint& point = sample.point;
             const MaterialParameters& own =
@@ -50,6 +52,7 @@ struct LightAdjoint {
     }
 
     // If `bsdf_pdf` is not 0, the gradient still needs its MIS weight against the map's samples.
+    template <bool is_light_sample>
     RM_FUNCTION void add_to_environment(Vec3 direction, float bsdf_pdf, Vec3 gradient) const {
         const bool wants_color = sums.wants(environment.color);
         const bool wants_map = sums.wants(environment.map);
@@ -65,13 +68,20 @@ struct LightAdjoint {
                                   scene.lights.environment_probability;
                 if (bsdf_pdf > 0) gradient = gradient * mis_weight(bsdf_pdf, pdf);
             }
-            const Footprint corners{at.column == 0 ? map.width - 1 : at.column - 1, at.column,
-                                    at.row == 0 ? 0 : at.row - 1,
-                                    at.row < map.height ? at.row : map.height - 1, at.point};
-            if (wants_map)
-                sums.add_to_texels<3>(environment.map, map.width, corners, gradient * map.color);
+            if (wants_map) add_to_map<is_light_sample>(at, gradient * map.color);
         }
         if (wants_color) sums.add_to_constant(environment.color, gradient * texel);
+    }
+
+    template <bool is_light_sample>
+    RM_FUNCTION void add_to_map(const MapPoint& at, Vec3 gradient) const {
+        if (!(largest(absolute(gradient)) > 0)) return;
+        const Environment& map = scene.lights.environment;
+        const ParameterSums array = load_constant(sums.parameters + environment.map);
+        BilinearSums texels =
+            texel_sums<3>(array.sums, map.width, footprint_of(map, at.column, at.row, at.point));
+        if (is_light_sample) hot_cells->redirect(texels, map, at, sums.copy);
+        add_bilinear<3>(texels, gradient * steps_per_unit(array, sums.bounds));
     }
 };
 

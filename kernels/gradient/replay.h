@@ -35,6 +35,15 @@ struct ReplayView {
     uint32_t tape_stride;
     uint32_t* brightest;  // the bits of a float; see GradientEstimator::brightest
 
+    // Only the second pass needs these.
+    AdjointBounds bounds;  // of one sample
+    HotCells* hot_cells;
+
+    RM_FUNCTION TermBounds term_bounds() const {
+        return {bounds.color,
+                maximum(bounds.feature, bounds.color * reinterpret_bits<float>(*brightest))};
+    }
+
     RM_FUNCTION Hit& taped(uint32_t bounce, uint32_t slot) const {
         return tape[bounce * tape_stride + slot];
     }
@@ -145,7 +154,7 @@ class PathReplay {
         const Hit hit = hit_of(bounce, path);
         const bool missed = hit.instance == kNoInstance;
         const LightAdjoint<rich, textured> lights{scene_, replay_.materials, replay_.environment,
-                                                  sums_};
+                                                  sums_, replay_.hot_cells};
         lights.add_along_ray(path, missed ? kFarthest : hit.t, bounce == 0, adjoint);
         if (missed) return false;
 

@@ -32,6 +32,16 @@ struct BilinearSums {
     }
 };
 
+// `sums` are those of an image that is `width` texels wide.
+template <uint32_t channels>
+RM_FUNCTION BilinearSums texel_sums(FixedSum* sums, uint32_t width, const Footprint& at) {
+    const auto offset = [](uint32_t from, uint32_t to) {
+        return static_cast<int>(to - from) * static_cast<int>(sums_per_row(channels));
+    };
+    return {sums + static_cast<uint64_t>(at.top * width + at.left) * sums_per_row(channels),
+            offset(at.left, at.right), offset(at.top * width, at.bottom * width), at.fraction};
+}
+
 #ifdef __CUDA_ARCH__
 
 __device__ inline uint32_t own_lane() { return threadIdx.x % 32; }
@@ -115,12 +125,13 @@ __device__ inline void add_bilinear(const BilinearSums& sums, Vec3 steps) {
 
 #else
 
+inline void add_term(FixedSum* sum, FixedSum term) {
+    if (term != 0) __atomic_fetch_add(sum, term, __ATOMIC_RELAXED);
+}
+
 template <uint32_t channels>
 inline void add_steps(FixedSum* sums, Vec3 steps) {
-    for (uint32_t i = 0; i < channels; ++i) {
-        if (const FixedSum term = to_fixed(component(steps, i)))
-            __atomic_fetch_add(sums + i, term, __ATOMIC_RELAXED);
-    }
+    for (uint32_t i = 0; i < channels; ++i) add_term(sums + i, to_fixed(component(steps, i)));
 }
 
 template <uint32_t channels>

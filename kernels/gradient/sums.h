@@ -12,19 +12,26 @@
 namespace raymill {
 
 constexpr uint32_t kExponentBins = 16;
-constexpr uint32_t kFirstBin =
-    2;  // It also takes smaller terms, whose scale would not fit a float.
+
+// This bin also takes smaller terms, whose scale would not fit a float.
+constexpr uint32_t kFirstBin = 2;
 
 // Atomics on one address run one at a time, so threads spread over copies of a constant's sums.
-constexpr uint32_t kConstantCopies = 16;
-constexpr uint32_t kSumsOfConstant = kConstantCopies * kExponentBins * sums_per_row(3);
+constexpr uint32_t kSumCopies = 16;
+constexpr uint32_t kSumsOfConstant = kSumCopies * kExponentBins * sums_per_row(3);
 
 struct alignas(16) ParameterSums {
     FixedSum* sums;  // null if the gradient is not wanted
 
-    // An array's terms are expected to stay below the greater of `bound`, and `bound_per_light`
-    // times the brightest light that the wave's paths meet.
-    float bound, bound_per_light;
+    // These say whether an array emits light, and what multiplies it if so.
+    bool emits;
+    float emission_factor;
+};
+
+// What the terms of a wave's arrays are expected to stay below.
+struct TermBounds {
+    float emitter;  // before its factor
+    float surface;
 };
 
 RM_FUNCTION int exponent_bits(float positive) {
@@ -42,17 +49,16 @@ RM_FUNCTION float steps_per_unit_in_bin(uint32_t bin) {
 
 // The bound is about 2^30 steps. A sum overflows only if all the paths of a wave add a thousand
 // times the bound to it.
-RM_FUNCTION float steps_per_unit(const ParameterSums& array, float brightest) {
-    const float bound =
-        clamp(maximum(array.bound, array.bound_per_light * brightest), 1e-28f, 1e38f);
-    return power_of_two(156 - exponent_bits(bound));
+RM_FUNCTION float steps_per_unit(const ParameterSums& array, TermBounds bounds) {
+    const float bound = array.emits ? bounds.emitter * array.emission_factor : bounds.surface;
+    return power_of_two(156 - exponent_bits(clamp(bound, 1e-28f, 1e38f)));
 }
 
 // What one thread adds gradients through. A number's gradient is the x of a Vec3.
 struct GradientSums {
     const ParameterSums* parameters;
-    float brightest;
-    uint32_t copy;  // below kConstantCopies
+    TermBounds bounds;
+    uint32_t copy;  // below kSumCopies
 
     RM_FUNCTION bool wants(uint32_t parameter) const {
         return parameter != 0 && parameters[parameter].sums != nullptr;
@@ -72,7 +78,7 @@ struct GradientSums {
     RM_FUNCTION void add_to_row(uint32_t parameter, uint32_t row, Vec3 gradient) const {
         const ParameterSums array = load_constant(parameters + parameter);
         add_steps<channels>(array.sums + static_cast<uint64_t>(row) * sums_per_row(channels),
-                            gradient * steps_per_unit(array, brightest));
+                            gradient * steps_per_unit(array, bounds));
     }
 
     template <uint32_t channels>
@@ -80,13 +86,8 @@ struct GradientSums {
                                    Vec3 gradient) const {
         if (!(largest(absolute(gradient)) > 0)) return;
         const ParameterSums array = load_constant(parameters + parameter);
-        const auto offset = [](uint32_t from, uint32_t to) {
-            return static_cast<int>(to - from) * static_cast<int>(sums_per_row(channels));
-        };
-        add_bilinear<channels>(
-            {array.sums + static_cast<uint64_t>(at.top * width + at.left) * sums_per_row(channels),
-             offset(at.left, at.right), offset(at.top * width, at.bottom * width), at.fraction},
-            gradient * steps_per_unit(array, brightest));
+        add_bilinear<channels>(texel_sums<channels>(array.sums, width, at),
+                               gradient * steps_per_unit(array, bounds));
     }
 };
 
@@ -104,7 +105,7 @@ RM_FUNCTION void flush_constant(const ConstantOutput& output) {
         const auto weight = static_cast<double>(component(output.weights, channel));
         for (uint32_t bin = kFirstBin; weight != 0 && bin < kExponentBins; ++bin) {
             FixedSum steps = 0;
-            for (uint32_t copy = 0; copy < kConstantCopies; ++copy)
+            for (uint32_t copy = 0; copy < kSumCopies; ++copy)
                 steps += output.sums[(copy * kExponentBins + bin) * sums_per_row(3) + channel];
             total += weight * static_cast<double>(steps) /
                      static_cast<double>(steps_per_unit_in_bin(bin));
@@ -122,7 +123,7 @@ struct ArrayOutput {
     bool is_color;
 };
 
-RM_FUNCTION void flush_row(const ArrayOutput& output, float brightest, uint32_t row) {
+RM_FUNCTION void flush_row(const ArrayOutput& output, TermBounds bounds, uint32_t row) {
     const uint32_t count = output.is_color ? 3 : 1;
     FixedSum* sums = output.parameter.sums + static_cast<uint64_t>(row) * sums_per_row(count);
     float* values = output.values + static_cast<uint64_t>(row) * output.channels;
@@ -132,7 +133,7 @@ RM_FUNCTION void flush_row(const ArrayOutput& output, float brightest, uint32_t 
         if (steps[i] == 0) continue;
         sums[i] = 0;
         values[output.channels == 1 ? 0 : i] +=
-            static_cast<float>(steps[i]) / steps_per_unit(output.parameter, brightest);
+            static_cast<float>(steps[i]) / steps_per_unit(output.parameter, bounds);
     }
 }
 

@@ -46,6 +46,12 @@ RM_FUNCTION uint32_t reverse_bits(uint32_t x) { return __brev(x); }
 RM_FUNCTION void atomic_add(uint32_t* sum, uint32_t x) { atomicAdd(sum, x); }
 RM_FUNCTION void atomic_raise(uint32_t* most, uint32_t x) { atomicMax(most, x); }
 
+RM_FUNCTION bool atomic_claim(uint32_t* owner, uint32_t claimant) {
+    uint32_t seen = __ldcg(owner);
+    if (seen == 0) seen = atomicCAS(owner, 0, claimant);
+    return seen == 0 || seen == claimant;
+}
+
 template <class T>
 RM_FUNCTION T load_constant(const T* source) {
     static_assert(alignof(T) == 16);
@@ -93,6 +99,15 @@ RM_FUNCTION void atomic_raise(uint32_t* most, uint32_t x) {
     while (seen < x &&
            !__atomic_compare_exchange_n(most, &seen, x, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
+}
+
+// Stores `claimant` if `owner` is still 0. Returns whether it is the owner now.
+RM_FUNCTION bool atomic_claim(uint32_t* owner, uint32_t claimant) {
+    uint32_t seen = __atomic_load_n(owner, __ATOMIC_RELAXED);
+    if (seen == 0)
+        __atomic_compare_exchange_n(owner, &seen, claimant, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED);
+    return seen == 0 || seen == claimant;
 }
 
 // Reads a record that no running kernel writes; the GPU does so in 16-byte cached loads.

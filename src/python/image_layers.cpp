@@ -17,6 +17,22 @@ const float*& adjoint_of(PassType pass, Adjoints& adjoints) {
     throw InputError("has no gradient; only color and the filtered passes have one");
 }
 
+struct TakenAdjoint {
+    const Layer* layer;
+    FloatRows values;
+};
+
+AdjointBounds check_and_measure(const std::vector<TakenAdjoint>& adjoints, DeviceArrays* device) {
+    AdjointBounds bounds{};
+    for (const TakenAdjoint& each : adjoints) {
+        const RowSummary summary = device->convert(each.values);
+        in_context("the adjoint of " + each.layer->name, [&] { require_finite(summary); });
+        float& bound = each.layer->pass == PassType::color ? bounds.color : bounds.feature;
+        bound = std::max({bound, -summary.least, summary.most});
+    }
+    return bounds;
+}
+
 }  // namespace
 
 const Layer ImageLayers::kInstances = {info_of(PassType::instance).name, PassType::instance};
@@ -71,6 +87,7 @@ std::vector<ImageLayers::AdjointGroup> ImageLayers::take_adjoints(const CallerAr
                                                                   std::size_t views,
                                                                   DeviceArrays& device) const {
     std::vector<AdjointGroup> groups;
+    std::map<std::uint32_t, std::vector<TakenAdjoint>> taken;
     const auto take = [&](const std::string& name, const CallerArray& array) {
         const auto layer = std::ranges::find(layers_, name, &Layer::name);
         if (layer == layers_.end()) {
@@ -91,13 +108,14 @@ std::vector<ImageLayers::AdjointGroup> ImageLayers::take_adjoints(const CallerAr
         const DeviceMemory memory = device.bring(array.address, array.size() * sizeof(float));
         place = static_cast<const float*>(memory.data);
         images.owners.push_back(memory.owner);
-        const RowSummary summary = device.convert({place, array.size(), 1, nullptr, {}});
-        require_finite(summary);
-        float& bound = layer->pass == PassType::color ? images.color_bound : images.feature_bound;
-        bound = std::max({bound, -summary.least, summary.most});
+        taken[layer->noisy_samples].push_back({&*layer, {place, array.size(), 1, nullptr, {}}});
     };
     for (const auto& entry : adjoints)
         in_context("the adjoint of " + entry.first, [&] { take(entry.first, entry.second); });
+    for (AdjointGroup& group : groups) {
+        group.images.bounds = std::async(std::launch::deferred, check_and_measure,
+                                         std::move(taken[group.noisy_samples]), &device);
+    }
     return groups;
 }
 

@@ -28,8 +28,8 @@ class ImageLayers {
         ImageGradients images;
     };
 
-    // Checks the adjoints of so many views, and brings them to the device. Throws an InputError
-    // that names the layer.
+    // Brings the adjoints of so many views to the device. Their shapes are checked here, and their
+    // values when a group's bounds are asked for. Each InputError names the layer.
     std::vector<AdjointGroup> take_adjoints(const CallerArrays& adjoints, std::size_t views,
                                             DeviceArrays& device) const;
 

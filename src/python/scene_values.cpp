@@ -253,16 +253,6 @@ class ValueReader {
 
 }  // namespace
 
-Json with_absolute_paths(const JobNode& node, const Rule& general) {
-    const Rule& rule = alternative_for(general, node.json());
-    if (rule.kind == Rule::Kind::file) return std::filesystem::absolute(node.file_path());
-    if (!node.json().is_object()) return node.json();
-    Json result = Json::object();
-    for (const JobNode& part : node.entries())
-        result[part.key()] = with_absolute_paths(part, *rule_within(rule, part.key()));
-    return result;
-}
-
 SceneValue read_scene_value(const ValueKey& key, const SceneValueSources& sources) {
     return in_context(key.text, [&] { return ValueReader(key, sources).read(); });
 }

@@ -27,9 +27,6 @@ struct SceneValueSources {
     double width;  // of an image
 };
 
-// Returns a checked value with paths that a caller can give back from any folder.
-Json with_absolute_paths(const JobNode& node, const Rule& general);
-
 // Throws an InputError that names the key.
 SceneValue read_scene_value(const ValueKey& key, const SceneValueSources& sources);
 

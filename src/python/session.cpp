@@ -3,6 +3,7 @@
 #include "base/cgroup.h"
 #include "job/format/grammar.h"
 #include "job/format/read_camera.h"
+#include "job/schema/portable.h"
 #include "loader/loader_pool.h"
 #include "python/in_parallel.h"
 
@@ -265,6 +266,8 @@ void Session::backward(const CallViews& views, const CallerArrays& adjoints,
                     throw Interrupted();
             }
         }
+        // A NaN is an error even if no gradient was asked for.
+        for (const ImageLayers::AdjointGroup& group : groups) group.images.bounds.get();
         return true;
     });
 }
@@ -278,9 +281,9 @@ SceneValue Session::value(const std::string& key) {
                 overlay_.lay({}),
                 first_geometry_ ? radius_of(job_.scene, *first_geometry_) : SubjectRadius());
         };
-        return read_scene_value(ValueKey(key),
-                                {with_absolute_paths(overlay_.checked(), scene_rule()), *requested,
-                                 cache_, meshes_, camera, static_cast<double>(job_.render.width)});
+        return read_scene_value(
+            ValueKey(key), {portable(overlay_.checked(), scene_rule(), Defaults::keep), *requested,
+                            cache_, meshes_, camera, static_cast<double>(job_.render.width)});
     });
 }
 

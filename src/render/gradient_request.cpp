@@ -34,7 +34,7 @@ std::size_t GradientTables::count_sums(const GradientRequest& request) {
 }
 
 GradientTables::GradientTables(const GradientRequest& request, const SceneSnapshot& scene,
-                               uint32_t samples, FixedSum* sums)
+                               FixedSum* sums)
     : parameters(request.last_parameter + 1) {
     for (const ConstantGradient& each : request.constants) {
         ParameterSums& own = parameters.at(each.parameter);
@@ -45,13 +45,10 @@ GradientTables::GradientTables(const GradientRequest& request, const SceneSnapsh
         constants.push_back({each.weights, own.sums, each.value});
     }
     sums += sums_of_constants;
-    const float color = request.images.color_bound / static_cast<float>(samples);
-    const float feature = request.images.feature_bound / static_cast<float>(samples);
     for (const ArrayGradient& array : request.arrays) {
         const std::optional<float> factor = emission_factor(array.parameter, request, scene);
         ParameterSums& own = parameters.at(array.parameter);
-        own =
-            factor ? ParameterSums{sums, color * *factor, 0} : ParameterSums{sums, feature, color};
+        own = {sums, factor.has_value(), factor.value_or(0)};
         arrays.push_back({own, array.values, array.rows, array.channels, array.is_color});
         sums += sums_of(array);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <vector>
 
 #include "kernels/gradient/adjoints.h"
@@ -27,8 +28,9 @@ struct ArrayGradient {
 struct ImageGradients {
     Adjoints adjoints{};
 
-    // The greatest magnitudes among the adjoints of `color`, and among those of the other passes.
-    float color_bound = 0, feature_bound = 0;
+    // Asking for these may wait for the adjoints, and throw if they are bad. So a renderer first
+    // starts the work that does not need them.
+    std::shared_future<AdjointBounds> bounds;
 
     // These stay alive until the device has finished.
     std::vector<std::shared_ptr<const void>> owners;
@@ -46,8 +48,7 @@ struct GradientRequest {
 // The tables through which the kernels sum a request's gradients.
 struct GradientTables {
     // `sums` must have room for count_sums() entries, which must be 0.
-    GradientTables(const GradientRequest& request, const SceneSnapshot& scene, uint32_t samples,
-                   FixedSum* sums);
+    GradientTables(const GradientRequest& request, const SceneSnapshot& scene, FixedSum* sums);
 
     static std::size_t count_sums(const GradientRequest& request);
 

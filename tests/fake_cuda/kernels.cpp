@@ -137,13 +137,22 @@ void launch_record(const WaveLaunch& launch, const ReplayView& replay, uint32_t 
 
 void launch_replay(const WaveLaunch& launch, const ReplayView& replay, BounceCounters* counters) {
     fake::require_own(counters, sizeof(BounceCounters) * (kTapedVertices + 1));
-    const GradientSums sums{replay.parameters, std::bit_cast<float>(*replay.brightest), 0};
+    const GradientSums sums{replay.parameters, replay.term_bounds(), 0};
     for (uint32_t slot = 0; slot < launch.wave.paths(); ++slot) {
         const ViewPixel at = view_pixel(launch.params, launch.wave.pixel_of(slot));
         PathReplay<true, true>(launch.scene, replay, sums, at, launch.wave.sample_of(slot), slot,
                                launch.memory.samples[slot])
             .run();
     }
+}
+
+void launch_merge(CUstream_st* stream, const HotCells* hot_cells, const Environment& map,
+                  FixedSum* map_sums) {
+    fake::require_own(stream);
+    fake::require_own(hot_cells, sizeof(HotCells));
+    fake::require_own(map_sums, sizeof(FixedSum) * map.width * map.height * sums_per_row(3));
+    for (uint32_t corner = 0; corner < HotCells::kCorners; ++corner)
+        hot_cells->merge(corner, map, map_sums);
 }
 
 void launch_flush(CUstream_st* stream, const ConstantOutput* outputs, uint32_t count) {
@@ -155,13 +164,12 @@ void launch_flush(CUstream_st* stream, const ConstantOutput* outputs, uint32_t c
     }
 }
 
-void launch_flush(CUstream_st* stream, const ArrayOutput& output, const uint32_t* brightest) {
+void launch_flush(CUstream_st* stream, const ArrayOutput& output, const ReplayView& replay) {
     fake::require_own(stream);
     fake::require_own(output.parameter.sums,
                       sizeof(FixedSum) * output.rows * sums_per_row(output.is_color ? 3 : 1));
     fake::require_own(output.values, sizeof(float) * output.rows * output.channels);
-    for (uint32_t i = 0; i < output.rows; ++i)
-        flush_row(output, std::bit_cast<float>(*brightest), i);
+    for (uint32_t i = 0; i < output.rows; ++i) flush_row(output, replay.term_bounds(), i);
 }
 
 void launch_convert(CUstream_st* stream, const FloatRows& rows, RowSummary* summaries) {

@@ -8,23 +8,10 @@
 #include "job/format/grammar.h"
 #include "job/format/read_camera.h"
 #include "job/sampling/scene_sampler.h"
+#include "job/schema/portable.h"
 
 namespace raymill {
 namespace {
-
-// Makes paths absolute, and leaves out the keys that are at their defaults.
-Json portable(const JobNode& node, const Rule& general) {
-    const Rule& rule = alternative_for(general, node.json());
-    if (rule.kind == Rule::Kind::file) return std::filesystem::absolute(node.file_path());
-    if (!node.json().is_object()) return node.json();
-    Json result = Json::object();
-    for (const JobNode& part : node.entries()) {
-        const Field* field = find_field(rule, part.key());
-        const Json value = portable(part, *rule_within(rule, part.key()));
-        if (field == nullptr || value != field->fallback) result[part.key()] = value;
-    }
-    return result;
-}
 
 // Writes the values of all parameters as one JSON object, sorted by name.
 class ParameterText {
@@ -144,10 +131,11 @@ std::string lone_job(const Job& job, const FrameDescription& frame) {
 
     Json lone = {
         {"version", kJobVersion},
-        {"scene", portable({scene.json, {"scene"}, scene.sources}, scene_rule())},
+        {"scene", portable({scene.json, {"scene"}, scene.sources}, scene_rule(), Defaults::omit)},
         {"noise_key", fmt::format("{:016x}", frame.noise_key)},
         {"categories", job.categories},
-        {"render", portable(compiled.root()["render"], *rule_within(job_rule(), "render"))},
+        {"render",
+         portable(compiled.root()["render"], *rule_within(job_rule(), "render"), Defaults::omit)},
         {"outputs", compiled.checked["outputs"]}};
     lone["scene"]["camera"] = camera_json(frame.camera.value());
     return json_text(lone, 2);

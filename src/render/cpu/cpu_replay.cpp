@@ -43,8 +43,7 @@ struct CpuWave {
             atomic_raise(replay.brightest, std::bit_cast<uint32_t>(brightest));
         });
         for_each_task([&](uint32_t task, uint32_t first, uint32_t end) {
-            const GradientSums sums{replay.parameters, std::bit_cast<float>(*replay.brightest),
-                                    task % kConstantCopies};
+            const GradientSums sums{replay.parameters, replay.term_bounds(), task % kSumCopies};
             for (uint32_t slot = first; slot < end; ++slot) {
                 const ViewPixel at = view_pixel(params, wave.pixel_of(slot));
                 PathReplay<rich, true>(scene, replay, sums, at, wave.sample_of(slot), slot,
@@ -61,7 +60,9 @@ bool replay_on_cpu(const SceneSnapshot& scene, const BatchRequest& batch,
                    const GradientRequest& request, const std::atomic<bool>& stop) {
     const ProfileRange range("replay");
     std::vector<FixedSum> sums(GradientTables::count_sums(request));
-    const GradientTables tables(request, scene, batch.settings.samples, sums.data());
+    const GradientTables tables(request, scene, sums.data());
+    const AdjointBounds bounds = request.images.bounds.get().of_one_sample(batch.settings.samples);
+    FixedSum* const map_sums = tables.parameters[request.environment.map].sums;
     const SceneView view = scene.view();
     for (ViewGroup& group : group_views(batch, scene.geometry->origin)) {
         RenderParams& params = group.params;
@@ -72,22 +73,27 @@ bool replay_on_cpu(const SceneSnapshot& scene, const BatchRequest& batch,
         std::vector<Vec4> samples(plan.most_paths());
         for (Wave wave = plan.first(); wave.pixel_count > 0; wave = plan.after(wave)) {
             uint32_t brightest = 0;
+            const auto hot_cells = map_sums != nullptr ? std::make_unique<HotCells>() : nullptr;
             const ReplayView replay{request.images.adjoints,
                                     scene.materials->parameters.data(),
                                     request.environment,
                                     tables.parameters.data(),
                                     tape.data(),
                                     plan.most_paths(),
-                                    &brightest};
+                                    &brightest,
+                                    bounds,
+                                    hot_cells.get()};
             const CpuWave work{view, params, replay, wave, samples.data(), stop};
             view.is_rich ? work.record_and_replay<true>() : work.record_and_replay<false>();
             if (stop) return false;
 
+            for (uint32_t corner = 0; hot_cells && corner < HotCells::kCorners; ++corner)
+                hot_cells->merge(corner, view.lights.environment, map_sums);
             std::ranges::for_each(tables.constants, flush_constant);
             std::fill_n(sums.begin(), tables.sums_of_constants, 0);
             for (const ArrayOutput& array : tables.arrays) {
                 parallel_for_each(array.rows, [&](std::size_t index) {
-                    flush_row(array, std::bit_cast<float>(brightest), static_cast<uint32_t>(index));
+                    flush_row(array, replay.term_bounds(), static_cast<uint32_t>(index));
                 });
             }
         }

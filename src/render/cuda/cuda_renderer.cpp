@@ -113,18 +113,18 @@ class CudaRenderer : public Renderer {
         const ConstantOutput* constants = nullptr;
         image_bytes_ = 0;
         retry_on_oom(*scene, [&] {
-            tables.emplace(request, *scene, batch.settings.samples,
-                           replayer_.reserve(GradientTables::count_sums(request)));
+            tables.emplace(request, *scene, replayer_.reserve(GradientTables::count_sums(request)));
             work.tables = request.images.owners;
             replay.materials = upload_for(work, scene->materials->parameters);
             replay.parameters = upload_for(work, tables->parameters);
             constants = upload_for(work, tables->constants);
             upload_scene(scene, groups, work);
         });
+        const CudaReplayer::Inputs inputs{work.scene->view, request.images, *tables, constants,
+                                          replay};
         const bool is_whole = std::ranges::all_of(groups, [&](ViewGroup& group) {
             if (request.images.adjoints.color == nullptr) group.params.bounces = 0;
-            return replayer_.replay(work.scene->view, group.params, replay, *tables, constants,
-                                    stop);
+            return replayer_.replay(inputs, group.params, stop);
         });
         work.end.record(stream_.get());
         return is_whole;
@@ -236,6 +236,7 @@ class CudaRenderer : public Renderer {
     // Finishes the frames in flight. Their images stay on the host.
     void drain() {
         tracer_.wait();
+        replayer_.wait();
         if (unread_count_ > 0) stream_.wait();
         for (WorkInFlight& work : unread_) work.let_go();
         for (std::list<ReadbackSlot>* slots : {&slots_, &spare_slots_}) {
@@ -291,6 +292,7 @@ class CudaRenderer : public Renderer {
         for (ViewGroup& group : groups) group.params.views = upload_for(work, group.views);
         if (const CudaEvent* uploaded = scenes_.finish_uploads()) {
             tracer_.start_after(*uploaded);
+            replayer_.start_after(*uploaded);
             if (unread_count_ > 0) uploaded->stream_wait(stream_.get());
         }
     }

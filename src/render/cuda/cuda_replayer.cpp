@@ -7,8 +7,9 @@ namespace {
 
 // The sums are rounded after each wave. So that gradients repeat, a wave's size follows the cap on
 // memory alone, and never what happens to be free.
-constexpr uint32_t kMostReplayPaths = 1u << 22;
-constexpr uint32_t kFewestReplayPaths = 1u << 14;
+constexpr uint32_t kMostReplayPaths = 1u << 21;
+constexpr uint32_t kFewestReplayPaths = 1u << 13;
+constexpr std::size_t kReplaySlots = 2;
 
 constexpr std::size_t kReplayArrays = kWaveArrays + kTapedVertices;
 
@@ -28,17 +29,21 @@ CudaReplayer::CudaReplayer(uint32_t multiprocessors, GpuBudget& budget, Heartbea
       budget_(budget),
       heartbeat_(heartbeat),
       stream_(stream),
-      queues_(budget),
-      counters_(budget),
-      sums_(budget) {}
+      sums_(budget),
+      hot_cells_(budget) {}
 
 FixedSum* CudaReplayer::reserve(std::size_t sums) {
     wave_paths_ = kMostReplayPaths;
     while (wave_paths_ > kFewestReplayPaths &&
-           wave_paths_ * kReplayArrays * sizeof(Vec4) > budget_.cap / 4)
+           kReplaySlots * wave_paths_ * kReplayArrays * sizeof(Vec4) > budget_.cap / 4)
         wave_paths_ /= 2;
-    queues_.reserve<Vec4>(wave_paths_ * kReplayArrays);
-    counters_.reserve<ReplayCounters>(1);
+    while (slots_.size() < kReplaySlots)
+        slots_.push_back({CudaBuffer(budget_), CudaBuffer(budget_)});
+    for (Slot& slot : slots_) {
+        slot.queues.reserve<Vec4>(wave_paths_ * kReplayArrays);
+        slot.counters.reserve<ReplayCounters>(1);
+    }
+    hot_cells_.reserve<HotCells>(1);
 
     // Each flush leaves the sums at 0.
     if (sums * sizeof(FixedSum) > sums_.bytes()) {
@@ -48,44 +53,88 @@ FixedSum* CudaReplayer::reserve(std::size_t sums) {
     return sums_.data<FixedSum>();
 }
 
-bool CudaReplayer::replay(const SceneView& scene, const RenderParams& params, ReplayView replay,
-                          const GradientTables& tables, const ConstantOutput* constants,
-                          const std::atomic<bool>& stop) {
-    auto* counters = counters_.data<ReplayCounters>();
-    WaveMemory memory = lay_out_wave(queues_.data<Vec4>(), wave_paths_);
-    memory.counters = counters->bounces;
-    memory.rays = &counters->rays;
-    replay.tape = queues_.data<Hit>() + std::size_t{wave_paths_} * kWaveArrays;
-    replay.tape_stride = wave_paths_;
-    replay.brightest = &counters->brightest;
+void CudaReplayer::start_after(const CudaEvent& event) const {
+    for (const Slot& slot : slots_) event.stream_wait(slot.stream.get());
+}
 
-    const PassBuffers no_buffers{};
+bool CudaReplayer::replay(const Inputs& inputs, const RenderParams& params,
+                          const std::atomic<bool>& stop) {
     const WavePlan plan(params.pixel_count(), params.samples, wave_paths_);
-    for (Wave wave = plan.first(); wave.pixel_count > 0; wave = plan.after(wave)) {
-        const CudaEvent& end = wave_ends_[waves_++ % wave_ends_.size()];
-        end.wait();
+    std::deque<RecordedWave> recorded;
+    for (Wave wave = plan.first(); wave.pixel_count > 0 || !recorded.empty();) {
         heartbeat_.beat();
         if (stop) return false;
-
-        const WaveLaunch launch{stream_.get(), multiprocessors_, scene, params,
-                                memory,        no_buffers,       wave};
-        stream_.clear(counters, sizeof(ReplayCounters));
-        launch_camera(launch);
-        follow_paths(launch, stream_, heartbeat_, &replay);
-        launch_replay(launch, replay, counters->replayed);
-        for (const ArrayOutput& array : tables.arrays)
-            launch_flush(stream_.get(), array, replay.brightest);
-        if (!tables.constants.empty()) {
-            launch_flush(stream_.get(), constants, static_cast<uint32_t>(tables.constants.size()));
-            stream_.clear(sums_.data<FixedSum>(), tables.sums_of_constants * sizeof(FixedSum));
+        if (wave.pixel_count > 0 && recorded.size() < slots_.size()) {
+            recorded.push_back(record(inputs, params, wave));
+            wave = plan.after(wave);
+        } else {
+            replay_recorded(inputs, params, recorded.front());
+            recorded.pop_front();
         }
-        end.record(stream_.get());
     }
     return true;
 }
 
+CudaReplayer::RecordedWave CudaReplayer::record(const Inputs& inputs, const RenderParams& params,
+                                                const Wave& wave) {
+    const Slot& slot = slots_[records_++ % slots_.size()];
+    auto* counters = slot.counters.data<ReplayCounters>();
+    WaveMemory memory = lay_out_wave(slot.queues.data<Vec4>(), wave_paths_);
+    memory.counters = counters->bounces;
+    memory.rays = &counters->rays;
+    ReplayView replay = inputs.replay;
+    replay.tape = slot.queues.data<Hit>() + std::size_t{wave_paths_} * kWaveArrays;
+    replay.tape_stride = wave_paths_;
+    replay.brightest = &counters->brightest;
+
+    const PassBuffers no_buffers{};
+    const WaveLaunch launch{
+        slot.stream.get(), multiprocessors_, inputs.scene, params, memory, no_buffers, wave};
+    slot.replayed.stream_wait(slot.stream.get());
+    slot.stream.clear(counters, sizeof(ReplayCounters));
+    launch_camera(launch);
+    follow_paths(launch, slot.stream, heartbeat_, &replay);
+    slot.recorded.record(slot.stream.get());
+    return {slot, wave, memory, replay};
+}
+
+void CudaReplayer::replay_recorded(const Inputs& inputs, const RenderParams& params,
+                                   RecordedWave recorded) {
+    ReplayView& replay = recorded.replay;
+    replay.bounds = inputs.images.bounds.get().of_one_sample(params.samples);
+    const CudaEvent& end = wave_ends_[replays_++ % wave_ends_.size()];
+    end.wait();
+
+    const GradientTables& tables = inputs.tables;
+    FixedSum* const map_sums = tables.parameters[replay.environment.map].sums;
+    replay.hot_cells = hot_cells_.data<HotCells>();
+    if (map_sums != nullptr) stream_.clear(replay.hot_cells, sizeof(HotCells));
+
+    const PassBuffers no_buffers{};
+    recorded.slot.recorded.stream_wait(stream_.get());
+    launch_replay({stream_.get(), multiprocessors_, inputs.scene, params, recorded.memory,
+                   no_buffers, recorded.wave},
+                  replay, recorded.slot.counters.data<ReplayCounters>()->replayed);
+    if (map_sums != nullptr)
+        launch_merge(stream_.get(), replay.hot_cells, inputs.scene.lights.environment, map_sums);
+    for (const ArrayOutput& array : tables.arrays) launch_flush(stream_.get(), array, replay);
+    if (!tables.constants.empty()) {
+        launch_flush(stream_.get(), inputs.constants,
+                     static_cast<uint32_t>(tables.constants.size()));
+        stream_.clear(sums_.data<FixedSum>(), tables.sums_of_constants * sizeof(FixedSum));
+    }
+    recorded.slot.replayed.record(stream_.get());
+    end.record(stream_.get());
+}
+
+void CudaReplayer::wait() const {
+    for (const Slot& slot : slots_) slot.recorded.wait();
+}
+
 void CudaReplayer::release() {
-    for (CudaBuffer* buffer : {&queues_, &counters_, &sums_}) buffer->release();
+    slots_.clear();
+    sums_.release();
+    hot_cells_.release();
 }
 
 }  // namespace raymill
