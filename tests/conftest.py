@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytest.register_assert_rewrite("differences", "torch_jobs")
+
 os.environ["OPENCV_IO_ENABLE_OPENEXR"] = "1"
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / os.environ.get("RAYMILL_BUILD", "build")
