@@ -127,13 +127,15 @@ class ValueReader {
     }
 
   private:
-    const RequestedObject& object() const {
+    std::size_t object_index() const {
         json_at(sources_.checked, {"objects", path_[1]});  // It refuses an unknown name.
-        for (const auto& each : sources_.requested.objects) {
-            if (each->description->name == path_[1]) return *each;
+        for (std::size_t i = 0; i < sources_.requested.objects.size(); ++i) {
+            if (sources_.requested.objects[i]->description->name == path_[1]) return i;
         }
         throw InputError("the object is not enabled in frame 0");
     }
+
+    const RequestedObject& object() const { return *sources_.requested.objects[object_index()]; }
 
     MeshStore::SharedAsset asset_of(const RequestedObject& requested) const {
         const ObjectDescription& description = *requested.description;
@@ -206,6 +208,11 @@ class ValueReader {
         Json all = Json::object();
         for (const MaterialSpec& own : asset->materials) {
             ResolvedMaterial material{own, {}};
+            // A file's distances are in its own units, and those of a call are in the world's.
+            if (own.attenuation_color != Double3{1, 1, 1}) {
+                material.spec.attenuation_distance *=
+                    std::cbrt(std::abs(sources_.object_to_world(object_index()).determinant()));
+            }
             if (!requested.description->settings.file_emission)
                 material.spec[Property::emission] = {};
             for (const SharedImage& image : asset->images) material.images.push_back({image});

@@ -24,7 +24,8 @@ struct SceneValueSources {
     AssetCache& cache;
     MeshStore& meshes;
     std::function<CameraDescription()> camera;
-    double width;  // of an image
+    std::function<Affine(std::size_t)> object_to_world;  // by the index in `requested`
+    double width;                                        // of an image
 };
 
 // Throws an InputError that names the key.

@@ -281,9 +281,13 @@ SceneValue Session::value(const std::string& key) {
                 overlay_.lay({}),
                 first_geometry_ ? radius_of(job_.scene, *first_geometry_) : SubjectRadius());
         };
+        const auto object_to_world = [&](std::size_t index) {
+            return loaders_->sync.load(*requested).snapshot->geometry->object_to_world[index];
+        };
         return read_scene_value(
-            ValueKey(key), {portable(overlay_.checked(), scene_rule(), Defaults::keep), *requested,
-                            cache_, meshes_, camera, static_cast<double>(job_.render.width)});
+            ValueKey(key),
+            {portable(overlay_.checked(), scene_rule(), Defaults::keep), *requested, cache_,
+             meshes_, camera, object_to_world, static_cast<double>(job_.render.width)});
     });
 }
 

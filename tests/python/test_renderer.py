@@ -277,6 +277,18 @@ def test_a_value_can_be_given_back(device, key):
     assert same(renderer.render({} if cameras else {key: value}, cameras), renderer.render())
 
 
+def test_a_files_attenuation_distance_is_given_in_the_worlds_units(device, tmp_path):
+    volume = {"thicknessFactor": 1, "attenuationDistance": 0.5, "attenuationColor": [1, 0.5, 0]}
+    extensions = {
+        "KHR_materials_transmission": {"transmissionFactor": 1},
+        "KHR_materials_volume": volume,
+    }
+    material = {"name": "glass", "extensions": extensions}
+    file = write_gltf(tmp_path / "a.gltf", [[0, 0, 0], [1, 0, 0], [0, 1, 0]], material)
+    renderer = card(device, {"file": str(file), "scale": 8})
+    assert renderer.value("objects.card.materials.glass.attenuation_distance") == pytest.approx(4)
+
+
 def test_the_vertex_colours_of_a_mesh_that_has_none_change_nothing(device):
     renderer, key = card(device, {"shape": "rectangle"}), "objects.card.vertex_colors"
     np.testing.assert_allclose(
