@@ -52,7 +52,7 @@ std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.
 
 template <class Decode>
 nb::object decode_without_gil(const Decode& decode) {
-    auto image = (nb::gil_scoped_release(), decode());
+    auto image = (ReleasedGil(), decode());
     return to_numpy(std::move(image.values), {image.height, image.width, 4});
 }
 

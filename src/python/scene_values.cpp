@@ -114,6 +114,9 @@ class ValueReader {
         Json written = json_at(
             sources_.checked,
             key_.kind == Kind::factor || key_.kind == Kind::texture ? key_.property_path() : path_);
+        if (key_.kind == Kind::environment_color && written.is_null() &&
+            !sources_.requested.description->environment.file)
+            return key_.channel ? Json(0.0) : Json{0.0, 0.0, 0.0};
         if (key_.property == nullptr || key_.kind == Kind::other || written.is_null())
             return written;
 

@@ -90,10 +90,17 @@ bool ValueKey::has_gradient() const {
 
 void ValueKey::require_gradient() const {
     if (has_gradient()) return;
+    const std::vector<std::string> names = {
+        "base_color", "roughness", "metallic",   "specular", "emission", "normal", "vertex_colors",
+        "color",      "intensity", "irradiance", "radiance", "strength", "image"};
+    const std::string hint = suggestion(path.back(), names);
+    if (hint.starts_with("; did") && std::ranges::count(names, path.back()) == 0)
+        throw InputError(text + ": has no gradient" + hint);
     throw InputError(
         text +
         ": has no gradient. These have: a material's base_color, roughness, metallic, specular, "
-        "emission and normal; vertex_colors; a light's color and strength; and the environment's "
+        "emission and normal; vertex_colors; a light's color, intensity, irradiance and radiance; "
+        "and the environment's "
         "color, strength and image. Leave the key out of wrt, or detach its tensor");
 }
 

@@ -120,6 +120,7 @@ def test_bad_cameras_are_refused(device, cameras, message):
         (lambda r: r.frames([3]), "there is no frame 3"),
         (lambda r: r.frames([0.5]), "ids: must be a whole number"),
         (lambda r: r.frames(0), "ids: must be a list"),
+        (lambda r: r.frames(np.array(0)), "ids: must be a list"),
         (lambda r: r.value("materials.gren.base_color"), 'did you mean "green"'),
         (lambda r: r.value("objects.mug.materials.x.roughness"), "no material named"),
         (lambda r: r.value("environment.image"), "has no map"),

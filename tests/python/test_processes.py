@@ -82,6 +82,26 @@ def test_python_runs_during_an_endless_call_and_ctrl_c_ends_it(device, call):
 
 
 @on_each_device
+@pytest.mark.parametrize("spp", [1, 2**30])
+def test_python_exits_quietly_while_a_daemon_thread_renders(device, spp):
+    code = f"""
+    import time
+    renderer = cornell(sys.argv[1], spp={spp})
+    def loop():
+        while True:
+            renderer.render({{GREEN: np.random.rand(3)}})
+    class SlowToFree:
+        def __del__(self, sleep=time.sleep):
+            sleep(0.1)
+    sys.lingering = SlowToFree()  # The thread asks for the GIL while Python is exiting.
+    threading.Thread(target=loop, daemon=True).start()
+    time.sleep(0.2)
+    print("done")
+    """
+    assert output_of(start(code, device)) == ["done"]
+
+
+@on_each_device
 def test_use_after_a_fork_is_an_error_that_spares_the_parent(device):
     code = """
     import warnings

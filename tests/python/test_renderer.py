@@ -263,6 +263,15 @@ def test_value_gives_what_frame_0_has(device):
     assert renderer.value("materials.green.metallic") == 0
     assert renderer.value("objects.block.shape") == "cube"
     assert renderer.value("materials.green.normal") is None
+    assert renderer.value("environment.color") == [0, 0, 0]
+
+
+def test_none_removes_a_key_so_that_its_rival_can_be_given(device):
+    def sunlit(**sun):
+        return card(device, passes=["color"], lights={"sun": {"type": "sun", **sun}})
+
+    values = {"lights.sun.elevation": None, "lights.sun.direction": [0, 0.6, -0.8]}
+    assert same(sunlit(elevation=10).render(values), sunlit(direction=[0, 0.6, -0.8]).render())
 
 
 @pytest.mark.parametrize(

@@ -96,6 +96,7 @@ def test_a_gradient_is_never_lost_without_a_word(device):
         ({}, {"distance": number}, "cameras.distance: has no gradient"),
         ({GREEN: [number, 0.5, 0.5]}, None, f"{GREEN}: a tensor that needs a gradient"),
         ({"materials.green": {"roughness": number}}, None, "a dotted key of its own"),
+        ({"materials.green.basecolor": number}, None, 'did you mean "base_color"'),
         ({GREEN: torch.ones(2, 2, 3, device="meta")}, None, f"{GREEN}: must be a dense tensor"),
         ({GREEN: torch.ones(2, 2, 3, dtype=torch.int64)}, None, f"{GREEN}: must hold floats"),
     ]:
@@ -103,6 +104,7 @@ def test_a_gradient_is_never_lost_without_a_word(device):
             renderer.render(values, cameras)
     with torch.no_grad():
         assert not renderer.render({"objects.block.scale": number})["color"].requires_grad
+        assert renderer.render({"materials.green": {"roughness": number}})["color"].any()
 
     texture = leaf(np.full((2, 2, 3), 0.5), device)
     image = renderer.render({GREEN: texture})["color"]

@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include "python/bindings/released_gil.h"
 #include "python/device_thread.h"
 #include "python/session.h"
 
@@ -15,7 +16,7 @@ namespace nb = nanobind;
 template <class IsDone>
 bool wait_unless_signalled(const IsDone& is_done) {
     constexpr std::chrono::milliseconds kBetweenChecks(20);
-    while (!(nb::gil_scoped_release(), is_done(kBetweenChecks))) {
+    while (!(ReleasedGil(), is_done(kBetweenChecks))) {
         if (PyErr_CheckSignals() != 0) return false;
     }
     return true;
@@ -23,7 +24,7 @@ bool wait_unless_signalled(const IsDone& is_done) {
 
 inline void run_on(DeviceThread& thread, const std::function<void()>& task) {
     std::future<void> result = thread.submit(task);
-    const nb::gil_scoped_release release;
+    const ReleasedGil release;
     result.get();
 }
 
@@ -90,7 +91,7 @@ class SessionHandle {
         if (!wait_unless_signalled(
                 [&](auto time) { return result.wait_for(time) == std::future_status::ready; })) {
             state_->stop = true;
-            (nb::gil_scoped_release(), result.wait());
+            (ReleasedGil(), result.wait());
             state_->stop = false;
             throw nb::python_error();
         }

@@ -132,9 +132,9 @@ class Client(Generic[Array]):
         A frame that fails raises an InputError. With `keep_going`, its images are 0 instead, and
         its record has the status "failed".
         """
-        if not isinstance(ids, Iterable):
-            raise InputError(f"ids: must be a list of frame ids, not {ids!r}")
         listed = ids.tolist() if hasattr(ids, "tolist") else ids
+        if not isinstance(listed, Iterable):
+            raise InputError(f"ids: must be a list of frame ids, not {ids!r}")
         numbers = [whole_number("ids", each) for each in listed]
         images, buffers = self._images(len(numbers))
         records = self._session.frames(numbers, natives(buffers), self._memory.stream(), keep_going)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -37,7 +38,7 @@ def json_text(key: str, value: object) -> str:
     def plain(part: Any) -> Any:
         if isinstance(part, os.PathLike):
             return os.fspath(part)
-        if is_tensor(part) and part.requires_grad:
+        if is_tensor(part) and part.requires_grad and sys.modules["torch"].is_grad_enabled():
             raise TypeError("a tensor that needs a gradient must have a dotted key of its own")
         if getattr(part, "ndim", 0) > 2:
             raise TypeError("an array must be in a call's values, under a dotted key of its own")
