@@ -154,6 +154,25 @@ def test_renderers_on_two_gpus_touch_only_those_and_take_each_others_arrays(tmp_
     assert sorted(line.split()[1] for line in log.read_text().splitlines()) == ["2", "5"]
 
 
+def test_waves_that_were_recorded_for_a_refused_call_leave_no_trace():
+    """The cap on memory cuts the image into five waves, of which two precede the NaN's check."""
+    code = """
+    overrides = {"render": {"width": 48, "height": 48, "spp": 16, "bounces": 1}}
+    values = {GREEN: np.full((2, 2, 3), 0.5), "environment.image": np.ones((2, 4, 3))}
+    adjoint = np.ones((1, 48, 48, 4))
+    gradients = []
+    for device in ("cuda:0", "cpu"):
+        renderer = raymill.Renderer("configs/cornell.json", device, overrides, gpu_memory=16 << 20)
+        try:
+            renderer.backward(values, {"color": adjoint * np.nan})
+        except raymill.InputError:
+            gradients.append(renderer.backward(values, {"color": adjoint}))
+    found, expected = gradients
+    print(*(np.allclose(found[key], expected[key], rtol=1e-4) for key in values))
+    """
+    assert with_stand_in_gpus(code) == ["True", "True"]
+
+
 def test_the_memory_of_gradients_does_not_grow_with_samples_bounces_or_views():
     code = """
     for spp, bounces, views in [(1, 1, 1), (600, 1, 1), (1, 60, 1), (1, 1, 600)]:

@@ -163,6 +163,26 @@ def test_cameras_take_each_form_and_each_view_has_its_own_noise(device):
     assert (wide == 0).any() and (narrow != 0).all()
 
 
+@pytest.mark.parametrize(
+    "lens",
+    [
+        {"fov_x": 50, "aperture_radius": 0.1},
+        {"distortion": [0.1, 0, 0.01, 0]},
+        {"model": "orthographic", "ortho_width": 3},
+        {"model": "equirectangular"},
+    ],
+)
+def test_the_camera_of_a_record_gives_its_frame_again(device, lens):
+    camera = {"distance": 0.5, "elevation": 50, "azimuth": 20, **lens}
+    images, (record,) = card(device, passes=["distance"], camera=camera).frames([0])
+    other = card(device, passes=["distance"])
+    assert np.asarray(images["distance"]).any()
+    found = other.render(cameras=record["camera"])
+    np.testing.assert_allclose(found["distance"], images["distance"], rtol=1e-5)
+    with pytest.raises(raymill.InputError, match="cameras.width: is 8, but the renderer's is 4"):
+        other.render(cameras=record["camera"] | {"width": 8})
+
+
 def test_a_list_of_values_has_one_scene_for_each_camera(device):
     renderer = cornell(device)
     cameras = {"fov_x": [40, 50]}

@@ -168,7 +168,7 @@ class Client(Generic[Array]):
         is_list = isinstance(values, list | tuple)
         listed: Any = values if is_list else [{} if values is None else values]
         scenes = [sort_values(each, self._memory) for each in listed]
-        views = sort_cameras(cameras, self._memory)
+        views = sort_cameras(cameras, self._memory, self.width, self.height)
         count = self._session.count_views(len(scenes) if is_list else None, views.native)
         return Call(scenes, views, count, is_list)
 

@@ -14,6 +14,8 @@ from raymill.arrays import Address, Buffer, Memory, is_tensor
 
 Values = Mapping[str, Any]
 
+RECORD_KEYS = {"model", "width", "height", "K", "world_to_camera", "camera_to_world_opengl"}
+
 
 @dataclass
 class Sorted:
@@ -102,12 +104,28 @@ def sort_values(values: Values, memory: Memory) -> Sorted:
     return result
 
 
-def sort_cameras(cameras: Values | None, memory: Memory) -> Sorted:
+def camera_of_record(camera: Values, width: int, height: int) -> Values:
+    """Turns the camera of a manifest record into the keys of a scene's camera."""
+    keys = dict(camera)
+    for key, own in (("width", width), ("height", height)):
+        if not np.array_equal(keys.pop(key), own):
+            raise InputError(f"cameras.{key}: is {camera[key]}, but the renderer's is {own}")
+    del keys["camera_to_world_opengl"]
+    if keys["model"] == "opencv":
+        keys["model"] = "pinhole"
+    if keys["model"] == "equirectangular":
+        del keys["K"]
+    return keys
+
+
+def sort_cameras(cameras: Values | None, memory: Memory, width: int, height: int) -> Sorted:
     """Numbers become float64 arrays on the host, which is quicker than JSON for many views."""
     result = Sorted()
     if cameras is None:
         return result
     require_mapping("cameras", cameras)
+    if cameras.keys() >= RECORD_KEYS:
+        cameras = camera_of_record(cameras, width, height)
     for key, value in cameras.items():
         name = f"cameras.{key}"
         has_words = isinstance(value, list | tuple) and any(isinstance(x, str) for x in value)
