@@ -38,7 +38,8 @@ class ListComparison {
                                job_.lists.at(name).source, dataset_.string(), reason);
         };
         const std::string& first = kept_.begin()->first;
-        if (list_journals(dataset_).empty() && fs::exists(dataset_ / manifest_name(0)))
+        // The manifest is checked first, since another process writes its journal before that.
+        if (fs::exists(dataset_ / manifest_name(0)) && list_journals(dataset_).empty())
             return refusal(first, "its journals are missing. Run raymill merge on it first");
         JournalIndex index = index_journals(dataset_, read_layout(dataset_));
         std::erase_if(index.entries, [](const JournalIndex::Entry& entry) {

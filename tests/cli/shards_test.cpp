@@ -58,10 +58,21 @@ TEST_CASE("shards that start and end together leave a complete manifest") {
         std::list<Process> shards;
         for (int index = 0; index < 7; ++index)
             shards.emplace_back(job.render(folder) + shard(index, 7));
-        for (Process& process : shards) CHECK(process.wait().code == 0);
+        for (Process& process : shards) {
+            const Finished finished = process.wait();
+            CHECK_MESSAGE(finished.code == 0, finished.err);
+        }
         job.check_whole(folder);
         CHECK(job.times_rendered(folder) == 42);
     }
+}
+
+TEST_CASE("a manifest that another shard writes while this one looks for it is no error") {
+    const AssetJob job;
+    const Words appears = {"FAULT_APPEARS=" + (job.out / "manifest.jsonl").string()};
+    const Finished finished = run(appears + job.inject_fault() + job.render());
+    REQUIRE_MESSAGE(finished.code == 0, finished.err);
+    job.check_whole();
 }
 
 TEST_CASE("a Slurm array task is refused unless --shard or --frames names its frames") {

@@ -9,14 +9,17 @@
 //
 //     kill     SIGKILL, in the middle if it is a write
 //     power    the same, and what was not synced is lost: all of it for an even n, and for an odd
-//     one
-//              the contents of files and the new names of colour files, but not the journals
+//              one the contents of files and the new names of colour files, but not the
+//              journals
 //     full     from then on, there is no space
 //     hang     from then on, the disk does not answer
 //     freeze   SIGSTOP
 //
 // A file below the folder FAULT_NFS fails with ESTALE once it is removed or replaced, as it
 // does when another host does that.
+//
+// The file FAULT_APPEARS is created just after a stream has failed to open it, as if by another
+// process.
 #include <dlfcn.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -127,6 +130,16 @@ extern "C" int access(const char* name, int mode) noexcept {
         is_tainted = stem == "taint";
     }
     return real<decltype(access)>("access")(name, mode);
+}
+
+extern "C" FILE* fopen64(const char* name, const char* mode) {
+    static auto* const real_open = real<FILE*(const char*, const char*)>("fopen64");
+    FILE* const file = real_open(name, mode);
+    if (file == nullptr && name == variable("FAULT_APPEARS")) {
+        fclose(real_open(name, "a"));
+        errno = ENOENT;
+    }
+    return file;
 }
 
 extern "C" ssize_t write(int descriptor, const void* bytes, std::size_t count) {

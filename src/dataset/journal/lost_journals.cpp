@@ -17,8 +17,9 @@ namespace {
 void for_each_manifest_line(const fs::path& dataset, const Layout& layout,
                             const std::function<void(const std::string&)>& visit) {
     for (const std::string& name : manifest_names(layout.frames)) {
+        // Another process may write a manifest at any moment, but never removes one.
+        if (!fs::exists(dataset / name)) continue;
         std::ifstream manifest(dataset / name);
-        if (!manifest && !fs::exists(dataset / name)) continue;
         std::uint64_t line = 1;
         try {
             for (std::string record; std::getline(manifest, record); ++line) visit(record);
