@@ -15,6 +15,8 @@ from torch import Tensor, nn
 
 COLORS = [f"objects.subject.materials.{name}.base_color" for name in ("paint", "wood")]
 VIEWS, RINGS = 7, 16
+# A feature must span the stool's parts, or it cannot tell whose colour is whose.
+NETWORK_SIZE = 48
 
 
 def other_device(device: torch.device) -> torch.device:
@@ -24,7 +26,7 @@ def other_device(device: torch.device) -> torch.device:
 
 
 def feature_network() -> nn.Module:
-    layers: list[nn.Module] = []
+    layers: list[nn.Module] = [nn.AdaptiveAvgPool2d(NETWORK_SIZE)]
     for inputs, outputs in pairwise([3, 16, 32, 64]):
         convolution = nn.Conv2d(inputs, outputs, 3, stride=2, padding=1, bias=False)
         layers += [convolution, nn.ReLU()]

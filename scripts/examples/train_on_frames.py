@@ -61,7 +61,7 @@ def normal_loss(network: nn.Module, batch: dict[str, Tensor]) -> Tensor:
     rotation = batch["world_to_camera"][:, :3, :3]
     normals = torch.einsum("bij,bhwj->bihw", rotation, batch["normal"])
     is_object = (normals != 0).any(dim=1, keepdim=True)
-    guess: Tensor = network(batch["color"].permute(0, 3, 1, 2).log1p())
+    guess: Tensor = network(batch["color"].permute(0, 3, 1, 2).contiguous().log1p())
     return ((guess - normals).square() * is_object).sum() / is_object.sum().clamp(min=1)
 
 
