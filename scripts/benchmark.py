@@ -31,21 +31,16 @@ from contextlib import closing
 from functools import partial
 
 from benchmarks.comparison import H200_SECONDS, SAMPLERS, Comparison
-from benchmarks.images import BLOCKS_A_SIDE
+from benchmarks.comparison_options import parse_comparison
 from benchmarks.mitsuba_process import Mitsuba
 from benchmarks.report import attempt_in_turn
-from benchmarks.settings import check_paths, make_parser, make_settings, positive
+from benchmarks.settings import make_parser, make_settings
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = make_parser(__doc__)
-    parser.add_argument("jobs", nargs="*", default=list(H200_SECONDS), help="default: all three")
     parser.add_argument("--raymill-only", action="store_true", help="leaves Mitsuba out")
     parser.add_argument("--variant", help="Mitsuba's (default: cuda_ad_rgb, or llvm_ad_rgb on cpu)")
-    parser.add_argument(
-        "--seconds", type=float, default=4, help="about how long raymill runs (default: 4)"
-    )
-    parser.add_argument("--frames", type=positive, help="of raymill's run, in place of --seconds")
     parser.add_argument(
         "--samplers",
         nargs="*",
@@ -53,16 +48,7 @@ def parse_arguments() -> argparse.Namespace:
         default=SAMPLERS,
         help="those that Mitsuba tries besides independent (default: all)",
     )
-    arguments = parser.parse_args()
-    check_paths(parser, arguments)
-    for job in arguments.jobs:
-        if job not in H200_SECONDS:
-            parser.error(f"{job} is none of {', '.join(H200_SECONDS)}")
-    if arguments.frames == 1:
-        parser.error("it takes at least 2 frames")
-    if arguments.size % BLOCKS_A_SIDE:
-        parser.error(f"--size must be a multiple of {BLOCKS_A_SIDE}")
-    return arguments
+    return parse_comparison(parser, list(H200_SECONDS))
 
 
 def main() -> None:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from benchmarks.images import Error, Frames, compare, frame_error
+from benchmarks.images import Error, Frames, compare, frame_error, require_agreement
 from benchmarks.meshes import Array
 from benchmarks.mitsuba_process import Mitsuba, MitsubaError
-from benchmarks.raymill_side import Timing, Trial, time_job, try_job
-from benchmarks.report import BenchmarkError, quote, say
+from benchmarks.raymill_side import Timing, Trial, ratios, say_timing, time_job, try_job
+from benchmarks.report import say
 from benchmarks.runs import output_folder
 from benchmarks.settings import Json, Settings, reference_job
 
@@ -66,12 +66,7 @@ class Comparison:
 
     def _time_raymill(self, job: Json, trial: Trial) -> Timing:
         timing = time_job(self.settings, job, trial, self.run_seconds, self.run_frames)
-        say(
-            f"  raymill   {1e3 * timing.seconds_each:8.2f} ms a frame from start to exit, "
-            f"{1e3 * timing.steady_seconds_each:.2f} without start-up "
-            f"({timing.long.frames} frames; a run of one takes {timing.single.seconds:.2f} s)"
-        )
-        quote(timing.long.summary)
+        say_timing(timing)
         return timing
 
     def _against_h200(self, name: str, job: Json, trial: Trial) -> None:
@@ -148,20 +143,6 @@ class Comparison:
                 f"  to the {metric} of a raymill frame, Mitsuba's {sampler} needs "
                 f"{1e3 * least:.1f} ms: {ratios(least, timing)}"
             )
-
-
-def require_agreement(images: Array, reference: Array, whose: str) -> None:
-    agreement = compare(images, reference)
-    if not agreement.holds:
-        raise BenchmarkError(f"raymill's image differs from {whose}: {agreement}")
-    say(f"  raymill's image agrees with {whose}: {agreement}")
-
-
-def ratios(mitsuba_seconds: float, timing: Timing) -> str:
-    return (
-        f"{mitsuba_seconds / timing.seconds_each:.2f} x from start to exit, "
-        f"{mitsuba_seconds / timing.steady_seconds_each:.2f} x without start-up"
-    )
 
 
 def ray_rate(rays: float | None, seconds: float) -> str:

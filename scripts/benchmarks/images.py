@@ -5,14 +5,25 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.meshes import Array
+from benchmarks.report import BenchmarkError, say
 
 BLOCKS_A_SIDE = 16
-MEAN_TOLERANCE = 0.01
-# Mitsuba's rows of an environment map lie up to half a texel from raymill's, which alone moves a
-# block by up to about 2%.
-BLOCK_TOLERANCE = 0.03
 DARKNESS = 0.01
 FIREFLY_SHARE = 0.001
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """The relative differences that are allowed, and the share of blocks that must match."""
+
+    mean: float
+    block: float
+    matching_blocks: float
+
+
+# Mitsuba's rows of an environment map lie up to half a texel from raymill's, which alone moves a
+# block by up to about 2%.
+SAME_MODEL = Tolerance(mean=0.01, block=0.03, matching_blocks=0.99)
 
 
 @dataclass(frozen=True)
@@ -45,15 +56,15 @@ class Error:
 
 def block_means(images: Array, blocks: int) -> tuple[Array, Array]:
     """The mean of each block over all frames, and its variance, which is 0 for a lone frame."""
-    frames, size = images.shape[:2]
-    side = size // blocks
-    cells = images.astype(np.float64).reshape(frames, blocks, side, blocks, side, 3)
+    frames, height, width = images.shape[:3]
+    rows, columns = height // blocks, width // blocks
+    cells = images[..., :3].astype(np.float64).reshape(frames, blocks, rows, blocks, columns, 3)
     variance = cells.var(axis=0, ddof=min(1, frames - 1)).mean(axis=(1, 3))
-    return cells.mean(axis=(0, 2, 4)), variance / (frames * side**2)
+    return cells.mean(axis=(0, 2, 4)), variance / (frames * rows * columns)
 
 
-def compare(images: Array, reference: Array) -> Agreement:
-    """The means and 99% of the blocks must be within their tolerance and five standard errors."""
+def compare(images: Array, reference: Array, tolerance: Tolerance = SAME_MODEL) -> Agreement:
+    """The means and enough blocks must be within their tolerance and five standard errors."""
 
     def within(blocks: int, share: float) -> tuple[Array, Array]:
         ours, our_variance = block_means(images, blocks)
@@ -62,10 +73,19 @@ def compare(images: Array, reference: Array) -> Agreement:
         allowed = share * theirs + 5 * np.sqrt(our_variance + their_variance) + 1e-4
         return (difference <= allowed).all(axis=-1), difference / np.maximum(theirs, 1e-4)
 
-    means_match, mean_differences = within(1, MEAN_TOLERANCE)
-    matching = float(within(BLOCKS_A_SIDE, BLOCK_TOLERANCE)[0].mean())
-    holds = bool(means_match.all()) and matching >= 0.99
+    means_match, mean_differences = within(1, tolerance.mean)
+    matching = float(within(BLOCKS_A_SIDE, tolerance.block)[0].mean())
+    holds = bool(means_match.all()) and matching >= tolerance.matching_blocks
     return Agreement(float(mean_differences.max()), matching, holds)
+
+
+def require_agreement(
+    images: Array, reference: Array, whose: str, tolerance: Tolerance = SAME_MODEL
+) -> None:
+    agreement = compare(images, reference, tolerance)
+    if not agreement.holds:
+        raise BenchmarkError(f"raymill's image differs from {whose}: {agreement}")
+    say(f"  raymill's image agrees with {whose}: {agreement}")
 
 
 def frame_error(images: Array, brightness: Array) -> Error:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.report import quote, say
 from benchmarks.runs import Run, frame_path, output_folder, render_into
 from benchmarks.settings import Json, Settings
 
@@ -35,9 +36,9 @@ class Timing:
         return self.long.rays / self.long.frames if self.long.rays else None
 
 
-def try_job(output: Path, settings: Settings, job: Json) -> Trial:
-    run = render_into(output, settings, job | {"draws": TRIAL_FRAMES}, TRIAL_FRAMES).checked()
-    return Trial(run, [frame_path(output, frame) for frame in range(TRIAL_FRAMES)])
+def try_job(output: Path, settings: Settings, job: Json, frames: int = TRIAL_FRAMES) -> Trial:
+    run = render_into(output, settings, job | {"draws": frames}, frames).checked()
+    return Trial(run, [frame_path(output, frame) for frame in range(frames)])
 
 
 def time_job(
@@ -55,3 +56,19 @@ def time_job(
     trial_seconds = max(trial.run.seconds - single.seconds, trial.run.seconds / 5)
     frames = frames or max(TRIAL_FRAMES, round(seconds / trial_seconds * (TRIAL_FRAMES - 1)))
     return Timing(single, run(frames))
+
+
+def say_timing(timing: Timing) -> None:
+    say(
+        f"  raymill   {1e3 * timing.seconds_each:8.2f} ms a frame from start to exit, "
+        f"{1e3 * timing.steady_seconds_each:.2f} without start-up "
+        f"({timing.long.frames} frames; a run of one takes {timing.single.seconds:.2f} s)"
+    )
+    quote(timing.long.summary)
+
+
+def ratios(peer_seconds: float, timing: Timing) -> str:
+    return (
+        f"{peer_seconds / timing.seconds_each:.2f} x from start to exit, "
+        f"{peer_seconds / timing.steady_seconds_each:.2f} x without start-up"
+    )

@@ -4,11 +4,14 @@ import argparse
 import json
 import lzma
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent.parent
+COMMENT_LINE = re.compile(r"^\s*//.*$", re.MULTILINE)
+DEFAULT_SIZE = 512
 
 Json = dict[str, Any]
 
@@ -49,7 +52,9 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
         help="default: build/raymill; if it is repeated, the programs take turns at each row",
     )
     parser.add_argument("--device", default="cuda", help="raymill's (default: cuda)")
-    parser.add_argument("--size", type=positive, default=512, help="of a frame (default: 512)")
+    parser.add_argument(
+        "--size", type=positive, default=DEFAULT_SIZE, help="of a frame (default: %(default)s)"
+    )
     parser.add_argument("--spp", type=positive, default=128, help="default: 128")
     parser.add_argument(
         "--limit", type=positive, default=600, help="seconds after which a run is stopped"
@@ -96,13 +101,19 @@ def resized(job: Json, size: int, spp: int) -> Json:
 
 def reference_job(settings: Settings, name: str) -> Json:
     """The job at the benchmark's size, with absolute paths, and its meshes unpacked."""
+    job = read_job(settings, settings.data / f"reference/{name}.json")
+    return resized(job, settings.size, settings.spp)
+
+
+def read_job(settings: Settings, file: Path) -> Json:
+    """Reads a still job whose paths under ../data mean the test data, and makes them absolute."""
     folder = settings.data / "reference"
-    job: Json = json.loads((folder / f"{name}.json").read_text())
+    job: Json = json.loads(COMMENT_LINE.sub("", file.read_text()))
     scene = job["scene"]
     for owner in (*scene["objects"].values(), scene.get("environment", {})):
         if "file" in owner:
             owner["file"] = str(unpacked((folder / owner["file"]).resolve(), settings.scratch))
-    return resized(job, settings.size, settings.spp)
+    return job
 
 
 def unpacked(file: Path, scratch: Path) -> Path:
