@@ -90,12 +90,22 @@ bool ValueKey::has_gradient() const {
 
 void ValueKey::require_gradient() const {
     if (has_gradient()) return;
-    const std::vector<std::string> names = {
-        "base_color", "roughness", "metallic",   "specular", "emission", "normal", "vertex_colors",
-        "color",      "intensity", "irradiance", "radiance", "strength", "image"};
-    const std::string hint = suggestion(path.back(), names);
-    if (hint.starts_with("; did") && std::ranges::count(names, path.back()) == 0)
-        throw InputError(text + ": has no gradient" + hint);
+    const auto reject_misspelt = [&](const std::string& part,
+                                     const std::vector<std::string>& names) {
+        const std::string hint = suggestion(part, names);
+        if (hint.starts_with("; did") && std::ranges::count(names, part) == 0)
+            throw InputError(text + ": has no gradient" + hint);
+    };
+    if (path[0] != "cameras") reject_misspelt(path[0], field_names(scene_rule()));
+    if (property != nullptr && kind == Kind::other)
+        reject_misspelt(path.back(), {"factor", "texture"});
+    const std::size_t depth = depth_of_property(path);
+    if (path[0] == "objects" && path.size() > 3 && depth == 0)
+        reject_misspelt(path[2], {"materials", "material_overrides"});
+    reject_misspelt(path[depth > 0 && depth <= path.size() ? depth - 1 : path.size() - 1],
+                    {"base_color", "roughness", "metallic", "specular", "emission", "normal",
+                     "vertex_colors", "color", "intensity", "irradiance", "radiance", "strength",
+                     "image"});
     throw InputError(
         text +
         ": has no gradient. These have: a material's base_color, roughness, metallic, specular, "

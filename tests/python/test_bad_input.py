@@ -153,6 +153,24 @@ def test_a_bad_call_is_refused(device, call, message):
     assert_refused(device, call, message)
 
 
+@on_each_device
+@pytest.mark.parametrize(
+    ("key", "meant"),
+    [
+        ("material.green.base_color", "materials"),
+        ("enviroment.strength", "environment"),
+        ("materials.green.base_color.factr", "factor"),
+        ("materials.green.base_colour.factor", "base_color"),
+        ("objects.mug.material_override.roughness", "material_overrides"),
+    ],
+)
+def test_a_misspelt_key_whose_gradient_is_wanted_gets_a_suggestion(device, key, meant):
+    def call(renderer):
+        renderer.backward({key: 0.5}, {"color": ADJOINT}, wrt=[key])
+
+    assert_refused(device, call, f'did you mean "{meant}"')
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -179,6 +179,8 @@ def test_the_camera_of_a_record_gives_its_frame_again(device, lens):
     assert np.asarray(images["distance"]).any()
     found = other.render(cameras=record["camera"])
     np.testing.assert_allclose(found["distance"], images["distance"], rtol=1e-5)
+    found = other.render(cameras={key: [value] * 2 for key, value in record["camera"].items()})
+    np.testing.assert_allclose(found["distance"], np.tile(images["distance"], (2, 1, 1, 1)), 1e-5)
     with pytest.raises(raymill.InputError, match="cameras.width: is 8, but the renderer's is 4"):
         other.render(cameras=record["camera"] | {"width": 8})
 

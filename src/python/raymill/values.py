@@ -105,12 +105,14 @@ def sort_values(values: Values, memory: Memory) -> Sorted:
 
 
 def camera_of_record(camera: Values, width: int, height: int) -> Values:
-    """Turns the camera of a manifest record into the keys of a scene's camera."""
+    """Turns a manifest record's camera, or several stacked by key, into a scene's camera keys."""
     keys = dict(camera)
     for key, own in (("width", width), ("height", height)):
-        if not np.array_equal(keys.pop(key), own):
+        if np.any(np.asarray(keys.pop(key)) != own):
             raise InputError(f"cameras.{key}: is {camera[key]}, but the renderer's is {own}")
     del keys["camera_to_world_opengl"]
+    if isinstance(keys["model"], list) and len(set(keys["model"])) == 1:
+        keys["model"] = keys["model"][0]
     if keys["model"] == "opencv":
         keys["model"] = "pinhole"
     if keys["model"] == "equirectangular":
