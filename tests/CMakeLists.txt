@@ -1,7 +1,7 @@
 find_package(doctest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/tests/(fake_cuda|fault_injection|fuzz)/")
+list(FILTER sources EXCLUDE REGEX "/tests/(fake_cuda|fake_oidn|fault_injection|fuzz)/")
 add_executable(raymill_tests ${sources})
 # Most of a file's time goes to the libraries' templates, so a folder's tests are compiled together.
 set_target_properties(raymill_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
@@ -36,6 +36,11 @@ if(RAYMILL_HAS_CUDA)
     add_executable(raymill_fake_cuda $<TARGET_OBJECTS:fake_cuda>)
     target_link_libraries(raymill_fake_cuda PRIVATE raymill_cli)
     add_dependencies(raymill_tests raymill_fake_cuda)
+
+    add_library(fake_oidn SHARED fake_oidn/oidn.cpp)
+    set_target_properties(fake_oidn PROPERTIES OUTPUT_NAME OpenImageDenoise SOVERSION 2 CXX_VISIBILITY_PRESET default
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake-oidn/lib)
+    add_dependencies(raymill_fake_cuda fake_oidn)
     if(RAYMILL_PYTHON)
         add_python_package(raymill_python_fake_cuda ${PROJECT_BINARY_DIR}/python-fake-cuda $<TARGET_OBJECTS:fake_cuda>)
     endif()

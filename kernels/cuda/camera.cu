@@ -1,35 +1,36 @@
 // Generates and traces the camera rays. The rays of a warp are coherent, so no lane waits long for
 // another. Rays that miss the scene end here, and never enter a queue.
-#include "kernels/cuda/queues.h"
+#include "kernels/cuda/beam.h"
 
 namespace raymill {
 namespace {
 
+// With fewer samples of each pixel, the rays of a warp are too far apart.
+constexpr uint32_t kFewestBeamSamples = 16;
+
 template <bool cutouts, Levels levels>
 __global__ void __launch_bounds__(kThreads, kTraceBlocks<levels>)
     trace_camera(const __grid_constant__ SceneView scene, RenderParams params, Wave wave,
-                 WaveMemory memory) {
+                 WaveMemory memory, bool as_beams) {
     const uint32_t slot = blockIdx.x * kThreads + threadIdx.x;
     Path path{};
-    Hit hit{0, kNoInstance};
     if (slot < wave.paths()) {
-        const auto sampler = [&] { return wave.sampler_of(params, slot); };
         const ViewPixel at = view_pixel(params, wave.pixel_of(slot));
         path = start_path(at.params, Sampler(at.params.noise_key, at.pixel, wave.sample_of(slot)),
                           at.pixel);
-        const bool exists = path.throughput.x != 0;
-        if (exists && cutouts) {
-            hit = trace<Query::closest, levels>(
-                scene.geometry, path.ray, kFarthest,
-                Cutouts<decltype(sampler)>{scene.materials, ray_number(0, false), sampler});
-        } else if (exists) {
-            hit = trace<Query::closest, levels>(scene.geometry, path.ray, kFarthest);
-        }
-        if (hit.instance == kNoInstance) {
-            const bool shows_sky = exists && scene.lights.environment.visible;
-            memory.samples[slot] = {emission_along_ray<false>(scene, path, kFarthest, true),
-                                    shows_sky ? 1.0f : 0.0f};
-        }
+    }
+    const bool exists = path.throughput.x != 0;
+    const auto sampler = [&] { return wave.sampler_of(params, slot); };
+    const auto any_hit = any_hit_test<cutouts>(scene.materials, ray_number(0, false), sampler);
+    Hit hit{0, kNoInstance};
+    const bool is_traced = as_beams && __all_sync(kWholeWarp, exists) &&
+                           trace_as_beam<levels>(scene.geometry, path.ray, any_hit, hit);
+    if (exists && !is_traced)
+        hit = trace<Query::closest, levels>(scene.geometry, path.ray, kFarthest, any_hit);
+    if (slot < wave.paths() && hit.instance == kNoInstance) {
+        const bool shows_sky = exists && scene.lights.environment.visible;
+        memory.samples[slot] = {emission_along_ray<0>(scene, path, kFarthest, true),
+                                shows_sky ? 1.0f : 0.0f};
     }
     const uint32_t index = reserve(memory.counters, hit.instance != kNoInstance, false).path;
     if (hit.instance == kNoInstance) return;
@@ -47,11 +48,13 @@ int probe_kernels() {
 void launch_camera(const WaveLaunch& launch) {
     const bool one = levels_of(launch.scene.geometry) == Levels::one;
     const auto kernel =
-        launch.scene.has_cutouts
+        uses(launch.scene.features, feature::cutouts)
             ? (one ? trace_camera<true, Levels::one> : trace_camera<true, Levels::two>)
             : (one ? trace_camera<false, Levels::one> : trace_camera<false, Levels::two>);
+    const bool as_beams =
+        launch.wave.sample_count >= kFewestBeamSamples && launch.params.camera.aperture_radius == 0;
     kernel<<<blocks_for(launch.wave.paths()), kThreads, 0, launch.stream>>>(
-        launch.scene, launch.params, launch.wave, launch.memory);
+        launch.scene, launch.params, launch.wave, launch.memory, as_beams);
 }
 
 }  // namespace raymill

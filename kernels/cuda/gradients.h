@@ -8,6 +8,7 @@
 namespace raymill {
 
 void launch_record(const WaveLaunch& launch, const ReplayView& replay, uint32_t bounce);
+void launch_finish(const WaveLaunch& launch, const ReplayView& replay, uint32_t bounce);
 
 // `counters` has one for each vertex on the tape, and one more. All must be 0.
 void launch_replay(const WaveLaunch& launch, const ReplayView& replay, BounceCounters* counters);

@@ -35,7 +35,20 @@ struct TapeRecorder {
 }  // namespace
 
 void launch_record(const WaveLaunch& launch, const ReplayView& replay, uint32_t bounce) {
-    launch_shade_with(launch, bounce, TapeRecorder{replay, 0});
+    const TapeRecorder recorder{replay, 0};
+    ShadingQueue queue = all_paths(launch, bounce);
+    if (pays_to_sort(launch.scene, bounce)) {
+        launch_sort(launch, bounce, kShadingClasses - 1, recorder);
+        queue = sorted_hits(launch, bounce, kShadingClasses - 1);
+    }
+    with_gradient_variant(launch.scene, [&]<KernelFeatures features>() {
+        launch_shade_as<features>(launch, bounce, queue, recorder);
+    });
+}
+
+void launch_finish(const WaveLaunch& launch, const ReplayView& replay, uint32_t bounce) {
+    static_assert(kWavefrontBounces >= kTapedVertices, "this kernel marks no unoccluded light");
+    launch_finish_with(launch, bounce, TapeRecorder{replay, 0});
 }
 
 }  // namespace raymill

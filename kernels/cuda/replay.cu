@@ -7,8 +7,8 @@ namespace raymill {
 namespace {
 
 // The number of blocks per multiprocessor, which limits the registers per thread.
-template <bool textured>
-constexpr uint32_t kReplayBlocks = textured ? 3 : 4;
+template <KernelFeatures features>
+constexpr uint32_t kReplayBlocks = uses(features, feature::layers) ? 3 : 4;
 
 // The paths of one bounce. The first pass has finished with the wave's queues, so these use its
 // arrays.
@@ -26,8 +26,8 @@ ReplayQueue queue_of(const WaveMemory& memory, uint32_t bounce) {
 
 // Replays one vertex of each path, and its miss if that comes next. Bounce 0 has all the wave's
 // paths.
-template <bool rich, bool textured, bool beyond_tape>
-__global__ void __launch_bounds__(kThreads, kReplayBlocks<textured>)
+template <KernelFeatures features, bool beyond_tape>
+__global__ void __launch_bounds__(kThreads, kReplayBlocks<features>)
     replay_paths(const __grid_constant__ SceneView scene, RenderParams params, Wave wave,
                  const __grid_constant__ ReplayView replay, const Vec4* samples,
                  ReplayQueue arriving, ReplayQueue leaving, BounceCounters* counters,
@@ -46,7 +46,7 @@ __global__ void __launch_bounds__(kThreads, kReplayBlocks<textured>)
                          load_constant(arriving.seen + index).xyz};
             }
             const ViewPixel at = view_pixel(params, wave.pixel_of(slot));
-            const PathReplay<rich, beyond_tape, textured> path(
+            const PathReplay<features, beyond_tape> path(
                 scene, replay, sums, at, wave.sample_of(slot), slot, load_constant(samples + slot));
             continues = (bounce > 0 || path.start(state)) && path.advance(bounce, state);
         }
@@ -78,14 +78,13 @@ __global__ void flush_arrays(ArrayOutput output, ReplayView replay) {
 
 void launch_replay(const WaveLaunch& launch, const ReplayView& replay, BounceCounters* counters) {
     const SceneView& scene = launch.scene;
-    const uint32_t blocks =
-        resident_blocks(launch, scene.is_rich ? kReplayBlocks<true> : kReplayBlocks<false>);
-    const auto on_tape = !scene.is_rich
-                             ? replay_paths<false, false, false>
-                             : (scene.is_only_textured ? replay_paths<false, true, false>
-                                                       : replay_paths<true, true, false>);
+    uint32_t blocks = 0;
+    const auto on_tape = with_gradient_variant(scene, [&]<KernelFeatures features>() {
+        blocks = resident_blocks(launch, kReplayBlocks<features>);
+        return replay_paths<features, false>;
+    });
     // Few paths get this far, so one kernel serves every scene.
-    const auto beyond_tape = replay_paths<true, true, true>;
+    const auto beyond_tape = replay_paths<feature::all, true>;
     for (uint32_t bounce = 0; bounce <= min(launch.params.bounces, kTapedVertices - 1); ++bounce) {
         const bool goes_beyond = bounce == kTapedVertices - 1 && launch.params.bounces > bounce;
         (goes_beyond ? beyond_tape : on_tape)<<<blocks, kThreads, 0, launch.stream>>>(

@@ -8,12 +8,14 @@ namespace {
 // largest cost, but fetching has a cost of its own.
 constexpr uint32_t kIdleLanesBeforeFetch = 6;
 
-// While at least this many lanes have a leaf item pending, the warp keeps visiting items before it
-// moves on to the next node.
-constexpr uint32_t kLanesForMoreItems = 10;
+// A warp tests triangles once this many lanes cannot go on without that, and enters instances once
+// this many wait for it.
+constexpr uint32_t kLanesForTriangles = 6;
+constexpr uint32_t kLanesForInstances = 6;
 
-// A warp claims rays in batches, since atomics on one address run one at a time.
-constexpr uint32_t kRaysPerClaim = 64;
+// A warp claims rays in batches, since atomics on one address run one at a time. A short queue has
+// smaller ones, so that each warp gets several.
+constexpr uint32_t kRaysPerClaim = 128;
 
 struct PathRays {
     static constexpr Query kQuery = Query::closest;
@@ -62,11 +64,10 @@ __device__ uint32_t lanes_with(bool condition) {
 // Traces one warp's share of a queue of `count` rays. Only the first warps work on a short queue.
 template <bool cutouts, Levels levels, class Rays>
 __device__ void trace_queue(const Geometry& geometry, const Rays& rays, const CutoutInputs& inputs,
-                            uint32_t count, uint32_t* taken, uint32_t warp, Pending* stack) {
+                            uint32_t count, uint32_t* taken, uint32_t warp, ArrayStack stack) {
     constexpr uint32_t kNoRay = 0xffffffffu;
     constexpr bool kAreShadows = Rays::kQuery == Query::any;
-    const bool is_long = count > 4 * gridDim.x * kWarps * kRaysPerClaim;
-    const uint32_t claim = is_long ? kRaysPerClaim : 32;
+    const uint32_t claim = min(max(count / (4 * gridDim.x * kWarps) / 32 * 32, 32u), kRaysPerClaim);
     if (warp * claim >= count) return;
     Traversal<Rays::kQuery, levels> traversal;
     uint32_t index = kNoRay;
@@ -75,17 +76,8 @@ __device__ void trace_queue(const Geometry& geometry, const Rays& rays, const Cu
 
     const auto world_ray = [&] { return rays.ray(index); };
     const auto sampler = [&] { return inputs.wave.sampler_of(inputs.noise, rays.slot(index)); };
-    const auto visit_item = [&] {
-        if constexpr (cutouts) {
-            traversal.visit_item(
-                geometry, stack, world_ray,
-                Cutouts<decltype(sampler)>{inputs.materials,
-                                           ray_number(inputs.bounce - kAreShadows, kAreShadows),
-                                           sampler});
-        } else {
-            traversal.visit_item(geometry, stack, world_ray, AllOpaque{});
-        }
-    };
+    const auto any_hit = any_hit_test<cutouts>(
+        inputs.materials, ray_number(inputs.bounce - kAreShadows, kAreShadows), sampler);
     for (;;) {
         // Results are written here, by many lanes at once, and not as each lane ends.
         if (!traversal.is_busy() && index != kNoRay) {
@@ -109,10 +101,18 @@ __device__ void trace_queue(const Geometry& geometry, const Rays& rays, const Cu
         const uint32_t fewest_busy = next == count ? 0 : 32 - kIdleLanesBeforeFetch;
         while (lanes_with(traversal.is_busy()) > fewest_busy) {
             if (traversal.has_node()) traversal.visit_node(geometry, stack);
-            do {
-                if (traversal.has_item()) visit_item();
-            } while (lanes_with(traversal.has_item()) >= kLanesForMoreItems);
             traversal.resume(geometry, stack, world_ray);
+            // When few lanes have a node left, the others wait no longer.
+            const uint32_t with_node = max(lanes_with(traversal.has_node()), 1u);
+            for (uint32_t least = min(kLanesForTriangles, with_node);
+                 lanes_with(traversal.has_triangle() && !traversal.has_node()) >= least;
+                 least = kLanesForTriangles) {
+                if (traversal.has_triangle()) traversal.visit_triangle(geometry, any_hit);
+            }
+            if (levels == Levels::two &&
+                lanes_with(traversal.has_instance()) >= min(kLanesForInstances, with_node) &&
+                traversal.has_instance())
+                traversal.enter_instance(geometry, stack, world_ray());
         }
     }
 }
@@ -123,7 +123,8 @@ template <bool cutouts, Levels levels>
 __global__ void __launch_bounds__(kThreads, kTraceBlocks<levels>)
     trace_rays(const __grid_constant__ Geometry geometry, PathRays paths, ShadowRays shadows,
                CutoutInputs inputs, BounceCounters* counters, unsigned long long* tally) {
-    Pending stack[kStackCapacity];
+    Pending entries[kStackCapacity];
+    const ArrayStack stack{entries};
     const uint32_t warp = blockIdx.x * kWarps + threadIdx.x / 32;
     if (warp == 0 && threadIdx.x == 0) atomicAdd(tally, 0ull + counters->paths + counters->shadows);
     trace_queue<cutouts, levels>(geometry, paths, inputs, counters->paths, &counters->paths_taken,
@@ -139,8 +140,9 @@ void launch_trace(const WaveLaunch& launch, uint32_t bounce, float mark) {
     const WaveMemory& memory = launch.memory;
     const bool one = levels_of(scene.geometry) == Levels::one;
     const auto kernel =
-        scene.has_cutouts ? (one ? trace_rays<true, Levels::one> : trace_rays<true, Levels::two>)
-                          : (one ? trace_rays<false, Levels::one> : trace_rays<false, Levels::two>);
+        uses(scene.features, feature::cutouts)
+            ? (one ? trace_rays<true, Levels::one> : trace_rays<true, Levels::two>)
+            : (one ? trace_rays<false, Levels::one> : trace_rays<false, Levels::two>);
     kernel<<<resident_blocks(launch, one ? kTraceBlocks<Levels::one> : kTraceBlocks<Levels::two>),
              kThreads, 0, launch.stream>>>(scene.geometry, {memory.paths[bounce % 2], memory.hits},
                                            {memory.shadows, memory.samples, mark},

@@ -32,7 +32,12 @@ struct ShadowQueue {
     TaggedVec3* radiances;  // tag: the path's slot
 };
 
-// A wave has one set of counters for each bounce, and one more. All are zero when the wave starts.
+// Few paths last longer than this, so one kernel finishes them. The host thus launches a wave
+// without asking when its last path has ended.
+constexpr uint32_t kWavefrontBounces = 12;
+
+// A wave has one set of counters for each of those bounces, and one more. All are zero when the
+// wave starts.
 struct alignas(16) BounceCounters {
     uint32_t paths;  // Number of paths queued for this bounce.
     // Number of shadow rays that the previous bounce queued. One 64-bit atomic adds to both `paths`
@@ -40,19 +45,22 @@ struct alignas(16) BounceCounters {
     uint32_t shadows;
     uint32_t paths_taken;
     uint32_t shadows_taken;
+    uint32_t hits_of_class[kShadingClasses];
 };
 
 struct WaveMemory {
     PathQueue paths[2];  // Each bounce reads one queue and fills the other.
     ShadowQueue shadows;
     Hit* hits;
-    Vec4* samples;  // by slot: radiance and coverage
+    uint32_t* sorted;  // for each shading class, a queue of indices into `hits`
+    Vec4* samples;     // by slot: radiance and coverage
     BounceCounters* counters;
     unsigned long long* rays;  // Counts the traced rays, except camera rays.
 };
 
 // The number of arrays in WaveMemory that have an entry for each path. Every entry is 16 bytes.
-constexpr uint32_t kWaveArrays = 11;
+constexpr uint32_t kWaveArrays = 12;
+static_assert(kShadingClasses * sizeof(uint32_t) <= sizeof(Vec4));
 
 // The arguments that all kernels of one wave share.
 struct WaveLaunch {
@@ -78,6 +86,9 @@ void launch_camera(const WaveLaunch& launch);
 void launch_trace(const WaveLaunch& launch, uint32_t bounce, float mark = 0);
 
 void launch_shade(const WaveLaunch& launch, uint32_t bounce);
+
+// Takes the place of launch_shade and all that would follow it, up to launch_film.
+void launch_finish(const WaveLaunch& launch, uint32_t bounce);
 
 // Both functions add the wave's samples to `sums`, and write the pixels that the wave completes to
 // the pass buffers. Call launch_features after launch_camera and before the first launch_shade.

@@ -108,6 +108,7 @@ struct PassFormat {
     PassType pass;
     SampleType type;
     std::uint8_t channels;  // Colour in three bytes is blended over the background.
+    bool denoised = false;  // Only colour can be; see Renderer::why_no_denoiser.
 
     bool operator==(const PassFormat&) const = default;
 };

@@ -33,6 +33,7 @@ struct alignas(16) Instance {
 
     // The index of its object in SceneView::labels. Objects are in the order of their ids.
     uint32_t label;
+    bool is_opaque;          // None of its materials lets a ray through.
     const uint32_t* labels;  // by triangle, for a mesh that joins several objects
 
     // For each vertex, its row in the arrays that a caller gives; see MaterialDetail::color_array.

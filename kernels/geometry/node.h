@@ -6,6 +6,12 @@
 
 #include "kernels/geometry/ray.h"
 
+#ifdef __AVX2__
+#include <immintrin.h>
+
+#include <array>
+#endif
+
 namespace raymill {
 
 constexpr uint32_t kNodeWidth = 8;
@@ -61,6 +67,59 @@ RM_FUNCTION Vec3 finite_inverse(Vec3 direction) {
             1 / copysignf(size.z, direction.z)};
 }
 
+// The box test widens each box by these shares of the distance to the grid, and of a cell. That
+// exceeds the rounding errors here and in the triangle test, so no hit is ever culled.
+constexpr float kDistanceSlack = 16 * kRoundoff;
+constexpr float kCellSlack = 0x1p-7f;
+
+#ifdef __AVX2__
+
+// Returns the bits of `node.contents` whose boxes the ray intersects before `t_max`. Each SIMD lane
+// has an axis at first, and then a child.
+RM_FUNCTION uint32_t intersect_children(const Node& node, Vec3 origin, Vec3 inverse, float t_max) {
+    static constexpr auto kBitsOfSlots = [] {
+        std::array<uint32_t, 256> table{};
+        for (uint32_t slots = 0; slots < table.size(); ++slots) {
+            for (uint32_t slot = 0; slot < kNodeWidth; ++slot)
+                table[slots] |= (slots >> slot & 1) * slot_bits(slot);
+        }
+        return table;
+    }();
+    const auto size_of = [](__m128 x) { return _mm_andnot_ps(_mm_set1_ps(-0.0f), x); };
+    const __m128 inverses = _mm_setr_ps(inverse.x, inverse.y, inverse.z, 0);
+    const __m128 cells = _mm_castsi128_ps(
+        _mm_shuffle_epi8(_mm_loadu_si64(node.cells),
+                         _mm_setr_epi8(-1, -1, 0, 1, 0, 1, 2, 3, 4, 5, 6, 7, -1, -1, -1, -1)));
+    const __m128 grid =
+        _mm_blend_ps(_mm_load_ps(reinterpret_cast<const float*>(&node)), _mm_setzero_ps(), 8);
+    const __m128 step = cells * inverses;
+    const __m128 at_grid = (grid - _mm_setr_ps(origin.x, origin.y, origin.z, 0)) * inverses;
+    const __m128 slack = size_of(at_grid) * kDistanceSlack + size_of(step) * kCellSlack;
+    const auto falling = static_cast<uint32_t>(_mm_movemask_ps(inverses));
+
+    __m256 last_entry = _mm256_setzero_ps();
+    __m256 first_exit = _mm256_set1_ps(t_max);
+    for (uint32_t axis = 0; axis < 3; ++axis) {
+        const auto of_axis = [axis](__m128 values) {
+            return _mm256_permutevar8x32_ps(_mm256_castps128_ps256(values),
+                                            _mm256_set1_epi32(static_cast<int>(axis)));
+        };
+        const auto distances = [&](uint32_t is_high, __m128 start) {
+            const char* lines = reinterpret_cast<const char*>(&node) + offsetof(Node, low) +
+                                axis * sizeof(node.low[0]) + is_high * sizeof(node.low);
+            return _mm256_fmadd_ps(_mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(lines))),
+                                   of_axis(step), of_axis(start));
+        };
+        const uint32_t falls = falling >> axis & 1;
+        last_entry = _mm256_max_ps(distances(falls, at_grid - slack), last_entry);
+        first_exit = _mm256_min_ps(distances(1 - falls, at_grid + slack), first_exit);
+    }
+    const int slots = _mm256_movemask_ps(_mm256_cmp_ps(last_entry, first_exit, _CMP_LE_OQ));
+    return node.contents & kBitsOfSlots[static_cast<uint32_t>(slots)];
+}
+
+#else
+
 // Describes where a ray enters and leaves the eight children along one axis. The ray crosses grid
 // line q at t = (2^15 + q) * step + start.
 struct Slabs {
@@ -73,9 +132,7 @@ RM_FUNCTION Slabs slabs_along(const Node& node, uint32_t axis, float to_grid, fl
     const float step = cell_size(node, axis) * inverse;
     const float at_grid = to_grid * inverse;
     const float start = fmaf(-kGridBias, step, at_grid);
-    // The slack exceeds the rounding errors here and in the triangle test, so no hit is ever
-    // culled.
-    const float slack = fmaf(fabsf(at_grid), 16 * kRoundoff, fabsf(step) * 0x1p-7f);
+    const float slack = fmaf(fabsf(at_grid), kDistanceSlack, fabsf(step) * kCellSlack);
     const bool falls = inverse < 0;
     const auto& low = node.low[axis];
     const auto& high = node.high[axis];
@@ -115,7 +172,7 @@ RM_FUNCTION uint32_t slots_hit(const Slabs& x, const Slabs& y, const Slabs& z, f
 
 #else
 
-// The CPU runs the same test with one child in each SIMD lane.
+// A CPU without AVX2 runs the same test with one child in each lane of the compiler's vectors.
 RM_FUNCTION uint32_t slots_hit(const Slabs& x, const Slabs& y, const Slabs& z, float t_max) {
     using Floats [[gnu::vector_size(32)]] = float;
     using Ints [[gnu::vector_size(32)]] = int;
@@ -160,5 +217,7 @@ RM_FUNCTION uint32_t intersect_children(const Node& node, Vec3 origin, Vec3 inve
                                      slabs_along(node, 1, to_grid.y, inverse.y),
                                      slabs_along(node, 2, to_grid.z, inverse.z), t_max);
 }
+
+#endif
 
 }  // namespace raymill

@@ -1,8 +1,11 @@
 // A ray's walk through the two-level BVH, cut into short steps of like cost, so that a GPU thread
 // can take a new ray while its neighbours go on with theirs.
+//
+// Triangles may be postponed: the walk goes on through nodes until it finds more triangles. A warp
+// can thus wait until many of its lanes have one to test. The order of the tests stays the same.
 #pragma once
 
-#include "kernels/geometry/instance.h"
+#include "kernels/geometry/nearest_hit.h"
 
 namespace raymill {
 
@@ -18,19 +21,18 @@ struct alignas(8) Pending {
         bits ^= bit;
         return first + count_bits((bits >> 16) & (bit - 1));
     }
+
+    RM_FUNCTION uint32_t take_first() { return take(bits & (0 - bits)); }
 };
 
 // Each level of either tree leaves at most one entry, and entering an instance one more.
 constexpr uint32_t kStackCapacity = kMaxTopDepth + kMaxMeshDepth + 1;
 
-enum class Query { closest, any };
+struct ArrayStack {
+    Pending* entries;
 
-// The any-hit test for scenes without cut-outs, in which every intersection stops the ray.
-struct AllOpaque {
-    RM_FUNCTION bool operator()(const Geometry& /*geometry*/, const MeshPoint& /*point*/,
-                                bool /*front*/) const {
-        return true;
-    }
+    RM_FUNCTION void put(uint32_t depth, Pending entry) const { entries[depth] = entry; }
+    RM_FUNCTION Pending get(uint32_t depth) const { return entries[depth]; }
 };
 
 // A walk of one level needs a geometry of exactly one instance, and is leaner.
@@ -46,91 +48,116 @@ template <Query query, Levels levels = Levels::two>
 class Traversal {
   public:
     RM_FUNCTION void start(const Geometry& geometry, const Ray& ray, float t_max) {
-        hit_ = {t_max, kNoInstance, 0, 0.0f};
-        depth_ = 0;
+        nearest_ = NearestHit<query>(t_max);
         if constexpr (levels == Levels::one) {
             go_into(geometry.first_entry, ray);
         } else {
-            instance_ = kNoInstance;
+            entry_depth_ = kOutside;
             nodes_ = {0, geometry.instance_count > 1 ? kOnlyChild : 0};
-            items_ = {0, geometry.instance_count == 1 ? kOnlyChild : 0};
+            found_ = {0, geometry.instance_count == 1 ? kOnlyChild : 0};
             tree_ = geometry.top_nodes;
             aim(ray);
         }
     }
 
-    // The walk is over when it has neither an item nor a node. An item is a triangle or an
-    // instance.
-    RM_FUNCTION bool has_item() const { return items_.left() != 0; }
-    RM_FUNCTION bool has_node() const { return items_.left() == 0 && nodes_.left() != 0; }
-    RM_FUNCTION bool is_busy() const { return (items_.left() | nodes_.left()) != 0; }
+    RM_FUNCTION bool has_node() const { return found_.left() == 0 && nodes_.left() != 0; }
+    RM_FUNCTION bool has_triangle() const { return triangles_.left() != 0; }
+    RM_FUNCTION bool has_instance() const {
+        return !is_inside() && found_.left() != 0 && !has_triangle();
+    }
+    RM_FUNCTION bool is_busy() const {
+        return (((nodes_.bits | found_.bits | triangles_.bits) & 0xffffu) | depth_) != 0;
+    }
 
-    RM_FUNCTION void visit_node(const Geometry& geometry, Pending* stack) {
-        uint32_t nearest = prefer(nodes_.left(), inverse_.z < 0 ? 0xf0 : 0x0f);
-        nearest = prefer(nearest, inverse_.y < 0 ? 0xcc : 0x33);
-        nearest = prefer(nearest, inverse_.x < 0 ? 0xaa : 0x55);
+    template <class Stack>
+    RM_FUNCTION void visit_node(const Geometry& geometry, const Stack& stack) {
+        // A shadow ray takes the farthest child first. Indoors, that is where the roof or a wall
+        // is.
+        const auto is_high_first = [](float inverse) {
+            return (inverse < 0) != (query == Query::any);
+        };
+        uint32_t next = prefer(nodes_.left(), is_high_first(inverse_.z) ? 0xf0 : 0x0f);
+        next = prefer(next, is_high_first(inverse_.y) ? 0xcc : 0x33);
+        next = prefer(next, is_high_first(inverse_.x) ? 0xaa : 0x55);
         const Node* tree = levels == Levels::one ? geometry.first_entry.nodes : tree_;
-        const Node& node = load_constant(tree + nodes_.take(nearest));
-        if (nodes_.left() != 0) stack[depth_++] = nodes_;
+        const Node& node = load_constant(tree + nodes_.take(next));
+        if (nodes_.left() != 0) stack.put(depth_++, nodes_);
 
-        const uint32_t crossed = intersect_children(node, origin_, inverse_, hit_.t);
+        const uint32_t crossed = intersect_children(node, origin_, inverse_, nearest_.reach());
         nodes_ = {node.first_node, (crossed >> 16) | (node.contents & 0xffff0000u)};
-        items_ = {node.first_item, (crossed & 0xffffu) | (node.contents << 16)};
+        found_ = {node.first_item, (crossed & 0xffffu) | (node.contents << 16)};
+        take_up_triangles();
     }
 
-    template <class WorldRay, class AnyHit>
-    RM_FUNCTION void visit_item(const Geometry& geometry, Pending* stack, const WorldRay& world_ray,
-                                const AnyHit& any_hit) {
-        const uint32_t item = items_.take(items_.bits & (0 - items_.bits));
-        if (levels == Levels::two && instance_ == kNoInstance) {
-            enter(geometry, item, stack, world_ray());
-        } else if (visit_triangle(geometry, item, any_hit) && query == Query::any) {
-            items_.bits = nodes_.bits = depth_ = 0;
-        }
+    template <class AnyHit>
+    RM_FUNCTION void visit_triangle(const Geometry& geometry, const AnyHit& any_hit) {
+        const Triangle* all = levels == Levels::one ? geometry.first_entry.triangles : mesh_;
+        const TestResult result =
+            nearest_.test(geometry, instance_, all, triangles_.take_first(), shear_, any_hit);
+        if (query == Query::any && result == TestResult::accepted)
+            nodes_.bits = found_.bits = triangles_.bits = depth_ = 0;
+        take_up_triangles();
     }
 
-    // Call this after visits. If they left nothing to do, the walk goes back up the tree.
-    template <class WorldRay>
-    RM_FUNCTION void resume(const Geometry& geometry, const Pending* stack,
+    template <class Stack>
+    RM_FUNCTION void enter_instance(const Geometry& geometry, const Stack& stack,
+                                    const Ray& world_ray) {
+        instance_ = found_.take_first();
+        if (nodes_.left() != 0) stack.put(depth_++, nodes_);
+        if (found_.left() != 0) stack.put(depth_++, {found_.first | kInstancesFlag, found_.bits});
+        const InstanceEntry& entry = load_constant(&geometry.instances[instance_].entry);
+        go_into(entry, world_ray);
+        found_.bits = 0;
+        tree_ = entry.nodes;
+        mesh_ = entry.triangles;
+        entry_depth_ = depth_;
+    }
+
+    // Call this after visits. If they left no node to visit, the walk goes back up the tree.
+    template <class Stack, class WorldRay>
+    RM_FUNCTION void resume(const Geometry& geometry, const Stack& stack,
                             const WorldRay& world_ray) {
-        if (is_busy() || depth_ == 0) return;
-        if (levels == Levels::two && depth_ == entry_depth_) instance_ = kNoInstance;
-        const Pending next = stack[--depth_];
-        if (levels == Levels::two && (next.first & kInstancesFlag) != 0) {
-            items_ = {next.first ^ kInstancesFlag, next.bits};
+        if (nodes_.left() != 0 || depth_ == 0) return;
+        if (levels == Levels::one || depth_ > entry_depth_) {
+            nodes_ = stack.get(--depth_);
+            return;
+        }
+        if (found_.left() != 0) return;
+        entry_depth_ = kOutside;
+        const Pending next = stack.get(--depth_);
+        if ((next.first & kInstancesFlag) != 0) {
+            found_ = {next.first ^ kInstancesFlag, next.bits};
             return;
         }
         nodes_ = next;
-        if (levels == Levels::two && instance_ == kNoInstance && tree_ != geometry.top_nodes) {
+        if (tree_ != geometry.top_nodes) {
             tree_ = geometry.top_nodes;
             aim(world_ray());
         }
     }
 
-    RM_FUNCTION Hit hit() const {
-        return {hit_.t, hit_.instance, hit_.triangle, sign_bit(hit_.error)};
-    }
+    RM_FUNCTION Hit hit() const { return nearest_.hit(); }
 
   private:
-    // The sign of the error stands for Hit::front, which saves the GPU a register.
-    struct NearestHit {
-        float t;
-        uint32_t instance, triangle;
-        float error;  // see TriangleHit
-    };
-
-    RM_FUNCTION static uint32_t sign_bit(float x) { return reinterpret_bits<uint32_t>(x) >> 31; }
-
     static constexpr uint32_t kOnlyChild = 0x10001;
     static constexpr uint32_t kInstancesFlag = 0x80000000u;  // in Pending::first, on the stack
+    static constexpr uint32_t kOutside = 0xffffffffu;
+
+    RM_FUNCTION bool is_inside() const { return levels == Levels::one || entry_depth_ != kOutside; }
+
+    RM_FUNCTION void take_up_triangles() {
+        if (has_triangle() || !is_inside()) return;
+        triangles_ = found_;
+        found_.bits = 0;
+    }
 
     RM_FUNCTION void aim(const Ray& ray) {
         origin_ = ray.origin;
         inverse_ = finite_inverse(ray.direction);
     }
 
-    RM_FUNCTION static uint32_t prefer(uint32_t slots, uint32_t nearer) {
-        return (slots & nearer) != 0 ? slots & nearer : slots;
+    RM_FUNCTION static uint32_t prefer(uint32_t slots, uint32_t side) {
+        return (slots & side) != 0 ? slots & side : slots;
     }
 
     RM_FUNCTION void go_into(const InstanceEntry& entry, const Ray& world_ray) {
@@ -138,85 +165,36 @@ class Traversal {
         aim(ray);
         shear_ = shear_for(ray);
         nodes_ = {0, kOnlyChild};
-        items_.bits = 0;
     }
 
-    RM_FUNCTION void enter(const Geometry& geometry, uint32_t instance, Pending* stack,
-                           const Ray& world_ray) {
-        if (nodes_.left() != 0) stack[depth_++] = nodes_;
-        if (items_.left() != 0) stack[depth_++] = {items_.first | kInstancesFlag, items_.bits};
-        const InstanceEntry& entry = load_constant(&geometry.instances[instance].entry);
-        go_into(entry, world_ray);
-        tree_ = entry.nodes;
-        triangles_ = entry.triangles;
-        instance_ = instance;
-        entry_depth_ = depth_;
-    }
-
-    // Decides between two hits whose distances differ by no more than their rounding errors. Of two
-    // objects that show the same side, the one with the lower id wins, so that coplanar objects do
-    // not depend on how the scene was rounded. Equal distances go to the lower id, then to the
-    // lower instance, and then to the lower triangle, whatever the order of the visits.
-    RM_FUNCTION bool wins_tie(const Geometry& geometry, uint32_t triangle,
-                              const TriangleHit& candidate) const {
-        const Instance& own = geometry.instances[instance_];
-        const uint32_t label = label_of(own, triangle);
-        const uint32_t rival = label_of(geometry.instances[hit_.instance], hit_.triangle);
-        const bool is_level = candidate.t == hit_.t;
-        if (label != rival && (is_level || sign_bit(candidate.error) == sign_bit(hit_.error)))
-            return label < rival;
-        if (!is_level) return candidate.t < hit_.t;
-        if (instance_ != hit_.instance) return instance_ < hit_.instance;
-        return original_of(own, triangle) < original_of(own, hit_.triangle);
-    }
-
-    template <class AnyHit>
-    RM_FUNCTION bool visit_triangle(const Geometry& geometry, uint32_t triangle,
-                                    const AnyHit& any_hit) {
-        const TriangleHit triangle_hit = intersect_triangle(
-            (levels == Levels::one ? geometry.first_entry.triangles : triangles_) + triangle,
-            shear_);
-        if (!(triangle_hit.t > 0)) return false;
-        const bool is_tie =
-            query == Query::closest && hit_.instance != kNoInstance &&
-            fabsf(triangle_hit.t - hit_.t) < fabsf(triangle_hit.error) + fabsf(hit_.error);
-        if (!(is_tie ? wins_tie(geometry, triangle, triangle_hit) : triangle_hit.t <= hit_.t))
-            return false;
-        if (!any_hit(geometry, {instance_, triangle, triangle_hit.edges / sum(triangle_hit.edges)},
-                     sign_bit(triangle_hit.error) != 0))
-            return false;
-        hit_ = {triangle_hit.t, instance_, triangle, triangle_hit.error};
-        return true;
-    }
-
-    NearestHit hit_{};
+    NearestHit<query> nearest_;
     Vec3 origin_{};  // in the space of the tree that it is in
     Vec3 inverse_{};
     Shear shear_{};
     Pending nodes_{};
-    Pending items_{};
+    Pending triangles_{};  // These are being tested.
+    Pending found_{};      // Instances, or triangles that wait for `triangles_` to be finished.
     uint32_t depth_ = 0;
-
-    uint32_t instance_ = 0;
+    uint32_t instance_ = 0;  // the one that was entered last
 
     // Only a walk of two levels uses these.
     const Node* tree_ = nullptr;
-    const Triangle* triangles_ = nullptr;
-
-    uint32_t entry_depth_ = 0;
+    const Triangle* mesh_ = nullptr;
+    uint32_t entry_depth_ = kOutside;
 };
 
 // One ray from start to end, on a stack of kStackCapacity.
 template <Query query, Levels levels = Levels::two, class AnyHit = AllOpaque>
-RM_FUNCTION Hit trace_on(Pending* stack, const Geometry& geometry, const Ray& ray, float t_max,
+RM_FUNCTION Hit trace_on(Pending* entries, const Geometry& geometry, const Ray& ray, float t_max,
                          const AnyHit& any_hit = {}) {
-    const auto world_ray = [&ray] { return ray; };
+    const ArrayStack stack{entries};
     Traversal<query, levels> traversal;
     traversal.start(geometry, ray, t_max);
     while (traversal.is_busy()) {
         if (traversal.has_node()) traversal.visit_node(geometry, stack);
-        while (traversal.has_item()) traversal.visit_item(geometry, stack, world_ray, any_hit);
-        traversal.resume(geometry, stack, world_ray);
+        while (traversal.has_triangle()) traversal.visit_triangle(geometry, any_hit);
+        traversal.resume(geometry, stack, [&ray] { return ray; });
+        if (traversal.has_instance()) traversal.enter_instance(geometry, stack, ray);
     }
     return traversal.hit();
 }

@@ -5,6 +5,10 @@
 
 #include "kernels/geometry/ray.h"
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 namespace raymill {
 
 // A triangle is stored by axis and not by corner, so the intersection test permutes the axes just
@@ -31,13 +35,11 @@ RM_FUNCTION Corners corners_of(const Triangle& triangle) {
 // A permutation of the axes after which a ray runs mostly along z, and the shear that aligns the
 // ray with z exactly.
 struct Shear {
-    uint32_t z_axis;
+    uint32_t axes;  // a byte each for the axes that become x, y and z
     float x, y;
     float inverse_z;
     Vec3 origin;  // The ray's origin, on the permuted axes.
 };
-
-RM_FUNCTION uint32_t next_axis(uint32_t axis) { return axis == 2 ? 0 : axis + 1; }
 
 RM_FUNCTION Shear shear_for(const Ray& ray) {
     const Vec3 size = absolute(ray.direction);
@@ -49,8 +51,8 @@ RM_FUNCTION Shear shear_for(const Ray& ray) {
     };
     const Vec3 direction = rotated(ray.direction);
     const float inverse_z = 1 / direction.z;
-    return {is_x ? 0u : (is_y ? 1u : 2u), direction.x * inverse_z, direction.y * inverse_z,
-            inverse_z, rotated(ray.origin)};
+    return {is_x ? 0x000201u : (is_y ? 0x010002u : 0x020100u), direction.x * inverse_z,
+            direction.y * inverse_z, inverse_z, rotated(ray.origin)};
 }
 
 // Returns twice the signed area that the origin forms with each edge. Each product is rounded
@@ -75,12 +77,42 @@ struct TriangleHit {
     Vec3 edges;   // The barycentric coordinates, not normalized.
 };
 
+enum class EdgeSigns { differ, agree, unknown };
+
+#ifdef __AVX2__
+// Compares the edge functions' products, with the same roundings and a corner in each SIMD lane.
+RM_FUNCTION EdgeSigns quick_edge_signs(const Triangle* triangle, const Shear& shear) {
+    const auto from_origin = [&](uint32_t axis, float origin) {
+        const __m128 row = _mm_load_ps(reinterpret_cast<const float*>(triangle->rows + axis));
+        return _mm_permute_ps(row, _MM_SHUFFLE(0, 2, 1, 0)) - origin;
+    };
+    const __m128 dz = from_origin(shear.axes >> 16, shear.origin.z);
+    const __m128 x =
+        _mm_fnmadd_ps(dz, _mm_set1_ps(shear.x), from_origin(shear.axes & 0xff, shear.origin.x));
+    const __m128 y = _mm_fnmadd_ps(dz, _mm_set1_ps(shear.y),
+                                   from_origin(shear.axes >> 8 & 0xff, shear.origin.y));
+    const auto next = [](__m128 corners) {
+        return _mm_permute_ps(corners, _MM_SHUFFLE(1, 0, 2, 1));
+    };
+    const __m128 first = x * next(y);
+    const __m128 second = y * next(x);
+    const int above = _mm_movemask_ps(_mm_cmpgt_ps(first, second));
+    const int below = _mm_movemask_ps(_mm_cmplt_ps(first, second));
+    if (above * below != 0) return EdgeSigns::differ;
+    return above + below == 15 ? EdgeSigns::agree : EdgeSigns::unknown;
+}
+#else
+RM_FUNCTION EdgeSigns quick_edge_signs(const Triangle* /*triangle*/, const Shear& /*shear*/) {
+    return EdgeSigns::unknown;
+}
+#endif
+
 RM_FUNCTION TriangleHit intersect_triangle(const Triangle* triangle, const Shear& shear) {
-    const uint32_t x_axis = next_axis(shear.z_axis);
-    const uint32_t y_axis = next_axis(x_axis);
-    const Vec3 xs = load_constant(&triangle->rows[x_axis]).corners;
-    const Vec3 ys = load_constant(&triangle->rows[y_axis]).corners;
-    const Vec3 zs = load_constant(&triangle->rows[shear.z_axis]).corners;
+    const EdgeSigns signs = quick_edge_signs(triangle, shear);
+    if (signs == EdgeSigns::differ) return {};
+    const Vec3 xs = load_constant(&triangle->rows[shear.axes & 0xff]).corners;
+    const Vec3 ys = load_constant(&triangle->rows[shear.axes >> 8 & 0xff]).corners;
+    const Vec3 zs = load_constant(&triangle->rows[shear.axes >> 16]).corners;
     const Vec3 dx = xs - splat(shear.origin.x);
     const Vec3 dy = ys - splat(shear.origin.y);
     const Vec3 dz = zs - splat(shear.origin.z);
@@ -89,8 +121,8 @@ RM_FUNCTION TriangleHit intersect_triangle(const Triangle* triangle, const Shear
     const Vec3 px = multiply_add(dz, -shear.x, dx);
     const Vec3 py = multiply_add(dz, -shear.y, dy);
     Vec3 edges = edge_functions(px, py);
-    if (largest(edges) > 0 && smallest(edges) < 0) return {};
-    if (smallest(absolute(edges)) == 0) {
+    if (signs == EdgeSigns::unknown && largest(edges) > 0 && smallest(edges) < 0) return {};
+    if (signs == EdgeSigns::unknown && smallest(absolute(edges)) == 0) {
         edges = settle_zeros(edges, px, py);
         if ((largest(edges) > 0) == (smallest(edges) < 0)) return {};
     }

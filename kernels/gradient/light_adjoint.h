@@ -7,7 +7,7 @@
 
 namespace raymill {
 
-template <bool rich, bool textured>
+template <KernelFeatures features>
 struct LightAdjoint {
     const SceneView& scene;
     const MaterialParameters* materials;
@@ -20,15 +20,16 @@ struct LightAdjoint {
                                    Vec3 gradient) const {
         const Lights& lights = scene.lights;
         gradient = gradient * path.throughput;
-        for (uint32_t i = 0; rich && !from_camera && i < lights.intersectable_count; ++i) {
+        const bool sees_lights = uses(features, feature::intersectable_lights) && !from_camera;
+        for (uint32_t i = 0; sees_lights && i < lights.intersectable_count; ++i) {
             Light light = load_constant(lights.lights + i);
             if (!sums.wants(light.parameter)) continue;
             light.emission = splat(1);
             const LightHit seen = intersect_light(light, path.ray, t_max);
             if (seen.radiance.x == 0) continue;
-            sums.add_to_constant(light.parameter, gradient *
-                                                      transmittance(scene, path.medium, seen.t) *
-                                                      weight_against_lights(path, seen.pdf));
+            sums.add_to_constant(light.parameter,
+                                 gradient * transmittance<features>(scene, path.medium, seen.t) *
+                                     weight_against_lights(path, seen.pdf));
         }
         if (t_max == kFarthest && (!from_camera || lights.environment.visible))
             add_to_environment<false>(path.ray.direction, path.pdf, gradient);
@@ -44,7 +45,7 @@ struct LightAdjoint {
             const MaterialParameters& own =
                 materials[material_of(scene.geometry.instances[point.instance], point.triangle)];
             if (!own.emission.any()) return;
-            const MaterialAdjoint<rich, textured> emitter(scene, own, sums, point);
+            const MaterialAdjoint<features> emitter(scene, own, sums, point);
             emitter.add_emission(gradient * emitter.opacity());
         } else if (sums.wants(sample.parameter)) {
             sums.add_to_constant(sample.parameter, gradient);

@@ -16,8 +16,8 @@ struct MaterialGradient {
     Vec3 shading_normal;  // after keep_reflection_outside
 };
 
-// Without `textured`, a material has only its factors, and the lookup is never read.
-template <bool rich, bool textured>
+// Without textures, a material has only its factors, and the lookup is never read.
+template <KernelFeatures features>
 class MaterialAdjoint {
   public:
     RM_FUNCTION MaterialAdjoint(const SceneView& scene, const MaterialParameters& parameters,
@@ -36,10 +36,11 @@ class MaterialAdjoint {
         add_number(Property::metallic, parameters_.metallic, factors.metallic, gradient.metallic);
         add_number(Property::specular, parameters_.specular, factors.specular, gradient.specular);
         // With glossiness, roughness is 1 - factor * texel, and a job gives 1 - factor.
-        const float sign = textured && lookup_.detail().glossiness ? -1.0f : 1.0f;
+        const float sign = kTextured && lookup_.detail().glossiness ? -1.0f : 1.0f;
         add_number(Property::roughness, parameters_.roughness, sign * factors.roughness,
                    gradient.roughness);
-        if (rich && parameters_.normal.any() && lookup_.has(Property::normal))
+        if (uses(features, feature::normal_maps) && parameters_.normal.any() &&
+            lookup_.has(Property::normal))
             add_normal(gradient, surface, wo, front);
     }
 
@@ -47,12 +48,14 @@ class MaterialAdjoint {
         add_color(Property::emission, parameters_.emission, lookup_.factors().emission, gradient);
     }
 
-    RM_FUNCTION float opacity() const { return textured ? lookup_.opacity() : 1; }
+    RM_FUNCTION float opacity() const { return kTextured ? lookup_.opacity() : 1; }
 
   private:
+    static constexpr bool kTextured = uses(features, feature::textures);
+
     template <uint32_t channels>
     RM_FUNCTION void add_to_texture(Property slot, uint32_t parameter, Vec3 gradient) const {
-        if (!textured || !sums_.wants(parameter)) return;
+        if (!kTextured || !sums_.wants(parameter)) return;
         const Texture texture = lookup_.texture(slot);
         sums_.add_to_texels<channels>(parameter, texture.width,
                                       footprint_of(texture, lookup_.coordinates_in(texture)),
@@ -62,7 +65,7 @@ class MaterialAdjoint {
     RM_FUNCTION void add_color(Property slot, PropertyParameters own, Vec3 factor,
                                Vec3 gradient) const {
         if (sums_.wants(own.factor))
-            sums_.add_to_constant(own.factor, textured ? lookup_.color(slot, gradient) : gradient);
+            sums_.add_to_constant(own.factor, kTextured ? lookup_.color(slot, gradient) : gradient);
         add_to_texture<3>(slot, own.texture, gradient * factor);
     }
 
@@ -70,15 +73,15 @@ class MaterialAdjoint {
                                 float gradient) const {
         if (sums_.wants(own.factor))
             sums_.add_to_constant(own.factor,
-                                  {textured ? lookup_.number(slot, gradient) : gradient, 0, 0});
+                                  {kTextured ? lookup_.number(slot, gradient) : gradient, 0, 0});
         add_to_texture<1>(slot, own.texture, {gradient * factor, 0, 0});
     }
 
     RM_FUNCTION void add_base_color(Vec3 gradient) const {
         const Vec3 factor = lookup_.factors().base_color;
         add_color(Property::base_color, parameters_.base_color, factor,
-                  textured ? gradient * lookup_.vertex_color() : gradient);
-        if (!textured || !sums_.wants(parameters_.vertex_colors)) return;
+                  kTextured ? gradient * lookup_.vertex_color() : gradient);
+        if (!kTextured || !sums_.wants(parameters_.vertex_colors)) return;
         const Vec3 of_vertices = gradient * lookup_.color(Property::base_color, factor);
         RM_KEEP_LOOP
         for (uint32_t corner = 0; corner < 3; ++corner) {

@@ -16,6 +16,14 @@ namespace raymill {
 
 constexpr uint32_t kTapedVertices = 8;
 
+// Calls `use` like with_variant. Even a Lambertian material has the gradients of its gloss.
+template <class Use>
+auto with_gradient_variant(const SceneView& scene, const Use& use) {
+    constexpr KernelFeatures kTextured =
+        feature::gloss | feature::textures | feature::textured_emitters | feature::cutouts;
+    return with_variant<feature::gloss, kTextured, feature::all>(scene.features, use);
+}
+
 // The first pass leaves a Vec4 for each path: its radiance, and the sum of its marks. They say
 // which taped vertices are hits, and which have an unoccluded light. The number 1 is no mark,
 // because the camera's kernel writes it as the coverage of the sky.
@@ -50,14 +58,14 @@ struct ReplayView {
 };
 
 // This is the first pass on the CPU. It raises `brightest`.
-template <bool rich, Levels levels = Levels::two>
+template <KernelFeatures features, Levels levels = Levels::two>
 RM_FUNCTION Vec4 record_path(const SceneView& scene, const ReplayView& replay, const ViewPixel& at,
                              uint32_t sample, uint32_t slot, float& brightest) {
     const Sampler sampler(at.params.noise_key, at.pixel, sample);
     Path path = start_path(at.params, sampler, at.pixel);
     Vec4 total{};
     for (uint32_t bounce = 0;; ++bounce) {
-        const Hit hit = next_hit<rich, levels>(scene, sampler, bounce, path);
+        const Hit hit = next_hit<features, levels>(scene, sampler, bounce, path);
         if (hit.instance != kNoInstance && bounce < kTapedVertices) {
             replay.taped(bounce, slot) = hit;
             total.w += static_cast<float>(hit_mark(bounce));
@@ -65,12 +73,12 @@ RM_FUNCTION Vec4 record_path(const SceneView& scene, const ReplayView& replay, c
         const Vec3 before = path.throughput;
         GradientEstimator vertex(replay.materials);
         const Shading shading =
-            shade<rich, rich>(scene, at.params, sampler, bounce, hit, path, vertex);
+            shade<features>(scene, at.params, sampler, bounce, hit, path, vertex);
         if (bounce > 0 || hit.instance != kNoInstance)
             brightest = maximum(vertex.brightest(shading, before), brightest);
         total.xyz += shading.emitted;
         if (shading.has_shadow &&
-            is_unoccluded<rich, levels>(scene, sampler, bounce, shading.shadow))
+            is_unoccluded<features, levels>(scene, sampler, bounce, shading.shadow))
             total = total + Vec4{shading.shadow.radiance, static_cast<float>(light_mark(bounce))};
         if (!shading.continues) return total;
     }
@@ -84,7 +92,7 @@ struct ReplayedPath {
 };
 
 // Follows one path again. `beyond_tape` may be false only for vertices that are on the tape.
-template <bool rich, bool beyond_tape, bool textured = rich>
+template <KernelFeatures features, bool beyond_tape>
 class PathReplay {
   public:
     // `recorded` is what the first pass left for the path.
@@ -126,7 +134,7 @@ class PathReplay {
   private:
     RM_FUNCTION Hit hit_of(uint32_t bounce, const Path& path) const {
         if (beyond_tape && bounce >= kTapedVertices)
-            return next_hit<textured>(scene_, sampler_, bounce, path);
+            return next_hit<features>(scene_, sampler_, bounce, path);
         if ((marks_ & hit_mark(bounce)) == 0) return {0, kNoInstance, 0, 0};
         return load_constant(&replay_.taped(bounce, slot_));
     }
@@ -134,7 +142,7 @@ class PathReplay {
     RM_FUNCTION bool is_lit(uint32_t bounce, const Shading& shading) const {
         if (!shading.has_shadow) return false;
         if (beyond_tape && bounce >= kTapedVertices)
-            return is_unoccluded<textured>(scene_, sampler_, bounce, shading.shadow);
+            return is_unoccluded<features>(scene_, sampler_, bounce, shading.shadow);
         return (marks_ & light_mark(bounce)) != 0;
     }
 
@@ -153,15 +161,15 @@ class PathReplay {
         Vec3& seen = state.seen;
         const Hit hit = hit_of(bounce, path);
         const bool missed = hit.instance == kNoInstance;
-        const LightAdjoint<rich, textured> lights{scene_, replay_.materials, replay_.environment,
-                                                  sums_, replay_.hot_cells};
+        const LightAdjoint<features> lights{scene_, replay_.materials, replay_.environment, sums_,
+                                            replay_.hot_cells};
         lights.add_along_ray(path, missed ? kFarthest : hit.t, bounce == 0, adjoint);
         if (missed) return false;
 
         const Path arriving = path;
         GradientEstimator vertex(replay_.materials);
         const Shading shading =
-            shade<rich, textured>(scene_, at_.params, sampler_, bounce, hit, path, vertex);
+            shade<features>(scene_, at_.params, sampler_, bounce, hit, path, vertex);
         const ShadingPoint& point = vertex.shading_point;
         if (point.catches) return false;
 
@@ -170,7 +178,7 @@ class PathReplay {
         if (is_lit(bounce, shading)) {
             seen += shading.shadow.radiance;
             const LightSample& light = vertex.light;
-            const bool is_bumped = rich && point.bumped && dot(light.direction, point.normal) >= 0;
+            const bool is_bumped = point.bumped && dot(light.direction, point.normal) >= 0;
             const float open =
                 is_bumped
                     ? bump_visibility(point.normal, vertex.surface.smooth_normal, light.direction)
@@ -216,12 +224,12 @@ class PathReplay {
                  left &= left - 1) {
                 const auto direction = static_cast<Direction>(count_bits(~left & (left - 1)));
                 add_along(direction,
-                          differentiate_scattering<rich>(scene_, vertex, world_to_local, wo,
-                                                         hit.front != 0, scattering, direction),
+                          differentiate_scattering<features>(scene_, vertex, world_to_local, wo,
+                                                             hit.front != 0, scattering, direction),
                           world_to_local, gradient);
             }
         }
-        MaterialAdjoint<rich, textured>(scene_, own, sums_, vertex.surface.point)
+        MaterialAdjoint<features>(scene_, own, sums_, vertex.surface.point)
             .add(gradient, vertex.surface, wo, hit.front != 0);
     }
 

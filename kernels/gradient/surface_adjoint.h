@@ -52,19 +52,20 @@ struct ScatteringAdjoint {
 
 // Returns the derivative of the loss along one direction, by channel. Sampled directions stay where
 // they are in the world while the normal tilts.
-template <bool rich>
+template <KernelFeatures features>
 RM_FUNCTION Vec3 differentiate_scattering(const SceneView& scene, const GradientEstimator& vertex,
                                           const Mat3& world_to_local, Vec3 wo, bool front,
                                           const ScatteringAdjoint& adjoint, Direction direction) {
     const ShadingPoint& point = vertex.shading_point;
-    const Vec3 tilt = {rich && direction == Direction::tilt_x ? 1.0f : 0.0f,
-                       rich && direction == Direction::tilt_y ? 1.0f : 0.0f, 0};
+    constexpr bool kHasNormalMaps = uses(features, feature::normal_maps);
+    const Vec3 tilt = {kHasNormalMaps && direction == Direction::tilt_x ? 1.0f : 0.0f,
+                       kHasNormalMaps && direction == Direction::tilt_y ? 1.0f : 0.0f, 0};
     const auto tilted = [&](Vec3 local) {
         return DualVec3(local, {-tilt.x * local.z, -tilt.y * local.z, dot(tilt, local)});
     };
-    const auto bsdf = make_bsdf<rich>(point, moved_along(point.material, direction),
-                                      scene.materials, world_to_local, tilted(world_to_local * wo),
-                                      front, vertex.lobes_of(vertex.surface.material));
+    const auto bsdf = make_bsdf<features>(
+        point, moved_along(point.material, direction), scene.materials, world_to_local,
+        tilted(world_to_local * wo), front, vertex.lobes_of(vertex.surface.material));
     const DualVec3 normal(point.normal, transposed_times(world_to_local, tilt));
 
     const BsdfSample& next = vertex.next;
@@ -82,7 +83,7 @@ RM_FUNCTION Vec3 differentiate_scattering(const SceneView& scene, const Gradient
         if (!(largest(absolute(of_value)) > 0)) continue;
         const Vec3 local = is_light ? world_to_local * vertex.light.direction : next.direction;
         DualVec3 value = bsdf.evaluate(tilted(local)).value;
-        if (rich && point.bumped && local.z >= 0) {
+        if (kHasNormalMaps && point.bumped && local.z >= 0) {
             // Whether a bump blocks the sampled ray is random, so there the probability of what
             // happened is differentiated, and divided by.
             const Dual open = bump_visibility(normal, vertex.surface.smooth_normal,

@@ -1,7 +1,6 @@
 // The stages of a path. The GPU runs each stage over millions of paths at a time, and the CPU runs
-// them in turn on one path (see megakernel.h). The template parameter `rich` may be false only if
-// SceneView::is_rich is false, or if SceneView::is_only_textured and the parameter `textured` are
-// true.
+// them in turn on one path (see megakernel.h). The template parameter `features` must cover
+// those of the scene's lighting, and those of the material that is hit.
 //
 // Images and gradients share these stages. They differ in the `Estimator`, which is ImageEstimator
 // or GradientEstimator.
@@ -14,8 +13,11 @@
 
 namespace raymill {
 
-// Russian roulette may end a path at this scattering (counted from 0) and later ones.
-constexpr uint32_t kFirstRouletteBounce = 4;
+// Russian roulette ends only paths whose throughput is below these values: the first at a path's
+// second scattering, and the other from then on. They were chosen for the least product of time and
+// error, over rooms, piles and lone objects.
+constexpr float kFirstRouletteThroughput = 0.25f;
+constexpr float kRouletteThroughput = 0.5f;
 
 // These enumerations assign the sampler's pairs of dimensions to the decisions along a path.
 enum class CameraDimension : uint32_t { pixel, lens };
@@ -85,7 +87,12 @@ struct ImageEstimator {
     }
 
     // Returns the probability that a path survives Russian roulette.
-    RM_FUNCTION static float survival(float strength) { return minimum(strength, 1.0f); }
+    RM_FUNCTION static float survival(uint32_t bounce, float strength) {
+        if (bounce == 0) return 1;
+        return minimum(
+            strength * (bounce == 1 ? 1 / kFirstRouletteThroughput : 1 / kRouletteThroughput),
+            1.0f);
+    }
 
     RM_FUNCTION static void note_blocked_by_bump() {}
 };
@@ -95,23 +102,25 @@ RM_FUNCTION float weight_against_lights(const Path& path, float light_pdf) {
 }
 
 // Applies the Beer-Lambert law.
+template <KernelFeatures features>
 RM_FUNCTION Vec3 transmittance(const SceneView& scene, uint32_t medium, float distance) {
-    if (medium == kOpenAir) return splat(1);
+    if (!uses(features, feature::absorption) || medium == kOpenAir) return splat(1);
     const Vec3 depth = scene.materials.details[medium].absorption * distance;
     return {expf(-depth.x), expf(-depth.y), expf(-depth.z)};
 }
 
 // Returns the path's contribution from the area lights that its ray intersects before `t_max`. If
 // `t_max` is kFarthest, the suns and the environment contribute too.
-template <bool rich>
+template <KernelFeatures features>
 RM_FUNCTION Vec3 emission_along_ray(const SceneView& scene, const Path& path, float t_max,
                                     bool from_camera) {
     const Lights& lights = scene.lights;
     Vec3 total{};
-    for (uint32_t i = 0; rich && !from_camera && i < lights.intersectable_count; ++i) {
+    const bool sees_lights = uses(features, feature::intersectable_lights) && !from_camera;
+    for (uint32_t i = 0; sees_lights && i < lights.intersectable_count; ++i) {
         const LightHit seen = intersect_light(load_constant(lights.lights + i), path.ray, t_max);
         if (largest(seen.radiance) == 0) continue;
-        total += seen.radiance * transmittance(scene, path.medium, seen.t) *
+        total += seen.radiance * transmittance<features>(scene, path.medium, seen.t) *
                  weight_against_lights(path, seen.pdf);
     }
     if (t_max == kFarthest && (!from_camera || lights.environment.visible)) {
@@ -141,7 +150,7 @@ RM_FUNCTION Vec3 emission_at(const SceneView& scene, const Material& material,
 }
 
 // One scattering event, which samples both a light and the BSDF.
-template <bool rich, bool textured, class AnyBsdf, class Estimator>
+template <KernelFeatures features, class AnyBsdf, class Estimator>
 struct Scattering {
     const SceneView& scene;
     const SurfaceInteraction& surface;
@@ -154,21 +163,21 @@ struct Scattering {
     // Samples a light and sets up its shadow ray. Returns true unless the light is an emissive
     // triangle.
     RM_FUNCTION bool sample_direct(const Path& path, FixedPair u, Shading& shading) const {
-        const LightSample light = sample_lights<rich, textured>(
-            scene.lights, scene.materials, scene.geometry, surface.position, u);
+        const LightSample light = sample_lights<features>(scene.lights, scene.materials,
+                                                          scene.geometry, surface.position, u);
         const Vec3 local = world_to_local * light.direction;
         const bool transmitted = local.z < 0;
         const BsdfValue scattered = bsdf.evaluate(local);
         const float weight = light.pdf > 0 ? mis_weight(light.pdf, scattered.pdf) : 1;
         Vec3 radiance = path.throughput * scattered.value * light.weight * weight;
-        if (rich && shading_point.bumped && !transmitted) {
+        if (shading_point.bumped && !transmitted) {
             radiance = radiance * bump_visibility(shading_point.normal, surface.smooth_normal,
                                                   light.direction);
         }
         Vec3 unabsorbed = splat(1);
-        if (rich && !light.distant) {
-            unabsorbed = transmittance(scene, medium_after(path, transmitted),
-                                       length(light.target - surface.position));
+        if (!light.distant) {
+            unabsorbed = transmittance<features>(scene, medium_after(path, transmitted),
+                                                 length(light.target - surface.position));
             radiance = radiance * unabsorbed;
         }
         shading.shadow = shadow_ray_to(
@@ -180,16 +189,16 @@ struct Scattering {
 
     // Samples the BSDF for the path's next direction. Returns false if the path ends.
     RM_FUNCTION bool continue_path(Path& path, const Sampler& sampler, uint32_t bounce) const {
-        const bool roulette = bounce >= kFirstRouletteBounce;
-        const Vec2 choices =
-            roulette || bsdf.has_choice()
-                ? to_unit(sample_2d(sampler, bounce, BounceDimension::lobe_and_roulette))
-                : Vec2{};
+        const auto draw_choices = [&] {
+            return to_unit(sample_2d(sampler, bounce, BounceDimension::lobe_and_roulette));
+        };
+        Vec2 choices = bsdf.has_choice() ? draw_choices() : Vec2{};
         const FixedPair u = sample_2d(sampler, bounce, BounceDimension::direction);
         const BsdfSample next = bsdf.sample(choices.x, to_unit(u));
         path.throughput = path.throughput * estimator.weight_of(next, bsdf, choices.x);
         path.medium = medium_after(path, next.transmitted);
-        const float survival = roulette ? estimator.survival(strength(path)) : 1;
+        const float survival = estimator.survival(bounce, strength(path));
+        if (survival < 1 && !bsdf.has_choice()) choices = draw_choices();
         if (!(largest(path.throughput) > 0 && choices.y < survival)) return false;
         path.throughput = path.throughput / survival;
         path.pdf = next.pdf;
@@ -204,7 +213,7 @@ struct Scattering {
         // so that it scatters again. The random number is made from the low bytes of `u`, which
         // to_unit discards.
         const float spare = to_unit((u.x << 24) | ((u.y & 0xff) << 16));
-        if (rich && shading_point.bumped && !next.transmitted && next.pdf > 0 &&
+        if (shading_point.bumped && !next.transmitted && next.pdf > 0 &&
             spare >= bump_visibility(shading_point.normal, surface.smooth_normal, direction)) {
             const float rise = maximum(dot(direction, surface.normal), 0.0f);
             path.ray = {offset_ray_origin(surface, surface.normal, false),
@@ -230,7 +239,7 @@ struct Scattering {
 };
 
 // Adds the emission that the path's ray found, samples a shadow ray, and scatters the path.
-template <bool rich, bool textured = rich, class Estimator = ImageEstimator>
+template <KernelFeatures features, class Estimator = ImageEstimator>
 RM_FUNCTION Shading shade(const SceneView& scene, const RenderParams& params,
                           const Sampler& sampler, uint32_t bounce, const Hit& hit, Path& path,
                           Estimator&& estimator = {}) {
@@ -240,26 +249,26 @@ RM_FUNCTION Shading shade(const SceneView& scene, const RenderParams& params,
     if (from_camera && path.throughput.x == 0) return shading;
     const bool missed = hit.instance == kNoInstance;
     shading.emitted =
-        emission_along_ray<rich>(scene, path, missed ? kFarthest : hit.t, from_camera);
+        emission_along_ray<features>(scene, path, missed ? kFarthest : hit.t, from_camera);
     shading.coverage = !missed || scene.lights.environment.visible ? 1 : 0;
     if (missed) return shading;
 
-    if (rich) path.throughput = path.throughput * transmittance(scene, path.medium, hit.t);
+    path.throughput = path.throughput * transmittance<features>(scene, path.medium, hit.t);
     const bool front = hit.front != 0;
     const Vec3 wo = -path.ray.direction;
     const SurfaceInteraction surface = surface_at(scene.geometry, path.ray, hit);
     const ShadingPoint shading_point =
-        shading_point_at<rich, textured>(scene, surface, wo, front, from_camera);
+        shading_point_at<features>(scene, surface, wo, front, from_camera);
     estimator.note_surface(surface, shading_point, path.throughput);
     shading.emitted += emission_at(scene, shading_point.material, surface, path, hit);
     if (shading_point.catches) shading.coverage = -1e-30f;
     if (bounce == params.bounces || shading_point.absorbs) return shading;
 
     const Mat3 world_to_local = basis_around(shading_point.normal);
-    const auto bsdf = make_bsdf<rich>(shading_point, reflectance_of(shading_point.material),
-                                      scene.materials, world_to_local, world_to_local * wo, front,
-                                      estimator.lobes_of(surface.material));
-    const Scattering<rich, textured, decltype(bsdf), Estimator> scattering{
+    const auto bsdf = make_bsdf<features>(shading_point, reflectance_of(shading_point.material),
+                                          scene.materials, world_to_local, world_to_local * wo,
+                                          front, estimator.lobes_of(surface.material));
+    const Scattering<features, decltype(bsdf), Estimator> scattering{
         scene, surface, shading_point, world_to_local, bsdf, front, estimator};
     const bool sampled_external_light =
         scene.lights.count != 0 && bsdf.has_spread() &&
@@ -272,7 +281,8 @@ RM_FUNCTION Shading shade(const SceneView& scene, const RenderParams& params,
         if (sampled_external_light && shading.has_shadow)
             shading.coverage -= average(shading.shadow.radiance);
         if (shading.continues)
-            shading.coverage -= average(emission_along_ray<rich>(scene, path, kFarthest, false));
+            shading.coverage -=
+                average(emission_along_ray<features>(scene, path, kFarthest, false));
     }
     return shading;
 }

@@ -20,13 +20,8 @@ struct SceneView {
     const SurfaceLabel* labels;  // for each object
     double origin[3];            // where the kernels' origin is in the scene's world
 
-    // What the scene needs, so that leaner kernels can run for one that needs less.
-    bool has_cutouts;  // rays can pass through some surface
-    bool is_rich;      // something uses MaterialDetail, an area light or a sun
-
-    // The scene is rich only by textures, vertex colours and cut-outs: it has no normal map, layer,
-    // absorption, unlit surface, shadow catcher, area light or sun.
-    bool is_only_textured;
+    KernelFeatures features;   // all that the scene needs
+    uint32_t shading_classes;  // a bit for each class that some material is in
 };
 
 // One of several frames of a scene that are rendered together.

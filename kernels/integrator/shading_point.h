@@ -17,43 +17,44 @@ struct ShadingPoint {
     bool catches;  // A camera ray hit a shadow catcher.
 };
 
-template <bool rich, bool textured>
+template <KernelFeatures features>
 RM_FUNCTION ShadingPoint shading_point_at(const SceneView& scene, const SurfaceInteraction& surface,
                                           Vec3 wo, bool front, bool from_camera) {
     ShadingPoint shading_point{};
     shading_point.normal = surface.smooth_normal;
     shading_point.coat_normal = surface.smooth_normal;
-    if constexpr (rich) {
+    if constexpr (uses(features, feature::textures)) {
         const MaterialLookup lookup(scene.materials, scene.geometry, surface.point);
         const MaterialDetail& detail = lookup.detail();
         const auto mapped = [&](Property slot, const NormalMapAxes& axes) {
             return apply_normal_map(scene.geometry.instances[surface.point.instance], surface,
                                     lookup.tangent_normal(slot, axes), front);
         };
-        if (detail.shadow_catcher && from_camera) {
+        constexpr bool kMayBeUnshaded = uses(features, feature::unshaded);
+        if (kMayBeUnshaded && detail.shadow_catcher && from_camera) {
             shading_point.material.base_color = splat(1);
             shading_point.catches = true;
-        } else if (detail.unlit) {
+        } else if (kMayBeUnshaded && detail.unlit) {
             shading_point.material.emission = lookup.base().base_color;
             shading_point.material.double_sided = true;
             shading_point.absorbs = true;
         } else {
             shading_point.material = lookup.base();
-            shading_point.layers = lookup.layers();
-            shading_point.bumped = lookup.has(Property::normal);
+            shading_point.bumped =
+                uses(features, feature::normal_maps) && lookup.has(Property::normal);
             if (shading_point.bumped)
                 shading_point.normal = mapped(Property::normal, detail.normal_axes);
-            if (lookup.has(Property::clearcoat_normal)) {
-                shading_point.coat_normal =
-                    mapped(Property::clearcoat_normal, detail.clearcoat_normal_axes);
+            if constexpr (uses(features, feature::layers)) {
+                shading_point.layers = lookup.layers();
+                if (lookup.has(Property::clearcoat_normal)) {
+                    shading_point.coat_normal =
+                        mapped(Property::clearcoat_normal, detail.clearcoat_normal_axes);
+                }
             }
         }
         if (shading_point.layers.clearcoat > 0)
             shading_point.coat_normal =
                 keep_reflection_outside(shading_point.coat_normal, surface.normal, wo);
-    } else if constexpr (textured) {
-        shading_point.material =
-            MaterialLookup(scene.materials, scene.geometry, surface.point).base();
     } else {
         shading_point.material = load_constant(scene.materials.bases + surface.material);
     }
@@ -63,13 +64,14 @@ RM_FUNCTION ShadingPoint shading_point_at(const SceneView& scene, const SurfaceI
 }
 
 // `world_to_local` takes the shading point's normal to +Z, and `wo` is in that frame.
-template <bool rich, class Real>
+template <KernelFeatures features, class Real>
 RM_FUNCTION auto make_bsdf(const ShadingPoint& shading_point, const Reflectance<Real>& reflectance,
                            const Materials& materials, const Mat3& world_to_local,
                            VectorOf<Real> wo, bool front, LobeSampling lobes) {
-    const BasicBsdf<Real> base(shading_point.material, reflectance, materials.albedo_tables, wo,
-                               front, lobes);
-    if constexpr (rich) {
+    constexpr bool kIsLayered = uses(features, feature::layers);
+    const BasicBsdf<Real, kIsLayered ? feature::all : features> base(
+        shading_point.material, reflectance, materials.albedo_tables, wo, front, lobes);
+    if constexpr (kIsLayered) {
         return BasicLayeredBsdf<Real>(base, shading_point.layers,
                                       world_to_local * shading_point.coat_normal,
                                       materials.albedo_tables, wo);

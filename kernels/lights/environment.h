@@ -112,8 +112,8 @@ struct MapPoint {
 
 RM_FUNCTION MapPoint map_point_towards(const Environment& map, Vec3 direction) {
     const float sin_polar = sqrtf(square(direction.x) + square(direction.y));
-    const float u = 0.5f - atan2f(direction.y, direction.x) * (0.5f / kPi) + map.rotation_turns;
-    const float v = atan2f(sin_polar, direction.z) * (1 / kPi);
+    const float u = 0.5f - turns_to({direction.x, direction.y}) + map.rotation_turns;
+    const float v = 2 * turns_to({direction.z, sin_polar});
     const float x = clamp(u - floorf(u), 0, 1) * static_cast<float>(map.width) + 0.5f;
     const float y = clamp(v, 0, 1) * static_cast<float>(map.height) + 0.5f;
     const auto column = static_cast<uint32_t>(x);

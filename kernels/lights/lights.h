@@ -42,9 +42,10 @@ RM_FUNCTION Vec3 textured_emission(const Materials& materials, const Geometry& g
     return lookup.emission() * lookup.opacity();
 }
 
-template <bool rich, bool textured = rich>
+template <KernelFeatures features>
 RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& materials,
                                       const Geometry& geometry, Vec3 from, FixedPair u) {
+    constexpr bool kHasIntersectable = uses(features, feature::intersectable_lights);
     const DiscreteSample chosen = sample_discrete(lights.cdf, lights.count, u.x);
     Light light = load_constant(lights.lights + chosen.index);
     u.x = chosen.remainder;
@@ -53,9 +54,10 @@ RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& mat
     switch (light.kind) {
         case LightKind::triangle:
         case LightKind::area: {
-            const Vec2 point =
-                rich && light.kind == LightKind::area ? to_unit(u) : sample_triangle(to_unit(u));
-            if (textured && light.textured)
+            const Vec2 point = kHasIntersectable && light.kind == LightKind::area
+                                   ? to_unit(u)
+                                   : sample_triangle(to_unit(u));
+            if (uses(features, feature::textured_emitters) && light.textured)
                 light.emission = textured_emission(materials, geometry, light, point);
             sample = sample_flat(light, from, point);
             sample.point = point_on(light, point);
@@ -65,7 +67,7 @@ RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& mat
             sample = sample_point(light, from);
             break;
         case LightKind::sun:
-            if (rich) sample = sample_sun(light, to_unit(u));
+            if (kHasIntersectable) sample = sample_sun(light, to_unit(u));
             break;
         case LightKind::environment: {
             const EnvironmentLight sky = sample_environment(lights.environment, u);

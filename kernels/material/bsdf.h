@@ -38,6 +38,10 @@ RM_FUNCTION Reflectance<float> reflectance_of(const Material& material) {
     return {material.base_color, material.metallic, material.roughness, material.specular};
 }
 
+RM_FUNCTION bool is_lambertian(const Material& material) {
+    return material.specular == 0 && material.metallic == 0 && material.transmission == 0;
+}
+
 // A lobe that reflects nothing may still have a derivative, which only its samples can find.
 enum class LobeSampling {
     by_albedo,
@@ -67,7 +71,7 @@ RM_FUNCTION GlossAlbedo<Real> gloss_albedo(const AlbedoTables& tables, Real roug
     return {look_up(tables.mirror, roughness, cosine), look_up(tables.grazing, roughness, cosine)};
 }
 
-template <class Real>
+template <class Real, KernelFeatures features = feature::all>
 class BasicBsdf {
   public:
     using Vector = VectorOf<Real>;
@@ -81,8 +85,8 @@ class BasicBsdf {
           color_(own.base_color),
           ggx_{square(own.roughness)},
           smooth_(material.roughness < kSmoothRoughness),
-          lambertian_(material.specular == 0 && material.metallic == 0 &&
-                      material.transmission == 0 && lobes != LobeSampling::with_every_lobe) {
+          lambertian_(!uses(features, feature::gloss) ||
+                      (is_lambertian(material) && lobes != LobeSampling::with_every_lobe)) {
         if (!lambertian_) weigh_lobes(material, own, *tables, outside, lobes);
     }
 
@@ -104,6 +108,7 @@ class BasicBsdf {
             total = {color_ * (diffuse_ * cosine), diffuse_probability_ * detach(cosine)};
         }
         if (lambertian_ || smooth_ || detach(wi.z) == 0) return total;
+        if (!kTransmits && wi.z < 0.0f) return total;
 
         const Vector above = {wi.x, wi.y, absolute(wi.z)};
         const Vector wm = normalize(wo_ + above);
@@ -115,7 +120,7 @@ class BasicBsdf {
             total.value += (gloss(cosine) + splat(glass_ * reflected)) * (pdf * unshadowed);
             total.pdf +=
                 (gloss_probability_ + glass_probability_ * detach(reflected)) * detach(pdf);
-        } else {
+        } else if constexpr (kTransmits) {
             const Real refracted = has_glass() ? refraction_pdf(wi) : 0;
             total.value =
                 color_ * ((sheet_ * pdf + glass_ * refracted / square(eta_)) * unshadowed);
@@ -151,6 +156,7 @@ class BasicBsdf {
         if (choice < gloss_probability_) {
             return facet_sample(mirrored, mirrored.z > 0, gloss(cosine) / gloss_probability_);
         }
+        if (!kTransmits) return {};
         choice -= gloss_probability_;
         if (choice < sheet_probability_) {
             return facet_sample({mirrored.x, mirrored.y, -mirrored.z}, mirrored.z > 0,
@@ -171,13 +177,15 @@ class BasicBsdf {
   private:
     // Unless lobes are sampled by their albedo, this is added to the albedo of each.
     static constexpr float kLeastShare = 0.05f;
+    static constexpr bool kTransmits = uses(features, feature::transmission);
 
     RM_FUNCTION void weigh_lobes(const Material& material, const Reflectance<Real>& own,
                                  const AlbedoTables& tables, bool outside, LobeSampling lobes) {
         const GlossAlbedo<Real> albedo = gloss_albedo(tables, own.roughness, wo_.z);
         const Real lost = 1 / albedo.mirror - 1;
 
-        const float solid = material.thin ? 0 : material.transmission;
+        const float transmission = kTransmits ? material.transmission : 0;
+        const float solid = material.thin ? 0 : transmission;
         const Real coated = (1 - own.metallic) * (1 - solid);
         const Vec3 f0 = minimum(
             material.specular_color * square((material.ior - 1) / (material.ior + 1)), splat(1));
@@ -189,7 +197,7 @@ class BasicBsdf {
 
         const Real most_coat = largest(unscaled_coat) * own.specular;
         const Real below = coated * maximum(1 - most_coat * albedo.of(largest(f0), 1), 0.0f);
-        const Real sheet = material.thin ? below * material.transmission : 0;
+        const Real sheet = kTransmits && material.thin ? below * transmission : 0;
         diffuse_ = below - sheet;
         sheet_ = sheet / albedo.mirror;
 
@@ -201,9 +209,9 @@ class BasicBsdf {
         if (lobes != LobeSampling::by_albedo) {
             const bool is_metal = lobes == LobeSampling::with_black_lobes && material.metallic == 1;
             const float least = is_metal ? 0 : kLeastShare;
-            diffuse_share += least * (1 - material.transmission);
+            diffuse_share += least * (1 - transmission);
             gloss_share += kLeastShare;
-            sheet_share += least * (material.transmission - solid);
+            sheet_share += least * (transmission - solid);
             glass_share += least * solid;
         }
         const float scale =
@@ -223,7 +231,7 @@ class BasicBsdf {
         }
     }
 
-    RM_FUNCTION bool has_glass() const { return glass_probability_ > 0; }
+    RM_FUNCTION bool has_glass() const { return kTransmits && glass_probability_ > 0; }
 
     RM_FUNCTION Vector gloss(Real cosine) const {
         return mix(gloss_f0_, gloss_f90_, schlick_weight(cosine));

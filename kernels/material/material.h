@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/enums.h"
+#include "kernels/kernel_features.h"
 #include "kernels/math/vector.h"
 
 namespace raymill {
@@ -54,7 +55,7 @@ struct NormalMapAxes {
     Vec2 x, y;
 };
 
-// The remaining properties of a material. Shading reads them only if SceneView::is_rich is set.
+// The remaining properties of a material. A kernel reads only those that its features need.
 struct alignas(16) MaterialDetail {
     Coverage coverage;
     Layers layers;
@@ -64,6 +65,7 @@ struct alignas(16) MaterialDetail {
     bool glossiness;  // If true, the roughness value and its texture hold 1 - roughness.
     bool unlit;
     bool shadow_catcher;
+    uint8_t shading_class;    // see class_covering
     const Vec4* color_array;  // A caller's vertex colours, which take the place of the mesh's.
 };
 

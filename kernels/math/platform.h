@@ -40,11 +40,15 @@ RM_FUNCTION float minimum(float a, float b) { return fminf(a, b); }
 RM_FUNCTION float maximum(float a, float b) { return fmaxf(a, b); }
 RM_FUNCTION float unfused_product(float a, float b) { return __fmul_rn(a, b); }
 RM_FUNCTION float inverse_sqrt(float x) { return rsqrtf(x); }
-RM_FUNCTION void sin_cos_pi(float x, float& sine, float& cosine) { sincospif(x, &sine, &cosine); }
 RM_FUNCTION uint32_t count_bits(uint32_t x) { return __popc(x); }
 RM_FUNCTION uint32_t reverse_bits(uint32_t x) { return __brev(x); }
 RM_FUNCTION void atomic_add(uint32_t* sum, uint32_t x) { atomicAdd(sum, x); }
 RM_FUNCTION void atomic_raise(uint32_t* most, uint32_t x) { atomicMax(most, x); }
+
+// The hardware's sine and cosine are within 5e-7 from -pi to pi.
+RM_FUNCTION void sin_cos_of_turns(float turns, float& sine, float& cosine) {
+    __sincosf((turns - rintf(turns)) * 6.28318531f, &sine, &cosine);
+}
 
 RM_FUNCTION bool atomic_claim(uint32_t* owner, uint32_t claimant) {
     uint32_t seen = __ldcg(owner);
@@ -76,9 +80,24 @@ RM_FUNCTION float unfused_product(float a, float b) { return a * b; }
 
 RM_FUNCTION float inverse_sqrt(float x) { return 1 / sqrtf(x); }
 
-RM_FUNCTION void sin_cos_pi(float x, float& sine, float& cosine) {
-    sine = sinf(x * 3.14159265f);
-    cosine = cosf(x * 3.14159265f);
+// Taylor series about the nearest quarter turn, which are within 2e-7 there.
+RM_FUNCTION void sin_cos_of_turns(float turns, float& sine, float& cosine) {
+    const float quarters = rintf(4 * turns);
+    const float x = (4 * turns - quarters) * 1.57079633f;
+    const float xx = x * x;
+    const float s =
+        x * fmaf(xx,
+                 fmaf(xx, fmaf(xx, fmaf(xx, 1.0f / 362880, -1.0f / 5040), 1.0f / 120), -1.0f / 6),
+                 1);
+    const float c =
+        fmaf(xx, fmaf(xx, fmaf(xx, fmaf(xx, 1.0f / 40320, -1.0f / 720), 1.0f / 24), -0.5f), 1);
+    const auto quadrant = static_cast<uint32_t>(static_cast<int>(quarters));
+    const float unsigned_values[2] = {s, c};
+    const auto with_sign = [](float value, uint32_t of_quadrant) {
+        return reinterpret_bits<float>(reinterpret_bits<uint32_t>(value) ^ (of_quadrant & 2) << 30);
+    };
+    sine = with_sign(unsigned_values[quadrant & 1], quadrant);
+    cosine = with_sign(unsigned_values[~quadrant & 1], quadrant + 1);
 }
 
 RM_FUNCTION uint32_t count_bits(uint32_t x) { return static_cast<uint32_t>(std::popcount(x)); }

@@ -8,8 +8,23 @@ namespace raymill {
 // Returns the point of the unit circle at an angle of 2 pi * `turns` from +X.
 RM_FUNCTION Vec2 on_circle(float turns) {
     Vec2 p;
-    sin_cos_pi(2 * turns, p.y, p.x);
+    sin_cos_of_turns(turns, p.y, p.x);
     return p;
+}
+
+// The inverse of on_circle, from -0.5 to 0.5, for a point at any distance. It takes a fraction of
+// the time of atan2f, and is within 1e-7.
+RM_FUNCTION float turns_to(Vec2 p) {
+    // A minimax fit of atan(t) / (2 pi t) from 0 to 1, in falling powers of t squared.
+    constexpr float kTerms[] = {-0.00064530276f, 0.0034795918f, -0.00889871456f, 0.0153460279f,
+                                -0.0221362691f,  0.0317459442f, -0.0530461222f,  0.159154832f};
+    const float x = fabsf(p.x);
+    const float y = fabsf(p.y);
+    const float t = minimum(x, y) / maximum(maximum(x, y), 1e-30f);
+    float octant = 0;
+    for (const float term : kTerms) octant = fmaf(octant, t * t, term);
+    const float quadrant = y > x ? 0.25f - octant * t : octant * t;
+    return copysignf(p.x < 0 ? 0.5f - quadrant : quadrant, p.y);
 }
 
 // Samples a direction about +Z with density z / pi in solid angle.

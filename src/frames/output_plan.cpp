@@ -13,9 +13,6 @@ constexpr std::size_t kOwnRender = 0;
 constexpr std::size_t kDenoisedRender = 1;
 
 constexpr PassFormat kInstances{PassType::instance, SampleType::single, 1};
-constexpr PassFormat kRawColor{PassType::color, SampleType::single, 4};
-constexpr PassFormat kAlbedoGuide{PassType::albedo, SampleType::single, 3};
-constexpr PassFormat kNormalGuide{PassType::normal_filtered, SampleType::single, 3};
 
 }  // namespace
 
@@ -40,9 +37,22 @@ OutputPlan::OutputPlan(const Job& job) : job_(job), renders_(2) {
         }
     }
     if (renders_[kDenoisedRender].passes.empty()) return;
-    for (const PassFormat format : {kRawColor, kAlbedoGuide, kNormalGuide})
-        need(kOwnRender, format);
+    passes_with_denoiser_ = renders_[kOwnRender].passes;
+    for (PassFormat format : renders_[kDenoisedRender].passes) {
+        format.denoised = true;
+        passes_with_denoiser_.push_back(format);
+    }
+    for (const PassFormat format : kDenoiserInputs) need(kOwnRender, format);
     denoiser_ = std::make_unique<Denoiser>();
+}
+
+bool OutputPlan::denoises_on(Renderer& renderer) const {
+    return denoiser_ && !renderer.why_no_denoiser();
+}
+
+const std::vector<PassFormat>& OutputPlan::passes_of(std::size_t render, Renderer& renderer) const {
+    return render == kOwnRender && denoises_on(renderer) ? passes_with_denoiser_
+                                                         : renders_[render].passes;
 }
 
 bool OutputPlan::submit(Renderer& renderer, const Renderer::SharedSnapshot& scene,
@@ -50,7 +60,7 @@ bool OutputPlan::submit(Renderer& renderer, const Renderer::SharedSnapshot& scen
     for (std::size_t i = 0; i < renders_.size(); ++i) {
         if (i == kDenoisedRender) continue;
         RenderRequest request{frame.camera.value(), job_.render, frame.noise_key,
-                              renders_[i].passes};
+                              passes_of(i, renderer)};
         if (i != kOwnRender) {
             request.settings.samples = renders_[i].noisy_samples;
             request.noise_key = noise_at(frame.noise_key, request.settings.samples);
@@ -65,21 +75,31 @@ FrameImages OutputPlan::wait(Renderer& renderer) const {
     for (std::size_t i = 0; i < renders_.size(); ++i) {
         if (i != kDenoisedRender) images.renders[i] = renderer.wait();
     }
+    if (denoises_on(renderer)) {
+        std::vector<PassImage>& own = images.renders[kOwnRender];
+        const auto first = own.end() - std::ssize(renders_[kDenoisedRender].passes);
+        images.renders[kDenoisedRender].assign(std::move_iterator(first),
+                                               std::move_iterator(own.end()));
+        own.erase(first, own.end());
+    }
     return images;
 }
 
-std::size_t OutputPlan::max_in_flight(const Renderer& renderer) const {
-    return renderer.max_in_flight({.settings = job_.render, .passes = renders_[kOwnRender].passes});
+std::size_t OutputPlan::max_in_flight(Renderer& renderer) const {
+    return renderer.max_in_flight(
+        {.settings = job_.render, .passes = passes_of(kOwnRender, renderer)});
 }
 
 ImageRecord OutputPlan::postprocess(FrameImages& images, const SceneRecord& scene,
                                     Projection projection) const {
-    if (denoiser_) {
+    if (denoiser_ && images.renders[kDenoisedRender].empty()) {
         const ProfileRange range("denoise");
-        images.renders[kDenoisedRender] = denoiser_->denoise(
-            find(images, kOwnRender, kRawColor), find(images, kOwnRender, kAlbedoGuide),
-            find(images, kOwnRender, kNormalGuide), to_display_transform(job_.render),
-            renders_[kDenoisedRender].passes);
+        const auto input = [&](std::size_t i) -> const PassImage& {
+            return find(images, kOwnRender, kDenoiserInputs[i]);
+        };
+        images.renders[kDenoisedRender] =
+            denoiser_->denoise(noisy_image_of(input(0), input(1), input(2)),
+                               to_display_transform(job_.render), renders_[kDenoisedRender].passes);
     }
     const PassImage& instances = find(images, kOwnRender, kInstances);
     ImageRecord record{{}, compute_object_stats(instances), {}};

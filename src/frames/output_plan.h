@@ -25,10 +25,12 @@ class OutputPlan {
     bool submit(Renderer& renderer, const Renderer::SharedSnapshot& scene,
                 const FrameDescription& frame, const std::atomic<bool>& stop) const;
     FrameImages wait(Renderer& renderer) const;
-    std::size_t max_in_flight(const Renderer& renderer) const;
+    std::size_t max_in_flight(Renderer& renderer) const;
 
-    // Denoises, and measures the objects. Call this once, before encode(). The record has no files
-    // yet.
+    bool needs_denoiser() const { return denoiser_ != nullptr; }
+
+    // Denoises if the renderer has not, and measures the objects. Call this once, before encode().
+    // The record has no files yet.
     ImageRecord postprocess(FrameImages& images, const SceneRecord& scene,
                             Projection projection) const;
     std::string encode(const Output& output, const FrameImages& images) const;
@@ -39,12 +41,17 @@ class OutputPlan {
         std::vector<PassFormat> passes;
     };
 
+    bool denoises_on(Renderer& renderer) const;
+    const std::vector<PassFormat>& passes_of(std::size_t render, Renderer& renderer) const;
     PassFormat format_of(const Layer& layer, FileFormat format) const;
     std::size_t render_of(const Layer& layer) const;
     const PassImage& find(const FrameImages& images, std::size_t render, PassFormat format) const;
 
     const Job& job_;
     std::vector<Render> renders_;  // the frame's own, the denoiser's, and then the noisy ones
+
+    // The frame's own render has these passes on a device that denoises.
+    std::vector<PassFormat> passes_with_denoiser_;
     std::unique_ptr<Denoiser> denoiser_;
 };
 

@@ -16,6 +16,11 @@ void DeviceWorker::run(Renderer& renderer) {
     const DeviceIdentity identity = renderer.identity();
     worker_ = {work_.rank, host_name(), identity.id, identity.model};
     heartbeat_ = &renderer.heartbeat;
+    if (work_.outputs.needs_denoiser()) {
+        const std::optional<std::string> reason = renderer.why_no_denoiser();
+        worker_.denoiser = reason ? "cpu" : "cuda";
+        if (reason && identity.id != "cpu") work_.log.say(cpu_denoiser_notice(*reason));
+    }
     watch_.lap();
     try {
         while (std::optional<FrameTask> task = next_task(renderer)) {

@@ -40,16 +40,18 @@ const Layer ImageLayers::kInstances = {info_of(PassType::instance).name, PassTyp
 ImageLayers::ImageLayers(const Job& job) : settings_(job.render) {
     for (const Output& output : job.outputs) {
         for (const Layer& layer : output.layers) {
-            if (!layer.denoised && std::ranges::count(layers_, layer.name, &Layer::name) == 0)
+            if (std::ranges::count(layers_, layer.name, &Layer::name) == 0)
                 layers_.push_back(layer);
         }
     }
+    if (std::ranges::any_of(layers_, &Layer::denoised))
+        denoiser_ = in_context("render.denoise", [] { return std::make_unique<Denoiser>(); });
 }
 
 PassFormat ImageLayers::format_of(const Layer& layer) {
     const PassInfo& info = info_of(layer.pass);
     return {layer.pass, info.png == PngEncoding::id ? SampleType::integer : SampleType::single,
-            info.channels};
+            info.channels, layer.denoised};
 }
 
 std::size_t ImageLayers::image_bytes(const Layer& layer) const {
@@ -69,18 +71,50 @@ BatchRequest ImageLayers::batch_for(std::vector<FrameView> views,
 void ImageLayers::render(Renderer& renderer, const Renderer::SharedSnapshot& scene,
                          const std::vector<FrameView>& views, const CallerArrays& images,
                          const std::atomic<bool>& stop) const {
-    std::map<std::uint32_t, std::pair<std::vector<PassFormat>, std::vector<void*>>> renders;
+    std::map<std::uint32_t, PassTargets> renders;
     for (const auto& [name, image] : images) {
         const auto found = std::ranges::find(layers_, name, &Layer::name);
         const Layer& layer = found != layers_.end() ? *found : kInstances;
-        auto& [passes, buffers] = renders[layer.noisy_samples];
-        passes.push_back(format_of(layer));
-        buffers.push_back(const_cast<void*>(image.address.data));
+        renders[layer.noisy_samples].add(format_of(layer), const_cast<void*>(image.address.data));
     }
     for (const auto& [samples, own] : renders) {
-        if (!renderer.render_into(scene, batch_for(views, samples), own.first, own.second, stop))
+        if (std::ranges::any_of(own.passes, &PassFormat::denoised) && renderer.why_no_denoiser()) {
+            for (const FrameView& view : views) {
+                if (!render_and_denoise_on_cpu(renderer, scene, view, own, stop))
+                    throw Interrupted();
+            }
+        } else if (!renderer.render_into(scene, batch_for(views, samples), own.passes,
+                                         own.addresses, stop)) {
             throw Interrupted();
+        }
     }
+}
+
+bool ImageLayers::render_and_denoise_on_cpu(Renderer& renderer,
+                                            const Renderer::SharedSnapshot& scene,
+                                            const FrameView& view, const PassTargets& targets,
+                                            const std::atomic<bool>& stop) const {
+    DeviceArrays& device = renderer.arrays();
+    PassTargets noisy =
+        targets_of_image(targets.passes, targets.addresses, false, view.image, settings_);
+    std::vector<PassImage> inputs = make_images(settings_.width, settings_.height, kDenoiserInputs);
+    std::vector<DeviceMemory> on_device;
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+        noisy.add(kDenoiserInputs[i],
+                  on_device.emplace_back(device.allocate(inputs[i].bytes.size())).data);
+    const bool is_whole = renderer.render_into(scene, {settings_, {{view.camera, view.noise_key}}},
+                                               noisy.passes, noisy.addresses, stop);
+    renderer.finish();
+    if (!is_whole) return false;
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+        device.copy(inputs[i].bytes.data(), on_device[i].data, inputs[i].bytes.size());
+
+    const PassTargets denoised =
+        targets_of_image(targets.passes, targets.addresses, true, view.image, settings_);
+    const PassImage image = std::move(denoiser_->denoise(
+        noisy_image_of(inputs[0], inputs[1], inputs[2]), {}, denoised.passes)[0]);
+    device.copy(denoised.addresses[0], image.bytes.data(), image.bytes.size());
+    return true;
 }
 
 std::vector<ImageLayers::AdjointGroup> ImageLayers::take_adjoints(const CallerArrays& adjoints,
@@ -95,6 +129,7 @@ std::vector<ImageLayers::AdjointGroup> ImageLayers::take_adjoints(const CallerAr
             for (const Layer& each : layers_) names.push_back(each.name);
             throw InputError("is not among the job's outputs" + suggestion(name, names));
         }
+        if (layer->denoised) throw InputError("has no gradient; take that of color");
         auto group = std::ranges::find(groups, layer->noisy_samples, &AdjointGroup::noisy_samples);
         if (group == groups.end()) group = groups.insert(group, {layer->noisy_samples, {}});
         ImageGradients& images = group->images;

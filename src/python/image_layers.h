@@ -2,19 +2,26 @@
 
 #include "job/job.h"
 #include "python/caller_array.h"
+#include "render/denoiser.h"
+#include "render/render_buffers.h"
 #include "render/renderer.h"
 
 namespace raymill {
 
-// The images that a call returns: one for each of the job's layers, except the denoised one.
+// The images that a call returns: one for each of the job's layers.
 class ImageLayers {
   public:
+    // Throws an InputError if the job needs the denoiser and there is none.
     explicit ImageLayers(const Job& job);
+
+    bool needs_denoiser() const { return denoiser_ != nullptr; }
 
     const std::vector<Layer>& layers() const { return layers_; }
 
     static PassFormat format_of(const Layer& layer);
-    static bool has_gradient(const Layer& layer) { return info_of(layer.pass).is_filtered(); }
+    static bool has_gradient(const Layer& layer) {
+        return info_of(layer.pass).is_filtered() && !layer.denoised;
+    }
     std::size_t image_bytes(const Layer& layer) const;
 
     // Renders each layer that `images` has. Throws Interrupted after a stop.
@@ -41,8 +48,13 @@ class ImageLayers {
     static const Layer kInstances;
 
   private:
+    bool render_and_denoise_on_cpu(Renderer& renderer, const Renderer::SharedSnapshot& scene,
+                                   const FrameView& view, const PassTargets& targets,
+                                   const std::atomic<bool>& stop) const;
+
     RenderSettings settings_;
     std::vector<Layer> layers_;
+    std::unique_ptr<Denoiser> denoiser_;
 };
 
 }  // namespace raymill

@@ -101,10 +101,9 @@ Session::Session(const SessionOptions& options, const std::atomic<bool>& stop)
       planner_(job_),
       loaders_(std::make_unique<Loaders>(*this)) {
     for (const std::string& warning : job_.warnings) warn(warning);
-    if (job_.compiled->checked["render"]["denoise"] == true)
-        warn(
-            "render.denoise: color_denoised is made only by the raymill command, and is left out "
-            "here");
+    if (layers_.needs_denoiser() && options.ordinal != kHost) {
+        if (const auto reason = renderer_->why_no_denoiser()) warn(cpu_denoiser_notice(*reason));
+    }
     load_first_scene();
 }
 

@@ -1,39 +1,31 @@
 #pragma once
 
-#include <memory>
 #include <mutex>
 #include <span>
+#include <string>
 
 #include "image/pass_image.h"
-#include "kernels/integrator/scene_view.h"
+#include "render/oidn_filter.h"
 
 namespace raymill {
 
-// Open Image Denoise 2, on the CPU. It is optional, and so is looked for only when one of these is
-// made: the same program runs on nodes that have it and on nodes that do not.
+// Denoises on the CPU. Making one throws an InputError if the library is missing.
 class Denoiser {
   public:
-    // Throws an InputError that says how to get the library.
-    Denoiser();
-    Denoiser(const Denoiser&) = delete;
-    Denoiser& operator=(const Denoiser&) = delete;
-    ~Denoiser();
-
-    // Returns the colour without its noise, as an image in each format. The inputs are 32-bit
-    // floats, in four, three and three channels. Any thread may call this; calls take turns, and
-    // each uses all cores.
-    std::vector<PassImage> denoise(const PassImage& color, const PassImage& albedo,
-                                   const PassImage& normal, const DisplayTransform& display,
+    // Returns the colour without its noise, as an image in each format. Any thread may call this;
+    // calls take turns, and each uses all cores.
+    std::vector<PassImage> denoise(const NoisyImage& image, const DisplayTransform& display,
                                    std::span<const PassFormat> formats);
 
   private:
-    struct Library;
-
-    std::vector<float> filter(const PassImage& color, const PassImage& albedo,
-                              const PassImage& normal);
-
-    std::unique_ptr<Library> library_;
+    OidnFilter filter_;
     std::mutex mutex_;
 };
+
+// Words the reason that a GPU's Renderer gives for having no denoiser.
+std::string cpu_denoiser_notice(const std::string& reason);
+
+// The images are those of kDenoiserInputs.
+NoisyImage noisy_image_of(const PassImage& color, const PassImage& albedo, const PassImage& normal);
 
 }  // namespace raymill

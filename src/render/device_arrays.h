@@ -43,6 +43,9 @@ class DeviceArrays {
 
     virtual void download(void* host, ArrayAddress array, std::size_t bytes) = 0;
 
+    // Each side is on the host or on this device. This waits for the copy.
+    virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+
     virtual RowSummary convert(const FloatRows& rows) = 0;
 
     // The image's values must be finite, and not negative.

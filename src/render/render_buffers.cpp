@@ -40,4 +40,17 @@ std::vector<void*> addresses_of(std::span<PassImage> images) {
     return addresses;
 }
 
+PassTargets targets_of_image(std::span<const PassFormat> passes, std::span<void* const> addresses,
+                             bool denoised, std::uint32_t image, const RenderSettings& settings) {
+    const std::size_t first_pixel = std::size_t{image} * settings.width * settings.height;
+    PassTargets targets;
+    for (std::size_t i = 0; i < passes.size(); ++i) {
+        const PassFormat& pass = passes[i];
+        if (pass.denoised != denoised) continue;
+        targets.add(pass, static_cast<char*>(addresses[i]) +
+                              first_pixel * pass.channels * size_of(pass.type));
+    }
+    return targets;
+}
+
 }  // namespace raymill

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "image/pass_image.h"
-#include "kernels/integrator/scene_view.h"
+#include "render/render_request.h"
 
 namespace raymill {
 
@@ -23,5 +23,20 @@ std::vector<PassImage> make_images(std::uint32_t width, std::uint32_t height,
                                    std::span<const PassFormat> passes);
 
 std::vector<void*> addresses_of(std::span<PassImage> images);
+
+// Passes with their buffers.
+struct PassTargets {
+    std::vector<PassFormat> passes;
+    std::vector<void*> addresses;
+
+    void add(const PassFormat& pass, void* address) {
+        passes.push_back(pass);
+        addresses.push_back(address);
+    }
+};
+
+// Returns the denoised passes, or the others, with the addresses of one of their images.
+PassTargets targets_of_image(std::span<const PassFormat> passes, std::span<void* const> addresses,
+                             bool denoised, std::uint32_t image, const RenderSettings& settings);
 
 }  // namespace raymill

@@ -78,6 +78,10 @@ class Renderer {
 
     virtual DeviceArrays& arrays() = 0;
 
+    // Starts the device's own denoiser, and returns nothing if that worked. Only then may a pass be
+    // `denoised`. Otherwise the client denoises on the CPU, and this returns the reason.
+    virtual std::optional<std::string> why_no_denoiser() { return "there is no GPU"; }
+
     // Starts a render followed by a readback to the host. Returns false soon after `stop` becomes
     // true, and there is then nothing to wait for.
     virtual bool submit(const SharedSnapshot& scene, const RenderRequest& request,
@@ -118,9 +122,9 @@ std::unique_ptr<Renderer> open_cpu_renderer();
 struct CudaOptions {
     int ordinal = 0;
 
-    // The most paths in flight, in all waves together, at 176 bytes each. This changes the speed,
+    // The most paths in flight, in all waves together, at 192 bytes each. This changes the speed,
     // and never an image.
-    uint32_t wave_paths = 1u << 24;
+    uint32_t wave_paths = 1u << 25;
 
     // The most GPU memory for scenes, waves and images together, or 0 for no cap.
     std::uint64_t memory_bytes = 0;

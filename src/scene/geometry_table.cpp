@@ -5,6 +5,7 @@
 #include "assets/shapes.h"
 #include "bvh/bvh.h"
 #include "bvh/convert.h"
+#include "bvh/placed_bounds.h"
 #include "loader/overridden_asset.h"
 #include "scene/world_origin.h"
 
@@ -13,6 +14,9 @@ namespace {
 
 // Entering an instance transforms the ray, and then visits at least one node.
 constexpr float kInstanceCost = 4;
+
+// A tight box takes microseconds, which would slow down a larger crowd that moves.
+constexpr std::size_t kMostTightBoxes = 512;
 
 // Shapes are joined again whenever one of them moves, so joining must stay quick.
 constexpr std::size_t kMostJoinedShapes = 64;
@@ -175,6 +179,9 @@ Instance to_instance(const PlacedMesh& placed, std::span<const ResolvedObject> o
         instance.label = placed.object;
         if (objects[placed.object].object->settings.smooth == false) instance.normals = nullptr;
     }
+    instance.is_opaque = std::ranges::none_of(mesh.used_materials, [&](uint32_t slot) -> bool {
+        return materials.cuts_out[table.material_in_slot(instance, slot)];
+    });
     return instance;
 }
 
@@ -231,7 +238,13 @@ std::shared_ptr<const GeometryTable> build_geometry_table(std::span<const Resolv
 
     std::vector<Bounds> boxes;
     boxes.reserve(placed.size());
-    for (const PlacedMesh& each : placed) boxes.push_back(rounded_outwards(each.box));
+    for (const PlacedMesh& each : placed) {
+        const PreparedMesh& mesh = **each.mesh;
+        boxes.push_back(
+            rounded_outwards(placed.size() <= kMostTightBoxes
+                                 ? placed_bounds(mesh.nodes, mesh.bounds, each.mesh_to_world)
+                                 : each.box));
+    }
     Bvh top = build_bvh(boxes, kInstanceCost, kMaxTopDepth);
     table->top_nodes = std::move(top.nodes);
 

@@ -4,6 +4,7 @@
 
 #include "assets/uv_transform.h"
 #include "bvh/convert.h"
+#include "kernels/material/bsdf.h"
 
 namespace raymill {
 namespace {
@@ -156,6 +157,23 @@ void add_doubled_slots(const PreparedAsset& asset, std::vector<SlotMaterial>& sl
     }
 }
 
+KernelFeatures features_of(const Material& base, const MaterialDetail& detail, bool emits) {
+    const Coverage& coverage = detail.coverage;
+    const bool varies = coverage.textured != 0 || coverage.alpha_cutoff != 0;
+    const auto when = [](bool is_used, KernelFeatures feature) { return is_used ? feature : 0; };
+    return when(!is_lambertian(base), feature::gloss) |
+           when(varies || coverage.vertex_colors || detail.glossiness, feature::textures) |
+           when((coverage.textured >> static_cast<uint32_t>(Property::normal) & 1) != 0,
+                feature::normal_maps) |
+           when(base.transmission > 0, feature::transmission) |
+           when(detail.layers.clearcoat > 0 || largest(detail.layers.sheen_color) > 0,
+                feature::layers) |
+           when(detail.unlit || detail.shadow_catcher, feature::unshaded) |
+           when(emits && varies, feature::textured_emitters) |
+           when(largest(detail.absorption) > 0, feature::absorption) |
+           when(coverage.culling != Culling::none || coverage.alpha_cutoff != 0, feature::cutouts);
+}
+
 void add_material(const SlotMaterial& material, const ObjectSettings& object,
                   const std::vector<BlockImage>& images, MaterialTable& table) {
     const MaterialSpec& spec = material.spec;
@@ -194,31 +212,29 @@ void add_material(const SlotMaterial& material, const ObjectSettings& object,
         coverage.textured |= kHasColorArray;
         table.color_arrays.push_back(material.color_array);
     }
-    const MaterialDetail detail{
-        coverage,
-        {color(Property::sheen_color), number(Property::sheen_roughness),
-         number(Property::clearcoat), number(Property::clearcoat_roughness)},
-        absorption_of(spec),
-        axes_of(spec[Property::normal], material.tangents),
-        axes_of(spec[Property::clearcoat_normal], material.tangents),
-        spec.glossiness,
-        spec.unlit,
-        object.shadow_catcher,
-        material.color_array ? material.color_array->rows : nullptr};
-    table.details.push_back(detail);
+    MaterialDetail detail{coverage,
+                          {color(Property::sheen_color), number(Property::sheen_roughness),
+                           number(Property::clearcoat), number(Property::clearcoat_roughness)},
+                          absorption_of(spec),
+                          axes_of(spec[Property::normal], material.tangents),
+                          axes_of(spec[Property::clearcoat_normal], material.tangents),
+                          spec.glossiness,
+                          spec.unlit,
+                          object.shadow_catcher,
+                          0,
+                          material.color_array ? material.color_array->rows : nullptr};
 
     // An emission of 0 that is a parameter may be sampled for its gradient.
     table.layout.emits.push_back(
         (largest(table.bases.back().emission) > 0 || table.parameters.back().emission.any()) &&
         material.culling != Culling::outline);
-    table.has_cutouts =
-        table.has_cutouts || coverage.culling != Culling::none || coverage.alpha_cutoff != 0;
-    table.needs_rich_shading = table.needs_rich_shading || spec[Property::normal].texture ||
-                               spec.unlit || object.shadow_catcher || detail.layers.clearcoat > 0 ||
-                               largest(detail.layers.sheen_color) > 0 ||
-                               largest(detail.absorption) > 0;
-    table.is_rich = table.is_rich || table.needs_rich_shading || table.has_cutouts ||
-                    coverage.textured != 0 || spec.vertex_colors || spec.glossiness;
+    const KernelFeatures features =
+        features_of(table.bases.back(), detail, table.layout.emits.back());
+    detail.shading_class = static_cast<uint8_t>(class_covering(features));
+    table.details.push_back(detail);
+    table.layout.cuts_out.push_back(uses(features, feature::cutouts));
+    table.features |= features;
+    table.shading_classes |= 1u << detail.shading_class;
 }
 
 // Converts a mesh's own material to the world's units, and applies the object's settings.

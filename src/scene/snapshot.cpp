@@ -24,9 +24,8 @@ SceneView SceneSnapshot::view() const {
             materials->view(),
             geometry->labels.data(),
             {geometry->origin.x, geometry->origin.y, geometry->origin.z},
-            materials->has_cutouts,
-            materials->is_rich || lights->intersectable > 0,
-            materials->is_rich && !materials->needs_rich_shading && lights->intersectable == 0};
+            materials->features | (lights->intersectable > 0 ? feature::intersectable_lights : 0),
+            materials->shading_classes};
 }
 
 std::uint64_t SceneSnapshot::bytes() const {

@@ -51,16 +51,15 @@ struct MaterialTable {
     std::vector<SharedArray> texture_arrays;
     std::vector<SharedArray> color_arrays;       // all that the details point into
     std::vector<MaterialParameters> parameters;  // for each material
-    bool has_cutouts = false;
-    bool is_rich = false;
-    bool needs_rich_shading = false;  // see SceneView::is_only_textured
-    bool depends_on_scale = false;    // some glass absorbs by distances in its file's units
+    KernelFeatures features = 0;
+    std::uint32_t shading_classes = 0;  // see SceneView
+    bool depends_on_scale = false;      // some glass absorbs by distances in its file's units
     std::vector<std::string> warnings;
 
     // The geometry depends on this part of the table alone.
     struct Layout {
         std::vector<std::uint32_t> first_materials;  // for each object
-        std::vector<bool> emits;                     // for each material
+        std::vector<bool> emits, cuts_out;           // for each material
 
         bool operator==(const Layout&) const = default;
     };

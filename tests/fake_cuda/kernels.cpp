@@ -9,6 +9,7 @@
 
 #include "fake_cuda/runtime.h"
 #include "kernels/cuda/arrays.h"
+#include "kernels/cuda/denoising.h"
 #include "kernels/cuda/gradients.h"
 #include "kernels/integrator/labels.h"
 #include "kernels/integrator/megakernel.h"
@@ -48,6 +49,14 @@ void check_launch(const WaveLaunch& launch) {
     fake::require_own(launch.memory.rays);
 }
 
+Vec4 trace_path(const SceneView& scene, const RenderParams& params, uint32_t pixel, uint32_t sample,
+                uint64_t& rays, FeatureSum* sums = nullptr) {
+    const Sampler sampler(params.noise_key, pixel, sample);
+    const Path path = start_path(params, sampler, pixel);
+    return follow_path(scene, params, sampler, path,
+                       next_hit<feature::all>(scene, sampler, 0, path), rays, sums);
+}
+
 // Calls `add` with each sample of each pixel, and `write_pass` with the pixels that the wave
 // completes.
 template <class Sum, class Add, class Write>
@@ -81,6 +90,8 @@ void launch_trace(const WaveLaunch& launch, uint32_t /*bounce*/, float /*mark*/)
     check_launch(launch);
 }
 void launch_shade(const WaveLaunch& launch, uint32_t /*bounce*/) { check_launch(launch); }
+
+void launch_finish(const WaveLaunch& launch, uint32_t /*bounce*/) { check_launch(launch); }
 
 void launch_film(const WaveLaunch& launch, PixelSum* sums) {
     uint64_t rays = 0;
@@ -128,11 +139,15 @@ void launch_record(const WaveLaunch& launch, const ReplayView& replay, uint32_t 
         fake::require_own(memory);
     float brightest = 0;
     for (uint32_t slot = 0; bounce == 0 && slot < launch.wave.paths(); ++slot) {
-        launch.memory.samples[slot] = record_path<true>(
+        launch.memory.samples[slot] = record_path<feature::all>(
             launch.scene, replay, view_pixel(launch.params, launch.wave.pixel_of(slot)),
             launch.wave.sample_of(slot), slot, brightest);
     }
     atomic_raise(replay.brightest, std::bit_cast<uint32_t>(brightest));
+}
+
+void launch_finish(const WaveLaunch& launch, const ReplayView& /*replay*/, uint32_t /*bounce*/) {
+    check_launch(launch);
 }
 
 void launch_replay(const WaveLaunch& launch, const ReplayView& replay, BounceCounters* counters) {
@@ -140,8 +155,8 @@ void launch_replay(const WaveLaunch& launch, const ReplayView& replay, BounceCou
     const GradientSums sums{replay.parameters, replay.term_bounds(), 0};
     for (uint32_t slot = 0; slot < launch.wave.paths(); ++slot) {
         const ViewPixel at = view_pixel(launch.params, launch.wave.pixel_of(slot));
-        PathReplay<true, true>(launch.scene, replay, sums, at, launch.wave.sample_of(slot), slot,
-                               launch.memory.samples[slot])
+        PathReplay<feature::all, true>(launch.scene, replay, sums, at, launch.wave.sample_of(slot),
+                                       slot, launch.memory.samples[slot])
             .run();
     }
 }
@@ -170,6 +185,23 @@ void launch_flush(CUstream_st* stream, const ArrayOutput& output, const ReplayVi
                       sizeof(FixedSum) * output.rows * sums_per_row(output.is_color ? 3 : 1));
     fake::require_own(output.values, sizeof(float) * output.rows * output.channels);
     for (uint32_t i = 0; i < output.rows; ++i) flush_row(output, replay.term_bounds(), i);
+}
+
+void launch_denoiser_inputs(CUstream_st* stream, const NoisyImage& image,
+                            const DenoiserArrays& arrays) {
+    fake::require_own(stream);
+    fake::require_own(image.normal, sizeof(Vec3) * image.pixel_count());
+    fake::require_own(arrays.denoised, sizeof(Vec3) * image.pixel_count());
+    for (uint32_t y = 0; y < image.height; ++y) find_nearest_in_row(image, arrays.nearest, y);
+    for (uint32_t x = 0; x < image.width; ++x) find_nearest_in_column(image, arrays.nearest, x);
+    for (uint32_t i = 0; i < image.pixel_count(); ++i) fill_denoiser_input(image, arrays, i);
+}
+
+void launch_denoised_passes(CUstream_st* stream, const NoisyImage& image, const Vec3* denoised,
+                            const PassBuffers& buffers) {
+    fake::require_own(stream);
+    for (uint32_t i = 0; i < buffers.count; ++i) fake::require_own(buffers.each[i].values);
+    for (uint32_t i = 0; i < image.pixel_count(); ++i) write_denoised(image, denoised, buffers, i);
 }
 
 void launch_convert(CUstream_st* stream, const FloatRows& rows, RowSummary* summaries) {

@@ -111,8 +111,8 @@ TEST_CASE("chi-square: emitters are sampled with the density that MIS assumes") 
     const SceneView view = scene.view();
     const Vec3 from = to_float(-scene.geometry->origin);
     const auto sample = [&](Random& random) {
-        return sample_lights<true>(view.lights, view.materials, view.geometry, from,
-                                   random.fixed_pair())
+        return sample_lights<feature::all>(view.lights, view.materials, view.geometry, from,
+                                           random.fixed_pair())
             .direction;
     };
     const auto pdf = [&](Vec3 direction) {
@@ -131,8 +131,8 @@ TEST_CASE("chi-square: area lights and suns are sampled with the density that MI
         "sun": {"type": "sun", "angle": 50, "elevation": -20, "irradiance": 2}}})");
     const SceneView view = scene.view();
     const auto sample = [&](Random& random) {
-        return sample_lights<true>(view.lights, view.materials, view.geometry, {},
-                                   random.fixed_pair())
+        return sample_lights<feature::all>(view.lights, view.materials, view.geometry, {},
+                                           random.fixed_pair())
             .direction;
     };
     const auto pdf = [&](Vec3 v) {

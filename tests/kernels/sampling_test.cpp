@@ -1,3 +1,4 @@
+#include <numbers>
 #include <set>
 
 #include "kernels/sampling/discrete.h"
@@ -8,6 +9,31 @@
 
 namespace raymill::test {
 namespace {
+
+TEST_CASE("a point on the circle has the sine and cosine of its angle") {
+    double worst = 0;
+    for (int i = -20'000; i <= 20'000; ++i) {
+        const float turns = static_cast<float>(i) / 8000;
+        const Vec2 point = on_circle(turns);
+        const double angle = 2 * std::numbers::pi * turns;
+        worst = std::max(
+            {worst, std::abs(point.x - std::cos(angle)), std::abs(point.y - std::sin(angle))});
+    }
+    CHECK(worst < 2e-7);
+}
+
+TEST_CASE("the angle to a point is its arc tangent") {
+    Random random;
+    double worst = 0;
+    for (int i = 0; i < 100'000; ++i) {
+        const Vec3 p = random.in_cube() * std::pow(10.0f, random.between(-8, 2));
+        const Vec2 point = {i % 50 == 0 ? 0 : p.x, i % 50 == 1 ? 0 : p.y};
+        const double exact = std::atan2(double{point.y}, double{point.x}) / (2 * std::numbers::pi);
+        worst = std::max(worst, std::abs(turns_to(point) - exact));
+    }
+    CHECK(worst < 1e-7);
+    CHECK(turns_to({0, 0}) == 0);
+}
 
 // The p-value that `point(i)` is uniform in the unit square.
 double uniformity(const std::function<Vec2(uint32_t)>& point) {

@@ -1,6 +1,7 @@
 #include "kernels/geometry/traversal.h"
 
 #include "assets/shapes.h"
+#include "bvh/beam.h"
 #include "bvh/bvh.h"
 #include "bvh/convert.h"
 #include "kernels/geometry/shading_normal.h"
@@ -83,6 +84,71 @@ uint32_t depth_of(const Bvh& bvh, uint32_t node) {
         below = std::max(below, depth_of(bvh, bvh.nodes[node].first_node + i));
     }
     return below + 1;
+}
+
+TEST_CASE("a ray finds the same hit however long its triangles are postponed") {
+    Random random;
+    const Mesh mesh = soup(random, 600);
+    std::vector<Affine> placements(6);
+    for (Affine& placement : placements) placement = any_placement(random);
+    placements.push_back(placements[0] *
+                         translation({1e-7, 0, 0}));  // Its hits tie with the first's.
+    const SceneSnapshot scene = scene_of(mesh, placements);
+    const Geometry geometry = scene.view().geometry;
+    std::vector<Pending> entries(kStackCapacity);
+    const ArrayStack stack{entries.data()};
+    int hits = 0;
+    int wrong = 0;
+    for (int i = 0; i < 5000; ++i) {
+        const Ray ray = {random.in_cube() * 2, normalize(random.in_cube())};
+        Traversal<Query::closest> walk;
+        for (walk.start(geometry, ray, kFarthest); walk.is_busy();) {
+            if (walk.has_node()) walk.visit_node(geometry, stack);
+            walk.resume(geometry, stack, [&] { return ray; });
+            if (walk.has_triangle() && random.unit() < 0.1f)
+                walk.visit_triangle(geometry, AllOpaque{});
+            if (walk.has_instance() && random.unit() < 0.5f)
+                walk.enter_instance(geometry, stack, ray);
+        }
+        const Hit late = walk.hit();
+        const Hit early = trace<Query::closest>(geometry, ray, kFarthest);
+        hits += early.instance != kNoInstance ? 1 : 0;
+        wrong +=
+            late.t != early.t || late.instance != early.instance || late.triangle != early.triangle
+                ? 1
+                : 0;
+    }
+    CHECK(hits > 500);
+    CHECK(wrong == 0);
+}
+
+TEST_CASE("the rays of a beam hit what they hit alone") {
+    Random random;
+    std::vector<Affine> placements(6);
+    for (Affine& placement : placements) placement = any_placement(random);
+    const SceneSnapshot scene = scene_of(soup(random, 600), placements);
+    const Geometry geometry = scene.view().geometry;
+    Beam beam;
+    int hits = 0;
+    int wrong = 0;
+    for (int i = 0; i < 2000; ++i) {
+        // One beam in three runs along an axis, so that its directions differ in sign.
+        const Ray middle = {random.in_cube() * 3,
+                            i % 3 == 0 ? Vec3{0, -1, 0} : normalize(random.in_cube())};
+        std::vector<Ray> rays(16);
+        for (Ray& ray : rays)
+            ray = {middle.origin + random.in_cube() * (i % 2 == 0 ? 0 : 0.01f),
+                   middle.direction + random.in_cube() * (i % 5 == 0 ? 0 : 0.005f)};
+        if (!beam.gather(geometry, rays)) continue;
+        for (const Ray& ray : rays) {
+            const Hit alone = trace<Query::closest>(geometry, ray, kFarthest);
+            const Hit found = beam.trace(geometry, ray, AllOpaque{});
+            hits += alone.instance != kNoInstance ? 1 : 0;
+            wrong += found.t != alone.t || found.instance != alone.instance ? 1 : 0;
+        }
+    }
+    CHECK(hits > 1000);
+    CHECK(wrong == 0);
 }
 
 TEST_CASE("the BVH finds what brute force finds") {

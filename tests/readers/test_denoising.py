@@ -1,9 +1,12 @@
 """render.denoise."""
 
 import json
+import os
+import subprocess
 
 import numpy as np
 import pytest
+from conftest import BUILD
 from reading import srgb, with_opencv, with_openexr, with_pillow
 
 
@@ -79,3 +82,56 @@ def test_denoising_without_the_library_is_refused_with_how_to_get_it(raymill, tm
     assert "cornell.json: render.denoise: needs Open Image Denoise" in result.stderr
     assert "scripts/install-denoiser" in result.stderr
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.skipif(not (BUILD / "raymill_fake_cuda").exists(), reason="it needs a CUDA build")
+@pytest.mark.parametrize(
+    "outputs", [{"color": ["exr", "png"], "albedo": ["exr"]}, {"depth": ["exr"]}]
+)
+def test_a_gpu_denoises_like_the_cpu_and_the_manifest_says_which_did(noisy_job, tmp_path, outputs):
+    """Both the GPUs and the library are stand-ins."""
+    settings = {"width": 40, "height": 24, "denoise": True, "noisy_spp": [1] * ("color" in outputs)}
+    del noisy_job["noise_key"]
+    job = noisy_job | {"draws": 9, "render": noisy_job["render"] | settings, "outputs": outputs}
+    (tmp_path / "job.json").write_text(json.dumps(job))
+
+    def run(name, *options, **variables):
+        command = [
+            BUILD / "raymill_fake_cuda",
+            "render",
+            "job.json",
+            "-o",
+            name,
+            "--device",
+            "cuda:1",
+        ]
+        variables |= {
+            "RAYMILL_OIDN": str(BUILD / "fake-oidn"),
+            "FAKE_CUDA_MEMORY": "4096",
+            "CUDA_VISIBLE_DEVICES": "0,1",
+        }
+        result = subprocess.run(
+            [*command, *options],
+            cwd=tmp_path,
+            env=os.environ | variables,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert result.returncode == 0, result.stderr
+        lines = (tmp_path / name / "manifest.jsonl").read_text().splitlines()
+        records = [json.loads(line) for line in lines]
+        (denoiser,) = {record["worker"]["denoiser"] for record in records}
+        return denoiser, result.stderr, [record["files"] for record in records]
+
+    denoiser, notices, on_gpu = run("gpu", FAKE_OIDN_CUDA="1")
+    assert denoiser == "cuda" and "denoising on the CPU" not in notices
+    assert len({files["color_denoised.exr"]["checksum"] for files in on_gpu}) == 9
+
+    denoiser, notices, on_cpu = run("cpu")
+    assert denoiser == "cpu" and notices.count("Open Image Denoise has no CUDA device") == 1
+    assert on_cpu == on_gpu
+
+    denoiser, notices, capped = run("capped", "--gpu-memory", "1G", FAKE_OIDN_CUDA="1")
+    assert denoiser == "cpu" and "needs 2 GiB" in notices
+    assert capped == on_gpu

@@ -66,12 +66,12 @@ class RecordText {
 
     std::string finish(const std::optional<WorkerRecord>& worker) {
         if (worker) {
-            add("worker", {{"rank", worker->rank},
-                           {"host", worker->host},
-                           {"device", worker->device},
-                           {"model", worker->model},
-                           {"build", kVersion},
-                           {"seconds", std::round(worker->seconds * 1e6) / 1e6}});
+            Record fields = {
+                {"rank", worker->rank},     {"host", worker->host},
+                {"device", worker->device}, {"model", worker->model},
+                {"build", kVersion},        {"seconds", std::round(worker->seconds * 1e6) / 1e6}};
+            if (!worker->denoiser.empty()) fields["denoiser"] = worker->denoiser;
+            add("worker", fields);
         }
         return std::move(text_ += '}');
     }

@@ -21,7 +21,8 @@ struct WorkerRecord {
     std::string host;
     std::string device;
     std::string model;
-    double seconds = 0;  // since that device finished the frame before
+    double seconds = 0;    // since that device finished the frame before
+    std::string denoiser;  // "cuda" or "cpu"; empty if the job does not denoise
 };
 
 struct ObjectRecord {

@@ -22,6 +22,10 @@ void CpuArrays::download(void* host, ArrayAddress array, std::size_t bytes) {
     std::memcpy(host, bring(array, bytes).data, bytes);
 }
 
+void CpuArrays::copy(void* to, const void* from, std::size_t bytes) {
+    std::memcpy(to, from, bytes);
+}
+
 RowSummary CpuArrays::convert(const FloatRows& rows) {
     constexpr std::uint64_t kRowsPerTask = 1 << 16;
     std::vector<RowSummary> parts(rows.count / kRowsPerTask + 1);

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/profile_range.h"
+#include "bvh/beam.h"
 #include "kernels/film/film.h"
 #include "kernels/integrator/labels.h"
 #include "kernels/integrator/megakernel.h"
@@ -15,20 +16,42 @@ namespace {
 
 constexpr uint32_t kPathsPerTask = 8192;
 
+// The camera rays of so many samples of a pixel are traced as one beam.
+constexpr uint32_t kFewestBeamRays = 16;
+constexpr uint32_t kMostBeamRays = 128;
+
 // Returns the number of rays.
-template <bool rich, Levels levels>
+template <KernelFeatures kernel_features, Levels levels>
 std::uint64_t sample_pixel(const SceneView& view, const ViewPixel& at,
                            const RenderBuffers& render_buffers, const std::atomic<bool>& stop) {
     const auto& [params, pixel, in_buffers] = at;
     std::uint64_t rays = 0;
     PixelSum total{};
     FeatureSum features{};
-    for (uint32_t sample = 0; sample < params.samples; ++sample) {
-        if (stop.load(std::memory_order_relaxed)) return rays;
-        add_sample(total,
-                   trace_path<rich, levels>(view, params, pixel, sample, rays,
-                                            render_buffers.has_features ? &features : nullptr),
-                   params.clamp);
+    thread_local Beam beam;
+    std::array<Path, kMostBeamRays> paths;
+    std::array<Ray, kMostBeamRays> camera_rays;
+    for (uint32_t first = 0; first < params.samples; first += kMostBeamRays) {
+        const uint32_t count = std::min(params.samples - first, kMostBeamRays);
+        for (uint32_t i = 0; i < count; ++i) {
+            paths[i] = start_path(params, {params.noise_key, pixel, first + i}, pixel);
+            camera_rays[i] = paths[i].ray;
+        }
+        const bool is_beam =
+            count >= kFewestBeamRays && beam.gather(view.geometry, {camera_rays.data(), count});
+        for (uint32_t i = 0; i < count; ++i) {
+            if (stop.load(std::memory_order_relaxed)) return rays;
+            const Sampler sampler(params.noise_key, pixel, first + i);
+            const Hit hit = is_beam ? beam.trace(view.geometry, paths[i].ray,
+                                                 any_hit_in_path<kernel_features>(
+                                                     view, sampler, ray_number(0, false)))
+                                    : next_hit<kernel_features, levels>(view, sampler, 0, paths[i]);
+            add_sample(total,
+                       follow_path<kernel_features, levels>(
+                           view, params, sampler, paths[i], hit, rays,
+                           render_buffers.has_features ? &features : nullptr),
+                       params.clamp);
+        }
     }
     write_pass<PassType::color>(render_buffers.buffers, in_buffers,
                                 resolve(total, params, view.lights.environment, pixel));
@@ -38,8 +61,9 @@ std::uint64_t sample_pixel(const SceneView& view, const ViewPixel& at,
 }
 
 template <Levels levels>
-auto pixel_sampler(bool rich) {
-    return rich ? sample_pixel<true, levels> : sample_pixel<false, levels>;
+auto pixel_sampler(KernelFeatures needed) {
+    return with_variant<0, feature::gloss, feature::all>(
+        needed, []<KernelFeatures features>() { return sample_pixel<features, levels>; });
 }
 
 class CpuRenderer : public Renderer {
@@ -94,8 +118,8 @@ class CpuRenderer : public Renderer {
         const uint32_t pixels = params.pixel_count();
         const uint32_t per_task = std::max(1u, kPathsPerTask / (sampled ? params.samples : 1));
         const auto sample = levels_of(view.geometry) == Levels::one
-                                ? pixel_sampler<Levels::one>(view.is_rich)
-                                : pixel_sampler<Levels::two>(view.is_rich);
+                                ? pixel_sampler<Levels::one>(view.features)
+                                : pixel_sampler<Levels::two>(view.features);
         parallel_for((pixels + per_task - 1) / per_task, [&](std::size_t task) {
             const auto first = static_cast<uint32_t>(task) * per_task;
             std::uint64_t rays = 0;

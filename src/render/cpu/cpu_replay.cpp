@@ -31,14 +31,14 @@ struct CpuWave {
         });
     }
 
-    template <bool rich>
+    template <KernelFeatures features>
     void record_and_replay() const {
         for_each_task([&](uint32_t /*task*/, uint32_t first, uint32_t end) {
             float brightest = 0;
             for (uint32_t slot = first; slot < end; ++slot) {
                 samples[slot] =
-                    record_path<rich>(scene, replay, view_pixel(params, wave.pixel_of(slot)),
-                                      wave.sample_of(slot), slot, brightest);
+                    record_path<features>(scene, replay, view_pixel(params, wave.pixel_of(slot)),
+                                          wave.sample_of(slot), slot, brightest);
             }
             atomic_raise(replay.brightest, std::bit_cast<uint32_t>(brightest));
         });
@@ -46,8 +46,8 @@ struct CpuWave {
             const GradientSums sums{replay.parameters, replay.term_bounds(), task % kSumCopies};
             for (uint32_t slot = first; slot < end; ++slot) {
                 const ViewPixel at = view_pixel(params, wave.pixel_of(slot));
-                PathReplay<rich, true>(scene, replay, sums, at, wave.sample_of(slot), slot,
-                                       samples[slot])
+                PathReplay<features, true>(scene, replay, sums, at, wave.sample_of(slot), slot,
+                                           samples[slot])
                     .run();
             }
         });
@@ -84,7 +84,9 @@ bool replay_on_cpu(const SceneSnapshot& scene, const BatchRequest& batch,
                                     bounds,
                                     hot_cells.get()};
             const CpuWave work{view, params, replay, wave, samples.data(), stop};
-            view.is_rich ? work.record_and_replay<true>() : work.record_and_replay<false>();
+            with_variant<feature::gloss, feature::all>(
+                view.features,
+                [&]<KernelFeatures features>() { work.record_and_replay<features>(); });
             if (stop) return false;
 
             for (uint32_t corner = 0; hot_cells && corner < HotCells::kCorners; ++corner)

@@ -20,14 +20,18 @@ DeviceMemory CudaArrays::allocate(std::size_t bytes) {
 
 DeviceMemory CudaArrays::bring(ArrayAddress array, std::size_t bytes) {
     if (array.ordinal == ordinal_) return {const_cast<void*>(array.data), nullptr};
-    DeviceMemory copy = allocate(bytes);
-    download(copy.data, array, bytes);
-    return copy;
+    DeviceMemory own = allocate(bytes);
+    download(own.data, array, bytes);
+    return own;
 }
 
 void CudaArrays::download(void* host, ArrayAddress array, std::size_t bytes) {
     if (array.ordinal != ordinal_ && array.ordinal != kHost) wait_for_gpu(array.ordinal, ordinal_);
-    stream_.copy(host, array.data, bytes);
+    copy(host, array.data, bytes);
+}
+
+void CudaArrays::copy(void* to, const void* from, std::size_t bytes) {
+    stream_.copy(to, from, bytes);
     stream_.spin();
 }
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/profile_range.h"
 #include "render/cuda/cuda_arrays.h"
+#include "render/cuda/cuda_denoiser.h"
 #include "render/cuda/cuda_devices.h"
 #include "render/cuda/cuda_readback.h"
 #include "render/cuda/cuda_replayer.h"
@@ -52,6 +53,20 @@ class CudaRenderer : public Renderer {
     std::uint64_t uploads() const override { return scenes_.uploads(); }
     std::uint64_t bytes_in_use() const override { return budget_.used; }
     DeviceArrays& arrays() override { return arrays_; }
+
+    // The choice does not depend on the memory that happens to be free, because it changes bytes.
+    std::optional<std::string> why_no_denoiser() override {
+        if (denoiser_ || denoiser_refusal_) return denoiser_refusal_;
+        const Heartbeat::Busy busy(heartbeat);
+        if (room() < 4 * OidnFilter::kGpuBytes)
+            return denoiser_refusal_ = "denoising on the GPU needs 2 GiB of its memory";
+        try {
+            denoiser_.emplace(options_.ordinal, budget_);
+        } catch (const RunError& error) {
+            denoiser_refusal_ = error.what();
+        }
+        return denoiser_refusal_;
+    }
 
     void upload(const SharedSnapshot& scene) override {
         const Heartbeat::Busy busy(heartbeat);
@@ -202,6 +217,7 @@ class CudaRenderer : public Renderer {
 
     // Frames are gathered only while there is room for as many waves as ever.
     std::uint64_t frames_per_wave(const RenderRequest& request) const {
+        if (std::ranges::any_of(request.passes, &PassFormat::denoised)) return 1;
         const RenderSettings& settings = request.settings;
         std::uint64_t frames = std::min(
             kGatheredFrames, kGatheredPaths / settings.width / settings.height / settings.samples);
@@ -237,6 +253,7 @@ class CudaRenderer : public Renderer {
     void drain() {
         tracer_.wait();
         replayer_.wait();
+        if (denoiser_) denoiser_->wait();
         if (unread_count_ > 0) stream_.wait();
         for (WorkInFlight& work : unread_) work.let_go();
         for (std::list<ReadbackSlot>* slots : {&slots_, &spare_slots_}) {
@@ -248,6 +265,7 @@ class CudaRenderer : public Renderer {
     void free_all() {
         tracer_.release();
         replayer_.release();
+        if (denoiser_) denoiser_->release();
         for (std::list<ReadbackSlot>* slots : {&slots_, &spare_slots_}) {
             for (ReadbackSlot& slot : *slots) slot.release_device_memory();
         }
@@ -301,7 +319,30 @@ class CudaRenderer : public Renderer {
     const CudaStream* trace(const SharedSnapshot& scene, const BatchRequest& batch,
                             std::span<const PassFormat> passes, std::span<void* const> addresses,
                             WorkInFlight& work, const std::atomic<bool>& stop) {
-        const RenderBuffers buffers(to_display_transform(batch.settings), passes, addresses);
+        const DisplayTransform display = to_display_transform(batch.settings);
+        if (std::ranges::none_of(passes, &PassFormat::denoised))
+            return trace_noisy(scene, batch, {display, passes, addresses}, work, stop);
+        const CudaStream* stream = nullptr;
+        for (const FrameView& view : batch.views) {
+            const RenderSettings& settings = batch.settings;
+            PassTargets noisy = targets_of_image(passes, addresses, false, view.image, settings);
+            const PassTargets denoised =
+                targets_of_image(passes, addresses, true, view.image, settings);
+            const auto inputs = denoiser_.value().start_frame(settings.width, settings.height);
+            for (std::size_t i = 0; i < inputs.size(); ++i)
+                noisy.add(kDenoiserInputs[i], inputs[i]);
+            stream = trace_noisy(scene, {settings, {{view.camera, view.noise_key}}},
+                                 {display, noisy.passes, noisy.addresses}, work, stop);
+            if (stream == nullptr) break;
+            stream = &denoiser_->denoise(
+                *stream, RenderBuffers(display, denoised.passes, denoised.addresses).buffers);
+        }
+        return stream;
+    }
+
+    const CudaStream* trace_noisy(const SharedSnapshot& scene, const BatchRequest& batch,
+                                  const RenderBuffers& buffers, WorkInFlight& work,
+                                  const std::atomic<bool>& stop) {
         std::vector<ViewGroup> groups = group_views(batch, scene->geometry->origin);
         upload_scene(scene, groups, work);
 
@@ -371,6 +412,8 @@ class CudaRenderer : public Renderer {
     std::weak_ptr<const SceneSnapshot> last_scene_;  // of the last submission
     SharedSnapshot gathering_;  // of the last slot, if that has not been launched
     CudaTracer tracer_;
+    std::optional<CudaDenoiser> denoiser_;
+    std::optional<std::string> denoiser_refusal_;
 
     // Only a client with memory of its own on the GPU uses the rest.
     CudaStream stream_;

@@ -17,7 +17,7 @@ constexpr std::size_t kReplayArrays = kWaveArrays + kTapedVertices;
 struct ReplayCounters {
     unsigned long long rays;
     uint32_t brightest;
-    BounceCounters bounces[1024 + 2];
+    BounceCounters bounces[kWavefrontBounces + 1];
     BounceCounters replayed[kTapedVertices + 1];
 };
 
@@ -93,7 +93,7 @@ CudaReplayer::RecordedWave CudaReplayer::record(const Inputs& inputs, const Rend
     slot.replayed.stream_wait(slot.stream.get());
     slot.stream.clear(counters, sizeof(ReplayCounters));
     launch_camera(launch);
-    follow_paths(launch, slot.stream, heartbeat_, &replay);
+    follow_paths(launch, &replay);
     slot.recorded.record(slot.stream.get());
     return {slot, wave, memory, replay};
 }

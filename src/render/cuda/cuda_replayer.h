@@ -3,6 +3,7 @@
 #include <atomic>
 #include <deque>
 
+#include "base/clock.h"
 #include "render/cuda/cuda_scene.h"
 #include "render/cuda/cuda_wave.h"
 #include "render/gradient_request.h"

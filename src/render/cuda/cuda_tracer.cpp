@@ -74,7 +74,7 @@ const CudaStream& CudaTracer::send(const SceneView& scene, const RenderParams& p
                                    const RenderBuffers& render_buffers, const Wave& wave) {
     const auto slot = static_cast<uint32_t>(waves_ % slot_count_);
     const CudaStream& stream = slots_[slot].stream;
-    const WaveMemory memory = memory_of(slot, params.bounces);
+    const WaveMemory memory = memory_of(slot);
     const WaveLaunch launch{stream.get(), multiprocessors_,       scene, params,
                             memory,       render_buffers.buffers, wave};
     launch_camera(launch);
@@ -83,7 +83,7 @@ const CudaStream& CudaTracer::send(const SceneView& scene, const RenderParams& p
         launch_features(launch, feature_sums_.data<FeatureSum>());
         features_end_.record(stream.get());
     }
-    if (render_buffers.has_color) follow_paths(launch, stream, heartbeat_);
+    if (render_buffers.has_color) follow_paths(launch);
     wave_ends_[(waves_ + kWavesAhead - 1) % kWavesAhead].stream_wait(stream.get());
     if (render_buffers.has_color) launch_film(launch, sums_.data<PixelSum>());
     wave_ends_[waves_++ % kWavesAhead].record(stream.get());
@@ -91,11 +91,11 @@ const CudaStream& CudaTracer::send(const SceneView& scene, const RenderParams& p
     return stream;
 }
 
-WaveMemory CudaTracer::memory_of(uint32_t slot, uint32_t bounces) {
+WaveMemory CudaTracer::memory_of(uint32_t slot) {
     WaveMemory memory = lay_out_wave(queues_.data<Vec4>() + slot * stride_ * kWaveArrays, stride_);
     memory.rays = other_rays_.data<unsigned long long>();
-    memory.counters = slots_[slot].counters.reserve<BounceCounters>(bounces + 2);
-    slots_[slot].stream.clear(memory.counters, (bounces + 2) * sizeof(BounceCounters));
+    memory.counters = slots_[slot].counters.reserve<BounceCounters>(kWavefrontBounces + 1);
+    slots_[slot].stream.clear(memory.counters, (kWavefrontBounces + 1) * sizeof(BounceCounters));
     return memory;
 }
 

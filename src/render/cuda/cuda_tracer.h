@@ -54,7 +54,7 @@ class CudaTracer {
                        uint32_t capacity);
     const CudaStream& send(const SceneView& scene, const RenderParams& params,
                            const RenderBuffers& render_buffers, const Wave& wave);
-    WaveMemory memory_of(uint32_t slot, uint32_t bounces);
+    WaveMemory memory_of(uint32_t slot);
 
     uint32_t multiprocessors_;
     Heartbeat& heartbeat_;

@@ -1,7 +1,6 @@
 // What the waves of images and of gradients have in common on the host.
 #pragma once
 
-#include "base/clock.h"
 #include "kernels/cuda/gradients.h"
 #include "render/cuda/cuda_resources.h"
 
@@ -12,7 +11,6 @@ WaveMemory lay_out_wave(Vec4* memory, std::size_t stride);
 
 // Follows the paths onward from the hits of the camera rays. With `replay`, this is the first pass
 // of path replay.
-void follow_paths(const WaveLaunch& launch, const CudaStream& stream, Heartbeat& heartbeat,
-                  const ReplayView* replay = nullptr);
+void follow_paths(const WaveLaunch& launch, const ReplayView* replay = nullptr);
 
 }  // namespace raymill
