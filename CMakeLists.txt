@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(raymill VERSION 0.3.0 LANGUAGES C CXX)
+project(raymill VERSION 0.4.0 LANGUAGES C CXX)
 
 option(RAYMILL_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(RAYMILL_MPI "Use MPI if it is found" ON)

@@ -11,9 +11,7 @@ namespace raymill {
 // weight is less than this, and a path goes on from a black surface.
 constexpr float kLeastWeight = 0x1p-10f;
 
-// A path that is dim only because of a parameter's value must not be ended for it. So Russian
-// roulette starts only at this scattering, and is mild.
-constexpr uint32_t kFirstGradientRoulette = 4;
+// A path that is dim only because of a parameter's value must not be ended for it.
 constexpr float kLeastSurvival = 0.5f;
 
 RM_FUNCTION float incident_light(Vec3 contribution, Vec3 throughput) {
@@ -58,8 +56,8 @@ struct GradientEstimator {
         return raised_weight();
     }
 
-    RM_FUNCTION static float survival(uint32_t bounce, float strength) {
-        return bounce < kFirstGradientRoulette ? 1 : clamp(strength, kLeastSurvival, 1);
+    RM_FUNCTION static float survival(uint32_t bounce, float strength, bool /*is_late*/) {
+        return bounce < kLateRouletteBounce ? 1 : clamp(strength, kLeastSurvival, 1);
     }
 
     RM_FUNCTION void note_blocked_by_bump() { is_blocked = true; }

@@ -19,6 +19,9 @@ namespace raymill {
 constexpr float kFirstRouletteThroughput = 0.25f;
 constexpr float kRouletteThroughput = 0.5f;
 
+// Gradients and RenderParams::late_roulette start at this scattering, counted from 0.
+constexpr uint32_t kLateRouletteBounce = 4;
+
 // These enumerations assign the sampler's pairs of dimensions to the decisions along a path.
 enum class CameraDimension : uint32_t { pixel, lens };
 enum class BounceDimension : uint32_t { light = 2, direction, lobe_and_roulette };
@@ -87,11 +90,10 @@ struct ImageEstimator {
     }
 
     // Returns the probability that a path survives Russian roulette.
-    RM_FUNCTION static float survival(uint32_t bounce, float strength) {
-        if (bounce == 0) return 1;
-        return minimum(
-            strength * (bounce == 1 ? 1 / kFirstRouletteThroughput : 1 / kRouletteThroughput),
-            1.0f);
+    RM_FUNCTION static float survival(uint32_t bounce, float strength, bool is_late) {
+        if (is_late) return bounce < kLateRouletteBounce ? 1 : minimum(strength, 1.0f);
+        const float scale = bounce == 1 ? 1 / kFirstRouletteThroughput : 1 / kRouletteThroughput;
+        return bounce == 0 ? 1 : minimum(strength * scale, 1.0f);
     }
 
     RM_FUNCTION static void note_blocked_by_bump() {}
@@ -188,7 +190,8 @@ struct Scattering {
     }
 
     // Samples the BSDF for the path's next direction. Returns false if the path ends.
-    RM_FUNCTION bool continue_path(Path& path, const Sampler& sampler, uint32_t bounce) const {
+    RM_FUNCTION bool continue_path(Path& path, const Sampler& sampler, uint32_t bounce,
+                                   bool late_roulette) const {
         const auto draw_choices = [&] {
             return to_unit(sample_2d(sampler, bounce, BounceDimension::lobe_and_roulette));
         };
@@ -197,7 +200,7 @@ struct Scattering {
         const BsdfSample next = bsdf.sample(choices.x, to_unit(u));
         path.throughput = path.throughput * estimator.weight_of(next, bsdf, choices.x);
         path.medium = medium_after(path, next.transmitted);
-        const float survival = estimator.survival(bounce, strength(path));
+        const float survival = estimator.survival(bounce, strength(path), late_roulette);
         if (survival < 1 && !bsdf.has_choice()) choices = draw_choices();
         if (!(largest(path.throughput) > 0 && choices.y < survival)) return false;
         path.throughput = path.throughput / survival;
@@ -273,7 +276,7 @@ RM_FUNCTION Shading shade(const SceneView& scene, const RenderParams& params,
     const bool sampled_external_light =
         scene.lights.count != 0 && bsdf.has_spread() &&
         scattering.sample_direct(path, sample_2d(sampler, bounce, BounceDimension::light), shading);
-    shading.continues = scattering.continue_path(path, sampler, bounce);
+    shading.continues = scattering.continue_path(path, sampler, bounce, params.late_roulette);
 
     // For a shadow catcher, record the light that the same two rays would bring if there were no
     // objects.

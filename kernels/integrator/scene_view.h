@@ -47,6 +47,8 @@ struct RenderParams {
     const View* views;
     uint32_t view_count;  // 1 without `views`
 
+    bool late_roulette;  // see RenderSettings
+
     RM_FUNCTION uint32_t pixel_count() const { return width * height * view_count; }
 };
 

@@ -113,20 +113,22 @@ Json renderer_json(const RendererVersion& renderer) {
     return {{"model", renderer.model}, {"build", renderer.build}};
 }
 
+RendererVersion renderer_of(const Json& json) {
+    return {json.value("model", "?"), json.value("build", "?")};
+}
+
 // Returns the renderer that the dataset was started with.
 Json check_same_renderer(const Json& stored, const Opening& opening) {
     Json first =
         stored.value("renderer", renderer_json(opening.of_first_frame.value_or(opening.renderer)));
     if (opening.allows_mixed || first == renderer_json(opening.renderer)) return first;
     // The command that started a dataset with an earlier release must still resume it.
-    for (const char* release : {"0.1.0", "0.2.0"}) {
-        if (first == renderer_json({opening.renderer.model, release})) return first;
-    }
+    const RendererVersion earlier = renderer_of(first);
+    if (earlier.is_earlier_release() && earlier.model == opening.renderer.model) return first;
     throw InputError(
         fmt::format("the dataset was started with raymill {} on {}, and this is raymill {} on {}. "
                     "Their images can differ slightly; to go on all the same, add --allow-mixed",
-                    first.value("build", "?"), first.value("model", "?"), opening.renderer.build,
-                    opening.renderer.model));
+                    earlier.build, earlier.model, opening.renderer.build, opening.renderer.model));
 }
 
 }  // namespace
@@ -144,7 +146,7 @@ Json read_header(const fs::path& path) {
     return stored;
 }
 
-void open_dataset(const fs::path& folder, const Job& job, const Opening& opening) {
+RendererVersion open_dataset(const fs::path& folder, const Job& job, const Opening& opening) {
     const fs::path path = folder / kHeaderFile;
     const std::string worker = new_worker_id();
     Json header = make_header(job, opening.inputs);
@@ -187,6 +189,7 @@ void open_dataset(const fs::path& folder, const Job& job, const Opening& opening
         publish(write_temporary(path, header, worker), path);
         sync_folder(folder);
     }
+    return renderer_of(header["renderer"]);
 }
 
 Layout read_layout(const fs::path& folder) {

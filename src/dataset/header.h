@@ -19,6 +19,9 @@ struct RendererVersion {
     std::string model;  // "CPU", or the GPU's model name
     std::string build;
 
+    bool is_earlier_release() const {
+        return build == "0.1.0" || build == "0.2.0" || build == "0.3.0";
+    }
     bool operator==(const RendererVersion&) const = default;
 };
 
@@ -32,8 +35,10 @@ struct Opening {
 // Creates a dataset in `folder`, or checks that the existing dataset has the same job and renderer.
 // If the job has more draws than the header, or a mended list, the header is updated. When several
 // processes start at once, one creates the header and the others check it. If the folder holds
-// something else, this writes nothing and throws an InputError.
-void open_dataset(const std::filesystem::path& folder, const Job& job, const Opening& opening);
+// something else, this writes nothing and throws an InputError. Returns the renderer that the
+// dataset was started with.
+RendererVersion open_dataset(const std::filesystem::path& folder, const Job& job,
+                             const Opening& opening);
 
 // Reads a dataset's layout from its header alone. Throws an InputError if there is no dataset.
 Layout read_layout(const std::filesystem::path& folder);

@@ -33,6 +33,10 @@ struct RenderSettings {
     std::optional<double> clamp;
     PixelFilter filter = PixelFilter::box;
 
+    // A dataset that a version before 0.4.0 started keeps that version's Russian roulette, so that
+    // all its frames have the same noise. No key of a job sets this.
+    bool late_roulette = false;
+
     ToneCurve tone_curve = ToneCurve::srgb;
     double exposure = 0;                // In stops.
     std::optional<Double3> background;  // PNG colour is blended over this colour.

@@ -233,6 +233,9 @@ class RenderRun {
         communicator_.broadcast(shown, 0);
         communicator_.broadcast(quarantined, 0);
         if (!communicator_.is_root()) ledger_.start(shown, quarantined);
+        std::string roulette = resume_state_ && resume_state_->keeps_late_roulette() ? "late" : "";
+        communicator_.broadcast(roulette, 0);
+        job_.render.late_roulette = !roulette.empty();
 
         work_queue_.emplace(bundling_of(layout_), devices_.size(), lookahead());
 

@@ -126,8 +126,10 @@ void ResumeState::open(const InputHashes& inputs, const std::vector<RankBinding>
                         "all the same, add --allow-mixed",
                         *models.begin(), *models.rbegin()));
     }
-    open_dataset(options_.output, job_,
-                 {inputs, {*models.begin(), kVersion}, allows_mixed, first_renderer_});
+    const RendererVersion starter =
+        open_dataset(options_.output, job_,
+                     {inputs, {*models.begin(), kVersion}, allows_mixed, first_renderer_});
+    keeps_late_roulette_ = starter.is_earlier_release();
     in_context(options_.output.string(), [&] {
         require_same_optional_files(job_, cache, index_, frames_with_optional_objects_);
     });

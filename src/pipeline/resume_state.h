@@ -24,6 +24,9 @@ class ResumeState {
     void open(const InputHashes& inputs, const std::vector<RankBinding>& bindings,
               AssetCache& cache);
 
+    // See RenderSettings::late_roulette. Call open() first.
+    bool keeps_late_roulette() const { return keeps_late_roulette_; }
+
     const FrameSet& pending() const { return pending_; }
     std::uint64_t done_before() const { return own_.size() - pending_.size(); }
 
@@ -43,6 +46,7 @@ class ResumeState {
     const Job& job_;
     Layout layout_;
     bool is_part_ = false;
+    bool keeps_late_roulette_ = false;
     bool is_launcher_chosen_ = false;
     Shard task_;
     // These hold schedule indices: `asked_` for all shards together, `own_` for this communicator's

@@ -25,7 +25,9 @@ std::unique_ptr<Renderer> open_client_renderer(const SessionOptions& options) {
         throw InputError(
             fmt::format("device: there is no cuda:{}; this process sees cuda:0 to cuda:{}",
                         options.ordinal, count - 1));
-    return open_cuda_renderer({.ordinal = options.ordinal, .memory_bytes = options.gpu_bytes});
+    // Half the program's paths cost a few percent of speed, and leave 3 GiB more for a network.
+    return open_cuda_renderer(
+        {.ordinal = options.ordinal, .wave_paths = 1u << 24, .memory_bytes = options.gpu_bytes});
 }
 
 LoadOptions load_options_for(const SessionOptions& options) {

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "bvh/convert.h"
+#include "kernels/integrator/path.h"
 
 namespace raymill {
 namespace {
@@ -25,6 +26,12 @@ Camera to_camera(const CameraDescription& description, Double3 origin) {
             reinterpret_bits<Distortion>(coefficients),
             single(lens.aperture_radius),
             single(lens.focus_distance)};
+}
+
+// Short paths are never cut. That would save little, and an image whose paths all run to their end
+// changes smoothly with its materials, which helps an optimiser and finite differences.
+bool has_late_roulette(const RenderSettings& render) {
+    return render.late_roulette || render.bounces <= kLateRouletteBounce;
 }
 
 }  // namespace
@@ -55,7 +62,8 @@ std::vector<ViewGroup> group_views(const BatchRequest& batch, Double3 origin) {
                         render.filter,
                         to_display_transform(render),
                         nullptr,
-                        static_cast<uint32_t>(views.size())};
+                        static_cast<uint32_t>(views.size()),
+                        has_late_roulette(render)};
         if (views.size() == 1 && views[0].image == 0) continue;
         group.views.reserve(views.size());
         for (const FrameView& view : views)
