@@ -102,10 +102,10 @@ void ValueKey::require_gradient() const {
     const std::size_t depth = depth_of_property(path);
     if (path[0] == "objects" && path.size() > 3 && depth == 0)
         reject_misspelt(path[2], {"materials", "material_overrides"});
-    reject_misspelt(path[depth > 0 && depth <= path.size() ? depth - 1 : path.size() - 1],
-                    {"base_color", "roughness", "metallic", "specular", "emission", "normal",
-                     "vertex_colors", "color", "intensity", "irradiance", "radiance", "strength",
-                     "image"});
+    reject_misspelt(
+        path[depth > 0 && depth <= path.size() ? depth - 1 : path.size() - 1],
+        {"base_color", "roughness", "metallic", "specular", "emission", "normal", "vertex_colors",
+         "color", "intensity", "irradiance", "radiance", "strength", "image"});
     throw InputError(
         text +
         ": has no gradient. These have: a material's base_color, roughness, metallic, specular, "
