@@ -8,6 +8,7 @@ namespace raymill {
 
 using KernelFeatures = uint32_t;
 
+// NOLINTBEGIN(readability-identifier-naming): these are named like enumerators.
 namespace feature {
 
 // These belong to the material that is shaded.
@@ -29,6 +30,7 @@ constexpr KernelFeatures cutouts = 1u << 11;  // Rays can pass through some surf
 constexpr KernelFeatures all = of_materials | of_lighting | cutouts;
 
 }  // namespace feature
+// NOLINTEND(readability-identifier-naming)
 
 RM_FUNCTION constexpr bool uses(KernelFeatures features, KernelFeatures any_of) {
     return (features & any_of) != 0;

@@ -33,7 +33,7 @@ BELOW: dict[str, set[str]] = {
 OWNERS = {r"mpi\.h": "cluster", r"cuda.*": "render", r"CLI/.*": "cli", r"nanobind/.*": "python"}
 
 # Kernels do no I/O and no allocation, and throw nothing.
-KERNEL_HEADERS = {"bit", "cmath", "cstdint", "cstring"}
+KERNEL_HEADERS = {"bit", "cmath", "cstdint", "cstring", "array", "immintrin.h"}
 
 
 def usable_by(layer: str) -> set[str]:

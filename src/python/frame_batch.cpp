@@ -179,8 +179,10 @@ class FrameBatch {
         const DeviceIdentity device = context_.renderer.identity();
         std::array<char, 256> host{};
         gethostname(host.data(), host.size() - 1);
-        const WorkerRecord worker{0, host.data(), device.id, device.model,
-                                  watch_.seconds() / static_cast<double>(frames_.size())};
+        WorkerRecord worker{0, host.data(), device.id, device.model,
+                            watch_.seconds() / static_cast<double>(frames_.size())};
+        if (context_.layers.needs_denoiser())
+            worker.denoiser = context_.renderer.why_no_denoiser() ? "cpu" : "cuda";
         std::vector<JsonTokens> records(frames_.size());
         for_each_view(frames_.size(), [&](std::size_t i) {
             BatchedFrame frame = std::move(frames_[i]);

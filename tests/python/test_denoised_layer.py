@@ -54,6 +54,11 @@ def test_a_frame_is_denoised_the_same_alone_and_among_others(renderer):
     assert listed[1, ..., 2].mean() > listed[0, ..., 2].mean()
 
 
+def test_a_record_says_where_its_frame_was_denoised(renderer, device):
+    (record,) = renderer.frames([0])[1]
+    assert record["worker"]["denoiser"] in ({"cpu"} if device == "cpu" else {"cpu", "cuda"})
+
+
 def test_the_denoised_colour_has_no_gradient(renderer):
     with pytest.raises(raymill.InputError, match="color_denoised: has no gradient"):
         renderer.backward({GREEN: 0.5}, {"color_denoised": np.ones((1, 48, 64, 4), np.float32)})
