@@ -24,7 +24,7 @@ TEST_CASE("each pixel finds a covered pixel at the least Manhattan distance") {
         for (int from = 0; from < kWidth * kHeight; ++from) {
             constexpr int kNone = 1000;
             const auto distance = [&](int x, int y) {
-                if (x < 0 || color[static_cast<std::size_t>(y * kWidth + x)].w == 0) return kNone;
+                if (x < 0 || image.color[y * kWidth + x].w == 0) return kNone;
                 return std::abs(x - from % kWidth) + std::abs(y - from / kWidth);
             };
             int least = kNone;
