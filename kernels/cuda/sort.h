@@ -12,7 +12,13 @@ namespace raymill {
 constexpr uint32_t kSortThreads = 256;
 constexpr uint32_t kHitsPerThread = 8;
 constexpr uint32_t kSortedTogether = kSortThreads * kHitsPerThread;
-constexpr uint32_t kSortBlocks = 5;  // per multiprocessor
+
+// The number of blocks per multiprocessor. Turing holds only 1,024 threads.
+#if __CUDA_ARCH__ == 750
+constexpr uint32_t kSortBlocks = 4;
+#else
+constexpr uint32_t kSortBlocks = 5;
+#endif
 
 // Materials share a bin if their indices differ by a multiple of this. Misses have the last bin.
 constexpr uint32_t kBinsPerClass = 61;
