@@ -6,7 +6,7 @@
 
 namespace raymill {
 
-constexpr uint32_t kThreads = 128;  // per block, in every kernel
+constexpr uint32_t kThreads = 128;  // per block, in most kernels
 constexpr uint32_t kWarps = kThreads / 32;
 constexpr uint32_t kWholeWarp = 0xffffffffu;
 
@@ -61,9 +61,10 @@ struct QueueIndices {
 
 // Reserves each thread's entries in the path queue and the shadow queue, with one atomic per block.
 // Every thread of the block must call this function.
-__device__ inline QueueIndices reserve(BounceCounters* counters, bool path, bool shadow) {
-    __shared__ unsigned long long counts[kWarps];
-    __shared__ unsigned long long starts[kWarps];
+template <uint32_t warps = kWarps>
+__device__ QueueIndices reserve(BounceCounters* counters, bool path, bool shadow) {
+    __shared__ unsigned long long counts[warps];
+    __shared__ unsigned long long starts[warps];
     const uint32_t warp = threadIdx.x / 32;
     const uint32_t paths = __ballot_sync(kWholeWarp, path);
     const uint32_t shadows = __ballot_sync(kWholeWarp, shadow);
@@ -71,10 +72,10 @@ __device__ inline QueueIndices reserve(BounceCounters* counters, bool path, bool
     __syncthreads();
     if (threadIdx.x == 0) {
         unsigned long long total = 0;
-        for (uint32_t i = 0; i < kWarps; ++i) total += counts[i];
+        for (uint32_t i = 0; i < warps; ++i) total += counts[i];
         unsigned long long start =
             total == 0 ? 0 : atomicAdd(reinterpret_cast<unsigned long long*>(counters), total);
-        for (uint32_t i = 0; i < kWarps; ++i) {
+        for (uint32_t i = 0; i < warps; ++i) {
             starts[i] = start;
             start += counts[i];
         }

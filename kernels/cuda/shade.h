@@ -7,13 +7,17 @@
 
 namespace raymill {
 
+// A Lambertian vertex takes so little work that warps would wait long for each other in reserve().
+template <KernelFeatures features>
+constexpr uint32_t kShadeThreads = uses(features, feature::gloss) ? kThreads : kThreads / 2;
+
 // The number of blocks per multiprocessor, which limits the registers per thread.
 template <KernelFeatures features>
 constexpr uint32_t kShadeBlocks = uses(features, feature::layers)
                                       ? 3
                                       : (uses(features, feature::textures)
                                              ? 4
-                                             : (uses(features, feature::gloss) ? 5 : 6));
+                                             : (uses(features, feature::gloss) ? 5 : 12));
 
 // The paths that one launch shades.
 struct ShadingQueue {
@@ -54,12 +58,13 @@ __device__ Shading shade_and_record(const SceneView& scene, const RenderParams& 
 }
 
 template <KernelFeatures features, class Recorder>
-__global__ void __launch_bounds__(kThreads, kShadeBlocks<features>)
+__global__ void __launch_bounds__(kShadeThreads<features>, kShadeBlocks<features>)
     shade_paths(SceneView scene, RenderParams params, Wave wave, ShadingQueue queue,
                 PathQueue arriving, PathQueue leaving, WaveMemory memory, uint32_t bounce,
                 Recorder recorder) {
     const uint32_t count = *queue.count;
-    for (uint32_t first = blockIdx.x * kThreads; first < count; first += gridDim.x * kThreads) {
+    constexpr uint32_t kSize = kShadeThreads<features>;
+    for (uint32_t first = blockIdx.x * kSize; first < count; first += gridDim.x * kSize) {
         uint32_t slot = 0;
         Path path{};
         Shading shading{};
@@ -70,8 +75,8 @@ __global__ void __launch_bounds__(kThreads, kShadeBlocks<features>)
                                                  bounce, load_constant(memory.hits + index), path,
                                                  memory.samples, slot, recorder);
         }
-        const QueueIndices reserved =
-            reserve(memory.counters + bounce + 1, shading.continues, shading.has_shadow);
+        const QueueIndices reserved = reserve<kSize / 32>(memory.counters + bounce + 1,
+                                                          shading.continues, shading.has_shadow);
         if (shading.continues) store(leaving, bounce + 1, reserved.path, path, slot);
         if (shading.has_shadow) store(memory.shadows, reserved.shadow, shading.shadow, slot);
     }
@@ -82,10 +87,10 @@ template <KernelFeatures features, class Recorder>
 void launch_shade_as(const WaveLaunch& launch, uint32_t bounce, ShadingQueue queue,
                      const Recorder& recorder) {
     const WaveMemory& memory = launch.memory;
-    shade_paths<features>
-        <<<resident_blocks(launch, kShadeBlocks<features>), kThreads, 0, launch.stream>>>(
-            launch.scene, launch.params, launch.wave, queue, memory.paths[bounce % 2],
-            memory.paths[1 - bounce % 2], memory, bounce, recorder);
+    shade_paths<features><<<resident_blocks(launch, kShadeBlocks<features>),
+                            kShadeThreads<features>, 0, launch.stream>>>(
+        launch.scene, launch.params, launch.wave, queue, memory.paths[bounce % 2],
+        memory.paths[1 - bounce % 2], memory, bounce, recorder);
 }
 
 // Follows each path from its hit at `first_bounce` to its end, as the CPU does.

@@ -5,6 +5,7 @@
 // can thus wait until many of its lanes have one to test. The order of the tests stays the same.
 #pragma once
 
+#include "kernels/geometry/half_slabs.h"
 #include "kernels/geometry/nearest_hit.h"
 
 namespace raymill {
@@ -83,7 +84,7 @@ class Traversal {
         const Node& node = load_constant(tree + nodes_.take(next));
         if (nodes_.left() != 0) stack.put(depth_++, nodes_);
 
-        const uint32_t crossed = intersect_children(node, origin_, inverse_, nearest_.reach());
+        const uint32_t crossed = children_to_visit(node, origin_, inverse_, nearest_.reach());
         nodes_ = {node.first_node, (crossed >> 16) | (node.contents & 0xffff0000u)};
         found_ = {node.first_item, (crossed & 0xffffu) | (node.contents << 16)};
         take_up_triangles();
