@@ -16,7 +16,9 @@ void prefer_huge_pages(void* memory, std::size_t bytes) {
 void release_large_blocks_when_freed() {
     constexpr int kLargeBytes = 4'000'000;  // just under a texture of 1024 x 1024
     mallopt(M_MMAP_THRESHOLD, kLargeBytes);
-    mallopt(M_TRIM_THRESHOLD, kLargeBytes);
+    // With less, a heap would shrink and grow for the images of each frame.
+    constexpr int kSpareBytes = 64 << 20;
+    mallopt(M_TRIM_THRESHOLD, kSpareBytes);
 }
 
 }  // namespace raymill

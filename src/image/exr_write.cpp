@@ -122,9 +122,14 @@ std::string encode_zip(const ExrChannels& channels, const PassImage& image) {
     }
     check(exr_write_header(context.handle));
 
+    std::vector<std::uint16_t> planar;
+    std::vector<std::uint8_t> packed;
     for (std::uint32_t top = 0; top < image.height; top += kZipRows) {
-        const std::vector<std::uint16_t> planar = planar_rows(channels, top);
-        const std::vector<std::uint8_t> packed = deflate(zip_filter(planar));
+        // The chunks above and below an object are all alike, and zeros are slow to deflate.
+        if (std::vector<std::uint16_t> next = planar_rows(channels, top); next != planar) {
+            planar = std::move(next);
+            packed = deflate(zip_filter(planar));
+        }
         // The format stores a chunk as it is when packing gains nothing.
         const bool shrank = packed.size() < 2 * planar.size();
         check(exr_write_scanline_chunk(

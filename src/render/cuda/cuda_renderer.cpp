@@ -201,7 +201,8 @@ class CudaRenderer : public Renderer {
     }
 
   private:
-    // A long frame gains nothing from the next, which would only hold it back from the disk.
+    // A long frame gains nothing from the next, which would only hold it back from the disk. Short
+    // ones queue up, so that the GPU has work while this thread uploads, or waits for a core.
     std::size_t waves_in_flight(const RenderRequest& request, std::uint64_t frames_in_each) const {
         const std::uint64_t pixels =
             frames_in_each * request.settings.width * request.settings.height;
@@ -210,9 +211,10 @@ class CudaRenderer : public Renderer {
             std::min<std::uint64_t>(options_.wave_paths, capped_paths()), 1);
         if (paths > capacity * CudaTracer::kWavesAhead) return 1;
         const std::uint64_t most_bytes = pixels * request.passes.size() * sizeof(Vec4);
-        return std::clamp<std::uint64_t>(
-            readback_room() / most_bytes, 1,
-            CudaTracer::slots_for(paths, static_cast<uint32_t>(capacity)));
+        const std::uint64_t slots = CudaTracer::slots_for(paths, static_cast<uint32_t>(capacity));
+        const std::uint64_t waves_in_each = (paths * slots - 1) / capacity + 1;
+        return std::clamp<std::uint64_t>(readback_room() / most_bytes, 1,
+                                         std::max(slots, CudaTracer::kWavesAhead / waves_in_each));
     }
 
     // Frames are gathered only while there is room for as many waves as ever.
