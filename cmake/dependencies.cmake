@@ -30,6 +30,16 @@ target_link_libraries(PkgConfig::textures INTERFACE ${SPNG_LIBRARY})
 find_package(draco REQUIRED)
 find_package(meshoptimizer REQUIRED)
 find_package(assimp REQUIRED)  # 5.2 or later; a version here would refuse other major versions
+# Bullet in single precision. Its own CMake and pkg-config files differ from one system to the next.
+find_path(BULLET_INCLUDE_DIR btBulletDynamicsCommon.h PATH_SUFFIXES bullet REQUIRED)
+set(bullet_libraries "")
+foreach(part BulletDynamics BulletCollision LinearMath)
+    find_library(${part}_LIBRARY ${part} REQUIRED)
+    list(APPEND bullet_libraries ${${part}_LIBRARY})
+endforeach()
+add_library(raymill_bullet INTERFACE)
+target_include_directories(raymill_bullet SYSTEM INTERFACE ${BULLET_INCLUDE_DIR})
+target_link_libraries(raymill_bullet INTERFACE ${bullet_libraries})
 find_path(STB_INCLUDE_DIR stb_image_write.h PATH_SUFFIXES stb REQUIRED)
 
 # A process has one C++ runtime, and conda-forge's libraries need the one beside them if that is
@@ -68,4 +78,4 @@ endfunction()
 
 folders_of(library_folders ${cxx_runtime} ${MPI_CXX_LIBRARIES} fmt::fmt draco::draco assimp::assimp
            meshoptimizer::meshoptimizer ${openexr_LINK_LIBRARIES} ${deflate_LINK_LIBRARIES}
-           ${xxhash_LINK_LIBRARIES} ${textures_LINK_LIBRARIES} ${SPNG_LIBRARY})
+           ${xxhash_LINK_LIBRARIES} ${textures_LINK_LIBRARIES} ${SPNG_LIBRARY} ${bullet_libraries})

@@ -9,7 +9,7 @@ enum class Projection : std::uint32_t { pinhole, orthographic, equirectangular }
 
 enum class PixelFilter : std::uint32_t { box, gaussian, blackman_harris };
 
-enum class ToneCurve : std::uint32_t { srgb, reinhard, aces, pbr_neutral };
+enum class ToneCurve : std::uint32_t { srgb, reinhard, aces, pbr_neutral, agx };
 
 // How one channel of a pixel is stored. A float holds the value as it is. The integers are those of
 // PNG, and docs/passes.md says how each pass is mapped to them. No file has `integer`, which holds

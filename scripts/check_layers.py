@@ -18,11 +18,12 @@ BELOW: dict[str, set[str]] = {
     "loader": {"assets", "bvh"},
     "scene": {"loader"},
     "render": {"scene"},
+    "physics": {"loader"},
     "job": {"model"},
     "schedule": {"base"},
     "cluster": {"base"},
     "dataset": {"job", "schedule"},
-    "frames": {"render", "dataset"},
+    "frames": {"render", "physics", "dataset"},
     "pipeline": {"frames", "cluster"},
     "python": {"frames"},
     "export": {"dataset"},
@@ -30,7 +31,13 @@ BELOW: dict[str, set[str]] = {
 }
 
 # Library headers that belong to one layer.
-OWNERS = {r"mpi\.h": "cluster", r"cuda.*": "render", r"CLI/.*": "cli", r"nanobind/.*": "python"}
+OWNERS = {
+    r"mpi\.h": "cluster",
+    r"cuda.*": "render",
+    r"(bt|Bullet|LinearMath/).*": "physics",
+    r"CLI/.*": "cli",
+    r"nanobind/.*": "python",
+}
 
 # Kernels do no I/O and no allocation, and throw nothing.
 KERNEL_HEADERS = {"bit", "cmath", "cstdint", "cstring", "array", "immintrin.h"}

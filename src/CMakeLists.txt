@@ -63,6 +63,8 @@ else()
 endif()
 target_link_libraries(raymill_render PRIVATE ${CMAKE_DL_LIBS})
 
+add_layer(physics USES loader LIBRARIES raymill_bullet meshoptimizer::meshoptimizer)
+
 add_layer(job OPTIMIZE -O2 USES model)
 add_layer(schedule OPTIMIZE -O2 USES base)
 if(RAYMILL_HAS_MPI)
@@ -73,7 +75,7 @@ endif()
 set_source_files_properties(cluster/communicator.cpp cluster/no_mpi.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_layer(dataset OPTIMIZE -O2 USES job schedule LIBRARIES PkgConfig::deflate)
-add_layer(frames OPTIMIZE -O2 USES render dataset)
+add_layer(frames OPTIMIZE -O2 USES render physics dataset)
 add_layer(pipeline OPTIMIZE -O2 USES frames cluster)
 
 add_layer(export OPTIMIZE -O2 USES dataset)

@@ -6,6 +6,7 @@
 // light to a slot of its own, and slots are summed in sample order.
 #pragma once
 
+#include "kernels/film/amodal_tile.h"
 #include "kernels/film/film.h"
 #include "kernels/integrator/features.h"
 #include "kernels/integrator/wave.h"
@@ -98,5 +99,9 @@ void launch_features(const WaveLaunch& launch, FeatureSum* sums);
 // Writes the label passes of all the pixels.
 void launch_labels(CUstream_st* stream, const SceneView& scene, const RenderParams& params,
                    const PassBuffers& buffers);
+
+// `params` must have one view, and `masks` at least one word.
+void launch_amodal(CUstream_st* stream, const SceneView& scene, const RenderParams& params,
+                   const AmodalView& masks);
 
 }  // namespace raymill

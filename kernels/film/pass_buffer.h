@@ -19,9 +19,9 @@ struct DisplayTransform {
     double depth_scale;
 };
 
-// A frame may need each pass as EXR and as PNG, the instance ids for its bounding boxes, and three
-// inputs for the denoiser.
-constexpr uint32_t kMostPassBuffers = 2 * kPassCount + 4;
+// A frame may need each pass as EXR and as PNG, colour as JPEG, the instance ids for its bounding
+// boxes, and three inputs for the denoiser.
+constexpr uint32_t kMostPassBuffers = 2 * kPassCount + 5;
 
 struct PassBuffers {
     DisplayTransform display;

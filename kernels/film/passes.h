@@ -18,6 +18,8 @@ enum class PassType : std::uint8_t {
     uv,
     instance,
     category,
+    normal_camera,
+    nocs,
 };
 
 // The stage that computes a pass. A frame runs only the stages that its passes need.
@@ -81,6 +83,10 @@ inline constexpr PassInfo kPasses[] = {
      "The object's id, from 1"},
     {PassType::category, "category", 1, PassStage::labels, PngEncoding::id,
      "The class id, from 1"},
+    {PassType::normal_camera, "normal_camera", 3, PassStage::labels, PngEncoding::direction,
+     "The shading normal in the camera's OpenGL axes"},
+    {PassType::nocs, "nocs", 3, PassStage::labels, PngEncoding::unit,
+     "The point within the box of its object's file, from 0 to 1"},
 };
 // clang-format on
 

@@ -114,6 +114,9 @@ class Traversal {
         entry_depth_ = depth_;
     }
 
+    RM_FUNCTION uint32_t next_instance() const { return Pending(found_).take_first(); }
+    RM_FUNCTION void skip_instance() { found_.take_first(); }
+
     // Call this after visits. If they left no node to visit, the walk goes back up the tree.
     template <class Stack, class WorldRay>
     RM_FUNCTION void resume(const Geometry& geometry, const Stack& stack,

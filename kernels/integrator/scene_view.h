@@ -11,6 +11,10 @@ namespace raymill {
 struct SurfaceLabel {
     uint32_t object, category;
     bool v_runs_up;  // true if the file's v runs up, in which case the mesh holds 1 - v
+
+    // These lead from the kernels' world to the values of the nocs pass.
+    Vec3 center;
+    Mat3 world_to_nocs;
 };
 
 struct SceneView {
@@ -48,6 +52,7 @@ struct RenderParams {
     uint32_t view_count;  // 1 without `views`
 
     bool late_roulette;  // see RenderSettings
+    float label_opacity;
 
     RM_FUNCTION uint32_t pixel_count() const { return width * height * view_count; }
 };

@@ -42,11 +42,12 @@ def decode(key: str, data: bytes, depth_scale: float | None) -> Sample:
 
 
 def make_sample(record: dict[str, Any], read: Callable[[dict[str, Any]], bytes]) -> Sample:
-    """The frame's id, its camera, and each of its files by the manifest's key: "color.png"."""
+    """The frame's id, its camera, and each of its images by the manifest's key: "color.png"."""
     sample = {name: torch.tensor(record["camera"][name]) for name in ("K", "world_to_camera")}
     sample["id"] = torch.tensor(record["id"])
     for key, file in record["files"].items():
-        sample |= decode(key, read(file), file.get("depth_scale"))
+        if not key.endswith(".json"):
+            sample |= decode(key, read(file), file.get("depth_scale"))
     return sample
 
 

@@ -30,7 +30,7 @@ def read_samples(stream: IO[bytes]) -> Iterator[Sample]:
             tar.members.clear()  # type: ignore[attr-defined]  # or it grows for ever
             contents = tar.extractfile(member)
             files[member.name] = contents.read() if contents else b""
-            if member.name.endswith(".json"):
+            if member.name.partition(".")[2] == "json":
                 yield make_sample(json.loads(files[member.name]), lambda file: files[file["path"]])
                 files.clear()
 

@@ -49,6 +49,12 @@ struct Box {
         add(other.high);
     }
     bool empty() const { return low.x > high.x; }
+    bool overlaps(const Box& other) const {
+        return largest(low - other.high) <= 0 && largest(other.low - high) <= 0;
+    }
+    Box padded(double pad) const {
+        return {low - Double3{pad, pad, pad}, high + Double3{pad, pad, pad}};
+    }
     Double3 size() const { return high - low; }
     Double3 center() const { return (low + high) * 0.5; }
 
@@ -95,5 +101,8 @@ Affine scaling(Double3 factors);
 
 // Returns Rz * Ry * Rx. Multiples of 90 degrees are exact, so that adjoining walls leave no gap.
 Affine euler_rotation(Double3 degrees);
+
+// The quaternion is [w, x, y, z], and may have any length but 0.
+Affine quaternion_rotation(const std::array<double, 4>& quaternion);
 
 }  // namespace raymill

@@ -11,7 +11,7 @@
 #include "dataset/kept_lists.h"
 
 #include "job/format/identity.h"
-#include "job/schema/key_path.h"
+#include "job/sampling/compiled_job.h"
 
 namespace raymill {
 namespace fs = std::filesystem;
@@ -27,12 +27,16 @@ Json conventions(const RenderSettings& render) {
             {"color.exr", "linear Rec.709, premultiplied alpha"},
             {"color.png",
              render.background ? "sRGB, blended over render.background" : "sRGB, straight alpha"},
+            {"color.jpg", "sRGB, blended over render.background, or else over black"},
             {"filtered passes", "weighted by coverage, and 0 on the background"},
             {"labels", "from one ray through the pixel centre, and 0 on the background"},
             {"depth", "z along the camera's axis; in a PNG, value * depth_scale"},
             {"distance", "the length of the ray; in a PNG, value * depth_scale"},
             {"normal", "world space, facing the camera; in a PNG, (n + 1) / 2"},
-            {"bbox", "[x, y, width, height] of the visible pixels"}};
+            {"normal_camera", "normal in the camera's OpenGL axes: x right, y up, z to the viewer"},
+            {"nocs", "(point in the object's file - box centre) / box diagonal + 0.5"},
+            {"bbox", "[x, y, width, height] of the visible pixels"},
+            {"amodal_bbox", "bbox of the object alone, on a canvas of 3 x 3 images"}};
 }
 
 Json make_header(const Job& job, const InputHashes& inputs) {
@@ -53,10 +57,12 @@ Json make_header(const Job& job, const InputHashes& inputs) {
                           {"assets", layout.order.assets},
                           {"span", layout.order.span}};
     }
+    // Without groups, the objects are those that the job names.
+    if (!job.compiled->groups.empty())
+        header["objects"] = job.compiled->root()["scene"]["objects"].keys();
     header["depth_scale"] = job.render.depth_scale;
-    for (const std::string& name : job.categories) {
-        header["categories"].push_back({{"id", header["categories"].size() + 1}, {"name", name}});
-    }
+    for (const auto& [id, name] : job.categories)
+        header["categories"].push_back({{"id", id}, {"name", name}});
     return header;
 }
 

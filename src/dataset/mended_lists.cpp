@@ -90,9 +90,9 @@ class ListComparison {
     }
 
     bool has_same_categories(const Json& header) const {
-        Json names = Json::array();
+        CategoryNames names;
         for (const Json& category : header.value("categories", Json::array()))
-            names.push_back(category.value("name", Json()));
+            names[category.value("id", 0u)] = category.value("name", "");
         return json_text(names) == json_text(job_.categories);
     }
 

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "dataset/layout.h"
+#include "dataset/write/amodal_file.h"
 #include "dataset/write/image_files.h"
 
 namespace raymill {
@@ -19,7 +20,8 @@ FileSize dataset_size(const Job& job, std::uint64_t frames) {
         job.frames_per_tar > 0 ? record + 1024 * static_cast<double>(job.outputs.size() + 2) : 0;
     FileSize size{1.5 * record + 0.75 * packing, 2 * record + packing};
     for (const Output& output : job.outputs) {
-        const FileSize file = estimate_size(output, job.render);
+        const FileSize file = output.format == FileFormat::json ? estimate_amodal_size(job)
+                                                                : estimate_size(output, job.render);
         size.typical += file.typical;
         size.most += file.most;
     }
@@ -51,8 +53,11 @@ std::string summary_json(const Job& job, std::uint64_t frames) {
     for (const Axis& axis : job.axes) summary["axes"][axis.name] = axis.size;
     for (const ViewSet& set : job.view_sets)
         summary["view_sets"].push_back(
-            {{"name", set.name}, {"split", set.split}, {"count", set.count}});
-    summary["categories"] = job.categories;
+            {{"name", set.name},
+             {"split", set.split.empty() ? Summary() : Summary(set.split)},
+             {"count", set.count}});
+    summary["categories"] = Summary::array();
+    for (const auto& category : job.categories) summary["categories"].push_back(category.second);
     for (const Output& output : job.outputs) summary["outputs"].push_back(output.key());
     const FileSize size = dataset_size(job, frames);
     const auto whole = [](double bytes) {

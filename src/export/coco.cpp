@@ -105,8 +105,7 @@ class CocoFormat : public ExportFormat {
                   {{"description", "Rendered by raymill"},
                    {"version", source.dataset.header.value("raymill", Json())}}},
                  {"licenses", Json::array()}};
-        for (const std::string& name : source.dataset.categories) {
-            const std::size_t id = category_ids_.size() + 1;
+        for (const auto& [id, name] : source.dataset.categories) {
             category_ids_[name] = id;
             head_["categories"].push_back({{"id", id}, {"name", name}, {"supercategory", name}});
         }

@@ -30,7 +30,8 @@ auto decode_file(const StoredDataset& dataset, const StoredFrame& frame, const s
 Vec4 for_display(PassType pass, Vec4 value, const DisplayTransform& display) {
     if (pass == PassType::color) return for_bytes<PassType::color>(value, 4, display);
     if (pass == PassType::albedo) return for_bytes<PassType::albedo>(value, 3, display);
-    if (pass == PassType::normal || pass == PassType::normal_filtered)
+    if (pass == PassType::normal || pass == PassType::normal_filtered ||
+        pass == PassType::normal_camera)
         return for_bytes<PassType::normal>(value, 3, display);
     return value;
 }
@@ -54,6 +55,12 @@ bool PassReader::has(const std::string& layer) const {
 const StoredFile* PassReader::png_of(const StoredFrame& frame, const std::string& layer) {
     const auto found = frame.files.find(layer + ".png");
     return found != frame.files.end() ? &found->second : nullptr;
+}
+
+bool PassReader::has_alpha(const std::string& layer) const {
+    const bool has_png =
+        std::ranges::count(dataset_.layout.outputs, layer + ".png", &Output::key) > 0;
+    return (has_png && !dataset_.render.background) || exr_of(layer) != nullptr;
 }
 
 const Output* PassReader::exr_of(const std::string& layer) const {
@@ -83,7 +90,9 @@ ByteImage PassReader::shown(const StoredFrame& frame, const Layer& layer) const 
     const RenderSettings& render = dataset_.render;
     const bool png_lacks_alpha = layer.pass == PassType::color && render.background;
     if (exr_of(layer.name) == nullptr || (png_of(frame, layer.name) != nullptr && !png_lacks_alpha))
-        return decode_file(dataset_, frame, layer.name + ".png", decode_texture);
+        return decode_file(dataset_, frame,
+                           layer.name + (png_of(frame, layer.name) != nullptr ? ".png" : ".jpg"),
+                           decode_texture);
     const DisplayTransform display{
         {render.tone_curve, static_cast<float>(std::exp2(render.exposure))}};
     const FloatImage linear = values(frame, layer.name);

@@ -22,14 +22,12 @@ class PassReader {
     // PNG.
     FloatImage values(const StoredFrame& frame, const std::string& layer) const;
 
-    // Returns an 8-bit pass as its PNG holds it, or converts the EXR in the same way. Colour keeps
-    // its alpha if a file has it.
+    // Returns an 8-bit pass as its PNG or JPEG holds it, or converts the EXR in the same way.
+    // Colour keeps its alpha if a file has it.
     ByteImage shown(const StoredFrame& frame, const Layer& layer) const;
 
     // Returns true if shown() gives colour with alpha.
-    bool has_alpha(const std::string& layer) const {
-        return !dataset_.render.background || exr_of(layer) != nullptr;
-    }
+    bool has_alpha(const std::string& layer) const;
 
   private:
     const Output* exr_of(const std::string& layer) const;

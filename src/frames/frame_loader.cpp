@@ -7,23 +7,6 @@
 
 namespace raymill {
 
-std::vector<std::uint32_t> subject_ids(const SceneDescription& scene,
-                                       const std::vector<std::string>& names) {
-    const auto is_mesh = [](const PlacedObject& placed) {
-        const ObjectDescription& object = *placed.description;
-        return object.file || (object.arrays && !object.arrays->faces.empty());
-    };
-    const bool has_meshes = std::ranges::any_of(scene.objects, is_mesh);
-    std::vector<std::uint32_t> ids;
-    for (const PlacedObject& placed : scene.objects) {
-        const ObjectDescription& object = *placed.description;
-        if (names.empty() ? is_mesh(placed) || !has_meshes
-                          : std::ranges::count(names, object.name) > 0)
-            ids.push_back(object.id);
-    }
-    return ids;
-}
-
 PrefetchedFrame FrameLoader::prefetch(std::uint64_t id) {
     const ProfileRange range("plan frame");
     PrefetchedFrame prefetched{planner_.plan(id), nullptr};
@@ -31,8 +14,15 @@ PrefetchedFrame FrameLoader::prefetch(std::uint64_t id) {
         const std::uint64_t entry = id / job_.stride_of(*axis) % job_.axes[*axis].size;
         if (std::exchange(file_entry_, entry) != entry) requester_.release_transient_files();
     }
-    if (purpose_ == Purpose::render && prefetched.planned.scene)
-        prefetched.requested = requester_.request(prefetched.planned.scene);
+    if (purpose_ == Purpose::plan || !prefetched.planned.scene) return prefetched;
+    prefetched.requested = requester_.request(prefetched.planned.scene);
+    if (placed_scene_.lock() != prefetched.requested) {
+        placed_scene_ = prefetched.requested;
+        prefetched.starts_placing = has_place_rules(*prefetched.planned.scene);
+        arrangement_ =
+            prefetched.starts_placing ? placer_.start(prefetched.requested) : ScenePlacer::Future();
+    }
+    prefetched.arrangement = arrangement_;
     return prefetched;
 }
 
@@ -43,19 +33,17 @@ FrameTask FrameLoader::load(PrefetchedFrame prefetched) {
     if (is_new_scene) switch_scene(prefetched);
     std::string error = scene_error_;
     try {
-        planned.frame.camera =
-            planned.camera([this](Double3 center, const std::vector<std::string>& objects) {
-                return radius_about(center, objects);
-            });
+        planned.frame.camera = planned.camera(measure_);
     } catch (const InputError& failure) {
         if (error.empty()) error = failure.what();
     }
     return {std::move(planned.frame), scene_, std::move(error), is_new_scene};
 }
 
-LoadedScene FrameLoader::load_scene(const RequestedScene& requested) {
+LoadedScene FrameLoader::load_scene(const RequestedScene& requested,
+                                    const ScenePlacer::Future& arrangement) {
     try {
-        return sync_.load(requested);
+        return sync_.load(requested, LightSampling::by_power, arrangement);
     } catch (const std::bad_alloc&) {
         throw InputError("the scene does not fit in memory");
     }
@@ -65,6 +53,7 @@ void FrameLoader::switch_scene(const PrefetchedFrame& prefetched) {
     description_ = prefetched.planned.scene;
     scene_error_ = prefetched.planned.error;
     scene_ = {};
+    measured_ = {};
     if (!description_) return;
     if (purpose_ == Purpose::plan) {
         SceneRecord record;
@@ -74,27 +63,21 @@ void FrameLoader::switch_scene(const PrefetchedFrame& prefetched) {
         return;
     }
     try {
-        scene_ = load_scene(*prefetched.requested);
+        scene_ = load_scene(*prefetched.requested, prefetched.arrangement);
+        measured_ = {scene_.record, scene_.snapshot->geometry};
     } catch (const InputError& error) {
         scene_error_ = error.what();
     }
 }
 
-double FrameLoader::radius_about(Double3 center, const std::vector<std::string>& objects) {
-    if (!scene_error_.empty()) return 1;
-    if (!scene_.snapshot) {  // only a plan gets here
+MeasuredScene FrameLoader::measured_scene() {
+    if (scene_error_.empty() && !measured_.geometry) {  // only a plan gets here
         auto geometry_only = std::make_shared<SceneDescription>(*description_);
         geometry_only->environment = {};
-        scene_.snapshot = load_scene(*requester_.request(std::move(geometry_only))).snapshot;
+        const LoadedScene loaded = load_scene(*requester_.request(std::move(geometry_only)), {});
+        measured_ = {loaded.record, loaded.snapshot->geometry};
     }
-    const std::shared_ptr<const GeometryTable>& geometry = scene_.snapshot->geometry;
-    std::vector<std::uint32_t> ids = subject_ids(*description_, objects);
-    if (last_fit_.geometry.lock() != geometry || last_fit_.center != center ||
-        last_fit_.ids != ids) {
-        const double radius = subject_radius(*geometry, center, ids);
-        last_fit_ = {geometry, center, std::move(ids), radius};
-    }
-    return last_fit_.radius;
+    return measured_;
 }
 
 }  // namespace raymill

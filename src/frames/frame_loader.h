@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frames/scene_measure.h"
 #include "frames/scene_sync.h"
 
 namespace raymill {
@@ -7,6 +8,8 @@ namespace raymill {
 struct PrefetchedFrame {
     PlannedFrame planned;
     std::shared_ptr<const RequestedScene> requested;  // null if no file is wanted
+    ScenePlacer::Future arrangement;                  // valid if any object has `place`
+    bool starts_placing = false;                      // The last frame had another arrangement.
 };
 
 struct FrameTask {
@@ -16,47 +19,38 @@ struct FrameTask {
     bool is_new_scene = false;
 };
 
-// Returns the sorted ids of the named objects. If no names are given, the subject is the objects
-// from files or arrays, or all objects if there are none of those.
-std::vector<std::uint32_t> subject_ids(const SceneDescription& scene,
-                                       const std::vector<std::string>& names);
-
 // Turns a frame's id into its scene and camera, in two steps. For rendering, each step may run on a
-// thread of its own, so that the files of coming frames load while earlier frames are built.
+// thread of its own, so that the files of coming frames load, and their objects are placed, while
+// earlier frames are built.
 class FrameLoader {
   public:
-    // For a plan, assets are opened only if a camera must fit them, and a scene's record lists just
-    // its objects.
+    // For a plan, assets are opened only if a camera must measure them, and a scene's record lists
+    // just its objects.
     enum class Purpose { render, plan };
 
-    // See SceneRequester for `transient_files_recur`.
+    // See SceneRequester for `transient_files_recur`, and ScenePlacer for `stop`.
     FrameLoader(const Job& job, AssetCache& cache, Purpose purpose,
-                bool transient_files_recur = false)
+                bool transient_files_recur = false, const std::atomic<bool>* stop = nullptr)
         : job_(job),
           purpose_(purpose),
           planner_(job),
           requester_(cache, transient_files_recur),
-          sync_(cache, job.scene) {}
+          placer_(cache, stop),
+          sync_(cache, job.scene, {}, stop) {}
 
-    // Plans the frame, and starts to load its files.
+    // Plans the frame, and starts to load its files and to place its objects.
     PrefetchedFrame prefetch(std::uint64_t id);
 
     // Waits for the files. A bad asset or value gives a task with an error, and does not throw.
     FrameTask load(PrefetchedFrame prefetched);
     FrameTask load(std::uint64_t id) { return load(prefetch(id)); }
 
-    // This is the SubjectRadius of the scene that was last loaded.
-    double radius_about(Double3 center, const std::vector<std::string>& objects);
+    // This answers for the scene that was last loaded.
+    const SceneMeasure& measure() const { return measure_; }
 
   private:
-    struct Fit {
-        std::weak_ptr<const GeometryTable> geometry;
-        Double3 center;
-        std::vector<std::uint32_t> ids;
-        double radius = 1;
-    };
-
-    LoadedScene load_scene(const RequestedScene& requested);
+    LoadedScene load_scene(const RequestedScene& requested, const ScenePlacer::Future& arrangement);
+    MeasuredScene measured_scene();
     void switch_scene(const PrefetchedFrame& prefetched);
 
     const Job& job_;
@@ -66,13 +60,18 @@ class FrameLoader {
     Planner planner_;
     SceneRequester requester_;
     std::uint64_t file_entry_ = 0;  // of the last frame, on the job's axis of files
+    ScenePlacer placer_;
+    std::weak_ptr<const RequestedScene> placed_scene_;
+    ScenePlacer::Future arrangement_;  // of that scene
 
     // The second step uses these.
     SceneSync sync_;
     std::shared_ptr<const SceneDescription> description_;
     LoadedScene scene_;
     std::string scene_error_;
-    Fit last_fit_;
+    MeasuredScene measured_;  // A plan loads this only if it is asked for.
+    SceneMeasurer measurer_;
+    SceneMeasure measure_ = measurer_.of([this] { return measured_scene(); });
 };
 
 }  // namespace raymill

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/profile_range.h"
-#include "dataset/write/image_files.h"
+#include "dataset/write/amodal_file.h"
 #include "job/sampling/randomness.h"
 
 namespace raymill {
@@ -17,14 +17,15 @@ constexpr PassFormat kInstances{PassType::instance, SampleType::single, 1};
 }  // namespace
 
 std::size_t FrameImages::bytes() const {
-    std::size_t total = 0;
+    std::size_t total = amodal.words.size() * sizeof(amodal.words[0]);
     for (const std::vector<PassImage>& render : renders) {
         for (const PassImage& image : render) total += image.bytes.size();
     }
     return total;
 }
 
-OutputPlan::OutputPlan(const Job& job) : job_(job), renders_(2) {
+OutputPlan::OutputPlan(const Job& job)
+    : job_(job), has_amodal_masks_(has_amodal_masks(job.outputs)), renders_(2) {
     const auto need = [&](std::size_t render, PassFormat format) {
         std::vector<PassFormat>& passes = renders_[render].passes;
         if (std::count(passes.begin(), passes.end(), format) == 0) passes.push_back(format);
@@ -60,7 +61,7 @@ bool OutputPlan::submit(Renderer& renderer, const Renderer::SharedSnapshot& scen
     for (std::size_t i = 0; i < renders_.size(); ++i) {
         if (i == kDenoisedRender) continue;
         RenderRequest request{frame.camera.value(), job_.render, frame.noise_key,
-                              passes_of(i, renderer)};
+                              passes_of(i, renderer), has_amodal_masks_ && i == kOwnRender};
         if (i != kOwnRender) {
             request.settings.samples = renders_[i].noisy_samples;
             request.noise_key = noise_at(frame.noise_key, request.settings.samples);
@@ -73,7 +74,10 @@ bool OutputPlan::submit(Renderer& renderer, const Renderer::SharedSnapshot& scen
 FrameImages OutputPlan::wait(Renderer& renderer) const {
     FrameImages images{std::vector<std::vector<PassImage>>(renders_.size())};
     for (std::size_t i = 0; i < renders_.size(); ++i) {
-        if (i != kDenoisedRender) images.renders[i] = renderer.wait();
+        if (i == kDenoisedRender) continue;
+        RenderResult result = renderer.wait();
+        images.renders[i] = std::move(result.images);
+        if (i == kOwnRender) images.amodal = std::move(result.amodal);
     }
     if (denoises_on(renderer)) {
         std::vector<PassImage>& own = images.renders[kOwnRender];
@@ -86,8 +90,9 @@ FrameImages OutputPlan::wait(Renderer& renderer) const {
 }
 
 std::size_t OutputPlan::max_in_flight(Renderer& renderer) const {
-    return renderer.max_in_flight(
-        {.settings = job_.render, .passes = passes_of(kOwnRender, renderer)});
+    return renderer.max_in_flight({.settings = job_.render,
+                                   .passes = passes_of(kOwnRender, renderer),
+                                   .has_amodal_masks = has_amodal_masks_});
 }
 
 ImageRecord OutputPlan::postprocess(FrameImages& images, const SceneRecord& scene,
@@ -103,6 +108,7 @@ ImageRecord OutputPlan::postprocess(FrameImages& images, const SceneRecord& scen
     }
     const PassImage& instances = find(images, kOwnRender, kInstances);
     ImageRecord record{{}, compute_object_stats(instances), {}};
+    if (has_amodal_masks_) record.amodal_stats = measure_amodal_masks(images.amodal, scene);
     if (auto warning = empty_frame_warning(scene, record.object_stats))
         record.warnings.push_back(std::move(*warning));
     for (const Output& output : job_.outputs) {
@@ -115,7 +121,10 @@ ImageRecord OutputPlan::postprocess(FrameImages& images, const SceneRecord& scen
     return record;
 }
 
-std::string OutputPlan::encode(const Output& output, const FrameImages& images) const {
+std::string OutputPlan::encode(const Output& output, const FrameImages& images,
+                               const SceneRecord& scene) const {
+    if (output.format == FileFormat::json)
+        return encode_amodal_masks(images.amodal, scene, job_.render);
     std::vector<const PassImage*> layers;
     layers.reserve(output.layers.size());
     for (const Layer& layer : output.layers)

@@ -9,6 +9,7 @@ namespace raymill {
 // All the images of one frame.
 struct FrameImages {
     std::vector<std::vector<PassImage>> renders;
+    AmodalMasks amodal;
 
     std::size_t bytes() const;
 };
@@ -33,7 +34,8 @@ class OutputPlan {
     // The record has no files yet.
     ImageRecord postprocess(FrameImages& images, const SceneRecord& scene,
                             Projection projection) const;
-    std::string encode(const Output& output, const FrameImages& images) const;
+    std::string encode(const Output& output, const FrameImages& images,
+                       const SceneRecord& scene) const;
 
   private:
     struct Render {
@@ -48,6 +50,7 @@ class OutputPlan {
     const PassImage& find(const FrameImages& images, std::size_t render, PassFormat format) const;
 
     const Job& job_;
+    bool has_amodal_masks_;
     std::vector<Render> renders_;  // the frame's own, the denoiser's, and then the noisy ones
 
     // The frame's own render has these passes on a device that denoises.

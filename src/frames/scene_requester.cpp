@@ -85,6 +85,8 @@ std::shared_ptr<const RequestedObject> SceneRequester::request_object(
     if (const std::optional<InputFile>& file = object->file)
         requested.mesh = hold(*file, cache_.request_mesh(file->path, use_of(*file), requested.needs,
                                                          !object->material));
+    if (const std::optional<InputFile>& file = object->collider)
+        requested.collider = hold(*file, cache_.request_mesh(file->path, use_of(*file), {}, false));
     return std::make_shared<RequestedObject>(std::move(requested));
 }
 

@@ -18,6 +18,7 @@ struct RequestedObject {
     std::optional<AssetCache::Future> mesh;  // empty for a built-in shape
     std::shared_ptr<const RequestedMaterial> material_overrides;
     std::vector<std::shared_ptr<const RequestedMaterial>> materials;
+    std::optional<AssetCache::Future> collider;
 };
 
 // A scene's description, with a future for each of its files. The lists run parallel to the

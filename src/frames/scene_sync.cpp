@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "job/schema/key_path.h"
 #include "loader/overridden_asset.h"
+#include "model/pose.h"
 
 namespace raymill {
 
@@ -47,19 +48,32 @@ bool names_material(const std::string& given, const std::string& own) {
             own == "materials[" + given.substr(kUnnamed.size()) + ']');
 }
 
-SceneSync::SceneSync(AssetCache& cache, const SceneDescription& first, ArrayLoader arrays)
-    : cache_(cache), arrays_(std::move(arrays)) {
+SceneSync::SceneSync(AssetCache& cache, const SceneDescription& first, ArrayLoader arrays,
+                     const std::atomic<bool>* stop)
+    : cache_(cache), arrays_(std::move(arrays)), placer_(cache, stop) {
     for_each_file(first, [&](const InputFile& file, bool is_bare) {
         if (file.use == InputFile::Use::pinned) roles_in_header_.insert(role_of(file, is_bare));
     });
+    for (const PlacedObject& object : first.objects) {  // The fixed part has no colliders.
+        if (const std::optional<InputFile>& file = object.description->collider)
+            roles_in_header_.erase(role_of(*file, true));
+    }
 }
 
-LoadedScene SceneSync::load(const RequestedScene& requested, LightSampling sampling) {
+LoadedScene SceneSync::load(const RequestedScene& requested, LightSampling sampling,
+                            const ScenePlacer::Future& started) {
     const SceneDescription& description = *requested.description;
+    Arrangement arrangement;
+    if (started.valid()) {
+        arrangement = started.get();
+    } else if (has_place_rules(description)) {
+        arrangement = placer_.place(
+            requested, [this](const RequestedObject& object) { return mesh_of(object).asset; });
+    }
     materials_.resize(std::max(materials_.size(), requested.materials.size()));
     for (std::size_t i = 0; i < requested.materials.size(); ++i)
         sync_material(materials_[i], requested.materials[i]);
-    sync_objects(requested);
+    sync_objects(requested, arrangement);
     // No object refers to the remaining materials any more.
     for (; materials_.size() > requested.materials.size(); materials_.pop_back())
         sync_material(materials_.back(), nullptr);
@@ -72,8 +86,13 @@ LoadedScene SceneSync::load(const RequestedScene& requested, LightSampling sampl
     if (!files_) record_inputs();
     SceneRecord record{{}, files_, file_warnings_};
     record.objects.reserve(description.objects.size());
-    for (std::size_t i = 0; i < description.objects.size(); ++i)
-        record.objects.push_back({description.objects[i].description, geometry.object_to_world[i]});
+    for (const ObjectSlot& slot : objects_) {
+        if (slot.source)
+            record.objects.push_back(
+                {slot.source->description, geometry.object_to_world[record.objects.size()]});
+    }
+    record.warnings.insert(record.warnings.end(), arrangement.warnings.begin(),
+                           arrangement.warnings.end());
     record.warnings.insert(record.warnings.end(), geometry.warnings.begin(),
                            geometry.warnings.end());
     for (const std::string& warning : snapshot->materials->warnings)
@@ -168,7 +187,7 @@ void SceneSync::sync_object(ObjectSlot& slot,
                 .placement = before.placement});
 }
 
-void SceneSync::sync_objects(const RequestedScene& requested) {
+void SceneSync::sync_objects(const RequestedScene& requested, const Arrangement& arrangement) {
     const std::vector<PlacedObject>& placed = requested.description->objects;
     if (!placed.empty())
         objects_.resize(std::max<std::size_t>(objects_.size(), placed.back().description->id + 1));
@@ -178,15 +197,41 @@ void SceneSync::sync_objects(const RequestedScene& requested) {
             sync_object(objects_[id], nullptr);
             continue;
         }
-        sync_object(objects_[id], requested.objects[next]);
-        scene_.set_placement(objects_[id].handle, placed[next++].placement);
+        const std::size_t index = next++;
+        const bool is_moved = placed[index].description->place.has_value();
+        if (is_moved && !arrangement.moves.at(index)) {
+            sync_object(objects_[id], nullptr);
+            continue;
+        }
+        sync_object(objects_[id], requested.objects[index]);
+        const Affine& own = placed[index].placement;
+        scene_.set_placement(objects_[id].handle, is_moved ? *arrangement.moves[index] * own : own);
     }
 }
 
-void SceneSync::sync_lights(const std::vector<LightSpec>& lights) {
+LightSpec SceneSync::aimed(const LightDescription& light) const {
+    LightSpec spec = light;
+    if (!light.aim) return spec;
+    const LightAim& aim = *light.aim;
+    Box box;
+    for (const ObjectSlot& slot : objects_) {
+        if (slot.source && slot.source->description->is_named(aim.object))
+            box.add(scene_.box_of(slot.handle));
+    }
+    if (box.empty())
+        throw InputError(aim.where + ": the object " + brief(aim.object) +
+                         " is not in this frame's scene");
+    if (box.center() == spec.pose.position)
+        throw InputError(aim.where + ": the light stands at the centre of that object");
+    spec.pose = look_at_pose(spec.pose.position, box.center(), {0, 0, 1}, aim.roll_degrees) *
+                scaling(aim.scale);
+    return spec;
+}
+
+void SceneSync::sync_lights(const std::vector<LightDescription>& lights) {
     for (; lights_.size() > lights.size(); lights_.pop_back()) scene_.remove(lights_.back());
     while (lights_.size() < lights.size()) lights_.push_back(scene_.add(SceneLight{}));
-    for (std::uint32_t i = 0; i < lights.size(); ++i) scene_.set(lights_[i], {i, lights[i]});
+    for (std::uint32_t i = 0; i < lights.size(); ++i) scene_.set(lights_[i], {i, aimed(lights[i])});
 }
 
 void SceneSync::sync_environment(const RequestedScene& requested) {
@@ -201,7 +246,7 @@ void SceneSync::sync_environment(const RequestedScene& requested) {
     scene_.set_environment(environment, environment_map_);
 }
 
-// Textures come first, then meshes, and then the map. Of two files with one name, the manifest
+// Textures come first, then meshes, colliders and the map. Of two files with one name, the manifest
 // gives the first the bare name.
 std::vector<SceneSync::Input> SceneSync::inputs() const {
     std::vector<Input> all;
@@ -225,6 +270,11 @@ std::vector<SceneSync::Input> SceneSync::inputs() const {
             object.material_overrides ? &object.material_overrides->edits : nullptr;
         all.push_back({&*object.file, asset.hash, object.material.has_value(),
                        remaining_warnings(overrides, asset)});
+    }
+    for (const ObjectSlot& slot : objects_) {
+        if (!slot.source || !slot.source->collider) continue;
+        const InputFile& file = slot.source->description->collider.value();
+        all.push_back({&file, slot.source->collider->get<PreparedAsset>(file.where)->hash, true});
     }
     if (environment_file_) {
         const std::vector<std::string>& warnings = environment_map_->warnings;

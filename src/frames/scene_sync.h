@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dataset/write/record.h"
-#include "frames/scene_requester.h"
+#include "frames/scene_placer.h"
 #include "scene/scene.h"
 
 namespace raymill {
@@ -29,13 +29,15 @@ struct ArrayLoader {
 class SceneSync {
   public:
     // `first` is the scene of frame 0. dataset.json has the hashes of its pinned files, so they are
-    // not among a record's listed files.
-    SceneSync(AssetCache& cache, const SceneDescription& first, ArrayLoader arrays = {});
+    // not among a record's listed files. See ScenePlacer for `stop`.
+    SceneSync(AssetCache& cache, const SceneDescription& first, ArrayLoader arrays = {},
+              const std::atomic<bool>* stop = nullptr);
 
     // Waits for the files. Throws an InputError for one that cannot be used, and can then go on
-    // with the next scene.
+    // with the next scene. Objects with `place` are placed here, unless that was started earlier.
     LoadedScene load(const RequestedScene& requested,
-                     LightSampling sampling = LightSampling::by_power);
+                     LightSampling sampling = LightSampling::by_power,
+                     const ScenePlacer::Future& started = {});
 
     struct Input {
         const InputFile* file;
@@ -67,13 +69,15 @@ class SceneSync {
     void sync_materials(std::vector<MaterialSlot>& slots,
                         const std::vector<std::shared_ptr<const RequestedMaterial>>& sources);
     SceneMesh mesh_of(const RequestedObject& source);
-    void sync_objects(const RequestedScene& requested);
-    void sync_lights(const std::vector<LightSpec>& lights);
+    void sync_objects(const RequestedScene& requested, const Arrangement& arrangement);
+    LightSpec aimed(const LightDescription& light) const;
+    void sync_lights(const std::vector<LightDescription>& lights);
     void sync_environment(const RequestedScene& requested);
     void record_inputs();
 
     AssetCache& cache_;
     ArrayLoader arrays_;
+    ScenePlacer placer_;
     std::set<std::uint64_t> roles_in_header_;
     Scene scene_;
     std::vector<MaterialSlot> materials_;

@@ -10,6 +10,7 @@
 #include "job/format/read_render.h"
 #include "job/sampling/compiled_job.h"
 #include "job/sampling/dry_run.h"
+#include "job/sampling/place_keys.h"
 #include "job/sampling/read_parameters.h"
 #include "job/schema/check.h"
 
@@ -44,6 +45,24 @@ std::uint64_t read_noise_key(const JobNode& node, const Job& job) {
     return key;
 }
 
+std::map<std::string, double> read_splits(const JobNode& node) {
+    auto weights = node.json().get<std::map<std::string, double>>();
+    if (weights.contains("")) node.fail("a split needs a name");
+    std::erase_if(weights, [](const auto& split) { return split.second == 0; });
+    if (weights.empty()) node.fail(R"(needs a share above 0, as in {"train": 0.9, "val": 0.1})");
+    return weights;
+}
+
+// The grammar has no default for a view set's split, because that depends on the job's splits.
+Json checked_job(const JobDocument& document) {
+    Json job = check(job_rule(), document.json, {}, document.sources);
+    if (job.contains("splits") || !job.contains("views")) return job;
+    Json& views = job["views"];
+    for (std::size_t i = 0; i < (views.is_array() ? views.size() : 1); ++i)
+        (views.is_array() ? views[i] : views).emplace("split", kDefaultSplit);
+    return job;
+}
+
 }  // namespace
 
 std::uint64_t Job::view_count() const {
@@ -56,6 +75,12 @@ std::uint64_t Job::variants_per_draw() const {
     std::uint64_t count = 1;
     for (const Axis& axis : axes) count *= axis.size;
     return count;
+}
+
+std::vector<std::string> Job::axis_names() const {
+    std::vector<std::string> names(axes.size());
+    std::ranges::transform(axes, names.begin(), &Axis::name);
+    return names;
 }
 
 std::uint64_t Job::stride_of(std::size_t axis) const {
@@ -84,24 +109,27 @@ Job load_job(const std::filesystem::path& file, const std::vector<std::string>& 
 Job compile_job(JobDocument document, const FileLists& kept) {
     const auto compiled = std::make_shared<CompiledJob>();
     compiled->document = std::move(document);
-    compiled->checked = check(job_rule(), compiled->document.json, {}, compiled->document.sources);
+    compiled->checked = checked_job(compiled->document);
     const JobNode root = compiled->root();
 
     Job job;
     job.compiled = compiled;
     job.resolved = compiled->checked.dump(-1, ' ', false, Json::error_handler_t::replace);
+    compiled->groups = expand_object_groups(root, compiled->document);
+    if (!compiled->groups.empty()) compiled->checked = checked_job(compiled->document);
+    if (root.has("splits")) job.splits = read_splits(root["splits"]);
     job.seed = root["seed"].integer();
     job.draws = root["draws"].integer();
     if (root.has("frames_per_tar")) job.frames_per_tar = root["frames_per_tar"].integer();
     job.render = read_render(root["render"]);
     job.outputs = read_outputs(root, job.render);
-    compiled->parameters = read_parameters(root, compiled->document, kept, job);
+    compiled->parameters = read_parameters(*compiled, kept, job);
+    compiled->may_place = may_place_objects(*compiled);
 
-    compiled->samplers = read_views(root, job);
+    compiled->samplers = read_views(root, compiled->groups, job);
     for (const ViewSampler& sampler : compiled->samplers) job.view_sets.push_back(sampler.set());
     job.categories = read_categories(*compiled);
-    for (std::uint32_t i = 0; i < job.categories.size(); ++i)
-        compiled->category_ids[job.categories[i]] = i + 1;
+    for (const auto& [id, name] : job.categories) compiled->category_ids[name] = id;
     check_limits(root, job);
     if (root.has("noise_key")) compiled->noise_key = read_noise_key(root["noise_key"], job);
 

@@ -10,14 +10,22 @@
 
 namespace raymill {
 
-// Returns the distance from `center` to the farthest vertex of the named objects. If no names are
-// given, it measures the scene's subject.
-using SubjectRadius =
-    std::function<double(Double3 center, const std::vector<std::string>& objects)>;
+// Answers what only a loaded scene can tell. A name may be that of an entry with "count". Each
+// function returns nothing for an object that the scene lacks.
+struct SceneMeasure {
+    // Returns the distance from `center` to the farthest vertex of the named objects. If no names
+    // are given, it measures the scene's subject.
+    std::function<double(Double3 center, const std::vector<std::string>& objects)> radius;
+    std::function<std::optional<Double3>(const std::string& object)> center;
+    std::function<std::optional<Affine>(const std::string& object)> object_to_world;
+};
+
+// The names of the categories, by their ids.
+using CategoryNames = std::map<std::uint32_t, std::string>;
 
 struct ViewSet {
     std::string name;
-    std::string split;
+    std::string split;  // empty if the job's splits decide
     std::uint64_t count = 0;
 };
 
@@ -41,7 +49,8 @@ struct Job {
     std::vector<ViewSet> view_sets;
     RenderSettings render;
     std::vector<Output> outputs;
-    std::vector<std::string> categories;  // in the order of their ids, from 1
+    CategoryNames categories;
+    std::map<std::string, double> splits;  // each one's weight
     FileLists lists;
     std::map<std::string, std::uint64_t> camera_files;  // hashes, by the job's key for each
     std::vector<std::string> warnings;                  // about settings that have no effect
@@ -56,6 +65,8 @@ struct Job {
     std::uint64_t view_count() const;
     std::uint64_t variants_per_draw() const;
     std::uint64_t frame_count() const { return draws * variants_per_draw() * view_count(); }
+
+    std::vector<std::string> axis_names() const;
 
     // Returns how many consecutive ids have the same entry of this axis.
     std::uint64_t stride_of(std::size_t axis) const;

@@ -46,6 +46,16 @@ Box framed_bounds(const PreparedAsset& asset, InvisibilitySet revealed) {
     return bounds;
 }
 
+Affine file_to_object(const ObjectSettings& settings, const PreparedAsset& asset,
+                      InvisibilitySet revealed) {
+    static const Affine y_to_z = euler_rotation({90, 0, 0});
+    const Affine upright = settings.y_up.value_or(asset.y_up) ? y_to_z : Affine{};
+    if (!settings.normalize) return upright;
+    const Box bounds = framed_bounds(asset, revealed);
+    const double scale = 1 / largest(bounds.size());
+    return upright * scaling({scale, scale, scale}) * translation(-bounds.center());
+}
+
 std::vector<std::string_view> remaining_warnings(const MaterialEdits* overrides,
                                                  const PreparedAsset& asset) {
     std::vector<std::string_view> warnings(asset.warnings.begin(), asset.warnings.end());

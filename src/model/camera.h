@@ -32,6 +32,7 @@ struct RenderSettings {
     std::uint32_t bounces = 0;
     std::optional<double> clamp;
     PixelFilter filter = PixelFilter::box;
+    double label_opacity = 0.5;
 
     // A dataset that a version before 0.4.0 started keeps that version's Russian roulette, so that
     // all its frames have the same noise. No key of a job sets this.
@@ -39,8 +40,9 @@ struct RenderSettings {
 
     ToneCurve tone_curve = ToneCurve::srgb;
     double exposure = 0;                // In stops.
-    std::optional<Double3> background;  // PNG colour is blended over this colour.
+    std::optional<Double3> background;  // PNG and JPEG colour are blended over this colour.
     double depth_scale = 0;
+    std::uint32_t jpeg_quality = 95;
     bool exr_float = false;
     ExrCompression exr_compression = ExrCompression::zip;
 

@@ -1,6 +1,8 @@
 // The passes, and the files that a job wants of each frame. docs/passes.md explains each.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -17,20 +19,28 @@ struct Layer {
     bool denoised = false;
 };
 
-enum class FileFormat { exr, png };
+enum class FileFormat { exr, png, jpg, json };
+inline constexpr std::array kFileExtensions = {"exr", "png", "jpg", "json"};
+
+// The amodal masks are a JSON file, which has no layers.
+inline constexpr const char* kAmodalOutput = "amodal";
 
 // One file of a frame.
 struct Output {
-    std::string name;  // its layer's, or "passes" for a multi-channel EXR
+    std::string name;  // its layer's, "passes" for a multi-channel EXR, or kAmodalOutput
     FileFormat format = FileFormat::exr;
     std::vector<Layer> layers;
 
-    std::string extension() const { return format == FileFormat::exr ? "exr" : "png"; }
+    std::string extension() const { return kFileExtensions[static_cast<std::size_t>(format)]; }
     std::string key() const { return name + '.' + extension(); }
 
     bool has_depth_scale() const {
         return format == FileFormat::png && info_of(layers[0].pass).png == PngEncoding::length;
     }
 };
+
+inline bool has_amodal_masks(const std::vector<Output>& outputs) {
+    return std::ranges::count(outputs, kAmodalOutput, &Output::name) > 0;
+}
 
 }  // namespace raymill

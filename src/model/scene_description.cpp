@@ -16,6 +16,12 @@ std::shared_ptr<const MaterialDescription> fixed_textures_of(const MaterialDescr
 
 }  // namespace
 
+bool has_place_rules(const SceneDescription& scene) {
+    return std::ranges::any_of(scene.objects, [](const PlacedObject& object) {
+        return object.description->place.has_value();
+    });
+}
+
 bool has_varying_files(const SceneDescription& scene) {
     bool found = false;
     for_each_file(scene,
@@ -32,6 +38,7 @@ void for_each_file(const SceneDescription& scene,
     for (const PlacedObject& placed : scene.objects) {
         const ObjectDescription& object = *placed.description;
         if (object.file) visit(*object.file, object.material.has_value());
+        if (object.collider) visit(*object.collider, true);
         object.for_each_edit(visit_textures);
     }
     if (scene.environment.file) visit(*scene.environment.file, false);
@@ -39,12 +46,16 @@ void for_each_file(const SceneDescription& scene,
 
 SceneDescription fixed_part(const SceneDescription& scene) {
     SceneDescription fixed{.lights = scene.lights};
+    std::erase_if(fixed.lights,
+                  [](const LightDescription& light) { return light.aim.has_value(); });
     for (const auto& material : scene.materials) {
         const bool is_fixed = std::ranges::none_of(material->textures, varies);
         fixed.materials.push_back(is_fixed ? material : fixed_textures_of(*material));
     }
     for (const PlacedObject& object : scene.objects) {
         ObjectDescription description = *object.description;
+        description.place.reset();
+        description.collider.reset();
         const bool stays = !description.file || !varies(*description.file);
         const auto leaves = [&](const std::shared_ptr<const MaterialDescription>& edits) {
             if (!edits || (stays && std::ranges::none_of(edits->textures, varies))) return false;

@@ -11,6 +11,7 @@
 
 #include "model/light.h"
 #include "model/material.h"
+#include "model/placement.h"
 
 namespace raymill {
 
@@ -55,6 +56,7 @@ struct ObjectSettings {
 struct ObjectDescription {
     std::uint32_t id = 0;
     std::string name;
+    std::string group;  // the name of the entry whose "count" made this object, if one did
     std::string where;
     std::optional<std::string> category;
     std::uint32_t category_id = 0;
@@ -67,9 +69,15 @@ struct ObjectDescription {
     std::vector<std::shared_ptr<const MaterialDescription>> materials;
     ObjectSettings settings;
 
+    std::optional<PlaceRule> place;
+    PhysicsMaterial physics;
+    std::optional<InputFile> collider;  // only an object with `place` has one
+
     // Only the Python module gives these two.
     std::shared_ptr<const MeshArrays> arrays;  // may be null
     bool lacks_mesh = false;                   // The object has neither a file nor a shape.
+
+    bool is_named(const std::string& other) const { return name == other || group == other; }
 
     // Visits the overrides, and then each of `materials`.
     template <class Visit>
@@ -81,7 +89,20 @@ struct ObjectDescription {
 
 struct PlacedObject {
     std::shared_ptr<const ObjectDescription> description;
-    Affine placement;  // scale, rotation and position
+    Affine placement;             // scale, rotation and position, before `place` moves it
+    std::uint64_t place_key = 0;  // seeds the random numbers of `place`
+};
+
+// Turns a light towards an object, once that has its place.
+struct LightAim {
+    std::string object;
+    std::string where;
+    double roll_degrees = 0;
+    Double3 scale{1, 1, 1};
+};
+
+struct LightDescription : LightSpec {
+    std::optional<LightAim> aim;  // With this, only the position of `pose` counts.
 };
 
 struct EnvironmentSettings {
@@ -102,15 +123,19 @@ struct EnvironmentDescription : EnvironmentSettings {
 struct SceneDescription {
     std::vector<PlacedObject> objects;  // the enabled ones, in the order of their ids
     std::vector<std::shared_ptr<const MaterialDescription>> materials;
-    std::vector<LightSpec> lights;
+    std::vector<LightDescription> lights;
     EnvironmentDescription environment;
+    double gravity = 9.81;
 };
+
+// Returns true if any object has `place`.
+bool has_place_rules(const SceneDescription& scene);
 
 // Returns true if a parameter names any of the scene's files.
 bool has_varying_files(const SceneDescription& scene);
 
-// Leaves out every file that a parameter names, and whatever needs such a file. What remains is the
-// part that every frame needs.
+// Leaves out every file that a parameter names, and whatever may need such a file, as placing and
+// aiming do. What remains is the part that every frame needs.
 SceneDescription fixed_part(const SceneDescription& scene);
 
 // Visits each file that the scene names. A mesh is bare if the job replaces its materials.

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "frames/frame_loader.h"
+#include "job/sampling/compiled_job.h"
 
 namespace raymill {
 
@@ -14,8 +15,7 @@ std::vector<JournalIndex::Entry> frames_with_optional_objects(const Job& job,
     constexpr std::size_t kMostObjectsPlanned = 200'000;
     std::vector<JournalIndex::Entry> frames;
     if (index.entries.empty()) return frames;
-    const std::size_t objects =
-        Json::parse(job.resolved).value("/scene/objects"_json_pointer, Json::object()).size();
+    const std::size_t objects = job.compiled->checked["scene"]["objects"].size();
     std::set<std::uint32_t> seen;
     for (const PlacedObject& object : job.scene.objects) seen.insert(object.description->id);
 

@@ -11,7 +11,8 @@ namespace {
 
 // A queue's capacity is shared by the weights of its frames. A frame weighs at least 1.
 
-// Prefetching runs ahead by this many frames, or by kFilesAheadPerLoader new files for each loader.
+// Prefetching runs ahead by this many frames, or by kFilesAheadPerLoader new files for each loader,
+// or by two scenes for each thread that places objects.
 constexpr std::size_t kPrefetchedFrames = 4096;
 
 // Loading runs ahead by this many frames. Each MiB of files that a frame is the first to use counts
@@ -41,7 +42,7 @@ std::size_t weight_of(const StagedFrame& frame) {
 Pipeline::Pipeline(const PipelineContext& work, std::deque<RendererThread>& devices)
     : work_(work),
       frame_loader_(work.job, work.cache, FrameLoader::Purpose::render,
-                    work.order.span < work.job.frame_count()),
+                    work.order.span < work.job.frame_count(), &work.stop),
       prefetched_(kPrefetchedFrames),
       loaded_(kLoadedFrames),
       rendered_(kRenderedBytes),
@@ -118,6 +119,7 @@ void Pipeline::run(std::deque<RendererThread>& devices) {
 void Pipeline::prefetch_frames() {
     const std::size_t load_weight =
         kPrefetchedFrames / (kFilesAheadPerLoader * work_.cache.limits().loaders) + 1;
+    const std::size_t place_weight = kPrefetchedFrames / (2 * ScenePlacer::thread_count() + 1);
     const SceneDescription* last_scene = nullptr;
     while (const std::optional<std::uint64_t> schedule_index = work_.work_queue.next()) {
         const std::uint64_t loads_before = work_.cache.statistics().loads;
@@ -128,15 +130,16 @@ void Pipeline::prefetch_frames() {
         const SceneDescription* scene = prefetched.planned.scene.get();
         if (scene != nullptr && std::exchange(last_scene, scene) != scene)
             weight += scene->objects.size() / kObjectsPerPrefetchedFrame;
+        if (prefetched.starts_placing) weight += place_weight;
         // Two frames always fit, so that the next one's files can load.
         prefetched_.push(std::move(prefetched), std::min(weight, kPrefetchedFrames / 2));
     }
 }
 
 void Pipeline::load_frames() {
+    std::uint64_t delivered_bytes = work_.cache.statistics().delivered_bytes;
     while (std::optional<PrefetchedFrame> prefetched = prefetched_.pop()) {
         if (work_.stop) return;
-        const std::uint64_t bytes_before = work_.cache.statistics().delivered_bytes;
         const std::shared_ptr<const SceneDescription> description = prefetched->planned.scene;
         FrameTask task = frame_loader_.load(std::move(*prefetched));
         if (!task.error.empty() && task.is_new_scene && description) {
@@ -148,7 +151,9 @@ void Pipeline::load_frames() {
             task.error = work_.ledger.objection(task.frame.variant, *scene.record,
                                                 work_.allows_changed_inputs);
 
-        std::size_t weight = 1 + ((work_.cache.statistics().delivered_bytes - bytes_before) >> 20);
+        const std::uint64_t bytes_before =
+            std::exchange(delivered_bytes, work_.cache.statistics().delivered_bytes);
+        std::size_t weight = 1 + ((delivered_bytes - bytes_before) >> 20);
         if (task.is_new_scene && scene.snapshot) {
             for (const std::string& warning : scene.record->warnings)
                 work_.log.say("warning: " + warning);
@@ -194,7 +199,7 @@ void Pipeline::encode(RenderedFrame& rendered, StagedFrame& staged) {
                                                    rendered.frame.camera.value().lens.model);
     for (const std::string& warning : images.warnings) work_.log.say("warning: " + warning);
     for (const Output& output : work_.job.outputs) {
-        std::string bytes = work_.outputs.encode(output, rendered.images);
+        std::string bytes = work_.outputs.encode(output, rendered.images, *rendered.scene);
         encoding_seconds_ += watch.lap();
         const Heartbeat::Busy busy(disk_);
         const FileRecord& file =

@@ -114,7 +114,7 @@ class EntryReader {
         if (entry[0] == "environment") {
             read_sky(section);
         } else if (entry[0] == "lights") {
-            if (section.has(entry[1])) read_lamp(section[entry[1]]);
+            if (section.has(entry[1])) read_lamp(section[entry[1]], names);
         } else if (!section.has(entry[1])) {
             throw InputError(to_dotted(entry) +
                              R"(: cannot be removed; an object takes "enabled")");
@@ -179,13 +179,14 @@ class EntryReader {
             object.material_overrides->edits.color_array = value.array;
             object.material_overrides->edits.color_parameter = value.parameter;
         }
-        result_.object = {object.described(), placement_of(object, node.sources(), node.path())};
+        result_.object = {object.described(),
+                          placement_of(object.pose, node.sources(), node.path())};
     }
 
-    void read_lamp(const JobNode& node) {
+    void read_lamp(const JobNode& node, const SceneNames& names) {
         LightValues light;
-        read_light(node, slots_, light);
-        LightSpec& spec = result_.light.emplace(to_light_spec(light, node.sources(), node.path()));
+        read_light(node, names, slots_, light);
+        LightSpec& spec = result_.light.emplace(describe_light(light, node.sources(), node.path()));
         const double scale = emission_per_strength(spec);
         for (const GivenValue& value : given_.values) {
             if (value.parameter == 0) continue;

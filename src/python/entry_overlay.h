@@ -28,7 +28,7 @@ struct GivenEntry {
 struct OverlaidEntry {
     std::shared_ptr<const MaterialDescription> material;
     std::optional<PlacedObject> object;
-    std::optional<LightSpec> light;
+    std::optional<LightDescription> light;
     std::optional<EnvironmentDescription> environment;
 
     // For each value that is a constant parameter, by its key: ConstantGradient::weights for each

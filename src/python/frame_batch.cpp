@@ -6,6 +6,7 @@
 
 #include "base/parallel.h"
 #include "base/profile_range.h"
+#include "dataset/write/amodal_file.h"
 #include "job/sampling/compiled_job.h"
 #include "python/in_parallel.h"
 
@@ -18,7 +19,7 @@ constexpr std::size_t kMostBoxes = 1 << 20;
 // A call with more scenes than this keeps none, since each holds its assets in memory.
 constexpr std::size_t kMostKeptScenes = 32;
 
-// A camera fits its subject, and so has to wait for its scene.
+// A camera measures its scene, and so has to wait for it.
 struct NeedsScene {};
 
 struct BatchedFrame {
@@ -26,13 +27,14 @@ struct BatchedFrame {
     std::shared_ptr<const SceneRecord> scene;
     std::string error;
     ObjectStatsById stats;
+    std::vector<AmodalStats> amodal_stats;
 };
 
 // The frames of a call that have one scene.
 struct SceneGroup {
     std::string key;
     std::vector<uint32_t> frames;
-    bool needs_loader = false;                  // A camera of the group fits its subject.
+    bool needs_loader = false;                  // A camera of the group measures the scene.
     std::optional<PrefetchedFrame> prefetched;  // unless the scene is kept
 };
 
@@ -79,11 +81,11 @@ class FrameBatch {
             if (is_new) groups_.push_back({found->first});
             groups_[found->second].frames.push_back(static_cast<uint32_t>(frames_.size() - 1));
         }
+        SceneMeasurer measurer;
+        const SceneMeasure refusal = measurer.of([]() -> MeasuredScene { throw NeedsScene(); });
         for_each_view(frames_.size(), [&](std::size_t i) {
             try {
-                find_camera(frames_[i], [](Double3, const std::vector<std::string>&) -> double {
-                    throw NeedsScene();
-                });
+                find_camera(frames_[i], refusal);
             } catch (const NeedsScene&) {  // render() finds it
             }
         });
@@ -103,9 +105,9 @@ class FrameBatch {
         return task;
     }
 
-    static void find_camera(BatchedFrame& frame, const SubjectRadius& radius) {
+    static void find_camera(BatchedFrame& frame, const SceneMeasure& measure) {
         try {
-            frame.planned.frame.camera = frame.planned.camera(radius);
+            frame.planned.frame.camera = frame.planned.camera(measure);
         } catch (const InputError& error) {
             frame.error = error.what();
         }
@@ -121,7 +123,7 @@ class FrameBatch {
             const FrameDescription& description = frame.planned.frame;
             frame.scene = first.scene.record;
             if (!description.camera && frame.error.empty())
-                find_camera(frame, std::bind_front(&FrameLoader::radius_about, &context_.loader));
+                find_camera(frame, context_.loader.measure());
             if (!snapshot) frame.error = first.error;
             if (frame.error.empty())
                 views.push_back({*description.camera, description.noise_key, index});
@@ -129,11 +131,33 @@ class FrameBatch {
         try {
             if (!views.empty())
                 context_.layers.render(context_.renderer, snapshot, views, images_, context_.stop);
+            if (has_amodal_masks(context_.job.outputs)) measure_amodal(snapshot, views);
         } catch (const InputError& error) {
             for (const FrameView& view : views) frames_[view.image].error = error.what();
         }
         for (const uint32_t index : group.frames) {
             if (!frames_[index].error.empty()) fail(index);
+        }
+    }
+
+    // A few frames are submitted at a time, so that the device need not wait for each readback.
+    void measure_amodal(const Renderer::SharedSnapshot& scene, std::span<const FrameView> views) {
+        constexpr std::size_t kAhead = 4;
+        Renderer& renderer = context_.renderer;
+        try {
+            for (std::size_t sent = 0, done = 0; done < views.size(); ++done) {
+                for (; sent < std::min(done + kAhead, views.size()); ++sent) {
+                    if (!renderer.submit(scene,
+                                         {views[sent].camera, context_.job.render, 0, {}, true},
+                                         context_.stop))
+                        throw Interrupted();
+                }
+                BatchedFrame& frame = frames_[views[done].image];
+                frame.amodal_stats = measure_amodal_masks(renderer.wait().amodal, *frame.scene);
+            }
+        } catch (...) {
+            renderer.discard();
+            throw;
         }
     }
 
@@ -191,7 +215,7 @@ class FrameBatch {
                     failure_record(context_.job, frame.planned.frame, frame.error, worker));
                 return;
             }
-            ImageRecord images{{}, std::move(frame.stats), {}};
+            ImageRecord images{{}, std::move(frame.stats), {}, std::move(frame.amodal_stats)};
             if (auto warning = empty_frame_warning(*frame.scene, images.object_stats))
                 images.warnings.push_back(*warning);
             records[i] = tokenize(

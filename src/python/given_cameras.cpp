@@ -1,14 +1,15 @@
 #include "python/given_cameras.h"
 
 #include "job/format/grammar.h"
-#include "job/format/read_camera.h"
+#include "job/sampling/view_sampler.h"
 #include "job/schema/check.h"
 
 namespace raymill {
 namespace {
 
 // Returns the number of axes that one value of the rule has.
-std::size_t rank_of(const Rule& rule) {
+std::size_t rank_of(const Rule& general) {
+    const Rule& rule = alternative_for(general, Json::array());
     return rule.kind == Rule::Kind::list ? 1 + rank_of(rule.parts[0]) : 0;
 }
 
@@ -70,7 +71,7 @@ GivenCameras::GivenCameras(const CallerValues& cameras, std::optional<std::size_
 
 CameraDescription GivenCameras::camera(std::size_t view, const CameraDescription& fallback,
                                        const Json& fallback_json, const RenderSettings& render,
-                                       const SubjectRadius& radius) const {
+                                       const SceneMeasure& measure) const {
     if (shared_.empty() && by_view_.empty()) return fallback;
     Json json = shared_;
     for (const std::string& key : listed_) json[key] = shared_[key][view];
@@ -83,8 +84,8 @@ CameraDescription GivenCameras::camera(std::size_t view, const CameraDescription
         json = check(camera_rule(), json, {"cameras"}, sources_);
         const JobNode own(json, {"cameras"}, sources_);
         const JobNode inherited = own.with(fallback_json);
-        const CameraDefaults defaults{
-            .subject_radius = [&](Double3 center) { return radius(center, {}); }};
+        const std::vector<std::string> subject;
+        const CameraDefaults defaults = measured_defaults(measure, subject);
         return read_camera(has_pose_ ? own : inherited, {inherited, own}, defaults, render);
     } catch (const InputError& error) {
         const std::string_view message = error.what();

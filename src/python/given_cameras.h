@@ -20,7 +20,7 @@ class GivenCameras {
     // key of one. `fallback_json` is camera_json() of that. Any thread may call this.
     CameraDescription camera(std::size_t view, const CameraDescription& fallback,
                              const Json& fallback_json, const RenderSettings& render,
-                             const SubjectRadius& radius) const;
+                             const SceneMeasure& measure) const;
 
   private:
     Json shared_ = Json::object();

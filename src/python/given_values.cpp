@@ -11,7 +11,7 @@ namespace {
 
 KeyPath entry_of(const ValueKey& key) {
     const KeyPath& path = key.path;
-    if (path[0] == "environment" || path[0] == "camera") return {path[0]};
+    if (path[0] == "environment" || path[0] == "camera" || path[0] == "gravity") return {path[0]};
     if (path[0] == "materials" || path[0] == "objects" || path[0] == "lights") {
         if (path.size() == 1) throw InputError(key.text + ": must be a dictionary of names");
         return {path[0], path[1]};
@@ -23,9 +23,9 @@ KeyPath entry_of(const ValueKey& key) {
         throw InputError(
             key.text +
             ": is a key of the job, and not of its scene; give it in the Renderer's overrides");
-    throw InputError(
-        key.text + ": a scene has no key " + brief(path[0]) +
-        suggestion(path[0], {"materials", "objects", "lights", "environment", "camera"}));
+    throw InputError(key.text + ": a scene has no key " + brief(path[0]) +
+                     suggestion(path[0], {"materials", "objects", "lights", "environment", "camera",
+                                          "gravity"}));
 }
 
 // As for a parameter, a JSON object is merged key by key.

@@ -172,6 +172,9 @@ void define_arrays(nb::module_& module) {
     module.def("decode_png", [](const nb::bytes& data) {
         return decode_without_gil([bytes = view_of(data)] { return decode_deep_png(bytes); });
     });
+    module.def("decode_jpeg", [](const nb::bytes& data) {
+        return decode_without_gil([bytes = view_of(data)] { return decode_texture(bytes); });
+    });
     module.def("checksum",
                [](const nb::bytes& data) { return checksum_text(hash_bytes(view_of(data))); });
 }
@@ -241,6 +244,14 @@ void define_session(nb::module_& module) {
             },
             any, any, any, any, any, stream)
         .def("value", value_in)
+        .def("variants_of_split",
+             [](SessionHandle& self, const std::string& split) {
+                 std::vector<std::uint32_t> variants;
+                 self.with_session(
+                     [&](Session& session) { variants = session.variants_of_split(split); });
+                 const std::vector<std::size_t> shape = {variants.size()};
+                 return to_numpy(std::move(variants), shape);
+             })
         .def("statistics",
              [](SessionHandle& self) {
                  std::map<std::string, std::uint64_t> counts;

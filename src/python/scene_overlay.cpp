@@ -1,6 +1,7 @@
 #include "python/scene_overlay.h"
 
 #include "job/format/read_camera.h"
+#include "job/sampling/place_keys.h"
 
 namespace raymill {
 namespace {
@@ -86,6 +87,9 @@ void SceneOverlay::require_known_entry(const KeyPath& entry, const GivenEntry& g
     if ((given.mesh && !given.mesh->faces.empty()) ||
         std::ranges::any_of(given.values, &GivenValue::may_be_new))
         return;
+    if (entry[0] == "objects" && job_.compiled->groups.contains(entry[1]))
+        throw InputError(fmt::format(
+            R"({0}: has a "count"; name one of its objects, such as {0}_000)", to_dotted(entry)));
     const JobNode section = JobNode(checked_.json, {"scene"}, checked_.sources)[entry[0]];
     throw InputError(fmt::format("{}: the scene's {} have none named {}{}",
                                  given.values.empty() ? to_dotted(entry) : given.values[0].key.text,
@@ -121,6 +125,10 @@ OverlaidScene SceneOverlay::lay(const CallerValues& values) {
         const KeyPath& entry = pair.first;
         const GivenEntry& given = pair.second;
         if (entry[0] == "camera") continue;
+        if (entry[0] == "gravity") {
+            scene.gravity = checked_entry(written_, entry, given).json["gravity"];
+            continue;
+        }
         require_known_entry(entry, given);
         const std::string& name = entry.back();
         const bool is_object = entry[0] == "objects";
@@ -130,10 +138,11 @@ OverlaidScene SceneOverlay::lay(const CallerValues& values) {
             entries_
                 .get(signature_of(entry, given, id, is_object ? material_names.size() : 0),
                      [&] {
-                         return CachedEntry{given, read_entry(written_, entry, given,
-                                                              {objects, material_names,
-                                                               job_.compiled->category_ids},
-                                                              id)};
+                         return CachedEntry{
+                             given, read_entry(written_, entry, given,
+                                               {objects, job_.compiled->groups, material_names,
+                                                job_.compiled->category_ids},
+                                               id)};
                      })
                 .second;
         result.weights.insert(own.weights.begin(), own.weights.end());
@@ -159,14 +168,15 @@ OverlaidScene SceneOverlay::lay(const CallerValues& values) {
         }
     }
     require_new_materials_used(scene);
+    if (has_place_rules(scene)) draw_place_keys(job_, first_.keys, scene);
     result.description = std::make_shared<SceneDescription>(std::move(scene));
     return result;
 }
 
 CameraDescription SceneOverlay::camera_of(const OverlaidScene& scene,
-                                          const SubjectRadius& radius) const {
+                                          const SceneMeasure& measure) const {
     const auto given = scene.given.entries.find({"camera"});
-    if (given == scene.given.entries.end()) return first_.camera_values().camera(job_, radius);
+    if (given == scene.given.entries.end()) return first_.camera_values().camera(job_, measure);
     const ViewSampler& sampler = job_.compiled->samplers[first_.view_set];
     const JobDocument own = checked_entry(written_, given->first, given->second);
     for (const GivenValue& value : given->second.values) {
@@ -176,7 +186,7 @@ CameraDescription SceneOverlay::camera_of(const OverlaidScene& scene,
                 ": has no effect, because the job's views have their own; give it in cameras");
     }
     return sampler.camera(first_.keys, JobNode(own.json, {"scene"}, own.sources)["camera"],
-                          job_.render, radius);
+                          job_.render, measure);
 }
 
 }  // namespace raymill

@@ -28,7 +28,7 @@ class SceneOverlay {
 
     // Both throw an InputError that names the key.
     OverlaidScene lay(const CallerValues& values);
-    CameraDescription camera_of(const OverlaidScene& scene, const SubjectRadius& radius) const;
+    CameraDescription camera_of(const OverlaidScene& scene, const SceneMeasure& measure) const;
 
     // Returns frame 0's scene as JSON, with its defaults filled in.
     JobNode checked() const { return {checked_.json, {"scene"}, checked_.sources}; }

@@ -47,23 +47,6 @@ CacheLimits cache_limits_for(const SessionOptions& options, const Renderer& rend
     return {std::min(host, device), allowed_cores()};
 }
 
-// Measures the subject of a scene, and remembers the last answer. Any thread may call.
-SubjectRadius radius_of(const SceneDescription& scene, const GeometryTable& geometry) {
-    struct Last {
-        std::mutex mutex;
-        std::optional<std::pair<Double3, std::vector<std::string>>> question;
-        double radius = 1;
-    };
-    return [&scene, &geometry, last = std::make_shared<Last>()](
-               Double3 center, const std::vector<std::string>& names) {
-        const std::lock_guard lock(last->mutex);
-        if (last->question != std::pair(center, names))
-            last->radius = subject_radius(geometry, center, subject_ids(scene, names));
-        last->question = {center, names};
-        return last->radius;
-    };
-}
-
 // With seed 0, the first view has the noise of frame 0 itself.
 std::uint64_t noise_of_view(std::uint64_t first_frame, std::uint64_t seed, std::uint64_t view) {
     return seed == 0 && view == 0 ? first_frame : mix_bits(mix_bits(first_frame + seed) + view);
@@ -81,8 +64,10 @@ struct Session::Loaders {
         : requester(session.cache_, true),
           sync(session.cache_, session.job_.scene,
                {std::bind_front(&MeshStore::build, &session.meshes_),
-                std::bind_front(&ArrayStore::map_of, &session.arrays_)}),
-          frames(session.job_, session.cache_, FrameLoader::Purpose::render, true) {}
+                std::bind_front(&ArrayStore::map_of, &session.arrays_)},
+               &session.stop_),
+          frames(session.job_, session.cache_, FrameLoader::Purpose::render, true, &session.stop_) {
+    }
 
     SceneRequester requester;
     SceneSync sync;
@@ -127,7 +112,7 @@ void Session::load_first_scene() {
         const LoadedScene loaded = loaders_->sync.load(
             *loaders_->requester.request(std::make_shared<SceneDescription>(job_.scene)));
         renderer_->upload(loaded.snapshot);
-        first_geometry_ = loaded.snapshot->geometry;
+        first_scene_ = {loaded.record, loaded.snapshot->geometry};
     } catch (const InputError&) {
         if (!job_.has_varying_files) throw;
         loaders_->sync.load(*loaders_->requester.request(
@@ -146,11 +131,15 @@ Json Session::description() const {
                           {"has_gradient", ImageLayers::has_gradient(layer)}});
     }
     for (const ViewSet& set : job_.view_sets)
-        view_sets.push_back(Json::array({set.split, set.count}));
+        view_sets.push_back(Json::array({set.split.empty() ? Json() : Json(set.split), set.count}));
+    Json splits = Json::array();
+    for (const auto& split : job_.splits) splits.push_back(split.first);
     return {{"width", job_.render.width},
             {"height", job_.render.height},
             {"frame_count", job_.frame_count()},
             {"categories", job_.categories},
+            {"splits", splits},
+            {"has_amodal_masks", has_amodal_masks(job_.outputs)},
             {"objects", job_.compiled->root()["scene"]["objects"].keys()},
             {"view_sets", view_sets},
             {"layers", listed}};
@@ -202,14 +191,15 @@ Session::Shown Session::show(const CallViews& views, const GivenCameras& cameras
     shown.snapshot = loaded.snapshot;
 
     // Frame 0's camera stays where it is, whatever the values do to its subject.
-    const SubjectRadius radius = radius_of(*shown.overlaid.description, *loaded.snapshot->geometry);
-    const bool is_first = first_geometry_ && !shown.overlaid.given.entries.contains({"camera"});
+    const SceneMeasure measure = measurer_.of([&] {
+        return MeasuredScene{loaded.record, loaded.snapshot->geometry};
+    });
+    const bool is_first =
+        first_scene_.geometry && !shown.overlaid.given.entries.contains({"camera"});
     const CameraDescription fallback =
         is_first && first_camera_
             ? *first_camera_
-            : overlay_.camera_of(shown.overlaid, first_geometry_
-                                                     ? radius_of(job_.scene, *first_geometry_)
-                                                     : radius);
+            : overlay_.camera_of(shown.overlaid, first_scene_.geometry ? first_measure_ : measure);
     if (is_first) first_camera_ = fallback;
 
     const Json fallback_json = camera_json(fallback);
@@ -217,7 +207,7 @@ Session::Shown Session::show(const CallViews& views, const GivenCameras& cameras
     shown.views.resize(length_of_list(views) ? 1 : cameras.count());
     for_each_view(shown.views.size(), [&](std::size_t i) {
         const std::size_t view = scene + i;
-        shown.views[i] = {cameras.camera(view, fallback, fallback_json, job_.render, radius),
+        shown.views[i] = {cameras.camera(view, fallback, fallback_json, job_.render, measure),
                           noise_of_view(noise, views.seed, view), static_cast<uint32_t>(view)};
     });
     return shown;
@@ -273,17 +263,36 @@ void Session::backward(const CallViews& views, const CallerArrays& adjoints,
     });
 }
 
+std::vector<std::uint32_t> Session::variants_of_split(const std::string& split) const {
+    constexpr std::uint64_t kMostVariants = 50'000'000;
+    const std::uint64_t count = job_.frame_count() / job_.view_count();
+    if (count > kMostVariants)
+        throw InputError(fmt::format(
+            R"(split: the job's "splits" can share out {} variants here, and it has {}; lower its draws)",
+            kMostVariants, count));
+    std::vector<std::uint32_t> variants;
+    for (std::uint32_t variant = 0; variant < count; ++variant) {
+        if (stop_) throw Interrupted();
+        if (split_of_variant(job_, variant) == split) variants.push_back(variant);
+    }
+    return variants;
+}
+
 SceneValue Session::value(const std::string& key) {
     return call(std::nullopt, [&] {
         const auto requested =
             loaders_->requester.request(std::make_shared<SceneDescription>(job_.scene));
         const auto camera = [&] {
-            return overlay_.camera_of(
-                overlay_.lay({}),
-                first_geometry_ ? radius_of(job_.scene, *first_geometry_) : SubjectRadius());
+            return overlay_.camera_of(overlay_.lay({}),
+                                      first_scene_.geometry ? first_measure_ : SceneMeasure());
         };
         const auto object_to_world = [&](std::size_t index) {
-            return loaders_->sync.load(*requested).snapshot->geometry->object_to_world[index];
+            const LoadedScene loaded = loaders_->sync.load(*requested);
+            for (const ObjectRecord& object : loaded.record->objects) {
+                if (object.description->id == job_.scene.objects[index].description->id)
+                    return object.to_world;
+            }
+            throw InputError("the object found no place in frame 0");
         };
         return read_scene_value(
             ValueKey(key),

@@ -52,6 +52,9 @@ class Session {
     void backward(const CallViews& views, const CallerArrays& adjoints,
                   const std::vector<CallerArrays>& gradients, CallerStream stream);
 
+    // Returns the variants that the job's `splits` give this split, in order.
+    std::vector<std::uint32_t> variants_of_split(const std::string& split) const;
+
     SceneValue value(const std::string& key);
 
     std::map<std::string, std::uint64_t> statistics() const;
@@ -88,8 +91,9 @@ class Session {
     Planner planner_;
     RecurringScenes recurring_;
     std::unique_ptr<Loaders> loaders_;
-    std::shared_ptr<const GeometryTable>
-        first_geometry_;  // null if frame 0 cannot be loaded as it is
+    MeasuredScene first_scene_;  // empty if frame 0 cannot be loaded as it is
+    SceneMeasurer measurer_, first_measurer_;
+    SceneMeasure first_measure_ = first_measurer_.of([this] { return first_scene_; });
     std::optional<CameraDescription> first_camera_;
     std::set<std::string> warned_;
     std::vector<std::string> new_warnings_;

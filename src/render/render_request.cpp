@@ -63,7 +63,8 @@ std::vector<ViewGroup> group_views(const BatchRequest& batch, Double3 origin) {
                         to_display_transform(render),
                         nullptr,
                         static_cast<uint32_t>(views.size()),
-                        has_late_roulette(render)};
+                        has_late_roulette(render),
+                        single(render.label_opacity)};
         if (views.size() == 1 && views[0].image == 0) continue;
         group.views.reserve(views.size());
         for (const FrameView& view : views)

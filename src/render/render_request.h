@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "image/amodal_masks.h"
+#include "image/pass_image.h"
 #include "kernels/integrator/scene_view.h"
 #include "model/camera.h"
 
@@ -15,6 +17,12 @@ struct RenderRequest {
 
     // There is a buffer for each, up to kMostPassBuffers. Only the rays that these need are traced.
     std::vector<PassFormat> passes;
+    bool has_amodal_masks = false;
+};
+
+struct RenderResult {
+    std::vector<PassImage> images;  // one for each pass
+    AmodalMasks amodal;
 };
 
 struct FrameView {

@@ -88,7 +88,7 @@ class Renderer {
                         const std::atomic<bool>& stop) = 0;
 
     // Waits for the images of the earliest submission that has not been collected.
-    virtual std::vector<PassImage> wait() = 0;
+    virtual RenderResult wait() = 0;
 
     // Forgets the submissions that have not been collected.
     virtual void discard() = 0;
@@ -100,7 +100,7 @@ class Renderer {
     // Submits and waits. Nothing else may be in flight.
     std::vector<PassImage> render(const SharedSnapshot& scene, const RenderRequest& request) {
         submit(scene, request, false);
-        return wait();
+        return wait().images;
     }
 
     // Returns the number of rays since the device opened. Call this when no render is in flight.

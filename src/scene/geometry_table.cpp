@@ -51,16 +51,28 @@ void check_size(const SceneObject& object, const Affine& mesh_to_world) {
     }
 }
 
+SurfaceLabel surface_label(const ResolvedObject& resolved, Double3 origin) {
+    const PreparedAsset& asset = *resolved.mesh->asset;
+    const Box bounds = framed_bounds(asset, resolved.revealed);
+    const double diagonal = length(bounds.size());
+    const Affine nocs_to_world = resolved.file_to_world * scaling({diagonal, diagonal, diagonal});
+    return {resolved.object->id, resolved.object->category, asset.v_runs_up,
+            to_float(resolved.file_to_world.point(bounds.center()) - origin),
+            linear_part(nocs_to_world.inverse())};
+}
+
 // Fills in what the table has for each object, and what follows from the objects' boxes.
 void measure_objects(std::span<const ResolvedObject> objects, GeometryTable& table) {
-    std::vector<Box> boxes;
+    std::vector<Box>& boxes = table.boxes;
     boxes.reserve(objects.size());
+    table.labelled_bounds.reserve(objects.size());
     table.labels.reserve(objects.size());
     table.object_to_world.reserve(objects.size());
     table.revealed.reserve(objects.size());
     Box subject;
     for (const auto& [object, mesh, file_to_world, revealed] : objects) {
-        table.labels.push_back({object->id, object->category, mesh->asset->v_runs_up});
+        table.labelled_bounds.push_back(object->settings.shadow_catcher ? Box{}
+                                                                        : mesh->asset->bounds);
         table.object_to_world.push_back(file_to_world);
         table.revealed.push_back(revealed);
         boxes.push_back(file_to_world.around(framed_bounds(*mesh->asset, revealed)));
@@ -68,6 +80,8 @@ void measure_objects(std::span<const ResolvedObject> objects, GeometryTable& tab
     }
     if (!subject.empty()) table.radius = length(subject.size()) / 2;
     table.origin = choose_origin(boxes);
+    for (const ResolvedObject& object : objects)
+        table.labels.push_back(surface_label(object, table.origin));
     for (std::size_t i = 0; i < boxes.size(); ++i) {
         if (remoteness(boxes[i], table.origin) < kMostSizesAway) continue;
         table.warnings.push_back(

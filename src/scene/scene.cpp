@@ -20,18 +20,6 @@ std::vector<const Value*> sorted_by_id(const SlotMap<Value>& slots, const char* 
     return values;
 }
 
-Affine file_to_world(const SceneObject& object, const PreparedAsset& asset,
-                     InvisibilitySet revealed) {
-    static const Affine y_to_z = euler_rotation({90, 0, 0});
-    Affine transform = object.settings.y_up.value_or(asset.y_up) ? y_to_z : Affine{};
-    if (object.settings.normalize) {
-        const Box bounds = framed_bounds(asset, revealed);
-        const double scale = 1 / largest(bounds.size());
-        transform = transform * scaling({scale, scale, scale}) * translation(-bounds.center());
-    }
-    return object.placement * transform;
-}
-
 // A file's light is scaled so that the file's own surfaces keep their look.
 LightSpec placed_light(LightSpec light, const ResolvedObject& object) {
     const double scale = object.world_per_file_unit();
@@ -100,12 +88,20 @@ std::shared_ptr<const SceneSnapshot> Scene::commit() {
 
 void Scene::resolve_objects() {
     objects_.clear();
-    for (const SceneObject* object : sorted_by_id(slots<SceneObject>(), "objects")) {
-        const SceneMesh& mesh = get(object->mesh);
-        const InvisibilitySet revealed = revealed_faces(*object, mesh);
-        objects_.push_back(
-            {object, &mesh, file_to_world(*object, *mesh.asset, revealed), revealed});
-    }
+    for (const SceneObject* object : sorted_by_id(slots<SceneObject>(), "objects"))
+        objects_.push_back(resolve(*object));
+}
+
+ResolvedObject Scene::resolve(const SceneObject& object) const {
+    const SceneMesh& mesh = get(object.mesh);
+    const InvisibilitySet revealed = revealed_faces(object, mesh);
+    return {&object, &mesh,
+            object.placement * file_to_object(object.settings, *mesh.asset, revealed), revealed};
+}
+
+Box Scene::box_of(Handle<SceneObject> object) const {
+    const ResolvedObject resolved = resolve(get(object));
+    return resolved.file_to_world.around(framed_bounds(*resolved.mesh->asset, resolved.revealed));
 }
 
 InvisibilitySet Scene::revealed_faces(const SceneObject& object, const SceneMesh& mesh) const {

@@ -53,6 +53,9 @@ class Scene {
     // Moving an object this way leaves the materials alone.
     void set_placement(Handle<SceneObject> object, const Affine& placement);
 
+    // Returns the entry that GeometryTable::boxes will have for the object.
+    Box box_of(Handle<SceneObject> object) const;
+
     // Without a map, the environment has one colour.
     void set_environment(const EnvironmentSettings& settings,
                          std::shared_ptr<const EnvironmentMap> map = nullptr);
@@ -89,6 +92,7 @@ class Scene {
     }
 
     void resolve_objects();
+    ResolvedObject resolve(const SceneObject& object) const;
     InvisibilitySet revealed_faces(const SceneObject& object, const SceneMesh& mesh) const;
     std::vector<LightSpec> all_lights();
 

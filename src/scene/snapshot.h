@@ -24,6 +24,11 @@ struct GeometryTable {
     std::vector<SurfaceLabel> labels;
     std::vector<Affine> object_to_world;    // from the coordinates of its file
     std::vector<InvisibilitySet> revealed;  // by its material overrides
+    std::vector<Box> boxes;                 // in the world, around the box of its visible faces
+
+    // These are around all faces, in the file's coordinates. A shadow catcher's box is empty, since
+    // labels do not show it.
+    std::vector<Box> labelled_bounds;
 
     // Rectangles and cubes may be joined into one mesh, with a material slot for each shape.
     std::vector<std::uint32_t> joined_slot_materials;

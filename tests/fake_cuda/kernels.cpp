@@ -11,7 +11,7 @@
 #include "kernels/cuda/arrays.h"
 #include "kernels/cuda/denoising.h"
 #include "kernels/cuda/gradients.h"
-#include "kernels/integrator/labels.h"
+#include "kernels/integrator/amodal.h"
 #include "kernels/integrator/megakernel.h"
 #include "loader/cdf.h"
 
@@ -128,6 +128,15 @@ void launch_labels(CUstream_st* stream, const SceneView& scene, const RenderPara
         const ViewPixel at = view_pixel(params, pixel);
         write_labels(buffers, at.in_buffers, trace_labels(scene, at.params, at.pixel));
     }
+}
+
+void launch_amodal(CUstream_st* stream, const SceneView& scene, const RenderParams& params,
+                   const AmodalView& masks) {
+    check_arguments(stream, scene, {});
+    fake::require_own(masks.tiles, sizeof(AmodalTile) * masks.tile_count);
+    fake::require_own(masks.words, sizeof(uint32_t) * masks.word_count);
+    for (uint32_t word = 0; word < masks.word_count; ++word)
+        trace_amodal_word(scene, params, masks, word);
 }
 
 void launch_record(const WaveLaunch& launch, const ReplayView& replay, uint32_t bounce) {

@@ -170,7 +170,8 @@ TEST_ON_EACH_BACKEND("a frame reached through any other frames has the bytes of 
             task.scene.snapshot, {*task.frame.camera, job.render, task.frame.noise_key, passes});
 
         // The lone job has no parameter: its values reach the scene as JSON.
-        const auto fresh = render_images(*renderer, job_from(lone_job(job, task.frame)), passes);
+        const auto fresh =
+            render_images(*renderer, job_from(lone_job(job, task.frame, loader.measure())), passes);
         for (std::size_t i = 0; i < passes.size(); ++i) REQUIRE(edited[i].bytes == fresh[i].bytes);
     }
 }

@@ -87,7 +87,7 @@ TEST_ON_EACH_BACKEND(
     for (const auto& [scene, request] : frames) REQUIRE(busy->submit(scene, request, false));
     for (const auto& [scene, request] : frames) {
         const std::vector<PassImage> expected = alone->render(scene, request);
-        const std::vector<PassImage> images = busy->wait();
+        const std::vector<PassImage> images = busy->wait().images;
         for (std::size_t i = 0; i < passes.size(); ++i) CHECK(images[i].bytes == expected[i].bytes);
     }
     CHECK(busy->rays_traced() == alone->rays_traced());
@@ -114,7 +114,7 @@ TEST_ON_EACH_BACKEND("small frames that share waves come out as they would alone
     if (backend == Backend::gpu) CHECK(busy->max_in_flight(request_of(0)) > 32);
     for (uint32_t i = 0; i < kFrames; ++i) {
         const std::vector<PassImage> expected = alone->render(scenes[i / 21 % 2], request_of(i));
-        const std::vector<PassImage> images = busy->wait();
+        const std::vector<PassImage> images = busy->wait().images;
         for (std::size_t k = 0; k < passes.size(); ++k) CHECK(images[k].bytes == expected[k].bytes);
     }
 }

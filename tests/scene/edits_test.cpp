@@ -232,7 +232,7 @@ TEST_ON_EACH_BACKEND("any sequence of edits gives the bytes of a scene built fre
             for (const Renderer::SharedSnapshot& scene : fresh) {
                 CAPTURE(seed);
                 CAPTURE(round);
-                const std::vector<PassImage> edited = live->wait();
+                const std::vector<PassImage> edited = live->wait().images;
                 const std::vector<PassImage> expected = reference->render(scene, request);
                 for (std::size_t i = 0; i < edited.size(); ++i)
                     REQUIRE(edited[i].bytes == expected[i].bytes);

@@ -9,9 +9,9 @@ Job job_from(const std::string& json, const std::vector<std::string>& overrides)
     return load_job(scratch.write("job.json", json), overrides);
 }
 
-FrameDescription describe_frame(const Job& job, std::uint64_t id, const SubjectRadius& radius) {
+FrameDescription describe_frame(const Job& job, std::uint64_t id, const SceneMeasure& measure) {
     PlannedFrame planned = Planner(job).plan(id);
-    planned.frame.camera = planned.camera(radius);
+    planned.frame.camera = planned.camera(measure);
     return planned.frame;
 }
 

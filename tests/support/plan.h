@@ -11,7 +11,7 @@ namespace raymill::test {
 Job job_from(const std::string& json, const std::vector<std::string>& overrides = {});
 
 // With its camera.
-FrameDescription describe_frame(const Job& job, std::uint64_t id, const SubjectRadius& radius = {});
+FrameDescription describe_frame(const Job& job, std::uint64_t id, const SceneMeasure& measure = {});
 
 // What a parameter is in each frame.
 std::vector<nlohmann::json> values_of(const Job& job, const std::string& parameter);

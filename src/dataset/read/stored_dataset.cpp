@@ -19,7 +19,7 @@ StoredDataset::StoredDataset(fs::path path)
       header(read_header(folder / kHeaderFile)),
       render(settings_of_stored_job(header["job"]).render) {
     for (const Json& category : header.value("categories", Json::array()))
-        categories.push_back(category.at("name"));
+        categories[category.at("id")] = category.at("name");
 }
 
 void StoredDataset::require_current_manifest() const {

@@ -23,7 +23,7 @@ struct StoredDataset {
     Layout layout;
     Json header;
     RenderSettings render;
-    std::vector<std::string> categories;  // Category ids start at 1, at index 0.
+    CategoryNames categories;
 };
 
 }  // namespace raymill

@@ -28,6 +28,8 @@ StoredObject stored_object(const Json& record) {
     stored.to_world = Affine::from_rows(record.at("object_to_world").get<Matrix4>());
     stored.pixels = record.value("pixels", std::uint64_t{0});
     if (stored.pixels > 0) record.at("bbox").get_to(stored.box);
+    stored.amodal_pixels = record.value("amodal_pixels", std::uint64_t{0});
+    if (stored.amodal_pixels > 0) record.at("amodal_bbox").get_to(stored.amodal_box);
     return stored;
 }
 

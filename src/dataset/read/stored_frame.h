@@ -23,6 +23,10 @@ struct StoredObject {
     Affine to_world;
     std::uint64_t pixels = 0;
     std::array<std::uint32_t, 4> box{};  // x, y, width and height; valid if pixels > 0
+
+    // These are of the object alone, on a canvas of 3 x 3 images. They are 0 without amodal masks.
+    std::uint64_t amodal_pixels = 0;
+    std::array<std::int32_t, 4> amodal_box{};
 };
 
 // NOLINTNEXTLINE(bugprone-exception-escape): a Json's destructor allocates

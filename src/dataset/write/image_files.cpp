@@ -4,6 +4,7 @@
 
 #include "dataset/write/object_stats.h"
 #include "image/exr.h"
+#include "image/jpeg.h"
 #include "image/png.h"
 
 namespace raymill {
@@ -39,7 +40,8 @@ PassFormat pass_format(PassType pass, FileFormat format, const RenderSettings& r
         return {pass,
                 info.is_filtered() && !render.exr_float ? SampleType::half : SampleType::single,
                 info.channels};
-    if (pass == PassType::color && render.background) return {pass, SampleType::byte, 3};
+    if (format == FileFormat::jpg || (pass == PassType::color && render.background))
+        return {pass, SampleType::byte, 3};
     return {pass, info.png_type(), info.channels};
 }
 
@@ -50,6 +52,7 @@ std::string exr_prefix(const Output& output, const std::string& layer) {
 std::string encode_output(const Output& output, const std::vector<const PassImage*>& images,
                           const RenderSettings& render) {
     if (output.format == FileFormat::png) return encode_png(*images.at(0));
+    if (output.format == FileFormat::jpg) return encode_jpeg(*images.at(0), render.jpeg_quality);
     std::vector<ExrLayer> layers;
     layers.reserve(output.layers.size());
     for (const Layer& layer : output.layers)
@@ -72,7 +75,7 @@ std::optional<std::string> lost_pixels_warning(const Output& output, const Rende
 
 FileSize estimate_size(const Output& output, const RenderSettings& render) {
     const bool is_packed =
-        output.format == FileFormat::png || compression_of(output, render) != ExrCompression::none;
+        output.format != FileFormat::exr || compression_of(output, render) != ExrCompression::none;
     constexpr double kHeaderBytes = 512;
     constexpr double kMostRowBytes = 16;  // an EXR chunk's offset, number and size
     FileSize size{kHeaderBytes, kHeaderBytes + kMostRowBytes * render.height};

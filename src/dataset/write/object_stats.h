@@ -12,6 +12,12 @@ struct ObjectStats {
     std::uint64_t pixels;
 };
 
+// The same of an object alone, on a canvas that reaches one image beyond each edge.
+struct AmodalStats {
+    std::int32_t left = 0, top = 0, right = 0, bottom = 0;
+    std::uint64_t pixels = 0;
+};
+
 // Maps object ids to their statistics. An object that is not visible has no entry.
 using ObjectStatsById = std::map<std::uint32_t, ObjectStats>;
 

@@ -49,8 +49,8 @@ class RecordText {
 
     void add(const char* key, const Record& value) { start(key) += text_of(value); }
 
-    // Without `stats`, the objects get neither their boxes nor their transforms.
-    void add_objects(const SceneRecord& scene, const ObjectStatsById* stats) {
+    // Without `images`, the objects get neither their boxes nor their transforms.
+    void add_objects(const SceneRecord& scene, const ImageRecord* images) {
         start("objects") += '[';
         for (const ObjectRecord& object : scene.objects) {
             if (&object != scene.objects.data()) text_ += ',';
@@ -58,7 +58,12 @@ class RecordText {
             start("name") += json_text(object.description->name);
             const std::optional<std::string>& category = object.description->category;
             start("category") += category ? json_text(*category) : "null";
-            if (stats != nullptr) add_measurements(object, *stats);
+            if (images != nullptr) {
+                const auto index = static_cast<std::size_t>(&object - scene.objects.data());
+                add_measurements(
+                    object, images->object_stats,
+                    images->amodal_stats.empty() ? nullptr : &images->amodal_stats[index]);
+            }
             text_ += '}';
         }
         text_ += ']';
@@ -84,8 +89,22 @@ class RecordText {
 
     std::string& start(const char* key) { return text_.append(",\"").append(key).append("\":"); }
 
-    void add_measurements(const ObjectRecord& object, const ObjectStatsById& stats) {
-        if (const auto found = stats.find(object.description->id); found != stats.end()) {
+    void add_amodal(const AmodalStats& whole, std::uint64_t visible_pixels) {
+        if (whole.pixels == 0) {
+            text_ += R"(,"amodal_bbox":null,"amodal_pixels":0,"visible_fraction":0.0)";
+            return;
+        }
+        fmt::format_to(std::back_inserter(text_),
+                       R"(,"amodal_bbox":[{},{},{},{}],"amodal_pixels":{})", whole.left, whole.top,
+                       whole.right - whole.left, whole.bottom - whole.top, whole.pixels);
+        append_json_number(start("visible_fraction"),
+                           static_cast<double>(visible_pixels) / static_cast<double>(whole.pixels));
+    }
+
+    void add_measurements(const ObjectRecord& object, const ObjectStatsById& stats,
+                          const AmodalStats* amodal) {
+        const auto found = stats.find(object.description->id);
+        if (found != stats.end()) {
             const ObjectStats& seen = found->second;
             fmt::format_to(std::back_inserter(text_), R"(,"bbox":[{},{},{},{}],"pixels":{})",
                            seen.left, seen.top, seen.right - seen.left, seen.bottom - seen.top,
@@ -93,6 +112,7 @@ class RecordText {
         } else {
             text_ += R"(,"bbox":null,"pixels":0)";
         }
+        if (amodal != nullptr) add_amodal(*amodal, found != stats.end() ? found->second.pixels : 0);
         start("object_to_world");
         char separator = '[';
         for (const std::array<double, 4>& row : object.to_world.rows()) {
@@ -113,14 +133,14 @@ std::optional<std::string> empty_frame_warning(const SceneRecord& scene,
         return object.description->settings.shadow_catcher;
     };
     if (!stats.empty() || std::ranges::all_of(scene.objects, catches_shadows)) return std::nullopt;
-    return "no pixel of the frame shows an object: each is out of view, too small, or less than "
-           "half opaque; check the camera, the scale and the opacity";
+    return "no pixel of the frame shows an object: each is out of view, too small, or less opaque "
+           "than render.label_opacity; check the camera, the scale and the opacity";
 }
 
 std::string frame_record(const Job& job, const FrameDescription& frame, const SceneRecord& scene,
                          const ImageRecord& images, const WorkerRecord& worker) {
     RecordText record(job, frame, "ok");
-    record.add_objects(scene, &images.object_stats);
+    record.add_objects(scene, &images);
 
     Record files = Record::object();
     for (const FileRecord& file : images.files) {

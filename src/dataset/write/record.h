@@ -55,6 +55,7 @@ struct ImageRecord {
     std::vector<FileRecord> files;
     ObjectStatsById object_stats;
     std::vector<std::string> warnings;
+    std::vector<AmodalStats> amodal_stats;  // for each object, if the job has amodal masks
 };
 
 // Returns a warning if the frame shows none of its objects.

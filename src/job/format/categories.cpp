@@ -31,9 +31,26 @@ struct Categories {
     }
 };
 
+CategoryNames numbered(const std::vector<std::string>& names) {
+    CategoryNames categories;
+    for (const std::string& name : names) categories.emplace(categories.size() + 1, name);
+    return categories;
+}
+
+CategoryNames read_fixed_categories(const JobNode& node) {
+    if (node.json().is_array()) return numbered(Json(node.distinct()));
+    CategoryNames categories;
+    for (const JobNode& id : node.entries()) {
+        const auto [other, is_new] = categories.emplace(id.integer(), id.key());
+        if (!is_new)
+            id.fail(fmt::format("{} is the id of {} too", other->first, brief(other->second)));
+    }
+    return categories;
+}
+
 }  // namespace
 
-std::vector<std::string> read_categories(const CompiledJob& compiled) {
+CategoryNames read_categories(const CompiledJob& compiled) {
     const JobNode root = compiled.root();
     Categories found;
     for (const Parameter& parameter : compiled.parameters) {
@@ -50,11 +67,11 @@ std::vector<std::string> read_categories(const CompiledJob& compiled) {
         if (names.size() > kMostCategories)
             root.fail(
                 fmt::format("has {} categories; the limit is {}", names.size(), kMostCategories));
-        return names;
+        return numbered(names);
     }
-    for (const Json& name : root["categories"].distinct())
-        found.where.erase(names.emplace_back(name));
-    if (found.where.empty()) return names;
+    CategoryNames categories = read_fixed_categories(root["categories"]);
+    for (const auto& category : categories) found.where.erase(names.emplace_back(category.second));
+    if (found.where.empty()) return categories;
     const auto& [name, where] = *found.where.begin();
     throw InputError(where + ": " + brief(name) + " is not among the job's categories" +
                      suggestion(name, names));

@@ -4,8 +4,8 @@
 
 namespace raymill {
 
-// Returns the job's own list of categories. If it has none, returns every category that its scene
-// and parameters can give an object, sorted.
-std::vector<std::string> read_categories(const CompiledJob& compiled);
+// Returns the job's own categories. If it has none, returns every category that its scene
+// and parameters can give an object, numbered in sorted order.
+CategoryNames read_categories(const CompiledJob& compiled);
 
 }  // namespace raymill

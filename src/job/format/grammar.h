@@ -7,14 +7,22 @@ namespace raymill {
 
 constexpr int kJobVersion = 1;
 
+constexpr const char* kDefaultSplit = "train";
+
 // This bound keeps lengths and light intensities small enough that their products fit in a float.
 constexpr double kLargest = 1e12;
+
+// The most objects that one "count" makes.
+constexpr double kMostCopies = 100'000;
 
 // Returns the keys that both a job file and a scene file may have.
 std::vector<Field> file_fields();
 
 // A camera inherits the lens keys from its view set and the scene's camera, so none has a default.
 std::vector<Field> lens_fields();
+
+// What a random value depends on.
+Field per_field();
 
 const Rule& camera_rule();
 const Rule& scene_rule();

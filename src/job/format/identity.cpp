@@ -42,11 +42,15 @@ Json canonical(Json job) {
                 parameter[key] = "from files";
         }
         if (parameter.contains("random_rotation")) parameter["random_rotation"] = true;
+        if (parameter.value("replace", false)) parameter.erase("replace");
     }
     sort_lists(job, {"per", "noisy_spp", "subject"});
     if (!job.contains("views")) return job;
     if (job["views"].is_object()) job["views"] = Json::array({job["views"]});
-    for (Json& set : job["views"]) set.emplace("name", set["split"]);
+    for (Json& set : job["views"]) {
+        if (!job.contains("splits")) set.emplace("split", kDefaultSplit);
+        set.emplace("name", set.value("split", kDefaultSplit));
+    }
     return job;
 }
 

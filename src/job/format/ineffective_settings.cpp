@@ -30,7 +30,7 @@ void check_camera(const CompiledJob& compiled, Warnings& warnings) {
                                R"(: has no effect, because "views" has its own)");
     }
     const JobNode camera = root["scene"]["camera"];
-    if (!camera.has("look_at") || camera["look_at"].vector() == Double3{}) return;
+    if (!camera.has("look_at") || camera["look_at"].json() == Json{0, 0, 0}) return;
     const Json& views = compiled.document.json["views"];
     for (const Json& set : views.is_array() ? views : Json::array({views})) {
         if (set.contains("look_at") || set["sampler"] == "list") continue;
@@ -84,6 +84,12 @@ void check_panoramas(const Job& job, Warnings& warnings) {
     }
 }
 
+void check_splits(const Job& job, Warnings& warnings) {
+    if (job.splits.empty() || std::ranges::count(job.view_sets, "", &ViewSet::split) > 0) return;
+    warnings.push_back(job.compiled->root()["splits"].where() +
+                       R"(: has no effect, because every view set names its own "split")");
+}
+
 }  // namespace
 
 Warnings find_ineffective_settings(const Job& job) {
@@ -93,6 +99,7 @@ Warnings find_ineffective_settings(const Job& job) {
     check_camera_files(compiled, warnings);
     check_materials(compiled, warnings);
     check_panoramas(job, warnings);
+    check_splits(job, warnings);
     if (job.render.background && job.scene.environment.visible &&
         !may_vary(compiled, "environment", "visible")) {
         warnings.push_back(compiled.root()["render"]["background"].where() +

@@ -9,11 +9,6 @@ using Fields = std::vector<Field>;
 
 constexpr std::size_t kMostEntries = 10'000'000;
 
-Field per_field() {
-    return optional("per", list(text(), 0, 1000))
-        .about(R"(What it depends on: "each" axes, "draw" and "view")");
-}
-
 // The types and ranges of the values come from the key that they are drawn for. See
 // read_distribution.
 Rule distribution_rule(const Rule& entries, const Fields& more) {
@@ -48,13 +43,17 @@ Rule parameter_rule() {
     };
     const Rule entries =
         either({list(any(), 1, kMostEntries), record(from_files, {"files", "list"})});
-    return distribution_rule(
+    Rule rule = distribution_rule(
         entries, {
                      optional("each", entries)
                          .about("An axis: every one of these, with every entry of the others"),
                      optional("random_rotation", either({boolean(), record({})}))
                          .about("true: all orientations are equally likely"),
                  });
+    rule.fields.push_back(
+        optional("replace", boolean())
+            .about("With false, the objects of a count or a pattern get different entries"));
+    return rule;
 }
 
 // Returns a camera key as a view set accepts it. There the value may also be a distribution or, if
@@ -71,7 +70,8 @@ Field drawn_field(const std::string& name, Json fallback = nullptr, bool ranged 
 Rule view_set_rule() {
     Fields common = {
         optional("name", text()).about("Unique in the job; by default, the split"),
-        optional("split", text(), "train"),
+        optional("split", text())
+            .about(R"(By default, the job's "splits" decide, or else "train")"),
         optional("subject", either({text(), list(text(), 1, kMostEntries)}))
             .about(R"(The objects that "distance": "fit" frames)"),
         per_field(),
@@ -79,7 +79,7 @@ Rule view_set_rule() {
         drawn_field("roll", 0),
     };
     for (const Field& field : lens_fields())
-        common.push_back(field.rule.kind == Rule::Kind::number ? drawn_field(field.name) : field);
+        common.push_back(has_type_of(field.rule, 1) ? drawn_field(field.name) : field);
     Fields counted = {required("count", integer(1, kMostEntries)), drawn_field("distance")};
     counted[1].required = true;
     const Fields orbit = {drawn_field("elevation", 30), drawn_field("azimuth", 0)};
@@ -90,7 +90,10 @@ Rule view_set_rule() {
         optional("file", file()).about("A NeRF transforms file"),
         drawn_field("distance"),
     };
-    Rule sets = tagged("sampler", {{"hammersley", common + counted + spread},
+    const Fields lattice = {
+        optional("below_horizon", number(0, 1)).about("The share of the views that look upwards"),
+    };
+    Rule sets = tagged("sampler", {{"hammersley", common + counted + spread + lattice},
                                    {"list", common + listed},
                                    {"orbit", common + counted + orbit},
                                    {"random", common + counted + spread}});
@@ -119,10 +122,13 @@ Rule render_rule() {
         optional("noisy_spp", list(samples, 0, 32), Json::array())
             .about("Repeats the filtered passes at these sample counts"),
         optional("denoise", boolean(), false).about("Adds color_denoised, by Open Image Denoise"),
-        optional("exposure", number(-40, 40), 0).about("In stops, for PNG colour"),
-        optional("tone_curve", choice({"srgb", "reinhard", "aces", "pbr_neutral"}), "srgb"),
+        optional("label_opacity", number(0, 1), 0.5)
+            .about("The least opacity that counts in labels"),
+        optional("exposure", number(-40, 40), 0).about("In stops, for PNG and JPEG colour"),
+        optional("tone_curve", choice({"srgb", "reinhard", "aces", "pbr_neutral", "agx"}), "srgb"),
         optional("background", either({number(0, 1), list(number(0, 1), 3, 3)}))
-            .about("PNG colour is blended over this, and has no alpha"),
+            .about("PNG and JPEG colour are blended over this, and have no alpha"),
+        optional("jpeg_quality", integer(1, 100), 95),
         optional("depth_scale", positive, 0.001).about("The length of one step of a PNG depth"),
         optional("exr", exr, Json::object()),
     });
@@ -131,13 +137,22 @@ Rule render_rule() {
 Rule outputs_rule() {
     Fields fields;
     for (const PassInfo& info : kPasses) {
-        const Rule format = info.has_png() ? choice({"exr", "png"}) : choice({"exr"});
-        fields.push_back(optional(info.name, list(format, 0, 2)).about(info.meaning));
+        Rule format = choice({"exr"});
+        if (info.has_png()) format.names.emplace_back("png");
+        if (info.pass == PassType::color) format.names.emplace_back("jpg");
+        fields.push_back(optional(info.name, list(format, 0, 3)).about(info.meaning));
     }
+    fields.push_back(optional(kAmodalOutput, list(choice({"json"}), 0, 1))
+                         .about("Each object's mask as if it were alone"));
     return record(fields);
 }
 
 }  // namespace
+
+Field per_field() {
+    return optional("per", list(text(), 0, 1000))
+        .about(R"(What it depends on: "each" axes, "draw" and "view")");
+}
 
 const Rule& job_rule() {
     static const Fields parts = {
@@ -150,7 +165,10 @@ const Rule& job_rule() {
             .about("By the dotted path of a value of the scene"),
         optional("views", either({view_set_rule(), list(view_set_rule(), 1, 1000)}))
             .about("One set or several; by default, the scene's camera"),
-        optional("categories", list(text(), 0, 65535)).about("Fixes the class ids, from 1"),
+        optional("splits", map(number(0, kLargest)))
+            .about("Each split's share of the variants, for view sets that name no split"),
+        optional("categories", either({list(text(), 0, 65535), map(integer(1, 65535))}))
+            .about("Fixes the class ids: the names in order from 1, or each name's id"),
         optional("render", render_rule(), Json::object()),
         optional("frames_per_tar", integer(1, 1'000'000))
             .about("Packs the outputs into WebDataset tar files"),

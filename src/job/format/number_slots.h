@@ -7,9 +7,9 @@
 
 namespace raymill {
 
-// The place of one of the job's numbers, pairs or triples in a typed value.
+// The place of one of the job's numbers, or of a short list of them, in a typed value.
 struct NumberSlot {
-    std::array<double*, 3> parts{};
+    std::array<double*, 4> parts{};
     std::size_t size = 0;
     bool takes_degrees = false;  // and stores radians
 
@@ -27,6 +27,9 @@ class NumberSlots {
     }
     void read(const JobNode& node, Double3& vector) {
         read(node, {{&vector.x, &vector.y, &vector.z}, 3});
+    }
+    void read(const JobNode& node, std::array<double, 4>& four) {
+        read(node, {{four.data(), &four[1], &four[2], &four[3]}, 4});
     }
     void read_radians(const JobNode& degrees, double& radians) {
         read(degrees, {{&radians}, 1, true});

@@ -14,6 +14,9 @@ using std::numbers::pi;
 constexpr double kDefaultFovDegrees = 40;
 constexpr double kDefaultOrthoWidth = 2;
 
+// A subject that is fitted leaves this much more room than it needs.
+constexpr double kFitMargin = 1.08;
+
 const std::vector<std::string> kScaleKeys = {"fov_x", "ortho_width", "K"};
 const std::map<Projection, std::set<std::string>> kKeysOfModel = {
     {Projection::pinhole, {"fov_x", "K", "distortion", "aperture_radius", "focus_distance"}},
@@ -47,7 +50,10 @@ struct LensKeys {
     }
 
     double number_or(const char* key, double fallback) const {
-        return values.contains(key) ? values.at(key).number() : fallback;
+        return values.contains(key) && !fits(key) ? values.at(key).number() : fallback;
+    }
+    bool fits(const char* key) const {
+        return values.contains(key) && values.at(key).json().is_string();
     }
 };
 
@@ -85,7 +91,7 @@ double radii_to_fit(const Lens& lens, const RenderSettings& render) {
     if (lens.model != Projection::pinhole) return 2;
     const double tangent = std::min(std::min(lens.cx, render.width - lens.cx) / lens.fx,
                                     std::min(lens.cy, render.height - lens.cy) / lens.fy);
-    return std::hypot(1.0, 1.08 / tangent) * (tangent > 0 ? 1 : NAN);
+    return std::hypot(1.0, kFitMargin / tangent) * (tangent > 0 ? 1 : NAN);
 }
 
 double read_distance(const JobNode& node, Double3 target, const Lens& lens,
@@ -105,11 +111,22 @@ Affine read_position(const JobNode& camera, Double3 target, double roll_degrees)
     return look_at_pose(position, target, up, roll_degrees);
 }
 
-}  // namespace
+Double3 read_target(const JobNode& pose, const CameraDefaults& defaults) {
+    const std::optional<JobNode> node = pose.has("look_at") ? pose["look_at"] : defaults.look_at;
+    if (!node) return {};
+    return node->json().is_string() ? defaults.center_of_object(*node) : node->vector();
+}
 
-Lens read_lens(const std::vector<JobNode>& layers, const RenderSettings& render) {
-    LensKeys keys;
-    for (const JobNode& layer : layers) keys.overlay(layer);
+// A camera that is given as a matrix need not look at `target`.
+void fit_ortho_width(CameraDescription& camera, Double3 target, const CameraDefaults& defaults,
+                     const RenderSettings& render) {
+    const Double3 seen = camera.camera_to_world.inverse().point(target);
+    const double radius = defaults.subject_radius(target) + std::hypot(seen.x, seen.y);
+    camera.lens.fx = camera.lens.fy =
+        std::min(render.width, render.height) / (2 * kFitMargin * radius);
+}
+
+Lens read_lens(const LensKeys& keys, const RenderSettings& render) {
     const double width = render.width;
     const double height = render.height;
     if (keys.model == Projection::equirectangular)
@@ -130,6 +147,8 @@ Lens read_lens(const std::vector<JobNode>& layers, const RenderSettings& render)
     lens.focus_distance = keys.number_or("focus_distance", 0);
     return lens;
 }
+
+}  // namespace
 
 Affine read_rigid(const JobNode& node) {
     const auto rows = node.json().get<Matrix4>();
@@ -154,10 +173,12 @@ CameraDescription read_camera(const JobNode& pose, const std::vector<JobNode>& l
         pose.fail(std::string(R"(has no pose: give a "position", a "distance" or a matrix)") +
                   (pose.key() == "camera" ? R"(, or give the job "views")" : ""));
     }
-    CameraDescription camera{{}, read_lens(lenses, render)};
+    LensKeys keys;
+    for (const JobNode& layer : lenses) keys.overlay(layer);
+    CameraDescription camera{{}, read_lens(keys, render)};
     Affine& to_world = camera.camera_to_world;
     Lens& lens = camera.lens;
-    const Double3 target = pose.has("look_at") ? pose["look_at"].vector() : defaults.look_at;
+    const Double3 target = read_target(pose, defaults);
     const double roll = pose.number_or("roll", defaults.roll_degrees);
     if (form == "world_to_camera") {
         to_world = read_rigid(pose[form]).inverse();
@@ -172,6 +193,7 @@ CameraDescription read_camera(const JobNode& pose, const std::vector<JobNode>& l
                               pose.number_or("azimuth", 0), roll);
         if (lens.focus_distance == 0) lens.focus_distance = distance;
     }
+    if (keys.fits("ortho_width")) fit_ortho_width(camera, target, defaults, render);
     if (lens.aperture_radius > 0 && lens.focus_distance == 0) {
         lens.focus_distance = dot(target - to_world.position, to_world.z);
         if (lens.focus_distance <= 0)

@@ -4,23 +4,21 @@
 
 namespace raymill {
 
-// Reads a lens from a stack of cameras and view sets, where each layer overrides the earlier ones.
-// A layer that names another camera model discards the earlier keys.
-Lens read_lens(const std::vector<JobNode>& layers, const RenderSettings& render);
-
 // The values that a camera inherits from its view set unless it sets them itself.
 struct CameraDefaults {
-    Double3 look_at;
+    std::optional<JobNode> look_at;
     double roll_degrees = 0;
     std::optional<JobNode> distance;
     std::function<double(Double3 center)> subject_radius;
+    std::function<Double3(const JobNode& name)> center_of_object;
 };
 
 // Reads a 4 x 4 matrix, which must be a rotation and a translation.
 Affine read_rigid(const JobNode& node);
 
-// `lenses` is the stack that read_lens takes. Unless a layer sets the focus distance, the camera
-// focuses on the point that it looks at.
+// `lenses` is a stack of cameras and view sets, where each layer overrides the earlier ones. A
+// layer that names another camera model discards the earlier keys. Unless a layer sets the focus
+// distance, the camera focuses on the point that it looks at.
 CameraDescription read_camera(const JobNode& pose, const std::vector<JobNode>& lenses,
                               const CameraDefaults& defaults, const RenderSettings& render);
 

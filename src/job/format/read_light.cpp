@@ -29,7 +29,8 @@ void require_one_direction(const JobNode& sun) {
 }
 
 Affine pose_of(const LightValues& light, const Sources& sources, const KeyPath& path) {
-    if (light.type == LightSpec::Type::point) return translation(light.position.value());
+    if (light.type == LightSpec::Type::point || !light.target.empty())
+        return translation(light.position.value());
     if (light.position) {
         const Double3 target = light.look_at.value_or(Double3{});
         if (length(*light.position - target) == 0)
@@ -44,13 +45,18 @@ Affine pose_of(const LightValues& light, const Sources& sources, const KeyPath& 
 
 }  // namespace
 
-void read_light(const JobNode& node, NumberSlots& slots, LightValues& light) {
+void read_light(const JobNode& node, const SceneNames& names, NumberSlots& slots,
+                LightValues& light) {
     light.type = node["type"].choice<LightSpec::Type>({"point", "spot", "sun", "area"});
     if (light.type == LightSpec::Type::sun) require_one_direction(node);
     slots.read(node["color"], light.color);
     slots.read(node[amount_key(light.type)], light.amount);
     slots.read_optional(node, "position", light.position);
-    slots.read_optional(node, "look_at", light.look_at);
+    if (node.has("look_at") && node["look_at"].json().is_string()) {
+        light.target = names.object(node["look_at"]);
+    } else {
+        slots.read_optional(node, "look_at", light.look_at);
+    }
     slots.read_optional(node, "direction", light.direction);
     slots.read_optional(node, "angle", light.angle);
     slots.read_optional(node, "blend", light.blend);
@@ -60,12 +66,17 @@ void read_light(const JobNode& node, NumberSlots& slots, LightValues& light) {
     slots.read_optional(node, "size", light.size);
 }
 
-LightSpec to_light_spec(const LightValues& light, const Sources& sources, const KeyPath& path) {
+LightDescription describe_light(const LightValues& light, const Sources& sources,
+                                const KeyPath& path) {
     LightSpec spec{light.type, pose_of(light, sources, path), light.color * light.amount};
     spec.outer_radians = light.angle.value_or(0) * std::numbers::pi / 360;
     spec.inner_radians = spec.outer_radians * (1 - light.blend.value_or(0));
-    if (light.size) spec.pose = spec.pose * scaling({(*light.size)[0], (*light.size)[1], 1});
-    return spec;
+    const std::array<double, 2> size = light.size.value_or(std::array{1.0, 1.0});
+    const Double3 scale{size[0], size[1], 1};
+    if (light.size) spec.pose = spec.pose * scaling(scale);
+    if (light.target.empty()) return {spec};
+    return {spec, LightAim{light.target, sources.locate(path / "look_at"), light.roll.value_or(0),
+                           scale}};
 }
 
 }  // namespace raymill

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "job/format/number_slots.h"
+#include "job/format/scene_names.h"
 
 namespace raymill {
 
@@ -12,11 +13,14 @@ struct LightValues {
     std::optional<Double3> position, look_at, direction;
     std::optional<double> angle, blend, roll, elevation, azimuth;
     std::optional<std::array<double, 2>> size;
+    std::string target;  // the name of the object that it looks at, in place of `look_at`
 };
 
-void read_light(const JobNode& node, NumberSlots& slots, LightValues& light);
+void read_light(const JobNode& node, const SceneNames& names, NumberSlots& slots,
+                LightValues& light);
 
 // `sources` and `path` locate the light, for the InputError that is thrown if it points nowhere.
-LightSpec to_light_spec(const LightValues& light, const Sources& sources, const KeyPath& path);
+LightDescription describe_light(const LightValues& light, const Sources& sources,
+                                const KeyPath& path);
 
 }  // namespace raymill

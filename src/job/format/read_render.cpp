@@ -5,9 +5,11 @@ namespace {
 
 void add_outputs(const Layer& layer, const std::vector<Json>& formats,
                  std::vector<Output>& outputs) {
-    for (const Json& format : formats)
-        outputs.push_back(
-            {layer.name, format == "exr" ? FileFormat::exr : FileFormat::png, {layer}});
+    for (const Json& format : formats) {
+        const auto index =
+            std::ranges::find(kFileExtensions, format.get<std::string>()) - kFileExtensions.begin();
+        outputs.push_back({layer.name, static_cast<FileFormat>(index), {layer}});
+    }
 }
 
 std::vector<Output> separate_outputs(const JobNode& asked, const JobNode& render) {
@@ -30,6 +32,8 @@ std::vector<Output> separate_outputs(const JobNode& asked, const JobNode& render
         for (const Json& count : counts)
             add_outputs({name + '_' + count.dump() + "spp", info.pass, count}, formats, outputs);
     }
+    if (asked.has(kAmodalOutput) && !asked[kAmodalOutput].json().empty())
+        outputs.push_back({kAmodalOutput, FileFormat::json, {}});
     if (outputs.empty()) asked.fail("asks for no file");
     if (!counts.empty() && !any_filtered)
         render["noisy_spp"].fail(R"(has no effect, because "outputs" has no filtered pass)");
@@ -46,7 +50,9 @@ RenderSettings read_render(const JobNode& render) {
     if (render.has("clamp")) settings.clamp = render["clamp"].number();
     settings.filter = render["filter"].choice<PixelFilter>({"box", "gaussian", "blackman_harris"});
     settings.tone_curve =
-        render["tone_curve"].choice<ToneCurve>({"srgb", "reinhard", "aces", "pbr_neutral"});
+        render["tone_curve"].choice<ToneCurve>({"srgb", "reinhard", "aces", "pbr_neutral", "agx"});
+    settings.label_opacity = render["label_opacity"].number();
+    settings.jpeg_quality = count("jpeg_quality");
     settings.exposure = render["exposure"].number();
     if (render.has("background")) settings.background = render["background"].vector();
     settings.depth_scale = render["depth_scale"].number();

@@ -26,6 +26,10 @@ ObjectSettings read_object_settings(const JobNode& node) {
     if (node.has("up")) settings.y_up = node["up"].text() == "y";
     if (node.has("smooth")) settings.smooth = node["smooth"].boolean();
     settings.normalize = node["normalize"].boolean();
+    if (node.has("object_to_world")) {  // The matrix starts from the file's own coordinates.
+        settings.y_up = false;
+        settings.normalize = false;
+    }
     settings.file_lights = node["lights"].boolean();
     settings.file_emission = node["emission"].boolean();
     settings.shadow_catcher = node["shadow_catcher"].boolean();
@@ -52,17 +56,19 @@ std::string read_material_name(const JobNode& node, const std::vector<std::strin
 
 void read_object(const JobNode& node, const SceneNames& names, NumberSlots& slots,
                  ObjectValues& object) {
-    slots.read(node["scale"], object.scale);
-    slots.read(node["rotation"], object.rotation_degrees);
-    slots.read(node["position"], object.position);
+    if (node.has("count"))
+        node["count"].fail("can be given only in the job's scene, or by a parameter of its own");
+    read_pose(node, slots, object.pose);
     object.is_enabled = node["enabled"].boolean();
     if (!object.is_enabled) return;
 
     ObjectDescription& description = object.description;
     description.name = node.key();
+    description.group = node.sources().group_of(node.key());
     description.where = node.where();
     description.settings = read_object_settings(node);
     read_source(node, names.objects, description);
+    read_place_and_physics(node, names, description);
     if (node.has("category")) {
         description.category = node["category"].text();
         description.category_id = read_category(node["category"], names.categories);
@@ -90,15 +96,6 @@ std::shared_ptr<const ObjectDescription> ObjectValues::described() const {
     for (const MaterialDescription& material : materials)
         whole->materials.push_back(std::make_shared<MaterialDescription>(material));
     return whole;
-}
-
-Affine placement_of(const ObjectValues& object, const Sources& sources, const KeyPath& path) {
-    const Affine scale = scaling(object.scale);
-    if (!scale.is_invertible()) {
-        sources.fail(path / "scale",
-                     "must not be 0, nor a billion times smaller on one axis than another");
-    }
-    return translation(object.position) * euler_rotation(object.rotation_degrees) * scale;
 }
 
 void read_environment(const JobNode& node, NumberSlots& slots, EnvironmentValues& environment) {

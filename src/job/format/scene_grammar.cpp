@@ -1,6 +1,7 @@
 #include "job/format/grammar.h"
 #include "model/material.h"
 #include "model/mesh_formats.h"
+#include "model/placement.h"
 
 namespace raymill {
 namespace {
@@ -18,6 +19,7 @@ Rule three(const Rule& each) { return list(each, 3, 3); }
 Rule one_or_three(const Rule& each) { return either({each, three(each)}); }
 Rule one_or_two(const Rule& each) { return either({each, list(each, 2, 2)}); }
 Rule point() { return three(coordinate()); }
+Rule target() { return either({point(), text()}); }
 Rule matrix(std::size_t size) { return list(list(coordinate(), size, size), size, size); }
 Json origin() { return {0, 0, 0}; }
 Json white() { return {1, 1, 1}; }
@@ -71,10 +73,33 @@ Rule material_rule(bool is_override) {
     return record(fields);
 }
 
+Rule place_rule() {
+    return record({
+        optional("mode", choice({"rest", "drop", "float"}), "rest"),
+        optional("on", text()).about("The name of the object that supports it"),
+        optional("region", list(list(coordinate(), 2, 3), 2, 2))
+            .about("The low and the high corner of where its centre may be"),
+        per_field().about(R"(What its place depends on: "each" axes and "draw")"),
+    });
+}
+
+Rule physics_rule() {
+    const PhysicsMaterial plain;
+    return record({
+        optional("friction", number(0, 10), plain.friction),
+        optional("restitution", fraction(), plain.restitution).about("How much it bounces"),
+        optional("density", distance(), plain.density),
+        optional("collider", file(mesh_extensions()))
+            .about("A mesh file of convex parts, in place of its own convex hull"),
+    });
+}
+
 Rule object_rule() {
     return record({
         optional("shape", choice({"rectangle", "cube", "sphere"})),
         optional("file", file(mesh_extensions())).about("A mesh file"),
+        optional("count", integer(0, kMostCopies))
+            .about("Makes so many objects, named NAME_000, NAME_001 and so on"),
         optional("enabled", boolean(), true).about("With false it is left out, and keeps its id"),
         optional("material", text()).about("Replaces all of the file's materials"),
         optional("material_overrides", material_rule(true)).about("Changes single properties"),
@@ -91,13 +116,19 @@ Rule object_rule() {
         optional("normalize", boolean(), false).about("Centres it, and makes its longest side 1"),
         optional("scale", one_or_three(coordinate()), white()),
         optional("rotation", three(angle()), origin()).about("Euler angles in degrees: Rz Ry Rx"),
+        optional("quaternion", list(coordinate(), 4, 4))
+            .about("[w, x, y, z], in place of rotation"),
         optional("position", point(), origin()),
+        optional("object_to_world", matrix(4))
+            .about("Rows, as in the manifest; in place of all its other placing"),
+        optional("place", place_rule()).about("Finds it a place where it overlaps nothing"),
+        optional("physics", physics_rule()),
     });
 }
 
 Rule light_rule() {
     const Fields common = {optional("color", one_or_three(amount()), white())};
-    const Fields aimed = {required("position", point()), optional("look_at", point(), origin())};
+    const Fields aimed = {required("position", point()), optional("look_at", target(), origin())};
     const Fields intense = {optional("intensity", amount(), 1).about("Per steradian")};
     const Fields spot = {
         optional("angle", number(0.1, 180), 45).about("Of the whole cone"),
@@ -110,7 +141,7 @@ Rule light_rule() {
         optional("elevation", elevation()),
         optional("azimuth", angle()),
         optional("position", point()),
-        optional("look_at", point()),
+        optional("look_at", target()),
     };
     const Fields area = {
         optional("radiance", amount(), 1),
@@ -145,7 +176,8 @@ std::vector<Field> lens_fields() {
         optional("model", choice({"pinhole", "orthographic", "equirectangular"})),
         optional("fov_x", number(0.001, 179.9)).about("The horizontal field of view in degrees"),
         optional("K", matrix(3)).about("Intrinsics in pixels, in place of fov_x"),
-        optional("ortho_width", distance()).about("The width of an orthographic view"),
+        optional("ortho_width", either({distance(), choice({"fit"})}))
+            .about(R"(The width of an orthographic view; "fit" frames the subject)"),
         optional("distortion", list(number(-1e6, 1e6), 4, 8)).about("OpenCV's coefficients"),
         optional("aperture_radius", amount()),
         optional("focus_distance", distance()),
@@ -156,7 +188,7 @@ std::vector<Field> lens_fields() {
 const Rule& camera_rule() {
     static const Fields pose = {
         optional("position", point()),
-        optional("look_at", point()),
+        optional("look_at", target()).about("A point, or an object's name"),
         optional("up", point()),
         optional("roll", angle()).about("Anticlockwise, seen from behind the camera"),
         optional("distance", either({distance(), choice({"fit"})}))
@@ -177,6 +209,7 @@ const Rule& scene_rule() {
         optional("lights", map(light_rule()), Json::object()).about("By name"),
         optional("environment", environment_rule(), Json::object()),
         optional("camera", camera_rule(), Json::object()),
+        optional("gravity", amount(), 9.81).about("The acceleration towards -Z"),
     };
     static const Rule rule = record(file_fields() + parts);
     return rule;

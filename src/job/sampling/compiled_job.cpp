@@ -2,10 +2,27 @@
 
 namespace raymill {
 
+// Every split draws an exponential waiting time whose rate is its weight, and the shortest wins.
+const std::string& split_of_variant(const Job& job, std::uint64_t variant) {
+    FrameKeys keys{job.seed, variant / job.variants_per_draw(),
+                   std::vector<std::string>(job.axes.size())};
+    for (const Parameter& parameter : job.compiled->parameters) {
+        if (const std::optional<std::size_t> axis = parameter.axis)
+            keys.entries[*axis] = parameter.entries->key(
+                variant * job.view_count() / job.stride_of(*axis) % job.axes[*axis].size);
+    }
+    const Dependence whole{std::vector<bool>(job.axes.size(), true), true};
+    const auto wait = [&](const auto& split) {
+        return -std::log(to_fraction(keys.for_value("split " + split.first, whole))) / split.second;
+    };
+    return std::ranges::min_element(job.splits, {}, wait)->first;
+}
+
 void FrameValues::go_to(std::uint64_t id) {
     const std::vector<Parameter>& parameters = job_.compiled->parameters;
     keys.seed = job_.seed;
-    keys.draw = id / job_.view_count() / job_.variants_per_draw();
+    variant = id / job_.view_count();
+    keys.draw = variant / job_.variants_per_draw();
     keys.index = id % job_.view_count();
     for (view_set = 0; keys.index >= job_.view_sets[view_set].count; ++view_set)
         keys.index -= job_.view_sets[view_set].count;
@@ -24,10 +41,10 @@ void FrameValues::go_to(std::uint64_t id) {
     }
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         if (parameters[i].axis) continue;
-        const std::uint64_t key = keys.for_value(parameters[i].name, parameters[i].per);
+        const std::uint64_t key = keys.for_value(parameters[i].random_name(), parameters[i].per);
         if (std::exchange(origins_[i], key) == key) continue;
         if (parameters[i].choice) {
-            values[i].entry = parameters[i].choice(key);
+            values[i].entry = parameters[i].choice(key, parameters[i].rank);
         } else {
             values[i].numbers = parameters[i].distribution(key);
         }
@@ -43,20 +60,36 @@ CameraValues FrameValues::camera_values() const {
     return camera;
 }
 
+std::set<std::string> FrameValues::uncounted_objects() const {
+    const CompiledJob& compiled = *job_.compiled;
+    std::set<std::string> names;
+    for (std::size_t i = 0; i < values.size() && !compiled.groups.empty(); ++i) {
+        const Parameter& parameter = compiled.parameters[i];
+        if (!parameter.is_count) continue;
+        const std::vector<std::string>& members = compiled.groups.at(parameter.path[1]);
+        names.insert(members.begin() + parameter.json_of(values[i]).get<std::ptrdiff_t>(),
+                     members.end());
+    }
+    return names;
+}
+
 JobDocument FrameValues::scene() const {
     const CompiledJob& compiled = *job_.compiled;
     JobDocument scene = scene_part(compiled.document, {});
-    for (std::size_t i = 0; i < values.size(); ++i)
-        assign(scene, compiled.parameters[i], values[i]);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        if (!compiled.parameters[i].is_count) assign(scene, compiled.parameters[i], values[i]);
+    }
+    for (const std::string& name : uncounted_objects())
+        scene.json["objects"][name]["enabled"] = false;
     return scene;
 }
 
 // The keys that a camera has select the form of its pose and lens, and a view set merges its own
 // with them. A camera is one small record, so it is resolved as JSON.
-CameraDescription CameraValues::camera(const Job& job, const SubjectRadius& radius) const {
+CameraDescription CameraValues::camera(const Job& job, const SceneMeasure& measure) const {
     const CompiledJob& compiled = *job.compiled;
     const auto with = [&](const JobNode& scene) {
-        return compiled.samplers[view_set].camera(keys, scene["camera"], job.render, radius);
+        return compiled.samplers[view_set].camera(keys, scene["camera"], job.render, measure);
     };
     if (parameters.empty()) return with(compiled.root()["scene"]);
     JobDocument scene = scene_part(compiled.document, {"camera"});

@@ -1,6 +1,8 @@
 // The part of a job from which frames are worked out.
 #pragma once
 
+#include <set>
+
 #include "job/format/read_scene.h"
 #include "job/sampling/parameter.h"
 #include "job/sampling/view_sampler.h"
@@ -10,24 +12,29 @@ namespace raymill {
 // A CompiledJob must not move, since its view samplers point into it.
 // NOLINTNEXTLINE(bugprone-exception-escape): Json's default constructor cannot throw
 struct CompiledJob {
-    JobDocument document;
+    JobDocument document;  // Both of these have the members of each group in its place.
     Json checked;
+    ObjectGroups groups;
     std::vector<Parameter> parameters;  // sorted by path, so a value comes before its parts
     std::vector<ViewSampler> samplers;  // for each view set
     CategoryIds category_ids;
     std::optional<std::uint64_t> noise_key;
+    bool may_place = false;  // Some object of some frame has `place`.
 
     JobNode root() const { return {checked, {}, document.sources}; }
 };
 
-// All that one frame's camera depends on, apart from the size of its subject.
+// All that one frame's camera depends on, apart from what it measures in the scene.
 struct CameraValues {
     std::size_t view_set = 0;
     FrameKeys keys;
     std::vector<std::pair<const Parameter*, ParameterValue>> parameters;
 
-    CameraDescription camera(const Job& job, const SubjectRadius& radius) const;
+    CameraDescription camera(const Job& job, const SceneMeasure& measure) const;
 };
+
+// Returns the split that the job's `splits` give a variant. Adding variants moves no other.
+const std::string& split_of_variant(const Job& job, std::uint64_t variant);
 
 // Where a frame stands in its job, and the value that each parameter has there.
 class FrameValues {
@@ -39,9 +46,13 @@ class FrameValues {
 
     CameraValues camera_values() const;
 
+    // Returns the objects that are beyond their group's count in this frame.
+    std::set<std::string> uncounted_objects() const;
+
     // Returns the scene as it was written, with the frame's values in it. See scene_part.
     JobDocument scene() const;
 
+    std::uint64_t variant = 0;
     std::size_t view_set = 0;
     FrameKeys keys;
     std::vector<ParameterValue> values;  // for each parameter

@@ -105,6 +105,19 @@ Numbers random_rotation(std::uint64_t key) {
     return {{x, y, 360 * random.next() - 180}, 3, true};
 }
 
+// Shoemake's method.
+Numbers random_quaternion(std::uint64_t key) {
+    RandomStream random(key);
+    const double share = random.next();
+    const double first = 2 * std::numbers::pi * random.next();
+    const double second = 2 * std::numbers::pi * random.next();
+    const double a = std::sqrt(share);
+    const double b = std::sqrt(1 - share);
+    return {{a * std::cos(first), a * std::sin(first), b * std::cos(second), b * std::sin(second)},
+            4,
+            true};
+}
+
 // Returns a number for each entry, which depends on the entry's key and on how often that key
 // occurred earlier in the list.
 std::vector<std::uint64_t> tickets_of(const EntryList& entries) {
@@ -134,11 +147,23 @@ Distribution read_distribution(const JobNode& node, const Rule& target) {
     if (node.has("uniform")) return read_uniform(node["uniform"], target, false);
     if (node.has("log_uniform")) return read_uniform(node["log_uniform"], target, true);
     if (node["random_rotation"].json() == false) node["random_rotation"].fail("must be true");
-    return random_rotation;
+    return has_type_of(target, Json::array()) && target.low == 4 ? random_quaternion
+                                                                 : random_rotation;
+}
+
+Distribution read_whole_uniform(const JobNode& node) {
+    if (node.has("weights")) node["weights"].fail(R"(goes only with "choice")");
+    const std::array<double, 2> ends = node["uniform"].pair();
+    if (ends[0] > ends[1])
+        node["uniform"].fail("must be [low, high], but is " + brief(node["uniform"].json()));
+    return [ends](std::uint64_t key) {
+        const double drawn = ends[0] + (ends[1] - ends[0] + 1) * RandomStream(key).next();
+        return Numbers{{std::min(std::floor(drawn), ends[1])}, 1};
+    };
 }
 
 // Every entry draws an exponential waiting time whose rate is its weight, and the shortest wins.
-Choice read_choice(const JobNode& node, const EntryList& entries) {
+Choice read_choice(const JobNode& node, const EntryList& entries, std::size_t draws) {
     std::vector<double> weights;
     if (node.has("weights")) {
         weights = node["weights"].json().get<std::vector<double>>();
@@ -148,16 +173,25 @@ Choice read_choice(const JobNode& node, const EntryList& entries) {
         if (*std::max_element(weights.begin(), weights.end()) == 0)
             node["weights"].fail("must not all be 0");
     }
+    const std::size_t usable =
+        entries.size() - static_cast<std::size_t>(std::ranges::count(weights, 0.0));
+    if (draws > usable)
+        node["replace"].fail(fmt::format(
+            "is false, so {} objects need {} different entries, but the choice has only {}", draws,
+            draws, usable));
     const auto tickets = std::make_shared<const std::vector<std::uint64_t>>(tickets_of(entries));
-    return [tickets, weights](std::uint64_t key) {
-        std::size_t winner = 0;
-        double best = -1;
+    return [tickets, weights](std::uint64_t key, std::size_t rank) {
+        // This heap has the leaders so far, with the slowest of them first.
+        std::vector<std::pair<double, std::size_t>> leaders(rank + 1, {-1, 0});
         for (std::size_t i = 0; i < tickets->size(); ++i) {
             const double u = to_fraction(mix_bits((*tickets)[i] ^ key));
             const double speed = weights.empty() ? u : weights[i] / -std::log(u);
-            if (speed > best) std::tie(best, winner) = std::pair(speed, i);
+            if (speed <= leaders[0].first) continue;
+            std::ranges::pop_heap(leaders, std::greater());
+            leaders.back() = {speed, i};
+            std::ranges::push_heap(leaders, std::greater());
         }
-        return winner;
+        return leaders[0].second;
     };
 }
 

@@ -70,8 +70,8 @@ SceneDescription dry_run(const Job& job) {
     const CompiledJob& compiled = *job.compiled;
     FrameValues frame(job);
     frame.go_to(0);
-    SceneSampler sampler(compiled);
-    const std::shared_ptr<const SceneDescription> first_scene = sampler.scene(frame.values);
+    SceneSampler sampler(job);
+    const std::shared_ptr<const SceneDescription> first_scene = sampler.scene(frame);
     try_cameras(job, frame.camera_values(), true);
 
     std::size_t scene_size = 4;
@@ -81,6 +81,7 @@ SceneDescription dry_run(const Job& job) {
     std::set<const EntryList*> tried;  // the members of a pattern share their entries
     for (std::size_t i = 0; i < compiled.parameters.size(); ++i) {
         const Parameter& parameter = compiled.parameters[i];
+        if (parameter.is_count) continue;
         const ParameterValue first = frame.values[i];
         require_effect(compiled, parameter, first);
         if (!tried.insert(parameter.entries.get()).second) continue;
@@ -92,7 +93,7 @@ SceneDescription dry_run(const Job& job) {
                 if (parameter.is_of_camera()) {
                     try_cameras(job, frame.camera_values(), false);
                 } else {
-                    sampler.scene(frame.values);
+                    sampler.scene(frame);
                 }
             } catch (const InputError& error) {
                 throw InputError(std::string(error.what()) + " (in entry " +

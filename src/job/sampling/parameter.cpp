@@ -45,7 +45,13 @@ KeyPath assign_key(JobDocument& scene, const Parameter& parameter,
 
 std::vector<std::string> rivals_of(const KeyPath& path) {
     std::vector<std::string> group;
-    if (path.size() == 3 && path[0] == "objects") group = {"file", "shape"};
+    if (path.size() == 3 && path[0] == "objects") {
+        if (path[2] == "object_to_world")
+            return {"scale", "rotation", "quaternion", "position", "place"};
+        group = path[2] == "file" || path[2] == "shape"
+                    ? std::vector<std::string>{"file", "shape"}
+                    : std::vector<std::string>{"rotation", "quaternion"};
+    }
     if (path.size() == 2 && path[0] == "environment") group = {"file", "color"};
     if (path.size() == 2 && path[0] == "camera") group = {"fov_x", "ortho_width", "K"};
     return std::erase(group, path.back()) > 0 ? group : std::vector<std::string>{};

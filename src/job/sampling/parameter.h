@@ -35,9 +35,18 @@ struct Parameter {
     Distribution distribution;
     Dependence per;
 
+    // The parameters of a choice without replacement share one random order of its entries. Each
+    // takes the entry at its own rank.
+    std::string shared_name;
+    std::size_t rank = 0;
+
+    bool is_count = false;  // It enables the members of a group, and assigns to no key.
+
+    const std::string& random_name() const { return shared_name.empty() ? name : shared_name; }
     bool is_of_camera() const { return path[0] == "camera"; }
     Json json_of(const ParameterValue& value) const {
-        return entries ? entries->value(value.entry) : value.numbers.json();
+        if (entries) return entries->value(value.entry);
+        return is_count ? Json(std::llround(value.numbers.parts[0])) : value.numbers.json();
     }
 };
 

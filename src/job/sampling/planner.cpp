@@ -50,7 +50,7 @@ class ParameterText {
         const Parameter& parameter = parameters_[member.parameter];
         member.value = value;
         member.text.clear();
-        if (parameter.entries) {
+        if (parameter.entries || parameter.is_count) {
             member.text = json_text(parameter.json_of(value));
         } else if (value.numbers.is_list) {
             append_json_numbers(member.text, value.numbers.span());
@@ -64,11 +64,43 @@ class ParameterText {
     std::size_t last_size_ = 0;
 };
 
+void write_measured_poses(Json& scene, const SceneMeasure& measure) {
+    for (const auto& entry : scene["objects"].items()) {
+        Json& object = entry.value();
+        if (object.contains("quaternion")) object.erase("rotation");
+        if (!object.contains("place") && !object.contains("object_to_world")) continue;
+        for (const std::string& rival : rivals_of({"objects", entry.key(), "object_to_world"}))
+            object.erase(rival);
+        if (const std::optional<Affine> pose = measure.object_to_world(entry.key())) {
+            object["object_to_world"] = pose->rows();
+        } else {
+            object["enabled"] = false;
+        }
+    }
+    for (Json& light : scene["lights"]) {
+        if (!light.contains("look_at") || !light["look_at"].is_string()) continue;
+        const Double3 center = measure.center(light["look_at"]).value();
+        light["look_at"] = {center.x, center.y, center.z};
+    }
+}
+
+Json categories_json(const CategoryNames& categories) {
+    const bool is_list = categories.empty() || categories.rbegin()->first == categories.size();
+    Json json = is_list ? Json::array() : Json::object();
+    for (const auto& [id, name] : categories) {
+        if (is_list) {
+            json.push_back(name);
+        } else {
+            json[name] = id;
+        }
+    }
+    return json;
+}
+
 }  // namespace
 
 struct Planner::State {
-    explicit State(const Job& job)
-        : frame(job), sampler(*job.compiled), text(job.compiled->parameters) {}
+    explicit State(const Job& job) : frame(job), sampler(job), text(job.compiled->parameters) {}
 
     FrameValues frame;
     SceneSampler sampler;
@@ -87,12 +119,12 @@ PlannedFrame Planner::plan_view(std::uint64_t id) {
                           values.keys.draw,
                           id % job_.view_count(),
                           set.name,
-                          set.split,
+                          set.split.empty() ? split_of_variant(job_, values.variant) : set.split,
                           state_->text.of(values.values),
                           job_.compiled->noise_key.value_or(values.keys.noise()),
                           {}}};
-    planned.camera = [&job = job_, own = values.camera_values()](const SubjectRadius& radius) {
-        return own.camera(job, radius);
+    planned.camera = [&job = job_, own = values.camera_values()](const SceneMeasure& measure) {
+        return own.camera(job, measure);
     };
     return planned;
 }
@@ -108,32 +140,34 @@ std::string Planner::scene_key() const {
         append(values[i].entry);
         std::ranges::for_each(values[i].numbers.span(), append);
     }
+    if (job_.compiled->may_place) append(state_->frame.variant);
     return key;
 }
 
 PlannedFrame Planner::plan(std::uint64_t id) {
     PlannedFrame planned = plan_view(id);
     try {
-        planned.scene = state_->sampler.scene(state_->frame.values);
+        planned.scene = state_->sampler.scene(state_->frame);
     } catch (const InputError& error) {
         planned.error = error.what();
     }
     return planned;
 }
 
-std::string lone_job(const Job& job, const FrameDescription& frame) {
+std::string lone_job(const Job& job, const FrameDescription& frame, const SceneMeasure& measure) {
     const CompiledJob& compiled = *job.compiled;
     FrameValues values(job);
     values.go_to(frame.id);
     JobDocument scene = values.scene();
     scene.json.erase("camera");
     check_scene(scene);
+    write_measured_poses(scene.json, measure);
 
     Json lone = {
         {"version", kJobVersion},
         {"scene", portable({scene.json, {"scene"}, scene.sources}, scene_rule(), Defaults::omit)},
         {"noise_key", fmt::format("{:016x}", frame.noise_key)},
-        {"categories", job.categories},
+        {"categories", categories_json(job.categories)},
         {"render",
          portable(compiled.root()["render"], *rule_within(job_rule(), "render"), Defaults::omit)},
         {"outputs", compiled.checked["outputs"]}};

@@ -25,9 +25,9 @@ struct PlannedFrame {
     std::shared_ptr<const SceneDescription> scene;
     std::string error;
 
-    // Throws an InputError. Given an empty function, views that fit their subject take it to be a
+    // Throws an InputError. Given empty functions, views that fit their subject take it to be a
     // unit sphere. Any thread may call this while the job lives.
-    std::function<CameraDescription(const SubjectRadius&)> camera;
+    std::function<CameraDescription(const SceneMeasure&)> camera;
 };
 
 // Frames can be planned in any order. Neighbours are quicker, because they share values.
@@ -54,7 +54,8 @@ class Planner {
 };
 
 // Returns the JSON of a job that renders just this frame, to the same bytes, from any folder. The
-// frame must have its camera.
-std::string lone_job(const Job& job, const FrameDescription& frame);
+// frame must have its camera. Objects with `place`, and lights that look at objects, are written as
+// they stand in the scene that `measure` answers for.
+std::string lone_job(const Job& job, const FrameDescription& frame, const SceneMeasure& measure);
 
 }  // namespace raymill

@@ -12,13 +12,21 @@
 namespace raymill {
 namespace {
 
-// Returns the path that a parameter names. A pattern gives a path for each name that it matches.
-std::vector<KeyPath> paths_of(const JobNode& node, const JobNode& scene) {
+// Returns the path that a parameter names. A group gives a path for each of its members, and a
+// pattern one for each name that it matches.
+std::vector<KeyPath> paths_of(const JobNode& node, const JobNode& scene,
+                              const ObjectGroups& groups) {
     const KeyPath path = in_context(node.where(), [&] { return parse_key_path(node.key()); });
     if (path[0] == "scene")
         node.fail(R"(a parameter's path starts within the scene; leave out "scene.")");
     if (find_field(job_rule(), path[0]) != nullptr)
         node.fail("a parameter can vary only the scene, and not " + brief(path[0]));
+    std::vector<KeyPath> paths;
+    if (is_count_path(path)) return {path};
+    if (path[0] == "objects" && path.size() > 1 && groups.contains(path[1])) {
+        for (const std::string& member : groups.at(path[1])) paths.emplace_back(path)[1] = member;
+        return paths;
+    }
     const Field* section = find_field(scene_rule(), path[0]);
     if (section == nullptr || section->rule.kind != Rule::Kind::map || path.size() < 2 ||
         path[1].find_first_of("*?") == std::string::npos || scene[path[0]].has(path[1])) {
@@ -26,9 +34,12 @@ std::vector<KeyPath> paths_of(const JobNode& node, const JobNode& scene) {
     }
     if (node.has("each")) node.fail(R"(a pattern cannot have "each"; name one of the )" + path[0]);
     const std::vector<std::string> names = scene[path[0]].keys();
-    std::vector<KeyPath> paths;
+    const auto matches = [&](const std::string& name) {
+        return fnmatch(path[1].c_str(), name.c_str(), 0) == 0;
+    };
     for (const std::string& name : names) {
-        if (fnmatch(path[1].c_str(), name.c_str(), 0) == 0) paths.emplace_back(path)[1] = name;
+        const std::string group = path[0] == "objects" ? scene.sources().group_of(name) : "";
+        if (matches(name) || (!group.empty() && matches(group))) paths.emplace_back(path)[1] = name;
     }
     if (paths.empty())
         node.fail(brief(path[1]) + " matches none of the scene's " + path[0] +
@@ -38,6 +49,12 @@ std::vector<KeyPath> paths_of(const JobNode& node, const JobNode& scene) {
 
 // Sets the parameter's path, and describes the value there.
 EntryTarget resolve_target(Parameter& parameter, const KeyPath& path, const JobDocument& document) {
+    if (is_count_path(path)) {
+        static const Rule count = rule::integer(0, kMostCopies);
+        parameter.path = path;
+        parameter.is_count = true;
+        return {path.back(), &count, &count, {}, {}};
+    }
     Json scene = Json::object();  // just as much of it as the path needs
     const Json& written = document.json["scene"];
     if (written.contains(path[0])) {
@@ -84,15 +101,22 @@ void require_distinct(const JobNode& each, const EntryList& entries) {
     }
 }
 
-// Reads the source of a parameter's values: an axis, a choice or a distribution.
+// Reads the source of a parameter's values: an axis, a choice or a distribution. It gives values to
+// so many paths.
 void read_values(const JobNode& node, const EntryTarget& target, const FileLists& kept,
-                 Parameter& parameter, Job& job) {
+                 std::size_t paths, Parameter& parameter, Job& job) {
     const bool is_axis = node.has("each");
+    if (node.has("replace")) {
+        if (!node.has("choice")) node["replace"].fail(R"(goes only with "choice")");
+        if (!node["replace"].boolean()) parameter.shared_name = node.key();
+    }
     if (!is_axis && !node.has("choice")) {
-        const bool is_orientation = parameter.path.size() == 3 && parameter.path[2] == "rotation";
+        const bool is_orientation =
+            parameter.path.size() == 3 && (target.key == "rotation" || target.key == "quaternion");
         if (node.has("random_rotation") && !is_orientation)
             node["random_rotation"].fail("is for an object's rotation");
-        parameter.distribution = read_distribution(node, *target.rule);
+        parameter.distribution =
+            parameter.is_count ? read_whole_uniform(node) : read_distribution(node, *target.rule);
         return;
     }
     const JobNode source = node[is_axis ? "each" : "choice"];
@@ -103,7 +127,8 @@ void read_values(const JobNode& node, const EntryTarget& target, const FileLists
     parameter.examples = entries.examples;
     if (!entries.list.source.empty()) job.lists[node.key()] = entries.list;
     if (!is_axis) {
-        parameter.choice = read_choice(node, *parameter.entries);
+        parameter.choice =
+            read_choice(node, *parameter.entries, parameter.shared_name.empty() ? 1 : paths);
         return;
     }
     for (const char* key : {"per", "weights"}) node.exclude("each", key);
@@ -122,8 +147,9 @@ void read_values(const JobNode& node, const EntryTarget& target, const FileLists
 
 }  // namespace
 
-std::vector<Parameter> read_parameters(const JobNode& root, const JobDocument& document,
-                                       const FileLists& kept, Job& job) {
+std::vector<Parameter> read_parameters(const CompiledJob& compiled, const FileLists& kept,
+                                       Job& job) {
+    const JobNode root = compiled.root();
     const std::vector<JobNode> nodes = root["parameters"].entries();
     std::vector<std::string> axes;
     for (const JobNode& node : nodes) {
@@ -131,11 +157,16 @@ std::vector<Parameter> read_parameters(const JobNode& root, const JobDocument& d
     }
     std::map<KeyPath, Parameter> by_path;
     for (const JobNode& node : nodes) {
-        const std::vector<KeyPath> paths = paths_of(node, root["scene"]);
+        const std::vector<KeyPath> paths = paths_of(node, root["scene"], compiled.groups);
+        if (paths.empty() && node.has("each"))
+            node.fail("varies no object, because its count is 0");
         Parameter parameter{node.key(), node.where()};
         for (const KeyPath& path : paths) {
-            const EntryTarget target = resolve_target(parameter, path, document);
-            if (&path == paths.data()) read_values(node, target, kept, parameter, job);
+            const EntryTarget target = resolve_target(parameter, path, compiled.document);
+            if (&path == paths.data())
+                read_values(node, target, kept, paths.size(), parameter, job);
+            if (!parameter.shared_name.empty())
+                parameter.rank = static_cast<std::size_t>(&path - paths.data());
             if (path != parse_key_path(node.key())) parameter.name = to_dotted(parameter.path);
             parameter.per =
                 read_per(node, axes, {std::vector<bool>(axes.size(), true), true, false});

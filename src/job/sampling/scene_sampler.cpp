@@ -2,6 +2,7 @@
 
 #include "job/format/read_light.h"
 #include "job/format/read_material.h"
+#include "job/sampling/place_keys.h"
 
 namespace raymill {
 namespace {
@@ -54,6 +55,7 @@ class SceneSampler::Group {
             if (object.values.is_enabled) scene.objects.push_back(object.derived);
         }
         for (const Light& light : lights_) scene.lights.push_back(light.derived);
+        if (gravity_) scene.gravity = *gravity_;
         if (!environment_) return;
         scene.environment = environment_->description;
         scene.environment.color = scene.environment.color * environment_->strength;
@@ -74,7 +76,7 @@ class SceneSampler::Group {
     };
     using Material = Entry<MaterialDescription, std::shared_ptr<const MaterialDescription>>;
     using Object = Entry<ObjectValues, PlacedObject>;
-    using Light = Entry<LightValues, LightSpec>;
+    using Light = Entry<LightValues, LightDescription>;
 
     void read(const CompiledJob& job, const std::vector<ParameterValue>& values,
               const SceneNames& names) {
@@ -99,6 +101,10 @@ class SceneSampler::Group {
             environment_ = std::make_unique<EnvironmentValues>();
             return read_environment(section, slots, *environment_);
         }
+        if (section.key() == "gravity") {
+            gravity_ = section.number();
+            return;
+        }
         // Each list gets its size first, because the slots point into it.
         const std::vector<JobNode> nodes = section.entries();
         materials_ = std::vector<Material>(section.key() == "materials" ? nodes.size() : 0);
@@ -115,7 +121,7 @@ class SceneSampler::Group {
         }
         for (std::size_t i = 0; i < lights_.size(); ++i) {
             lights_[i].path = nodes[i].path();
-            read_light(nodes[i], slots, lights_[i].values);
+            read_light(nodes[i], names, slots, lights_[i].values);
         }
     }
 
@@ -149,11 +155,11 @@ class SceneSampler::Group {
             material.derived = std::make_shared<MaterialDescription>(material.values);
         for (Object& object : objects_) {
             if (!object.values.is_enabled) continue;
-            object.derived.placement = placement_of(object.values, sources_, object.path);
+            object.derived.placement = placement_of(object.values.pose, sources_, object.path);
             if (materials_changed_) object.derived.description = object.values.described();
         }
         for (Light& light : lights_)
-            light.derived = to_light_spec(light.values, sources_, light.path);
+            light.derived = describe_light(light.values, sources_, light.path);
         must_derive_ = materials_changed_ = false;
     }
 
@@ -169,16 +175,19 @@ class SceneSampler::Group {
     std::vector<Object> objects_;
     std::vector<Light> lights_;
     std::unique_ptr<EnvironmentValues> environment_;
+    std::optional<double> gravity_;
 };
 
-SceneSampler::SceneSampler(const CompiledJob& job) : job_(job), values_(job.parameters.size()) {
-    for (const char* section : {"materials", "objects", "lights", "environment"})
+SceneSampler::SceneSampler(const Job& job) : job_(job), values_(job.compiled->parameters.size()) {
+    for (const char* section : {"materials", "objects", "lights", "environment", "gravity"})
         add_groups(section);
     std::map<KeyPath, Group*> by_part;
     for (Group& group : groups_) by_part[group.part()] = &group;
-    for (std::size_t i = 0; i < job.parameters.size(); ++i) {
-        if (job.parameters[i].is_of_camera()) continue;
-        const KeyPath& path = job.parameters[i].path;
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+        const Parameter& parameter = job.compiled->parameters[i];
+        if (parameter.is_count) counts_.push_back(i);
+        if (parameter.is_of_camera() || parameter.is_count) continue;
+        const KeyPath& path = parameter.path;
         const KeyPath section = {path[0]};
         by_part.at(by_part.contains(section) ? section : section / path[1])->add_parameter(i);
     }
@@ -188,17 +197,23 @@ SceneSampler::~SceneSampler() = default;
 
 void SceneSampler::add_groups(const std::string& section) {
     const auto sets_section = [&](const Parameter& each) { return each.path == KeyPath{section}; };
-    if (section == "environment" || std::ranges::any_of(job_.parameters, sets_section)) {
+    if (section == "environment" || section == "gravity" ||
+        std::ranges::any_of(job_.compiled->parameters, sets_section)) {
         groups_.emplace_back(KeyPath{section}, 1);
         return;
     }
     std::uint32_t id = 0;
-    for (const std::string& name : job_.root()["scene"][section].keys())
+    for (const std::string& name : job_.compiled->root()["scene"][section].keys())
         groups_.emplace_back(KeyPath{section, name}, ++id);
 }
 
-std::shared_ptr<const SceneDescription> SceneSampler::scene(
-    const std::vector<ParameterValue>& values) {
+std::shared_ptr<const SceneDescription> SceneSampler::scene(const FrameValues& frame) {
+    const CompiledJob& compiled = *job_.compiled;
+    const std::vector<ParameterValue>& values = frame.values;
+    const auto has_changed = [&](std::size_t i) { return values_[i] != values[i]; };
+    if ((std::exchange(variant_, frame.variant) != frame.variant && compiled.may_place) ||
+        std::ranges::any_of(counts_, has_changed))
+        scene_ = nullptr;
     for (Group& group : groups_) {
         group.note_changes(values_, values);
         if (group.is_stale()) scene_ = nullptr;
@@ -206,13 +221,13 @@ std::shared_ptr<const SceneDescription> SceneSampler::scene(
     values_ = values;
     if (scene_) return scene_;
 
-    const JobNode objects = job_.root()["scene"]["objects"];
-    const SceneNames names{objects, material_names_, job_.category_ids};
+    const JobNode objects = compiled.root()["scene"]["objects"];
+    const SceneNames names{objects, compiled.groups, material_names_, compiled.category_ids};
     auto scene = std::make_shared<SceneDescription>();
     scene->objects.reserve(objects.json().size());
     auto group = groups_.begin();
     for (; group->part()[0] == "materials"; ++group) {
-        group->update(job_, values, names);
+        group->update(compiled, values, names);
         group->append_to(*scene);
     }
     // A list can add or remove a material, and the objects must then look theirs up again.
@@ -222,9 +237,14 @@ std::shared_ptr<const SceneDescription> SceneSampler::scene(
         std::for_each(group, groups_.end(), std::mem_fn(&Group::forget));
     }
     for (; group != groups_.end(); ++group) {
-        group->update(job_, values, names);
+        group->update(compiled, values, names);
         group->append_to(*scene);
     }
+    if (const std::set<std::string> beyond = frame.uncounted_objects(); !beyond.empty())
+        std::erase_if(scene->objects, [&](const PlacedObject& object) {
+            return beyond.contains(object.description->name);
+        });
+    if (compiled.may_place) draw_place_keys(job_, frame.keys, *scene);
     return scene_ = std::move(scene);
 }
 

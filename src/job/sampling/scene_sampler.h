@@ -13,24 +13,26 @@ namespace raymill {
 // The result depends on the values alone, and never on the calls that came before.
 class SceneSampler {
   public:
-    explicit SceneSampler(const CompiledJob& job);
+    explicit SceneSampler(const Job& job);
     SceneSampler(const SceneSampler&) = delete;
     SceneSampler& operator=(const SceneSampler&) = delete;
     ~SceneSampler();
 
-    // Takes a value for each parameter. Returns the same pointer as before if the scene's values
-    // are unchanged. Throws an InputError if the values make no sense together.
-    std::shared_ptr<const SceneDescription> scene(const std::vector<ParameterValue>& values);
+    // Returns the same pointer as before if the scene's values are unchanged. Throws an InputError
+    // if the values make no sense together.
+    std::shared_ptr<const SceneDescription> scene(const FrameValues& frame);
 
   private:
     class Group;
 
     void add_groups(const std::string& section);
 
-    const CompiledJob& job_;
+    const Job& job_;
     std::vector<Group> groups_;  // materials come before the objects that name them
     std::vector<ParameterValue> values_;
     std::vector<std::string> material_names_;
+    std::vector<std::size_t> counts_;  // the parameters that are counts
+    std::uint64_t variant_ = 0;
     std::shared_ptr<const SceneDescription> scene_;
 };
 

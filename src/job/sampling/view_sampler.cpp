@@ -4,7 +4,6 @@
 #include <set>
 
 #include "job/format/grammar.h"
-#include "job/format/read_camera.h"
 #include "job/lists/read_entries.h"
 #include "job/schema/check.h"
 
@@ -23,7 +22,7 @@ std::function<Json(std::uint64_t)> read_view_distribution(const JobNode& node, c
         check(target, entry.json(), entry.path(), entry.sources());
     const auto entries = read_entries(node["choice"], {}, nullptr).list.entries;
     return [entries, choose = read_choice(node, *entries)](std::uint64_t key) {
-        return entries->value(choose(key));
+        return entries->value(choose(key, 0));
     };
 }
 
@@ -41,10 +40,34 @@ double between(double low, double high, double share) {
 
 }  // namespace
 
-ViewSampler::ViewSampler(const JobNode& node, const JobNode& scene, Job& job)
-    : node_(node), sampler_(node["sampler"].text()) {
-    set_.split = node["split"].text();
-    set_.name = node.has("name") ? node["name"].text() : set_.split;
+CameraDefaults measured_defaults(const SceneMeasure& measure,
+                                 const std::vector<std::string>& subject) {
+    CameraDefaults defaults;
+    defaults.subject_radius = [&](Double3 center) {
+        return measure.radius ? measure.radius(center, subject) : 1;
+    };
+    defaults.center_of_object = [&](const JobNode& name) {
+        // A dry run has no scene, and takes a point at which no camera stands.
+        if (!measure.center) return Double3{std::numbers::pi, std::numbers::e, 0};
+        const std::optional<Double3> center = measure.center(name.text());
+        if (!center)
+            name.fail("the object " + brief(name.json()) + " is not in this frame's scene");
+        return *center;
+    };
+    return defaults;
+}
+
+ViewSampler::ViewSampler(const std::optional<JobNode>& set, const JobNode& scene,
+                         const ObjectGroups& groups, Job& job)
+    : set_{kDefaultSplit, job.splits.empty() ? kDefaultSplit : "", 1},
+      node_(set),
+      objects_(scene["objects"]),
+      groups_(&groups) {
+    if (!set) return;
+    const JobNode& node = *set;
+    sampler_ = node["sampler"].text();
+    if (node.has("split")) set_.name = set_.split = node["split"].text();
+    if (node.has("name")) set_.name = node["name"].text();
     if (node.has("file")) {
         const InputFile file = node["file"].file();
         node.exclude("file", "distance");
@@ -55,10 +78,17 @@ ViewSampler::ViewSampler(const JobNode& node, const JobNode& scene, Job& job)
     } else {
         set_.count = node.has("cameras") ? node["cameras"].json().size() : node["count"].integer();
     }
-    if (node.has("subject")) read_subject(node["subject"], scene["objects"]);
+    if (node.has("subject")) {
+        const JobNode names = node["subject"];
+        for (const JobNode& name : names.json().is_array() ? names.entries() : std::vector{names})
+            subject_.push_back(read_object_name(name, objects_, groups));
+    }
+    read_values(node, job);
+    if (node.has("below_horizon")) read_below_horizon(node["below_horizon"]);
+}
 
-    std::vector<std::string> axes;
-    for (const Axis& axis : job.axes) axes.push_back(axis.name);
+void ViewSampler::read_values(const JobNode& node, const Job& job) {
+    const std::vector<std::string> axes = job.axis_names();
     per_ = read_per(node, axes, {std::vector<bool>(axes.size(), true), true});
     per_.view = true;
     for (const JobNode& value : node.entries()) {
@@ -79,13 +109,12 @@ ViewSampler::ViewSampler(const JobNode& node, const JobNode& scene, Job& job)
     }
 }
 
-void ViewSampler::read_subject(const JobNode& node, const JobNode& objects) {
-    for (const JobNode& name : node.json().is_array() ? node.entries() : std::vector{node}) {
-        if (!objects.has(name.text()))
-            name.fail("no object is named " + brief(name.json()) +
-                      suggestion(name.text(), objects.keys()));
-        subject_.push_back(name.text());
-    }
+void ViewSampler::read_below_horizon(const JobNode& node) {
+    const auto range = fixed_.find("elevation");
+    if (range == fixed_.end() || !range->second.is_array() || range->second[0] >= 0 ||
+        range->second[1] <= 0)
+        node.fail(R"(needs an "elevation" that is a range across 0, such as [-90, 90])");
+    below_horizon_ = node.number();
 }
 
 bool ViewSampler::ignores(const std::string& camera_key) const {
@@ -131,15 +160,22 @@ void ViewSampler::place_on_sphere(const FrameKeys& keys, Json& values) const {
         const auto sine = [&](std::size_t end) {
             return std::sin(elevation[end].get<double>() * kRadiansPerDegree);
         };
-        elevation = std::asin(between(sine(0), sine(1), rise)) / kRadiansPerDegree;
+        double height = between(sine(0), sine(1), rise);
+        if (const std::optional<double> share = below_horizon_)
+            height = rise < *share ? between(sine(0), 0, rise / *share)
+                                   : between(0, sine(1), (rise - *share) / (1 - *share));
+        elevation = std::asin(height) / kRadiansPerDegree;
     }
 }
 
 CameraDescription ViewSampler::camera(const FrameKeys& keys, const JobNode& scene_camera,
                                       const RenderSettings& render,
-                                      const SubjectRadius& radius) const {
-    CameraDefaults defaults;
-    defaults.subject_radius = [&](Double3 center) { return radius ? radius(center, subject_) : 1; };
+                                      const SceneMeasure& measure) const {
+    CameraDefaults defaults = measured_defaults(measure, subject_);
+    defaults.center_of_object = [this, center_of = defaults.center_of_object](const JobNode& name) {
+        read_object_name(name, objects_, *groups_);
+        return center_of(name);
+    };
     if (!node_) return read_camera(scene_camera, {scene_camera}, defaults, render);
 
     // The hashed name omits the view set, so that a value which is not drawn per view is the same
@@ -152,7 +188,7 @@ CameraDescription ViewSampler::camera(const FrameKeys& keys, const JobNode& scen
         place_on_sphere(keys, values);
         return read_camera(own, {scene_camera, own}, defaults, render);
     }
-    defaults.look_at = own["look_at"].vector();
+    defaults.look_at = own["look_at"];
     defaults.roll_degrees = own["roll"].number();
     if (own.has("distance")) defaults.distance = own["distance"];
     if (file_) {
@@ -163,13 +199,14 @@ CameraDescription ViewSampler::camera(const FrameKeys& keys, const JobNode& scen
     return read_camera(listed, {scene_camera, own, listed}, defaults, render);
 }
 
-std::vector<ViewSampler> read_views(const JobNode& root, Job& job) {
-    if (!root.has("views")) return {ViewSampler()};
+std::vector<ViewSampler> read_views(const JobNode& root, const ObjectGroups& groups, Job& job) {
+    if (!root.has("views")) return {ViewSampler(std::nullopt, root["scene"], groups, job)};
     const JobNode views = root["views"];
     std::vector<ViewSampler> samplers;
     std::set<std::string> names;
     for (const JobNode& node : views.json().is_array() ? views.entries() : std::vector{views}) {
-        const std::string& name = samplers.emplace_back(node, root["scene"], job).set().name;
+        const std::string& name =
+            samplers.emplace_back(node, root["scene"], groups, job).set().name;
         if (!names.insert(name).second)
             node.fail("another view set is named " + brief(name) +
                       R"(; give each its own "name" or "split")");

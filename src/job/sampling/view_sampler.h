@@ -1,6 +1,8 @@
 #pragma once
 
 #include "job/format/nerf_cameras.h"
+#include "job/format/object_groups.h"
+#include "job/format/read_camera.h"
 #include "job/job.h"
 #include "job/sampling/distribution.h"
 
@@ -9,12 +11,10 @@ namespace raymill {
 // Maps each frame of one view set of a checked job to its camera.
 class ViewSampler {
   public:
-    // Constructs the default view set, which holds only the scene's camera.
-    ViewSampler() = default;
-
-    // If the set has a camera file, this adds the file to the job's inputs. `node` must outlive the
-    // sampler.
-    ViewSampler(const JobNode& node, const JobNode& scene, Job& job);
+    // Without a node, the set holds only the scene's camera. If the set has a camera file, this
+    // adds the file to the job's inputs. The nodes and the groups must outlive the sampler.
+    ViewSampler(const std::optional<JobNode>& set, const JobNode& scene, const ObjectGroups& groups,
+                Job& job);
 
     const ViewSet& set() const { return set_; }
 
@@ -25,7 +25,7 @@ class ViewSampler {
 
     // Throws an InputError.
     CameraDescription camera(const FrameKeys& keys, const JobNode& scene_camera,
-                             const RenderSettings& render, const SubjectRadius& radius) const;
+                             const RenderSettings& render, const SceneMeasure& measure) const;
 
     // Returns the first frame of the set's transforms file for which neither the file nor the set
     // gives a lens.
@@ -38,19 +38,27 @@ class ViewSampler {
         Dependence per;
     };
 
-    void read_subject(const JobNode& node, const JobNode& objects);
+    void read_values(const JobNode& node, const Job& job);
+    void read_below_horizon(const JobNode& node);
     void place_on_sphere(const FrameKeys& keys, Json& values) const;
 
-    ViewSet set_{"train", "train", 1};
+    ViewSet set_;
     std::optional<JobNode> node_;
+    JobNode objects_;
+    const ObjectGroups* groups_;
     std::string sampler_;
     Dependence per_;
     std::map<std::string, Json> fixed_;  // The camera keys that the set gives constant values.
     std::vector<Drawn> drawn_;
     std::vector<std::string> subject_;
+    std::optional<double> below_horizon_;
     std::shared_ptr<const NerfCameras> file_;
 };
 
-std::vector<ViewSampler> read_views(const JobNode& root, Job& job);
+std::vector<ViewSampler> read_views(const JobNode& root, const ObjectGroups& groups, Job& job);
+
+// Returns what a camera gets from the scene. `subject` must outlive the result, as must `measure`.
+CameraDefaults measured_defaults(const SceneMeasure& measure,
+                                 const std::vector<std::string>& subject);
 
 }  // namespace raymill

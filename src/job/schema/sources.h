@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -18,6 +20,13 @@ class Sources {
     void add_override(KeyPath at);
     void add_parameter(KeyPath at, std::string where, std::filesystem::path folder,
                        InputFile::Use use);
+
+    // Takes the name of the entry whose "count" made each of these objects. Their keys then have
+    // that entry's source.
+    void set_groups(std::map<std::string, std::string> groups);
+
+    // Returns an empty string if no "count" made the object.
+    std::string group_of(const std::string& object) const;
 
     // Makes paths independent of the working directory, for a process that may change it.
     void make_folders_absolute();
@@ -49,7 +58,11 @@ class Sources {
 
     const Source& source_of(const KeyPath& path) const;
 
+    // If the path leads into an object that a "count" made, returns it with that entry's name.
+    std::optional<KeyPath> within_group(const KeyPath& path) const;
+
     std::vector<Source> sources_;
+    std::shared_ptr<const std::map<std::string, std::string>> groups_;  // null if there are none
 };
 
 }  // namespace raymill

@@ -13,6 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, NoReturn, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from raymill import _core
 from raymill._core import InputError, RunError
 from raymill.arrays import HOST, Buffer, Memory
@@ -88,12 +91,18 @@ class Client(Generic[Array]):
     frame_count: int
     #: The number of channels of each image that a call returns, by its name.
     channels: dict[str, int]
-    #: The names of the job's categories, in the order of their ids, which start at 1.
+    #: The names of the job's categories, in the order of their ids.
     categories: list[str]
+    #: Each category's id, by its name.
+    category_ids: dict[str, int]
     #: The names of the scene's objects, in the order of their ids, which start at 1.
     objects: list[str]
     #: The split and the number of views of each view set, in the order of a variant's frames.
-    view_sets: list[tuple[str, int]]
+    view_sets: list[tuple[str | None, int]]
+    #: The names in the job's "splits", which share out the view sets whose split is None.
+    splits: list[str]
+    #: With amodal masks among the job's outputs, the records of `frames` have their measures.
+    has_amodal_masks: bool
 
     def __init__(
         self, job: Job, memory: Memory, overrides: Values | None, gpu_memory: int | None
@@ -116,7 +125,9 @@ class Client(Generic[Array]):
         description = json.loads(self._session.description)
         self.width, self.height = description["width"], description["height"]
         self.frame_count = description["frame_count"]
-        self.categories, self.objects = description["categories"], description["objects"]
+        self.category_ids = {name: id_ for id_, name in description["categories"]}
+        self.categories, self.objects = list(self.category_ids), description["objects"]
+        self.splits, self.has_amodal_masks = description["splits"], description["has_amodal_masks"]
         self.view_sets = [(split, count) for split, count in description["view_sets"]]
         self._layers: dict[str, dict[str, Any]] = {
             each["name"]: each for each in description["layers"]
@@ -140,6 +151,10 @@ class Client(Generic[Array]):
         records = self._session.frames(numbers, natives(buffers), self._memory.stream(), keep_going)
         self._warn()
         return images, records
+
+    def variants_of_split(self, split: str) -> NDArray[np.uint32]:
+        """Returns the variants that the job's "splits" give this split, in ascending order."""
+        return self._session.variants_of_split(split)
 
     def statistics(self) -> dict[str, int]:
         """Counts the `loads` of files, `builds` of meshes and `uploads` so far, and `gpu_bytes`."""

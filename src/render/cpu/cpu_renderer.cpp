@@ -4,8 +4,9 @@
 #include "base/profile_range.h"
 #include "bvh/beam.h"
 #include "kernels/film/film.h"
-#include "kernels/integrator/labels.h"
+#include "kernels/integrator/amodal.h"
 #include "kernels/integrator/megakernel.h"
+#include "render/amodal_tiles.h"
 #include "render/cpu/cpu_arrays.h"
 #include "render/cpu/cpu_replay.h"
 #include "render/render_buffers.h"
@@ -66,6 +67,20 @@ auto pixel_sampler(KernelFeatures needed) {
         needed, []<KernelFeatures features>() { return sample_pixel<features, levels>; });
 }
 
+void trace_amodal(const SceneView& scene, const RenderParams& params, AmodalMasks& masks,
+                  const std::atomic<bool>& stop) {
+    constexpr uint32_t kWordsPerTask = kPathsPerTask / kRowsPerWord;
+    masks.words.resize(masks.word_count());
+    const AmodalView view{masks.tiles.data(), static_cast<uint32_t>(masks.tiles.size()),
+                          masks.word_count(), masks.words.data()};
+    parallel_for((view.word_count + kWordsPerTask - 1) / kWordsPerTask, [&](std::size_t task) {
+        const auto first = static_cast<uint32_t>(task) * kWordsPerTask;
+        for (uint32_t word = first;
+             word < std::min(first + kWordsPerTask, view.word_count) && !stop; ++word)
+            trace_amodal_word(scene, params, view, word);
+    });
+}
+
 class CpuRenderer : public Renderer {
   public:
     DeviceIdentity identity() const override { return {"cpu", "CPU"}; }
@@ -92,19 +107,24 @@ class CpuRenderer : public Renderer {
 
     bool submit(const SharedSnapshot& scene, const RenderRequest& request,
                 const std::atomic<bool>& stop) override {
-        std::vector<PassImage> images =
-            make_images(request.settings.width, request.settings.height, request.passes);
-        if (!render_into(scene, {request.settings, {{request.camera, request.noise_key}}},
-                         request.passes, addresses_of(images), stop))
+        RenderResult result{
+            make_images(request.settings.width, request.settings.height, request.passes)};
+        const BatchRequest batch{request.settings, {{request.camera, request.noise_key}}};
+        if (request.has_amodal_masks) {
+            result.amodal = plan_amodal_tiles(*scene->geometry, request);
+            trace_amodal(scene->view(), group_views(batch, scene->geometry->origin)[0].params,
+                         result.amodal, stop);
+        }
+        if (!render_into(scene, batch, request.passes, addresses_of(result.images), stop))
             return false;
-        finished_.push_back(std::move(images));
+        finished_.push_back(std::move(result));
         return true;
     }
 
-    std::vector<PassImage> wait() override {
-        std::vector<PassImage> images = std::move(finished_.at(0));
+    RenderResult wait() override {
+        RenderResult result = std::move(finished_.at(0));
         finished_.pop_front();
-        return images;
+        return result;
     }
 
     void discard() override { finished_.clear(); }
@@ -137,7 +157,7 @@ class CpuRenderer : public Renderer {
     }
 
     CpuArrays arrays_;
-    std::deque<std::vector<PassImage>> finished_;
+    std::deque<RenderResult> finished_;
     std::atomic<std::uint64_t> rays_ = 0;
 };
 

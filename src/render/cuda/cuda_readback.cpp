@@ -1,11 +1,15 @@
 #include "render/cuda/cuda_readback.h"
 
+#include <bit>
+
 #include "base/profile_range.h"
+#include "render/amodal_tiles.h"
 #include "render/render_buffers.h"
 
 namespace raymill {
 
-void ReadbackSlot::start(const RenderRequest& request) {
+void ReadbackSlot::start(const RenderRequest& request, const SceneSnapshot& scene) {
+    amodal = request.has_amodal_masks ? plan_amodal_tiles(*scene.geometry, request) : AmodalMasks{};
     batch = {request.settings, {}};
     passes = request.passes;
     collected_ = 0;
@@ -25,15 +29,25 @@ std::size_t ReadbackSlot::buffer_bytes(const PassFormat& pass) const {
     return (image_bytes(pass) * batch.views.size() + 255) / 256 * 256;
 }
 
-std::size_t ReadbackSlot::bytes() const {
+std::size_t ReadbackSlot::amodal_offset() const {
     std::size_t total = 0;
     for (const PassFormat& pass : passes) total += buffer_bytes(pass);
     return total;
 }
 
+std::size_t ReadbackSlot::bytes() const {
+    return amodal_offset() + amodal.word_count() * sizeof(uint32_t);
+}
+
+uint32_t* ReadbackSlot::amodal_words() const {
+    return on_device_.data<uint32_t>() + amodal_offset() / sizeof(uint32_t);
+}
+
 std::vector<void*> ReadbackSlot::reserve() {
-    auto* next = on_device_.reserve<uint8_t>(bytes());
-    on_host_.reserve<uint8_t>(bytes());
+    // Masks differ in size from frame to frame, and growing a buffer waits for the whole GPU.
+    const std::size_t room = amodal_offset() + std::bit_ceil(bytes() - amodal_offset());
+    auto* next = on_device_.reserve<uint8_t>(room);
+    on_host_.reserve<uint8_t>(room);
     std::vector<void*> buffers;
     buffers.reserve(passes.size());
     for (const PassFormat& pass : passes)
@@ -46,7 +60,7 @@ void ReadbackSlot::download(const CudaStream& stream) {
     work.end.record(stream.get());
 }
 
-std::vector<PassImage> ReadbackSlot::collect() {
+RenderResult ReadbackSlot::collect() {
     const ProfileRange range("read back");
     std::vector<PassImage> images =
         make_images(batch.settings.width, batch.settings.height, passes);
@@ -58,7 +72,10 @@ std::vector<PassImage> ReadbackSlot::collect() {
         std::copy_n(buffer + collected_ * bytes.size(), bytes.size(), bytes.begin());
     }
     ++collected_;
-    return images;
+    RenderResult result{std::move(images), amodal};
+    const auto* words = reinterpret_cast<const uint32_t*>(buffer);
+    result.amodal.words.assign(words, words + amodal.word_count());
+    return result;
 }
 
 }  // namespace raymill

@@ -23,32 +23,38 @@ class ReadbackSlot {
   public:
     explicit ReadbackSlot(GpuBudget& budget) : on_device_(budget) {}
 
-    // Makes the slot that of this one frame.
-    void start(const RenderRequest& request);
+    // Makes the slot that of this one frame. Throws an InputError if its masks would be too large.
+    void start(const RenderRequest& request, const SceneSnapshot& scene);
 
-    // The frame must have the same scene, settings and passes as the first.
+    // The frame must have the same scene, settings and passes as the first, and neither may have
+    // amodal masks.
     void add(const RenderRequest& request);
 
     // Returns the GPU's buffer for each pass. Throws OutOfGpuMemory.
     std::vector<void*> reserve();
     std::size_t bytes() const;
 
+    // Returns the GPU's buffer for the amodal masks. It is valid after reserve().
+    uint32_t* amodal_words() const;
+
     // `stream` is the one in which the buffers will be complete.
     void download(const CudaStream& stream);
 
     // Waits for the images of the next frame.
-    std::vector<PassImage> collect();
+    RenderResult collect();
 
     std::size_t frames_left() const { return batch.views.size() - collected_; }
     void release_device_memory() { on_device_.release(); }
 
     BatchRequest batch;
     std::vector<PassFormat> passes;
+    AmodalMasks amodal;  // without its words
     WorkInFlight work;
 
   private:
     std::size_t image_bytes(const PassFormat& pass) const;
     std::size_t buffer_bytes(const PassFormat& pass) const;
+    std::size_t amodal_offset() const;
 
     CudaBuffer on_device_;
     CudaBuffer on_host_ = CudaBuffer::pinned_on_host();

@@ -160,7 +160,7 @@ class CudaRenderer : public Renderer {
             slots_.back().add(request);
         } else {
             if (spare_slots_.empty()) spare_slots_.emplace_back(budget_);
-            spare_slots_.front().start(request);
+            spare_slots_.front().start(request, *scene);
             if (most_frames == 1 && !launch(spare_slots_.front(), scene, stop)) return false;
             slots_.splice(slots_.end(), spare_slots_, spare_slots_.begin());
             last_scene_ = scene;
@@ -170,13 +170,13 @@ class CudaRenderer : public Renderer {
         return true;
     }
 
-    std::vector<PassImage> wait() override {
+    RenderResult wait() override {
         const Heartbeat::Busy busy(heartbeat);
         if (slots_.size() == 1) launch_gathered();
-        std::vector<PassImage> images = slots_.front().collect();
+        RenderResult result = slots_.front().collect();
         if (slots_.front().frames_left() == 0)
             spare_slots_.splice(spare_slots_.begin(), slots_, slots_.begin());
-        return images;
+        return result;
     }
 
     void discard() override {
@@ -219,7 +219,8 @@ class CudaRenderer : public Renderer {
 
     // Frames are gathered only while there is room for as many waves as ever.
     std::uint64_t frames_per_wave(const RenderRequest& request) const {
-        if (std::ranges::any_of(request.passes, &PassFormat::denoised)) return 1;
+        if (request.has_amodal_masks || std::ranges::any_of(request.passes, &PassFormat::denoised))
+            return 1;
         const RenderSettings& settings = request.settings;
         std::uint64_t frames = std::min(
             kGatheredFrames, kGatheredPaths / settings.width / settings.height / settings.samples);
@@ -365,7 +366,13 @@ class CudaRenderer : public Renderer {
         image_bytes_ = slot.bytes();
         const CudaStream* stream = nullptr;
         retry_on_oom(*scene, [&] {
+            const AmodalTile* tiles = upload_for(slot.work, slot.amodal.tiles);
             stream = trace(scene, slot.batch, slot.passes, slot.reserve(), slot.work, stop);
+            if (stream == nullptr || tiles == nullptr) return;
+            launch_amodal(stream->get(), slot.work.scene->view,
+                          group_views(slot.batch, scene->geometry->origin)[0].params,
+                          {tiles, static_cast<uint32_t>(slot.amodal.tiles.size()),
+                           slot.amodal.word_count(), slot.amodal_words()});
         });
         if (stream != nullptr) slot.download(*stream);
         return stream != nullptr;

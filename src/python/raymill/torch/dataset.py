@@ -56,11 +56,13 @@ class Dataset(data.Dataset[Sample]):
                 )
             job = header["job"]
             self.width, self.height = int(job["render"]["width"]), int(job["render"]["height"])
-            self._category_ids = {each["name"]: each["id"] for each in header["categories"]}
-            #: The names of the job's categories, in the order of their ids, which start at 1.
-            self.categories: list[str] = list(self._category_ids)
+            #: Each category's id, by its name.
+            self.category_ids = {each["name"]: each["id"] for each in header["categories"]}
+            #: The names of the job's categories, in the order of their ids.
+            self.categories: list[str] = list(self.category_ids)
+            self._has_amodal_masks = bool(job["outputs"].get("amodal"))
             #: The names of the scene's objects, in the order of their ids, which start at 1.
-            self.objects: list[str] = sorted(job["scene"]["objects"])
+            self.objects: list[str] = header.get("objects") or sorted(job["scene"]["objects"])
             layers = stored_layers(job)
             frame_count, manifests = int(header["frames"]), list(map(str, header["manifests"]))
         self._layers = chosen_layers(layers, passes)
@@ -86,7 +88,7 @@ class Dataset(data.Dataset[Sample]):
         position %= len(self)
         record = self._index.record(position)
         with reading(f"{self._index.path_of(position)}: the record of frame {record['id']}"):
-            labels = label_arrays([record], len(self.objects), self._category_ids)
+            labels = label_arrays([record], len(self.objects), self.category_ids, self._has_amodal_masks)
             parameters = SampleParameters(record["parameters"])
             files = {layer.file: record["files"][layer.file] for layer in self._layers.values()}
             paths = {key: self.folder / file["path"] for key, file in files.items()}

@@ -14,7 +14,7 @@ from torch.utils.data import IterableDataset, get_worker_info
 from raymill._core import InputError
 from raymill.client import Job, Record, SceneWarning, whole_number
 from raymill.torch.labels import Batch, label_arrays, stack_parameters, to_tensors
-from raymill.torch.order import FrameOrder, Share
+from raymill.torch.order import Share, frame_order
 from raymill.torch.renderer import Renderer
 from raymill.values import Values
 
@@ -72,7 +72,7 @@ class Frames(IterableDataset[Batch]):
 
         self.renderer = Renderer(job, own_device(device), overrides, gpu_memory=gpu_memory)
         try:
-            self._order = FrameOrder(self.renderer.frame_count, self.renderer.view_sets, split)
+            self._order = frame_order(self.renderer, split)
             self._share()
         except InputError:
             self.close()
@@ -81,7 +81,7 @@ class Frames(IterableDataset[Batch]):
         self.width, self.height = self.renderer.width, self.renderer.height
         self.channels = self.renderer.channels
         self.objects, self.categories = self.renderer.objects, self.renderer.categories
-        self._category_ids = {name: id_ for id_, name in enumerate(self.categories, 1)}
+        self.category_ids = self.renderer.category_ids
         self._run_length = min(views_together or self._order.views, self._order.views)
         self._last_good_ids: list[int] = []
 
@@ -135,7 +135,7 @@ class Frames(IterableDataset[Batch]):
             images, records = self._replace_failures((images, records))
         self._last_good_ids = [record["id"] for record in records]
 
-        labels = label_arrays(records, len(self.objects), self._category_ids)
+        labels = label_arrays(records, len(self.objects), self.category_ids, self.renderer.has_amodal_masks)
         labels["repeated"] = failed | is_padding
         return {
             **images,

@@ -23,6 +23,9 @@ OBJECT_KEYS = (
     "object_bbox",
     "object_pixels",
     "object_category",
+    "object_amodal_bbox",
+    "object_amodal_pixels",
+    "object_visible_fraction",
 )
 NO_BOX = (0, 0, 0, 0)
 
@@ -34,7 +37,7 @@ def matrices(listed: Sequence[Iterable[Iterable[float]]], side: int) -> NDArray[
 
 
 def label_arrays(
-    records: Sequence[Record], object_count: int, category_ids: Mapping[str, int]
+    records: Sequence[Record], object_count: int, category_ids: Mapping[str, int], has_amodal: bool
 ) -> Arrays:
     """Returns the numbers, cameras and objects of frames that did not fail.
 
@@ -60,6 +63,15 @@ def label_arrays(
             [0 if name is None else category_ids[name] for name in categories], np.int64
         ),
     }
+    if has_amodal:
+        boxes = chain.from_iterable([each["amodal_bbox"] or NO_BOX for each in objects])
+        columns |= {
+            "object_amodal_bbox": np.fromiter(boxes, np.int64, 4 * len(objects)).reshape(-1, 4),
+            "object_amodal_pixels": np.array([each["amodal_pixels"] for each in objects], np.int64),
+            "object_visible_fraction": np.array(
+                [each["visible_fraction"] for each in objects], np.float32
+            ),
+        }
     for key, column in columns.items():
         arrays[key] = np.zeros((len(records), object_count, *column.shape[1:]), column.dtype)
         arrays[key][frames, rows] = column

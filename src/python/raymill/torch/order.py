@@ -3,11 +3,13 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from raymill._core import InputError
+from raymill.client import Client
 
 Indices = NDArray[np.uint64]
 
@@ -50,50 +52,94 @@ def unknown_split(split: object, splits: Sequence[str]) -> InputError:
     return InputError(f"split: there is no frame in {split!r}; the splits are {names}")
 
 
-class FrameOrder:
-    """Maps the positions 0 to `count` - 1 of an epoch to the ids of a split's frames."""
+class FrameBlock:
+    """Some view sets of some variants. Its positions count the views of one variant after another."""
 
-    def __init__(
-        self, frame_count: int, view_sets: Sequence[tuple[str, int]], split: str | None
-    ) -> None:
-        # For each of the split's view sets, `_firsts` has its first view's index among the split's
+    def __init__(self, view_sets: Sequence[tuple[bool, int]], variants: int | Indices) -> None:
+        """`view_sets` says whether each set is taken. A number of variants stands for all of them."""
+        # For each view set that is taken, `_firsts` has its first view's index among the block's
         # views, and `_skipped` has the number of other views before it.
         firsts, skipped = [], []
         self.views = self._all_views = 0
-        for name, count in view_sets:
-            if split in (None, name):
+        for is_taken, count in view_sets:
+            if is_taken:
                 firsts.append(self.views)
                 skipped.append(self._all_views - self.views)
                 self.views += count
             self._all_views += count
-        if self.views == 0:
-            raise unknown_split(split, [name for name, _ in view_sets])
         self._firsts, self._skipped = np.array(firsts, np.uint64), np.array(skipped, np.uint64)
-        self._variants = frame_count // self._all_views
+        self._listed = None if isinstance(variants, int) else variants
+        self._variants = variants if isinstance(variants, int) else len(variants)
         self.count = self._variants * self.views
 
-    def ascending(self, positions: Indices) -> Indices:
-        return self._ids(*np.divmod(positions, np.uint64(self.views)))
-
-    def shuffled(self, positions: Indices, seed: int, epoch: int, run_length: int) -> Indices:
-        """Shuffles the variants and the views of each, and then runs of so many frames."""
-        digest = hashlib.sha256(f"{seed} {epoch}".encode()).digest()
-        run_key, variant_key, view_key = (
-            np.full_like(positions, key) for key in np.frombuffer(digest, "<u8", 3)
-        )
-        length, run_count = np.uint64(run_length), self.count // run_length
-        runs, offsets = np.divmod(positions, length)
-        is_whole = runs < np.uint64(run_count)  # A shorter run at the end stays there.
-        runs[is_whole] = permute(runs[is_whole], run_count, run_key[is_whole])
-
-        variants, views = np.divmod(runs * length + offsets, np.uint64(self.views))
-        variants = permute(variants, self._variants, variant_key)
-        return self._ids(variants, permute(views, self.views, mix_bits(view_key + variants)))
-
-    def _ids(self, variants: Indices, views: Indices) -> Indices:
+    def ids(self, positions: Indices, keys: Indices | None) -> Indices:
+        """With two keys, this shuffles the variants, and the views of each."""
+        variants, views = np.divmod(positions, np.uint64(self.views))
+        if keys is not None:
+            variants = permute(variants, self._variants, np.full_like(positions, keys[0]))
+            views = permute(views, self.views, mix_bits(keys[1] + variants))
+        if self._listed is not None:
+            variants = self._listed[variants]
         view_sets = np.searchsorted(self._firsts, views, side="right") - 1
         ids: Indices = variants * np.uint64(self._all_views) + views + self._skipped[view_sets]
         return ids
+
+
+class FrameOrder:
+    """Maps the positions 0 to `count` - 1 of an epoch to the ids of a split's frames."""
+
+    def __init__(
+        self,
+        frame_count: int,
+        view_sets: Sequence[tuple[str | None, int]],
+        split: str | None,
+        variants_of_split: Indices | None = None,
+    ) -> None:
+        """A view set without a split is in this one only for the variants that are listed."""
+        variant_count = frame_count // sum(count for _, count in view_sets)
+        always = [(split in (None, name), count) for name, count in view_sets]
+        if variants_of_split is None:
+            blocks = [FrameBlock(always, variant_count)]
+        else:
+            shared = [(name in (None, split), count) for name, count in view_sets]
+            blocks = [FrameBlock(shared, variants_of_split)]
+            if any(is_taken for is_taken, _ in always):
+                others = np.delete(np.arange(variant_count, dtype=np.uint64), variants_of_split)
+                blocks.append(FrameBlock(always, others))
+        self._blocks = [block for block in blocks if block.count > 0]
+        self.count = sum(block.count for block in blocks)
+        self.views = blocks[0].views
+
+    def ascending(self, positions: Indices) -> Indices:
+        return self._ids(positions, None)
+
+    def shuffled(self, positions: Indices, seed: int, epoch: int, run_length: int) -> Indices:
+        """Shuffles the variants and the views of each, and then runs of so many frames."""
+        keys = np.frombuffer(hashlib.sha256(f"{seed} {epoch}".encode()).digest(), "<u8", 3)
+        length, run_count = np.uint64(run_length), self.count // run_length
+        runs, offsets = np.divmod(positions, length)
+        is_whole = runs < np.uint64(run_count)  # A shorter run at the end stays there.
+        runs[is_whole] = permute(runs[is_whole], run_count, np.full_like(runs[is_whole], keys[0]))
+        return self._ids(runs * length + offsets, keys[1:])
+
+    def _ids(self, positions: Indices, keys: Indices | None) -> Indices:
+        ids, first = np.empty_like(positions), 0
+        for block in self._blocks:
+            within = (positions >= first) & (positions < first + block.count)
+            ids[within] = block.ids(positions[within] - np.uint64(first), keys)
+            first += block.count
+        return ids
+
+
+def frame_order(renderer: Client[Any], split: str | None) -> FrameOrder:
+    variants = None
+    if split is not None and split in renderer.splits:
+        variants = renderer.variants_of_split(split).astype(np.uint64)
+    order = FrameOrder(renderer.frame_count, renderer.view_sets, split, variants)
+    if order.count == 0:
+        named = [name for name, _ in renderer.view_sets if name is not None]
+        raise unknown_split(split, [*named, *renderer.splits])
+    return order
 
 
 @dataclass(frozen=True)

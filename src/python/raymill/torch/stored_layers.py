@@ -68,6 +68,8 @@ PASSES = {
     "uv": Pass(3),
     "instance": Pass(1, dtype="int32"),
     "category": Pass(1, dtype="int32"),
+    "normal_camera": Pass(3, from_direction),
+    "nocs": Pass(3, from_unit),
 }
 
 
@@ -83,6 +85,8 @@ class StoredLayer:
         channels = self.kind.channels
         if self.file.endswith(".exr"):
             values = _core.decode_exr(data, self.prefix)[..., :channels]
+        elif self.file.endswith(".jpg"):
+            values = self.kind.from_png(_core.decode_jpeg(data).astype(np.uint16) << 8)
         else:
             values = self.kind.from_png(_core.decode_png(data)[..., :channels])
         if depth_scale is not None:
@@ -91,14 +95,14 @@ class StoredLayer:
 
 
 def stored_layers(job: Mapping[str, Any]) -> dict[str, StoredLayer]:
-    """Returns the images of a dataset's job by name. An EXR file is preferred to a PNG file."""
+    """Returns the images of a dataset's job by name. It prefers EXR to PNG, and PNG to JPEG."""
     render, outputs = job["render"], job["outputs"] or {"color": ["exr"]}
-    if unknown := sorted(outputs.keys() - PASSES.keys()):
+    if unknown := sorted(outputs.keys() - PASSES.keys() - {"amodal"}):
         raise InputError(f"has the pass {unknown[0]!r}, which this version of raymill cannot read")
 
     def stored(name: str, kind: Pass, formats: list[str]) -> StoredLayer:
         if "exr" not in formats:
-            return StoredLayer(kind, f"{name}.png")
+            return StoredLayer(kind, f"{name}.png" if "png" in formats else f"{name}.jpg")
         if render["exr"]["multichannel"]:
             return StoredLayer(kind, "passes.exr", "" if name == "color" else f"{name}.")
         return StoredLayer(kind, f"{name}.exr")

@@ -1,0 +1,15 @@
+// The random keys from which objects with `place` find their places.
+#pragma once
+
+#include "job/sampling/compiled_job.h"
+
+namespace raymill {
+
+// Returns true if an object of any frame may have `place`.
+bool may_place_objects(const CompiledJob& job);
+
+// Sets PlacedObject::place_key in each object that has `place`. No key depends on the view. Throws
+// an InputError for a `per` that names no axis of the job.
+void draw_place_keys(const Job& job, const FrameKeys& keys, SceneDescription& scene);
+
+}  // namespace raymill

@@ -1,0 +1,73 @@
+#include "physics/bullet_shapes.h"
+
+namespace raymill {
+
+HullShape::HullShape(std::span<const Double3> points, const Affine& to_body, float margin,
+                     float reach)
+    : blocks_((points.size() + 3) / 4), reach_(reach) {
+    m_shapeType = CUSTOM_CONVEX_SHAPE_TYPE;
+    m_collisionMargin = margin;
+    for (std::size_t i = 0; i < 4 * blocks_.size(); ++i) {
+        const btVector3 point = to_bullet(to_body.point(points[i % points.size()]));
+        blocks_[i / 4].x[i % 4] = point.x();
+        blocks_[i / 4].y[i % 4] = point.y();
+        blocks_[i / 4].z[i % 4] = point.z();
+    }
+}
+
+btVector3 HullShape::localGetSupportingVertexWithoutMargin(const btVector3& direction) const {
+    using Indices = int __attribute__((vector_size(16)));
+    Lanes most = Lanes{} - BT_LARGE_FLOAT;
+    Indices best{};
+    Indices index{};
+    for (const Block& block : blocks_) {
+        const Lanes height =
+            block.x * direction.x() + block.y * direction.y() + block.z * direction.z();
+        best = height > most ? index : best;
+        most = height > most ? height : most;
+        index += 1;
+    }
+    int lane = 0;
+    for (int i = 1; i < 4; ++i) lane = most[i] > most[lane] ? i : lane;
+    const Block& block = blocks_[static_cast<std::size_t>(best[lane])];
+    return {block.x[lane], block.y[lane], block.z[lane]};
+}
+
+void HullShape::batchedUnitVectorGetSupportingVertexWithoutMargin(const btVector3* directions,
+                                                                  btVector3* vertices,
+                                                                  int count) const {
+    for (int i = 0; i < count; ++i)
+        vertices[i] = localGetSupportingVertexWithoutMargin(directions[i]);
+}
+
+void HullShape::getAabb(const btTransform& pose, btVector3& low, btVector3& high) const {
+    for (int axis = 0; axis < 3; ++axis) {
+        const btVector3& way = pose.getBasis()[axis];
+        const float center = pose.getOrigin()[axis];
+        low[axis] = center + way.dot(localGetSupportingVertexWithoutMargin(-way)) - reach_;
+        high[axis] = center + way.dot(localGetSupportingVertexWithoutMargin(way)) + reach_;
+    }
+}
+
+ObstacleShape::ObstacleShape(const Obstacle& obstacle, const SimulationSpace& space, int axis)
+    : obstacle_(obstacle), space_(space), axis_(axis) {
+    m_shapeType = CUSTOM_CONCAVE_SHAPE_TYPE;
+}
+
+void ObstacleShape::processAllTriangles(btTriangleCallback* callback, const btVector3& low,
+                                        const btVector3& high) const {
+    obstacle_.find_triangles({space_.in_world(low), space_.in_world(high)}, triangles_);
+    for (std::size_t i = 0; i < triangles_.size(); ++i) {
+        const auto& [a, b, c] = triangles_[i];
+        if (to_bullet(normalize(cross(b - a, c - a))).closestAxis() != axis_) continue;
+        std::array corners = {space_.point(a), space_.point(b), space_.point(c)};
+        callback->processTriangle(corners.data(), 0, static_cast<int>(i));
+    }
+}
+
+void ObstacleShape::getAabb(const btTransform& /*pose*/, btVector3& low, btVector3& high) const {
+    low = space_.point(obstacle_.box().low);
+    high = space_.point(obstacle_.box().high);
+}
+
+}  // namespace raymill

@@ -1,0 +1,23 @@
+// Finds the places of a scene's objects that have `place`. The result depends on the bodies alone.
+#pragma once
+
+#include <functional>
+
+#include "physics/body.h"
+#include "physics/shape_cache.h"
+
+namespace raymill {
+
+struct Arrangement {
+    // For each body, the rigid transform that takes it to its place. It is empty for a body that is
+    // left out.
+    std::vector<std::optional<Affine>> moves;
+    std::vector<std::string> warnings;
+};
+
+// `check_stop` is called often, and may throw. Throws an InputError if the rules cannot be
+// followed.
+Arrangement place_bodies(std::span<const Body> bodies, double gravity, ShapeCache& cache,
+                         const std::function<void()>& check_stop);
+
+}  // namespace raymill

@@ -1,0 +1,95 @@
+#include "physics/rigid_world.h"
+
+namespace raymill {
+namespace {
+
+constexpr int kSolverIterations = 20;
+
+// The broad phase takes whatever lies beyond this to be at its edge, which costs only time.
+constexpr float kFarthestUnits = 1e5f;
+
+// Bullet allocates more when these pools are used up.
+btDefaultCollisionConstructionInfo small_pools() {
+    btDefaultCollisionConstructionInfo info;
+    info.m_defaultMaxPersistentManifoldPoolSize = 512;
+    info.m_defaultMaxCollisionAlgorithmPoolSize = 512;
+    return info;
+}
+
+// Bullet multiplies the frictions of a pair, which thus gets the geometric mean of its two.
+void set_material(btCollisionObject& object, const PhysicsMaterial& material) {
+    object.setFriction(static_cast<float>(std::sqrt(material.friction)));
+    object.setRestitution(static_cast<float>(material.restitution));
+}
+
+}  // namespace
+
+// A pair bounces as much as the bouncier of its two.
+class RigidWorld::Dynamics : public btDiscreteDynamicsWorld {
+  public:
+    using btDiscreteDynamicsWorld::btDiscreteDynamicsWorld;
+
+    void solveConstraints(btContactSolverInfo& info) override {
+        for (int i = 0; i < getDispatcher()->getNumManifolds(); ++i) {
+            btPersistentManifold& pair = *getDispatcher()->getManifoldByIndexInternal(i);
+            for (int k = 0; k < pair.getNumContacts(); ++k)
+                pair.getContactPoint(k).m_combinedRestitution =
+                    std::max(pair.getBody0()->getRestitution(), pair.getBody1()->getRestitution());
+        }
+        btDiscreteDynamicsWorld::solveConstraints(info);
+    }
+};
+
+RigidWorld::RigidWorld(std::span<Obstacle* const> obstacles, const SimulationSpace& space,
+                       std::size_t most_bodies)
+    : configuration_(small_pools()),
+      dispatcher_(&configuration_),
+      broad_phase_(-btVector3(1, 1, 1) * kFarthestUnits, btVector3(1, 1, 1) * kFarthestUnits,
+                   static_cast<unsigned>(3 * obstacles.size() + most_bodies + 2), nullptr, true),
+      dynamics_(
+          std::make_unique<Dynamics>(&dispatcher_, &broad_phase_, &solver_, &configuration_)) {
+    dynamics_->getDispatchInfo().m_deterministicOverlappingPairs = true;
+    dynamics_->setForceUpdateAllAabbs(false);
+    btContactSolverInfo& solver = dynamics_->getSolverInfo();
+    solver.m_numIterations = kSolverIterations;
+    solver.m_splitImpulsePenetrationThreshold = 0;  // Pushing bodies apart gives them no speed.
+    solver.m_restitutionVelocityThreshold = kTypicalSize / 2;
+    solver.m_solverMode |= SOLVER_USE_2_FRICTION_DIRECTIONS;
+    for (const Obstacle* obstacle : obstacles) {
+        for (int axis = 0; axis < 3 && !obstacle->box().empty(); ++axis) {
+            btCollisionObject& object = obstacles_.emplace_back();
+            object.setCollisionShape(&shapes_.emplace_back(*obstacle, space, axis));
+            object.setActivationState(ISLAND_SLEEPING);
+            set_material(object, obstacle->description().physics);
+            dynamics_->addCollisionObject(&object, btBroadphaseProxy::StaticFilter,
+                                          ~btBroadphaseProxy::StaticFilter);
+        }
+    }
+}
+
+RigidWorld::~RigidWorld() = default;
+
+void RigidWorld::add(RigidBody& body, const PhysicsMaterial& material, int index) {
+    set_material(body.bullet(), material);
+    body.bullet().setUserIndex(index);
+    dynamics_->addRigidBody(&body.bullet());
+}
+
+void RigidWorld::remove(RigidBody& body) { dynamics_->removeRigidBody(&body.bullet()); }
+
+void RigidWorld::step() {
+    dynamics_->stepSimulation(1.0f / kStepsPerSecond, 0);
+    contacts_.clear();
+    for (int i = 0; i < dispatcher_.getNumManifolds(); ++i) {
+        const btPersistentManifold& pair = *dispatcher_.getManifoldByIndexInternal(i);
+        if (pair.getNumContacts() == 0) continue;
+        const int a = pair.getBody0()->getUserIndex();
+        const int b = pair.getBody1()->getUserIndex();
+        Contact& contact =
+            contacts_.emplace_back(Contact{std::max(a, b), std::min(a, b), -BT_LARGE_FLOAT});
+        for (int k = 0; k < pair.getNumContacts(); ++k)
+            contact.depth = std::max(contact.depth, -pair.getContactPoint(k).getDistance());
+    }
+}
+
+}  // namespace raymill
