@@ -21,6 +21,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(openexr REQUIRED IMPORTED_TARGET OpenEXR>=3.1)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+pkg_check_modules(crypto REQUIRED IMPORTED_TARGET libcrypto)
 pkg_check_modules(textures REQUIRED IMPORTED_TARGET libturbojpeg libwebp)
 # Not through pkg-config, whose paths are wrong for a package that was unpacked without root.
 find_path(SPNG_INCLUDE_DIR spng.h REQUIRED)
@@ -78,4 +79,5 @@ endfunction()
 
 folders_of(library_folders ${cxx_runtime} ${MPI_CXX_LIBRARIES} fmt::fmt draco::draco assimp::assimp
            meshoptimizer::meshoptimizer ${openexr_LINK_LIBRARIES} ${deflate_LINK_LIBRARIES}
-           ${xxhash_LINK_LIBRARIES} ${textures_LINK_LIBRARIES} ${SPNG_LIBRARY} ${bullet_libraries})
+           ${xxhash_LINK_LIBRARIES} ${crypto_LINK_LIBRARIES}
+           ${textures_LINK_LIBRARIES} ${SPNG_LIBRARY} ${bullet_libraries})

@@ -26,7 +26,7 @@ BELOW: dict[str, set[str]] = {
     "frames": {"render", "physics", "dataset"},
     "pipeline": {"frames", "cluster"},
     "python": {"frames"},
-    "export": {"dataset"},
+    "export": {"dataset", "loader"},
     "cli": {"pipeline", "export"},
 }
 

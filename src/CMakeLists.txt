@@ -78,7 +78,7 @@ add_layer(dataset OPTIMIZE -O2 USES job schedule LIBRARIES PkgConfig::deflate)
 add_layer(frames OPTIMIZE -O2 USES render physics dataset)
 add_layer(pipeline OPTIMIZE -O2 USES frames cluster)
 
-add_layer(export OPTIMIZE -O2 USES dataset)
+add_layer(export OPTIMIZE -O2 USES dataset loader LIBRARIES PkgConfig::crypto)
 file(READ export/report/page.css report_style)
 file(READ export/report/page.js report_script)
 configure_file(export/report/page.h.in generated/export/report/page.h @ONLY)

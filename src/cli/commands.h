@@ -38,6 +38,7 @@ Command add_inspect_command(CLI::App& app);
 Command add_schema_command(CLI::App& app);
 
 void add_load_options(CLI::App& parser, LoadOptions& options);
+void add_asset_root_option(CLI::App& parser, LoadOptions& options);
 
 void add_launcher_option(CLI::App& parser, LauncherChoice& choice);
 void add_device_option(CLI::App& parser, std::string& device);

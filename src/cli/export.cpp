@@ -10,7 +10,10 @@
 namespace raymill {
 namespace {
 
-Outcome run_export(const ExportOptions& options) {
+Outcome run_export(ExportOptions options) {
+    options.load = [loader = open_loader({})](const LoadRequest& request) {
+        return loader(request, {});
+    };
     const ExportSummary summary = export_dataset(options);
     std::cerr << fmt::format("raymill: exported {} to {}\n", count_of(summary.frames, "frame"),
                              options.output.string());
@@ -55,13 +58,28 @@ Command add_export_command(CLI::App& app) {
         ->type_name("IDS");
     parser->add_option("--train", options->train, "Take this split as the one named train")
         ->type_name("SPLIT");
+    parser
+        ->add_option("--min-area", options->least_area,
+                     "For coco and yolo: skip objects with fewer visible pixels")
+        ->check(CLI::NonNegativeNumber.description(""))
+        ->type_name("PIXELS");
+    parser
+        ->add_option("--min-visibility", options->least_visibility,
+                     "For coco and yolo: skip objects with less of them visible, from 0 to 1")
+        ->check(CLI::Range(0.0, 1.0).description(""))
+        ->type_name("SHARE");
+    parser->add_option("--assets", options->assets, "For bop and trellis: where the meshes are now")
+        ->check(CLI::ExistingDirectory.description(""))
+        ->type_name("DIR");
+    add_asset_root_option(*parser, options->loading);
     parser->add_flag("--copy", options->copies, "Copy the images that would be linked");
     parser->add_flag("--partial", options->allows_missing, "Export even an unfinished dataset");
     parser->footer(
         "Examples:\n"
         "  raymill export out --format nerf -o lego\n"
         "  raymill export out --format colmap -o lego-splats --background white\n"
-        "  raymill export out --format coco -o coco");
+        "  raymill export out --format coco -o coco --min-area 50\n"
+        "  raymill export out --format bop -o bop --assets /data/meshes");
     return single_process_command(parser, Scope::first_task,
                                   [options] { return run_export(*options); });
 }

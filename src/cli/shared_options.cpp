@@ -29,6 +29,10 @@ void add_launcher_option(CLI::App& parser, LauncherChoice& choice) {
 
 void add_load_options(CLI::App& parser, LoadOptions& options) {
     parser.add_flag("--strict", options.strict, "An asset fails if a texture of it is missing");
+    add_asset_root_option(parser, options);
+}
+
+void add_asset_root_option(CLI::App& parser, LoadOptions& options) {
     parser.add_option("--asset-root", options.root, "Assets may refer to files anywhere below DIR")
         ->check(CLI::ExistingDirectory.description(""))
         ->type_name("DIR");

@@ -39,6 +39,24 @@ Json conventions(const RenderSettings& render) {
             {"amodal_bbox", "bbox of the object alone, on a canvas of 3 x 3 images"}};
 }
 
+// Returns the folders that the names of the job's meshes start from, for the exports that load
+// them.
+std::set<std::string> mesh_folders(const Job& job) {
+    std::set<std::string> folders;
+    const auto add = [&](const fs::path& folder) {
+        folders.insert((fs::absolute(folder / ".")).lexically_normal());
+    };
+    for (const JobNode& object : job.compiled->root()["scene"]["objects"].entries()) {
+        if (object.has("file")) add(object["file"].folder());
+    }
+    for (const Parameter& parameter : job.compiled->parameters) {
+        if (parameter.path[0] == "objects" && parameter.entries &&
+            (parameter.path.size() <= 2 || parameter.names_file))
+            add(parameter.folder);
+    }
+    return folders;
+}
+
 Json make_header(const Job& job, const InputHashes& inputs) {
     Json header = {
         {"version", kDatasetVersion},       {"raymill", kVersion},
@@ -60,6 +78,8 @@ Json make_header(const Job& job, const InputHashes& inputs) {
     // Without groups, the objects are those that the job names.
     if (!job.compiled->groups.empty())
         header["objects"] = job.compiled->root()["scene"]["objects"].keys();
+    if (const std::set<std::string> folders = mesh_folders(job); !folders.empty())
+        header["mesh_folders"] = folders;
     header["depth_scale"] = job.render.depth_scale;
     for (const auto& [id, name] : job.categories)
         header["categories"].push_back({{"id", id}, {"name", name}});

@@ -15,14 +15,20 @@ namespace {
 struct FormatInfo {
     const char* name;
     std::unique_ptr<ExportFormat> (*make)(const ExportSource&);
-    bool takes_masks;
+    bool takes_masks = false;
+    bool filters_objects = false;
 };
 
 constexpr auto kExportFormats = std::to_array<FormatInfo>({
-    {"nerf", nerf_format, false},
-    {"nerfstudio", nerfstudio_format, true},
-    {"colmap", colmap_format, false},
-    {"coco", coco_format, false},
+    {.name = "nerf", .make = nerf_format},
+    {.name = "nerfstudio", .make = nerfstudio_format, .takes_masks = true},
+    {.name = "colmap", .make = colmap_format},
+    {.name = "coco", .make = coco_format, .filters_objects = true},
+    {.name = "bop", .make = bop_format},
+    {.name = "yolo", .make = yolo_format, .filters_objects = true},
+    {.name = "yolo-seg", .make = yolo_segmentation_format, .filters_objects = true},
+    {.name = "trellis", .make = trellis_format},
+    {.name = "zero123", .make = zero123_format},
 });
 
 std::unique_ptr<ExportFormat> format_for(const ExportSource& source) {
@@ -30,6 +36,10 @@ std::unique_ptr<ExportFormat> format_for(const ExportSource& source) {
         if (source.options.format != format.name) continue;
         if (!format.takes_masks && !source.options.masks.empty())
             throw InputError("--masks: is only for --format nerfstudio");
+        if (!format.filters_objects &&
+            (source.options.least_area > 0 || source.options.least_visibility > 0))
+            throw InputError(
+                "--min-area and --min-visibility are only for --format coco, yolo and yolo-seg");
         return format.make(source);
     }
     throw InputError("--format: no format is named " + excerpt(source.options.format));
@@ -50,6 +60,7 @@ class Export {
         require_train(tally.splits);
         const std::uint64_t variants =
             chosen_ ? chosen_->size() : source_.dataset.layout.frames / tally.views;
+        format_->expect_views(tally.views);
         Staging staging(source_.options.output);
         std::optional<DiskFile> index;
         if (format_->is_by_variant() && variants > 1)
@@ -68,7 +79,7 @@ class Export {
         format_->finish();
         if (index) index->close();
         staging.publish();
-        return tally.summary;
+        return {tally.summary.frames - source_.frames_left_out(), tally.summary.failed};
     }
 
   private:

@@ -3,9 +3,12 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "loader/file_loader.h"
 
 namespace raymill {
 
@@ -20,6 +23,14 @@ struct ExportOptions {
     std::optional<std::string> variants;
     bool copies = false;
     bool allows_missing = false;
+
+    // An object with fewer visible pixels, or a smaller visible share, gets no annotation.
+    std::uint64_t least_area = 0;
+    double least_visibility = 0;
+
+    std::filesystem::path assets;  // where the meshes are now; empty if they have not moved
+    LoadOptions loading;
+    std::function<LoadedFile(const LoadRequest&)> load = load_file;  // Any thread may call it.
 };
 
 struct ExportSummary {

@@ -19,20 +19,41 @@ void ExportFormat::refuse_skew(const StoredFrame& frame) const {
         refuse(frame, "skew", "Render with 0 for K[0][1]");
 }
 
-void ExportFormat::require_perspective(const StoredFrame& frame) const {
+void ExportFormat::require_perspective(const StoredFrame& frame, const std::string& remedy) const {
     if (frame.lens.model == Projection::orthographic)
-        refuse(frame, "an orthographic camera", "Use --format nerfstudio");
+        refuse(frame, "an orthographic camera", remedy);
     if (frame.lens.model == Projection::equirectangular)
-        refuse(frame, "an equirectangular camera", "Use --format nerfstudio");
+        refuse(frame, "an equirectangular camera", remedy);
     refuse_skew(frame);
 }
 
-void ExportFormat::require_plain_split(const StoredFrame& frame) const {
-    const std::string& name = frame.split;
+void ExportFormat::require_centred_pinhole(const StoredFrame& frame,
+                                           const std::string& remedy) const {
+    require_perspective(frame, remedy);
+    const double half_width = source_.dataset.render.width / 2.0,
+                 half_height = source_.dataset.render.height / 2.0;
+    const Lens& lens = frame.lens;
+    if (!lens.distortion.empty()) refuse(frame, "lens distortion", remedy);
+    if (std::hypot(lens.cx - half_width, lens.cy - half_height) > kNegligiblePixels)
+        refuse(frame, "a principal point off the centre", remedy);
+    if (std::abs(lens.fy / lens.fx - 1) * half_height > kNegligiblePixels)
+        refuse(frame, "different focal lengths in x and y", remedy);
+}
+
+double ExportFormat::horizontal_angle(const StoredFrame& frame) const {
+    return 2 * std::atan(source_.dataset.render.width / (2 * frame.lens.fx));
+}
+
+bool ExportFormat::is_plain_name(const std::string& name) {
     const auto is_odd = [](unsigned char c) { return c < ' ' || c == '/' || c == '\\'; };
-    if (name.empty() || name.size() > 200 || name.starts_with('.') || name.ends_with('.') ||
-        std::ranges::any_of(name, is_odd))
-        refuse(frame, "the split " + brief(name), "Give the split a name that a folder can have");
+    return !name.empty() && name.size() <= 200 && !name.starts_with('.') && !name.ends_with('.') &&
+           std::ranges::none_of(name, is_odd);
+}
+
+void ExportFormat::require_plain_split(const StoredFrame& frame) const {
+    if (!is_plain_name(frame.split))
+        refuse(frame, "the split " + brief(frame.split),
+               "Give the split a name that a folder can have");
 }
 
 std::map<std::string, std::vector<const StoredFrame*>> ExportFormat::by_split(

@@ -27,6 +27,9 @@ class ExportFormat {
     // silently ignore it.
     virtual void check(const Views& views) const = 0;
 
+    // Is told how many views a whole variant has, before the first is written.
+    virtual void expect_views(std::uint64_t /*count*/) {}
+
     virtual void write(const Views& views, const std::filesystem::path& folder) = 0;
     virtual void finish() {}
 
@@ -37,7 +40,18 @@ class ExportFormat {
     [[noreturn]] void refuse(const StoredFrame& frame, const std::string& what,
                              const std::string& remedy) const;
     void refuse_skew(const StoredFrame& frame) const;
-    void require_perspective(const StoredFrame& frame) const;
+    void require_perspective(const StoredFrame& frame,
+                             const std::string& remedy = "Use --format nerfstudio") const;
+
+    // Refuses any camera but a pinhole with square pixels, its axis at the image's centre, and no
+    // distortion.
+    void require_centred_pinhole(const StoredFrame& frame, const std::string& remedy) const;
+
+    // Returns the field of view of such a camera, in radians.
+    double horizontal_angle(const StoredFrame& frame) const;
+
+    // Returns true if a folder can have this name.
+    static bool is_plain_name(const std::string& name);
 
     // Refuses a split whose name is unsafe in a path. Formats that name files after splits call
     // this.
@@ -54,5 +68,10 @@ std::unique_ptr<ExportFormat> nerf_format(const ExportSource& source);
 std::unique_ptr<ExportFormat> nerfstudio_format(const ExportSource& source);
 std::unique_ptr<ExportFormat> colmap_format(const ExportSource& source);
 std::unique_ptr<ExportFormat> coco_format(const ExportSource& source);
+std::unique_ptr<ExportFormat> bop_format(const ExportSource& source);
+std::unique_ptr<ExportFormat> yolo_format(const ExportSource& source);
+std::unique_ptr<ExportFormat> yolo_segmentation_format(const ExportSource& source);
+std::unique_ptr<ExportFormat> trellis_format(const ExportSource& source);
+std::unique_ptr<ExportFormat> zero123_format(const ExportSource& source);
 
 }  // namespace raymill

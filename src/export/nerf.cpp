@@ -24,11 +24,7 @@ class NerfFormat : public ExportFormat {
             require_plain_split(frame);
             const Lens& lens = frame.lens;
             const StoredFrame& first = *firsts.emplace(frame.split, &frame).first->second;
-            if (!lens.distortion.empty()) refuse(frame, "lens distortion", remedy);
-            if (std::hypot(lens.cx - half_width, lens.cy - half_height) > kNegligiblePixels)
-                refuse(frame, "a principal point off the centre", remedy);
-            if (std::abs(lens.fy / lens.fx - 1) * half_height > kNegligiblePixels)
-                refuse(frame, "different focal lengths in x and y", remedy);
+            require_centred_pinhole(frame, remedy);
             if (std::abs(lens.fx / first.lens.fx - 1) * std::max(half_width, half_height) >
                 kNegligiblePixels)
                 refuse(
@@ -43,8 +39,7 @@ class NerfFormat : public ExportFormat {
             source_.write_color(views[i], folder / (stem_of(views[i]) + ".png"));
         });
         for (const auto& [split, frames] : by_split(views)) {
-            Json transforms = {{"camera_angle_x", 2 * std::atan(source_.dataset.render.width /
-                                                                (2 * frames[0]->lens.fx))}};
+            Json transforms = {{"camera_angle_x", horizontal_angle(*frames[0])}};
             for (const StoredFrame* frame : frames)
                 transforms["frames"].push_back(
                     {{"file_path", "./" + stem_of(*frame)},

@@ -14,10 +14,7 @@ namespace {
 template <class Decode>
 auto decode_file(const StoredDataset& dataset, const StoredFrame& frame, const std::string& key,
                  const Decode& decode) {
-    if (!frame.files.contains(key))
-        throw InputError(
-            fmt::format("{}: frame {} has no {}", dataset.folder.string(), frame.id, key));
-    const StoredFile& file = frame.files.at(key);
+    const StoredFile& file = file_of(dataset, frame, key);
     const std::string bytes = dataset.read(file);
     return in_context((dataset.folder / file.path).string(), [&] {
         auto image = decode(bytes);
@@ -38,6 +35,14 @@ Vec4 for_display(PassType pass, Vec4 value, const DisplayTransform& display) {
 
 }  // namespace
 
+const StoredFile& file_of(const StoredDataset& dataset, const StoredFrame& frame,
+                          const std::string& key) {
+    if (!frame.files.contains(key))
+        throw InputError(
+            fmt::format("{}: frame {} has no {}", dataset.folder.string(), frame.id, key));
+    return frame.files.at(key);
+}
+
 std::vector<Layer> PassReader::layers() const {
     std::vector<Layer> all;
     for (const Output& output : dataset_.layout.outputs) {
@@ -57,10 +62,12 @@ const StoredFile* PassReader::png_of(const StoredFrame& frame, const std::string
     return found != frame.files.end() ? &found->second : nullptr;
 }
 
+bool PassReader::has_file(const std::string& key) const {
+    return std::ranges::count(dataset_.layout.outputs, key, &Output::key) > 0;
+}
+
 bool PassReader::has_alpha(const std::string& layer) const {
-    const bool has_png =
-        std::ranges::count(dataset_.layout.outputs, layer + ".png", &Output::key) > 0;
-    return (has_png && !dataset_.render.background) || exr_of(layer) != nullptr;
+    return (has_file(layer + ".png") && !dataset_.render.background) || exr_of(layer) != nullptr;
 }
 
 const Output* PassReader::exr_of(const std::string& layer) const {
@@ -86,6 +93,26 @@ FloatImage PassReader::values(const StoredFrame& frame, const std::string& layer
     return image;
 }
 
+PassImage PassReader::words(const StoredFrame& frame, const std::string& layer,
+                            const std::function<void()>& on_overflow) const {
+    PassImage image(dataset_.render.width, dataset_.render.height, 1, SampleType::word);
+    auto* words = reinterpret_cast<std::uint16_t*>(image.bytes.data());
+    if (png_of(frame, layer) != nullptr) {
+        const auto png = decode_file(dataset_, frame, layer + ".png", decode_deep_png);
+        for (std::size_t i = 0; i < image.pixel_count(); ++i) words[i] = png.values[4 * i];
+        return image;
+    }
+    const FloatImage lengths = values(frame, layer);
+    bool has_overflowed = false;
+    for (std::size_t i = 0; i < image.pixel_count(); ++i) {
+        const double steps = std::round(lengths.values[4 * i] / dataset_.render.depth_scale);
+        has_overflowed = has_overflowed || steps > 65535;
+        if (steps > 0 && steps <= 65535) words[i] = static_cast<std::uint16_t>(steps);
+    }
+    if (has_overflowed) on_overflow();
+    return image;
+}
+
 ByteImage PassReader::shown(const StoredFrame& frame, const Layer& layer) const {
     const RenderSettings& render = dataset_.render;
     const bool png_lacks_alpha = layer.pass == PassType::color && render.background;
@@ -108,8 +135,11 @@ ByteImage PassReader::shown(const StoredFrame& frame, const Layer& layer) const 
 
 PassImage to_pass_image(const ByteImage& image, std::uint32_t channels) {
     PassImage result(image.width, image.height, channels, SampleType::byte);
-    for (std::size_t i = 0; i < image.pixel_count(); ++i)
-        std::copy_n(&image.values[4 * i], channels, &result.bytes[channels * i]);
+    const std::uint8_t* in = image.values.data();
+    std::uint8_t* out = result.bytes.data();
+    for (std::size_t i = image.pixel_count(); i > 0; --i, in += 4) {
+        for (std::uint32_t c = 0; c < channels; ++c) *out++ = in[c];
+    }
     return result;
 }
 

@@ -107,14 +107,17 @@ std::vector<SurfacePoint> sample_points(const ExportSource& source, const Views&
     return points;
 }
 
-std::string points_as_ply(const std::vector<SurfacePoint>& points) {
-    std::string ply =
-        fmt::format("ply\nformat binary_little_endian 1.0\nelement vertex {}\n", points.size());
+std::string ply_vertex_header(const std::string& format, std::size_t vertices) {
+    std::string ply = fmt::format("ply\nformat {} 1.0\nelement vertex {}\n", format, vertices);
     for (const char* name : {"x", "y", "z", "nx", "ny", "nz"})
         ply += fmt::format("property float {}\n", name);
     for (const char* name : {"red", "green", "blue"})
         ply += fmt::format("property uchar {}\n", name);
-    ply += "end_header\n";
+    return ply;
+}
+
+std::string points_as_ply(const std::vector<SurfacePoint>& points) {
+    std::string ply = ply_vertex_header("binary_little_endian", points.size()) + "end_header\n";
     for (const SurfacePoint& point : points) {
         for (std::size_t axis = 0; axis < 3; ++axis)
             append_binary(ply, static_cast<float>(point.position[axis]));

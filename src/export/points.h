@@ -25,6 +25,9 @@ std::vector<float> depth_of(const ExportSource& source, const StoredFrame& frame
 // contribute, so that the others stay held out. Without depth, this warns and returns no points.
 std::vector<SurfacePoint> sample_points(const ExportSource& source, const Views& views);
 
+// Returns the start of a PLY header, for vertices with a position, a normal and a colour.
+std::string ply_vertex_header(const std::string& format, std::size_t vertices);
+
 // Encodes the points as a PLY file with the properties that Gaussian splatting reads.
 std::string points_as_ply(const std::vector<SurfacePoint>& points);
 

@@ -1,7 +1,7 @@
 #include "export/source.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <iostream>
@@ -37,6 +37,7 @@ Double3 encoded_as_srgb(Double3 linear) {
 
 void blend_over(Double3 background, ByteImage& image) {
     for (std::size_t i = 0; i < image.values.size(); i += 4) {
+        if (image.values[i + 3] == 255) continue;
         const double alpha = image.values[i + 3] / 255.0;
         for (std::size_t c = 0; c < 3; ++c)
             image.values[i + c] = static_cast<std::uint8_t>(
@@ -58,29 +59,87 @@ ExportSource::ExportSource(const ExportOptions& choices)
                                      known.empty() ? "" : "; it has" + known.substr(1)));
     if (dataset.render.background) background_ = encoded_as_srgb(*dataset.render.background);
     if (!options.background.empty()) background_ = parse_background(options.background);
-    if ((!options.background.empty() || options.masks == "alpha") &&
-        !passes.has_alpha(options.color))
-        throw InputError(fmt::format(
-            "{}: {} needs alpha, and these PNGs were blended over render.background. "
-            "Render to another folder without render.background, or with EXR colour too",
-            dataset.folder.string(),
-            options.background.empty() ? "--masks alpha" : "--background"));
+    if (!options.background.empty()) require_alpha("--background");
+    if (options.masks == "alpha") require_alpha("--masks alpha");
+    if (passes.has_file(options.color + ".jpg") && !passes.has_file(options.color + ".png") &&
+        options.background.empty())
+        color_extension_ = ".jpg";
+    for (const auto& [id, name] : dataset.categories) category_ids_[name] = id;
 }
 
-void ExportSource::require_pass(const std::string& layer, const std::string& user,
-                                const std::string& besides) const {
+void ExportSource::require_alpha(const std::string& user) const {
+    if (passes.has_alpha(options.color)) return;
+    const bool has_png = passes.has_file(options.color + ".png");
+    throw InputError(fmt::format(
+        "{}: {} needs alpha, and {}", dataset.folder.string(), user,
+        has_png
+            ? "these PNGs were blended over render.background. Render to another folder "
+              "without render.background, or with EXR colour too"
+            : R"(a JPEG has none. Render to another folder with --set 'outputs.color=["png"]')"));
+}
+
+void ExportSource::require_pass(const std::string& layer, const std::string& user) const {
     if (passes.has(layer)) return;
     throw InputError(fmt::format(
-        R"({0}: {1} needs the {2} pass, which this dataset lacks. Render to another folder with --set 'outputs.{2}=["png"]'{3})",
-        dataset.folder.string(), user, layer, besides));
+        R"({0}: {1} needs the {2} pass, which this dataset lacks. Render to another folder with --set 'outputs.{2}=["png"]')",
+        dataset.folder.string(), user, layer));
 }
 
-void ExportSource::write_color(const StoredFrame& frame, const fs::path& path) const {
+void ExportSource::require(ExportNeeds needs) const {
+    const std::string user = "the " + options.format + " format";
+    if (needs.alpha && !options.background.empty())
+        throw InputError("--background: " + user + " keeps the background transparent");
+    if (needs.alpha) require_alpha(user);
+
+    std::vector<std::string> lacks;
+    std::string remedy;
+    std::erase_if(needs.passes, [&](const std::string& layer) { return passes.has(layer); });
+    for (const std::string& layer : needs.passes) {
+        lacks.push_back("the " + layer + " pass");
+        remedy += fmt::format(R"( --set 'outputs.{}=["png"]')", layer);
+    }
+    if ((needs.amodal || options.least_visibility > 0) &&
+        !has_amodal_masks(dataset.layout.outputs)) {
+        lacks.emplace_back(needs.amodal ? "amodal masks" : "amodal masks for --min-visibility");
+        remedy += R"( --set 'outputs.amodal=["json"]')";
+    }
+    const bool lacks_categories = needs.categories && dataset.categories.empty();
+    if (!lacks.empty())
+        throw InputError(fmt::format(
+            "{}: {} needs {}, which this dataset lacks. Render to another folder with{}{}",
+            dataset.folder.string(), user, fmt::join(lacks, " and "), remedy,
+            lacks_categories ? R"(, and give its objects a "category")" : ""));
+    if (lacks_categories)
+        throw InputError(fmt::format(
+            R"({}: {} needs categories, and no object has one. Give objects a "category", and render to another folder, as with --set scene.objects.NAME.category=CLASS)",
+            dataset.folder.string(), user));
+    if (options.color == "color" && passes.has("color_denoised"))
+        warn("this exports the colour before denoising; add --color color_denoised for the other");
+}
+
+bool ExportSource::is_annotated(const StoredObject& object) const {
+    return object.category && object.pixels >= std::max<std::uint64_t>(options.least_area, 1) &&
+           object.visible_fraction() >= options.least_visibility;
+}
+
+std::uint32_t ExportSource::category_id(const StoredObject& object) const {
+    const auto found = category_ids_.find(object.category.value());
+    if (found == category_ids_.end())
+        throw InputError(fmt::format("{}: dataset.json lacks the manifest's category {}",
+                                     dataset.folder.string(), brief(object.category.value())));
+    return found->second;
+}
+
+void ExportSource::write_color(const StoredFrame& frame, const fs::path& path, Alpha alpha) const {
+    if (path.extension() == ".jpg")
+        return link_or_copy(file_of(dataset, frame, options.color + ".jpg"), path);
+    const bool has_alpha = alpha == Alpha::unless_blended ? !background_ : alpha == Alpha::keep;
     const StoredFile* png = PassReader::png_of(frame, options.color);
-    if (png != nullptr && options.background.empty()) return link_or_copy(*png, path);
+    if (png != nullptr && options.background.empty() && has_alpha == !background_)
+        return link_or_copy(*png, path);
     ByteImage image = color(frame);
-    if (background_) blend_over(*background_, image);
-    write_export_file(path, encode_png(to_pass_image(image, background_ ? 3 : 4)));
+    if (!has_alpha) blend_over(background_.value_or(Double3{}), image);
+    write_export_file(path, encode_png(to_pass_image(image, has_alpha ? 4 : 3)));
 }
 
 // A hard link outlives the dataset, and survives moving the dataset or the export. A symbolic link

@@ -2,6 +2,7 @@
 // that follow from both.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <set>
 
@@ -10,6 +11,20 @@
 
 namespace raymill {
 
+// What a format needs of a dataset, besides colour.
+struct ExportNeeds {
+    std::vector<std::string> passes{};
+    bool amodal = false;
+    bool categories = false;
+    bool alpha = false;
+};
+
+enum class Alpha {
+    unless_blended,  // It goes if the job or the options give a background.
+    keep,
+    drop,  // Without a background, colour is blended over black.
+};
+
 // Any thread may use an ExportSource.
 class ExportSource {
   public:
@@ -17,27 +32,49 @@ class ExportSource {
     explicit ExportSource(const ExportOptions& choices);
 
     // If the dataset lacks the layer, throws an InputError that says how to render it.
-    void require_pass(const std::string& layer, const std::string& user,
-                      const std::string& besides = "") const;
+    void require_pass(const std::string& layer, const std::string& user) const;
+
+    // Throws one InputError for all that the dataset lacks, with the --set that supplies each.
+    void require(ExportNeeds needs) const;
+
+    // Returns true if the object has a category, and enough of it is visible.
+    bool is_annotated(const StoredObject& object) const;
+
+    // The object must have a category.
+    std::uint32_t category_id(const StoredObject& object) const;
 
     ByteImage color(const StoredFrame& frame) const {
         return passes.shown(frame, {options.color, PassType::color});
     }
 
-    // Writes the frame's colour as a PNG, or links the dataset's file if that is already the right
-    // one.
-    void write_color(const StoredFrame& frame, const std::filesystem::path& path) const;
+    // Returns ".jpg" if the colour is stored as a JPEG that needs no change, and not as a PNG.
+    // Otherwise it returns ".png".
+    const std::string& color_extension() const { return color_extension_; }
+
+    // Writes the frame's colour, or links the dataset's file if that is already the right one. The
+    // path ends in ".png" or in color_extension().
+    void write_color(const StoredFrame& frame, const std::filesystem::path& path,
+                     Alpha alpha = Alpha::unless_blended) const;
     void link_or_copy(const StoredFile& file, const std::filesystem::path& path) const;
 
     // Prints each distinct warning once.
     void warn(const std::string& text) const;
+
+    // Counts finished frames that a format does not export.
+    void leave_out(std::uint64_t frames) const { left_out_ += frames; }
+    std::uint64_t frames_left_out() const { return left_out_; }
 
     const ExportOptions& options;
     const StoredDataset dataset;
     const PassReader passes;
 
   private:
+    void require_alpha(const std::string& user) const;
+
     std::optional<Double3> background_;  // sRGB, from 0 to 1
+    std::string color_extension_ = ".png";
+    std::map<std::string, std::uint32_t> category_ids_;
+    mutable std::atomic<std::uint64_t> left_out_ = 0;
     mutable std::mutex mutex_;
     mutable std::set<std::string> warnings_;
 };

@@ -51,7 +51,9 @@ void HullShape::getAabb(const btTransform& pose, btVector3& low, btVector3& high
 
 ObstacleShape::ObstacleShape(const Obstacle& obstacle, const SimulationSpace& space, int axis)
     : obstacle_(obstacle), space_(space), axis_(axis) {
-    m_shapeType = CUSTOM_CONCAVE_SHAPE_TYPE;
+    // Bullet would take its "custom" concave type for a distance field. It has no class of this
+    // type.
+    m_shapeType = FAST_CONCAVE_MESH_PROXYTYPE;
 }
 
 void ObstacleShape::processAllTriangles(btTriangleCallback* callback, const btVector3& low,

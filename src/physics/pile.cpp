@@ -10,7 +10,7 @@ namespace {
 // moves by less than the reach within which its contacts are found.
 constexpr float kContactReach = 0.02f;
 constexpr float kLongestStep = 0.015f;
-constexpr float kStillWithin = 0.001f;  // in one window
+constexpr float kStillWithin = 0.005f;  // in one window; the solver lets bodies creep by less
 constexpr float kMostCreep = 0.02f;     // in one window, once the time is up
 constexpr float kDeepestOverlap = 0.008f;
 

@@ -126,7 +126,7 @@ TEST_CASE("--set reaches list entries, quoted keys and keys left at their defaul
     CHECK(job.view_sets.at(0).count == 7);
     CHECK(job.view_sets.at(0).split == "test");
     CHECK(job.scene.objects.at(0).placement.position == Double3{0, 0, 5});
-    CHECK(job.categories == std::vector<std::string>{"x=y"});
+    CHECK(job.categories == CategoryNames{{1, "x=y"}});
     CHECK(load(kJob, {R"(scene.objects."a.b"=null)"}).scene.objects.empty());
     CHECK(job.outputs.size() == 2);
     CHECK(job.scene.environment.color == Double3{2, 3, 2});
@@ -150,7 +150,7 @@ TEST_CASE("a bad --set is refused with the cause") {
 TEST_CASE("categories are sorted unless the job fixes them") {
     const Overrides two = {
         R"(scene.objects={"a": {"shape": "cube", "category": "mug"}, "b": {"shape": "cube", "category": "cup"}})"};
-    CHECK(load(kJob, two).categories == std::vector<std::string>{"cup", "mug"});
+    CHECK(load(kJob, two).categories == CategoryNames{{1, "cup"}, {2, "mug"}});
     CHECK(load(kJob, {two[0], R"(categories=["mug", "jar", "cup"])"}).categories.at(1) == "jar");
     CHECK(refusal([&] {
               load(kJob, {two[0], R"(categories=["mug"])"});

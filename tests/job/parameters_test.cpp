@@ -81,7 +81,7 @@ TEST_CASE("an entry that is an object is merged in, and its categories are the j
     for (const std::string name : {"objects.subject", "objects.subject.file"}) {
         const Job job = job_varying('"' + name + R"(": {"each": )" + each.dump() + "}",
                                     {"scene.objects.floor.category=floor"});
-        CHECK(job.categories == Words{"ant", "floor", "zebra"});
+        CHECK(job.categories == CategoryNames{{1, "ant"}, {2, "floor"}, {3, "zebra"}});
         const ObjectDescription first = *scene_of(job, 0).objects[1].description;
         const ObjectDescription second = *scene_of(job, 1).objects[1].description;
         CHECK(std::array{first.category_id, second.category_id,

@@ -65,6 +65,7 @@ StoredFrame stored_frame(const Json& record) {
     }
     for (const auto& file : record.at("files").items())
         frame.files[file.key()] = stored_file(file.value());
+    frame.inputs = record.value("inputs", decltype(frame.inputs)());
     frame.warnings = record.value("warnings", std::vector<std::string>());
     const Json worker = record.value("worker", Json::object());
     frame.worker = {worker.value("rank", 0), worker.value("host", ""), worker.value("device", ""),

@@ -27,6 +27,12 @@ struct StoredObject {
     // These are of the object alone, on a canvas of 3 x 3 images. They are 0 without amodal masks.
     std::uint64_t amodal_pixels = 0;
     std::array<std::int32_t, 4> amodal_box{};
+
+    double visible_fraction() const {
+        return amodal_pixels == 0
+                   ? 0
+                   : static_cast<double>(pixels) / static_cast<double>(amodal_pixels);
+    }
 };
 
 // NOLINTNEXTLINE(bugprone-exception-escape): a Json's destructor allocates
@@ -39,8 +45,9 @@ struct StoredFrame {
     Affine world_to_camera;  // OpenCV's axes
     Matrix4 camera_to_world_opengl{};
     std::vector<StoredObject> objects;
-    bool has_boxes = true;                    // Release 0.1.0 recorded no boxes.
-    std::map<std::string, StoredFile> files;  // by "color.exr" and so on
+    bool has_boxes = true;                      // Release 0.1.0 recorded no boxes.
+    std::map<std::string, StoredFile> files;    // by "color.exr" and so on
+    std::map<std::string, std::string> inputs;  // the checksums, by the files' names
     std::vector<std::string> warnings;
     WorkerRecord worker;
 };

@@ -1,0 +1,89 @@
+// Exports the views of objects as Zero-1-to-3's ObjaverseData reads them.
+#include "dataset/disk.h"
+#include "export/object_format.h"
+#include "export/points.h"
+
+namespace raymill {
+namespace fs = std::filesystem;
+namespace {
+
+// Encodes the matrix's first three rows as a NumPy file.
+std::string encode_npy(const Affine& transform) {
+    std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }";
+    header.resize(117, ' ');  // The numbers start at byte 128.
+    std::string bytes("\x93NUMPY\x01\x00\x76\x00", 10);
+    bytes += header + '\n';
+    const Matrix4 rows = transform.rows();
+    for (std::size_t i = 0; i < 12; ++i)
+        append_binary(bytes, static_cast<float>(rows[i / 4][i % 4]));
+    return bytes;
+}
+
+class Zero123Format : public ObjectFormat {
+  public:
+    using ObjectFormat::ObjectFormat;
+
+    void check(const Views& views) const override {
+        for (const StoredFrame& frame : views) require_square_view(frame);
+    }
+
+    void expect_views(std::uint64_t count) override { views_ = count; }
+
+  private:
+    // Objaverse names each file after its uid.
+    std::string uid_of(const StoredFrame& frame) const {
+        const std::vector<ObjectMesh> subjects = subjects_of(frame);
+        std::string uid = subjects.size() == 1 ? fs::path(subjects[0].file).stem().string() : "";
+        if (!is_plain_name(uid)) uid = fmt::format("{:06}", frame.variant);
+        while (fs::exists(folder() / uid)) uid += fmt::format("_{}", frame.variant);
+        return uid;
+    }
+
+    void write_batch(const std::vector<Views>& batch) override {
+        if (!uids_) {
+            uids_.emplace(folder() / "valid_paths.json", DiskFile::Mode::create).write("[");
+            index_.emplace(folder() / "variants.jsonl", DiskFile::Mode::create);
+        }
+        std::vector<fs::path> folders;
+        for (const Views& views : batch) {
+            const std::string uid = uid_of(views[0]);
+            make_folders(folders.emplace_back(folder() / uid));
+            const Json entry = {{"folder", uid},
+                                {"variant", views[0].variant},
+                                {"parameters", views[0].parameters}};
+            index_.value().write(entry.dump() + '\n');
+            if (views.size() == views_) {
+                uids_.value().write((std::exchange(has_uids_, true) ? ",\n" : "\n") +
+                                    json_text(uid));
+            } else {
+                source_.warn(
+                    "valid_paths.json leaves out the objects that lack some of their views");
+            }
+        }
+        write_views(batch, folders);
+        parallel_for(batch.size(), [&](std::size_t i) {
+            for (const StoredFrame& frame : batch[i])
+                write_export_file(
+                    folders[i] / (view_stem(frame) + ".npy"),
+                    encode_npy(Affine::from_rows(frame.camera_to_world_opengl).inverse()));
+        });
+    }
+
+    void close() override {
+        uids_.value().write("\n]\n");
+        uids_.value().close();
+        index_.value().close();
+    }
+
+    std::uint64_t views_ = 0;
+    std::optional<DiskFile> uids_, index_;
+    bool has_uids_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<ExportFormat> zero123_format(const ExportSource& source) {
+    return std::make_unique<Zero123Format>(source);
+}
+
+}  // namespace raymill
