@@ -32,8 +32,11 @@ exit. The name `jobs` selects all of these rows.
   textured_atrium    Sponza with its own textures
   denoised           16 samples and the denoiser; it runs only by name if the denoiser is missing
 
-There are two more:
+There are these too:
 
+  bop         benchmarks/bop.json, which needs the denoiser. Then the same piles with their poses
+              given and no amodal masks, from other random cameras. Then its exports
+  trellis     configs/trellis.json over twelve glTF objects, and its exports
   moving      the wall time and CPU time of a frame of 8 x 8 pixels and one sample, in which 1,000,
               3,000 or 10,000 instances of a small mesh are placed anew; on 8 cores, and from the
               difference between a short run and a long one
@@ -57,7 +60,7 @@ from benchmarks.object_files import link_files, make_object_files
 from benchmarks.report import attempt_in_turn, say
 from benchmarks.settings import Settings, check_paths, make_parser, make_settings, positive
 
-from benchmarks import dataset_rows, moving, scaling
+from benchmarks import dataset_rows, export_rows, moving, scaling
 
 JOB_ROWS = (
     "new_camera",
@@ -82,6 +85,8 @@ ROWS = (
     "pixels",
     "samples",
     *JOB_ROWS,
+    "bop",
+    "trellis",
     "moving",
 )
 AMOUNTS = (
@@ -140,11 +145,12 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def chosen_rows(names: list[str], builds: list[Settings]) -> list[str]:
-    """Expands the default and `jobs`, which include denoised only where it can run."""
+    """Expands the default and `jobs`, which include a denoised job only where it can run."""
     rows = [row for name in names or ROWS for row in (JOB_ROWS if name == "jobs" else [name])]
-    if "denoised" in rows and "denoised" not in names and not all(map(has_denoiser, builds)):
-        say("denoised: left out, because the denoiser is missing; see scripts/install-denoiser")
-        return [row for row in rows if row != "denoised"]
+    for row in ("denoised", "bop"):
+        if row in rows and row not in names and not all(map(has_denoiser, builds)):
+            say(f"{row}: left out, because the denoiser is missing; see scripts/install-denoiser")
+            rows.remove(row)
     return rows
 
 
@@ -198,6 +204,8 @@ def row_steps(
         "pile": [lambda: jobs.to_disk("pile")],
         "textured_atrium": [jobs.textured_atrium],
         "denoised": [lambda: jobs.to_disk("denoised")],
+        "bop": [lambda: export_rows.bop(jobs)],
+        "trellis": [lambda: export_rows.trellis(jobs)],
         "moving": [lambda: moving.row(settings, arguments.moving, cores, arguments.first)],
     }
 

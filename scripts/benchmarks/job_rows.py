@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from benchmarks.dataset_rows import conclude, say_quarters
@@ -61,13 +61,17 @@ class JobRows:
     cores: int
     first: int | None
     changes: Sequence[str]
-    _rates: dict[str, float] = field(default_factory=dict)
+    rates: dict[str, float] = field(default_factory=dict)
+
+    def without_changes(self) -> "JobRows":
+        """Returns rows that record their rates in the same place."""
+        return replace(self, changes=())
 
     def to_disk(self, job: str) -> None:
         conclude(self._measure(job, job))
         pair = {"new_light", "new_camera"}
-        if job in pair and pair <= self._rates.keys():
-            share = self._rates["new_light"] / self._rates["new_camera"]
+        if job in pair and pair <= self.rates.keys():
+            share = self.rates["new_light"] / self.rates["new_camera"]
             say(f"new_light: {share:.1%} of the rate of new_camera, without start-up")
 
     def as_stream(self, job: str) -> None:
@@ -110,6 +114,21 @@ class JobRows:
         watch_memory: bool = False,
     ) -> Run:
         job_file = staged_job(self.settings, job)
+        with output_folder(self.settings) as output:
+            return self.measure(
+                row, job_file, output, options, stream=stream, watch_memory=watch_memory
+            )
+
+    def measure(
+        self,
+        row: str,
+        job_file: Path,
+        output: Path,
+        options: Sequence[str] = (),
+        *,
+        stream: bool = False,
+        watch_memory: bool = False,
+    ) -> Run:
         options = [*options, *(f"--set={change}" for change in self.changes)]
         frames = planned_frames(self.settings, job_file, options)
         work = f"{frames} frames"
@@ -120,21 +139,20 @@ class JobRows:
             work += f", CHANGED by {' '.join(self.changes)},"
         # Otherwise the run's own syncs would wait for the inputs to reach the disk.
         os.sync()
-        with output_folder(self.settings) as output:
-            run = render_file(
-                output,
-                self.settings,
-                job_file,
-                frames,
-                options=options,
-                cores=self.cores,
-                stream=stream,
-                watch_memory=watch_memory,
-            ).checked()
+        run = render_file(
+            output,
+            self.settings,
+            job_file,
+            frames,
+            options=options,
+            cores=self.cores,
+            stream=stream,
+            watch_memory=watch_memory,
+        ).checked()
         rate = "an unknown number of"
         if (seconds := run.seconds_without_start) is not None:
-            self._rates[row] = frames / max(seconds, CLOCK_STEP_SECONDS)
-            rate = f"{self._rates[row]:.2f}"
+            self.rates[row] = frames / max(seconds, CLOCK_STEP_SECONDS)
+            rate = f"{self.rates[row]:.2f}"
         say(
             f"{row}: {rate} frames a second without start-up, "
             f"{frames / run.seconds:.2f} from start to exit "

@@ -151,7 +151,7 @@ TEST_CASE("categories are sorted unless the job fixes them") {
     const Overrides two = {
         R"(scene.objects={"a": {"shape": "cube", "category": "mug"}, "b": {"shape": "cube", "category": "cup"}})"};
     CHECK(load(kJob, two).categories == CategoryNames{{1, "cup"}, {2, "mug"}});
-    CHECK(load(kJob, {two[0], R"(categories=["mug", "jar", "cup"])"}).categories.at(1) == "jar");
+    CHECK(load(kJob, {two[0], R"(categories=["mug", "jar", "cup"])"}).categories.at(2) == "jar");
     CHECK(refusal([&] {
               load(kJob, {two[0], R"(categories=["mug"])"});
           }) == has("\"cup\" is not among"));

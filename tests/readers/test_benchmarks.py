@@ -36,6 +36,14 @@ def test_jobs_give_a_rate_on_disk_as_a_stream_and_over_other_files():
     assert re.findall(r"^(\w+): [\d.]+ frames a second without", output, re.MULTILINE) == rows
 
 
+def test_the_bop_and_trellis_rows_time_a_control_and_every_export():
+    options = ["--set=draws=1", "--set=views.count=1", "--set=render.denoise=false", *TINY]
+    output = benchmark("benchmark_datasets.py", "bop", "trellis", *options)
+    assert "physics and amodal masks take" in output
+    formats = re.findall(r"^export ([\w-]+): \d+ frames a second", output, re.MULTILINE)
+    assert formats == ["bop", "coco", "yolo", "yolo-seg", "trellis", "zero123"]
+
+
 def test_two_programs_take_turns_without_mitsuba():
     second = f"--program={BUILD / 'raymill'}"
     options = ["--raymill-only", "--size=16", "--spp=1", "--frames=2"]

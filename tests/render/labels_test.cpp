@@ -59,6 +59,88 @@ TEST_ON_EACH_BACKEND("markers land within 0.1 pixels of where the manifest proje
     }
 }
 
+TEST_ON_EACH_BACKEND("nocs and normal_camera follow from position and normal by the manifest") {
+    constexpr double kRounding = 0.87;  // This is half a code in each of three channels.
+    const Scratch scratch;
+    const auto file = scratch.write(
+        "wedge.obj", "v 1 2 3\nv 5 2 3\nv 1 4 3\nv 1 2 7\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n");
+    const Rendered dataset(backend, R"({
+        "scene": {"objects": {"wedge": {"normalize": true, "rotation": [20, 30, 40], "scale": [1, -1.5, 2]}}},
+        "views": {"sampler": "random", "count": 3, "distance": 3, "roll": 25},
+        "render": {"width": 32, "height": 32, "spp": 1},
+        "outputs": {"nocs": ["exr", "png"], "normal_camera": ["exr", "png"], "position": ["exr"], "normal": ["exr"]}})",
+                           {"scene.objects.wedge.file=" + file.string()});
+    for (const json& record : dataset.records) {
+        const auto image = [&](const char* name) { return dataset.image(name, record["id"]); };
+        const FloatImage positions = image("position.exr"), normals = image("normal.exr"),
+                         nocs = image("nocs.exr"), nocs_png = image("nocs.png"),
+                         turned = image("normal_camera.exr"),
+                         turned_png = image("normal_camera.png");
+        const Affine to_file = pose_in(record["objects"][0]["object_to_world"]).inverse();
+        const Affine to_camera = pose_in(record["camera"]["camera_to_world_opengl"]).inverse();
+        REQUIRE(record["objects"][0]["pixels"] > 20);
+        for (std::size_t i = 0; i < nocs.pixel_count(); ++i) {
+            const Double3 normal = to_camera.vector(color_at(normals, i, 0));
+            const Double3 in_box = to_file.point(color_at(positions, i, 0)) - Double3{3, 3, 5};
+            const Double3 expected = normal == Double3{} ? normal : in_box * (1.0 / 6) + grey(0.5);
+            CHECK(color_at(nocs, i, 0) == near(expected, 1e-5));
+            CHECK(color_at(nocs_png, i, 0) == near(expected * 255, kRounding));
+            CHECK(color_at(turned, i, 0) == near(normal, 1e-5));
+            CHECK(color_at(turned_png, i, 0) == near((normal + grey(1)) * 127.5, kRounding));
+        }
+    }
+}
+
+TEST_ON_EACH_BACKEND("label_opacity lets a clear jar into the labels, and leaves its colour") {
+    const auto jar = std::filesystem::absolute("tests/cases/glass_missing_from_labels/jar.obj");
+    const auto with = [&](const Words& options) {
+        const Scratch scratch;
+        const Words settings = {"views.count=1", "render.width=64", "render.height=64",
+                                "render.spp=16", R"(outputs={"color": ["exr"]})"};
+        REQUIRE(run(Words{program(), "render", jar, "-o", scratch / "out", "--device",
+                          backend == Backend::gpu ? "cuda" : "cpu"} +
+                    with_set(settings + options))
+                    .code == 0);
+        return read_manifest(scratch / "out")[0];
+    };
+    const json plain = with({}), labelled = with({"render.label_opacity=0.05"});
+    CHECK(plain["objects"][0]["pixels"] == 0);
+    CHECK(std::abs(labelled["objects"][0]["pixels"].get<int>() - 1632) <= 20);
+    CHECK(labelled["files"] == plain["files"]);
+}
+
+// The codes are those of Blender 5.3's view transform. The fit is exact only for greys.
+TEST_ON_EACH_BACKEND("the agx tone curve gives Blender's colours, in PNG and in JPEG") {
+    const Rendered dataset(backend, R"({
+        "scene": {"camera": {"distance": 1}},
+        "parameters": {"environment.color": {"each": [0.01, 0.18, 1, 4, [0.4, 0.2, 0.1], [0.1, 0.3, 0.6], [3, 1, 0.5]]}},
+        "render": {"width": 8, "height": 8, "spp": 1, "tone_curve": "agx"},
+        "outputs": {"color": ["png", "jpg"]}})");
+    const std::array<Double3, 7> codes = {
+        grey(18.5),           grey(117.6),           grey(196.6),          grey(233.0),
+        {162.2, 121.4, 89.9}, {103.8, 147.4, 180.8}, {233.6, 195.9, 181.0}};
+    for (std::size_t i = 0; i < codes.size(); ++i) {
+        const Double3 png = mean_color(dataset.image("color.png", i));
+        CHECK(png == near(codes[i], i < 4 ? 1.2 : 4));
+        CHECK(mean_color(dataset.image("color.jpg", i)) == near(png, 1.5));
+    }
+}
+
+TEST_ON_EACH_BACKEND(
+    "a JPEG is blended over the background or black, and shrinks with its quality") {
+    const std::string job = R"({
+        "scene": {"objects": {"ball": {"shape": "sphere", "scale": 0.3}},
+                  "environment": {"color": 1, "visible": false}, "camera": {"distance": 3}},
+        "render": {"width": 64, "height": 64, "spp": 4}, "outputs": {"color": ["jpg"]}})";
+    const Rendered plain(backend, job);
+    CHECK(color_at(plain.image("color.jpg"), 0, 0) == near(grey(0), 1));
+    CHECK(color_at(plain.image("color.jpg"), 32, 32).x > 150);
+    const Rendered red(backend, job, {"render.background=[1, 0, 0]"});
+    CHECK(color_at(red.image("color.jpg"), 0, 0) == near(Double3{255, 0, 0}, 1.5));
+    CHECK(Rendered(backend, job, {"render.jpeg_quality=30"}).bytes("color.jpg").size() <
+          plain.bytes("color.jpg").size());
+}
+
 const std::string kFacingPlane = R"({
     "scene": {"materials": {"m": {"base_color": [0.2, 0.4, 0.6], "roughness": 0.25, "metallic": 0.75}},
               "objects": {"wall": {"shape": "rectangle", "scale": 4, "material": "m", "category": "wall"}},
