@@ -1,7 +1,6 @@
 """Times the BOP job, what its physics and amodal masks cost, and the exports."""
 
 import json
-import os
 import subprocess
 import time
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.dataset_rows import conclude
 from benchmarks.job_rows import JobRows, staged_job
+from benchmarks.memory import MemoryWatch, peak
 from benchmarks.report import BenchmarkError, say
 from benchmarks.runs import output_folder, pinned
 from benchmarks.settings import ROOT, Json
@@ -39,17 +39,18 @@ def with_known_poses(job: Json, records: Sequence[Json]) -> Json:
 
 
 def time_export(rows: JobRows, dataset: Path, options: Sequence[str]) -> tuple[float, float]:
-    """Returns the seconds from start to exit, and the largest resident set in MiB."""
+    """Returns the seconds from start to exit, and the peak memory with its loaders in MiB."""
     with output_folder(rows.settings) as output, pinned(rows.cores):
         command = [str(rows.settings.program), "export", str(dataset), "-o", str(output), *options]
         start = time.perf_counter()
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-            log = process.stderr.read() if process.stderr else ""
-            _, status, usage = os.wait4(process.pid, 0)
+            watch = MemoryWatch(process.pid, None)
+            _, log = process.communicate()
         seconds = time.perf_counter() - start
-    if status != 0:
+        usage = peak(watch.stop())
+    if process.returncode != 0:
         raise BenchmarkError(log.strip())
-    return seconds, usage.ru_maxrss / 1024
+    return seconds, usage.host_bytes / 2**20
 
 
 def say_exports(rows: JobRows, dataset: Path, formats: Sequence[str], color: str) -> None:

@@ -66,7 +66,10 @@ Command add_export_command(CLI::App& app) {
     parser
         ->add_option("--min-visibility", options->least_visibility,
                      "For coco and yolo: skip objects with less of them visible, from 0 to 1")
-        ->check(CLI::Range(0.0, 1.0).description(""))
+        ->check([](const std::string& text) {
+            const double share = parse_number<double>(text).value_or(-1);
+            return share >= 0 && share <= 1 ? "" : "must be a number from 0 to 1";
+        })
         ->type_name("SHARE");
     parser->add_option("--assets", options->assets, "For bop and trellis: where the meshes are now")
         ->check(CLI::ExistingDirectory.description(""))

@@ -1,5 +1,6 @@
 // Exports the scenewise layout of the Benchmark for 6D Object Pose Estimation. Its numbers are
-// those that the BOP toolkit's calc_gt_info.py and calc_gt_coco.py would work out.
+// those that the BOP toolkit's calc_gt_info.py and calc_gt_coco.py would work out for the same
+// masks.
 #include <fmt/format.h>
 
 #include "export/batched_format.h"
@@ -173,11 +174,13 @@ class BopFormat : public BatchedFormat {
                            const std::string& stem) const {
         source_.write_color(frame, scene / "rgb" / (stem + source_.color_extension()), Alpha::drop);
         const PassImage depth = write_depth(frame, scene / "depth" / (stem + ".png"));
-        const FloatImage instances = source_.passes.values(frame, "instance");
+        const PassImage instances = source_.passes.instances(frame);
         const std::map<std::uint32_t, Mask> amodal = read_amodal_masks(source_.dataset, frame);
         Affine world_to_camera = frame.world_to_camera;
         world_to_camera.position = world_to_camera.position * kMillimetresPerUnit;
 
+        make_folders(scene / "mask");
+        make_folders(scene / "mask_visib");
         BopEntries entries;
         Json poses = Json::array(), infos = Json::array();
         for (const StoredObject& object : frame.objects) {
@@ -185,8 +188,8 @@ class BopFormat : public BatchedFormat {
             const Mask visible = visible_mask(instances, object);
             const Mask& whole = amodal.at(object.id);
             const std::string name = fmt::format("{}_{:06}.png", stem, poses.size());
-            write_export_file(scene / "mask" / name, encode_png(whole));
-            write_export_file(scene / "mask_visib" / name, encode_png(visible));
+            write_into_folder(scene / "mask" / name, encode_png(whole));
+            write_into_folder(scene / "mask_visib" / name, encode_png(visible));
             const Affine pose = world_to_camera * models_.model_to_world(object);
             poses.push_back({{"obj_id", source_.category_id(object)},
                              {"cam_R_m2c", rotation_by_rows(pose)},

@@ -27,6 +27,12 @@ bool is_rigid(const Affine& transform) {
                      length(transform.z - rotation.z)}) < kSizeTolerance;
 }
 
+// A checksum covers a file's materials only if they were loaded.
+bool is_same_mesh(const ObjectMesh& a, const ObjectMesh& b) {
+    if (a.file.empty() || b.file.empty()) return a.name() == b.name();
+    return a.checksum == b.checksum || (a.is_bare != b.is_bare && a.file == b.file);
+}
+
 Affine in_millimetres(const Affine& transform) {
     return scaling({kMillimetresPerUnit, kMillimetresPerUnit, kMillimetresPerUnit}) * transform;
 }
@@ -46,8 +52,7 @@ void BopModels::add(const StoredFrame& frame) {
                 "render to another folder",
                 source_.dataset.folder.string(), brief(*object.category), fault, remedy));
         };
-        if (mesh.name() != model.mesh.name() &&
-            (mesh.file.empty() || mesh.checksum != model.mesh.checksum))
+        if (!is_same_mesh(mesh, model.mesh))
             refuse(fmt::format("is {} in frame {} and {} in frame {}", model.mesh.name(),
                                model.frame, mesh.name(), frame.id),
                    "Give each mesh a category of its own");

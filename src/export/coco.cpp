@@ -39,7 +39,7 @@ class CocoFormat : public BatchedFormat {
     }
 
     std::vector<std::string> annotations_of(const StoredFrame& frame) const {
-        const FloatImage instances = source_.passes.values(frame, "instance");
+        const PassImage instances = source_.passes.instances(frame);
         std::vector<std::string> annotations;
         for (const StoredObject& object : frame.objects) {
             if (!source_.is_annotated(object)) continue;

@@ -104,7 +104,8 @@ class Export {
             views.push_back(std::move(frame));
         });
         if (!views.empty()) visit(views);
-        if (tally.views == 0) tally.views = source_.dataset.layout.frames;
+        if (tally.views == 0)
+            tally.views = source_.dataset.layout.frames / source_.dataset.variant_count();
         return tally;
     }
 

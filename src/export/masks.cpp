@@ -80,16 +80,17 @@ std::string compress_run_lengths(const RunLengths& runs) {
     return text;
 }
 
-Mask visible_mask(const FloatImage& instances, const StoredObject& object) {
+Mask visible_mask(const PassImage& instances, const StoredObject& object) {
     const auto [left, top, width, height] = object.box;
     if (std::uint64_t{left} + width > instances.width ||
         std::uint64_t{top} + height > instances.height)
         throw InputError("the manifest's box of " + brief(object.name) + " is outside the image");
     Mask mask{instances.width, instances.height, left, top, width, height};
-    mask.flags.reserve(std::size_t{width} * height);
-    for (std::uint32_t y = top; y < top + height; ++y) {
-        for (std::uint32_t x = left; x < left + width; ++x)
-            mask.flags.push_back(*instances.at(x, y) == static_cast<float>(object.id) ? 1 : 0);
+    mask.flags.resize(std::size_t{width} * height);
+    for (std::size_t y = 0; y < height; ++y) {
+        const float* row = instances.values<float>() + (top + y) * instances.width + left;
+        std::transform(row, row + width, mask.flags.data() + y * width,
+                       [id = static_cast<float>(object.id)](float own) { return own == id; });
     }
     return mask;
 }

@@ -15,7 +15,7 @@ RunLengths run_lengths_of(const Mask& mask);
 std::string compress_run_lengths(const RunLengths& runs);
 
 // Returns the pixels of the `instance` pass that show the object.
-Mask visible_mask(const FloatImage& instances, const StoredObject& object);
+Mask visible_mask(const PassImage& instances, const StoredObject& object);
 
 // Returns each object's mask as if it were alone, by its id. Each box is the smallest possible.
 std::map<std::uint32_t, Mask> read_amodal_masks(const StoredDataset& dataset,

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "dataset/write/image_files.h"
 #include "image/exr.h"
+#include "image/png_read.h"
 #include "image/texture_file.h"
 #include "kernels/film/pass_buffer.h"
 
@@ -93,15 +94,25 @@ FloatImage PassReader::values(const StoredFrame& frame, const std::string& layer
     return image;
 }
 
+PassImage PassReader::instances(const StoredFrame& frame) const {
+    PassImage image(dataset_.render.width, dataset_.render.height, 1, SampleType::single);
+    auto* ids = reinterpret_cast<float*>(image.bytes.data());
+    if (png_of(frame, "instance") != nullptr) {
+        const PassImage png = decode_file(dataset_, frame, "instance.png", decode_grey_png_16);
+        std::copy_n(png.values<std::uint16_t>(), image.pixel_count(), ids);
+    } else {
+        const FloatImage exr = values(frame, "instance");
+        for (std::size_t i = 0; i < image.pixel_count(); ++i) ids[i] = exr.values[4 * i];
+    }
+    return image;
+}
+
 PassImage PassReader::words(const StoredFrame& frame, const std::string& layer,
                             const std::function<void()>& on_overflow) const {
+    if (png_of(frame, layer) != nullptr)
+        return decode_file(dataset_, frame, layer + ".png", decode_grey_png_16);
     PassImage image(dataset_.render.width, dataset_.render.height, 1, SampleType::word);
     auto* words = reinterpret_cast<std::uint16_t*>(image.bytes.data());
-    if (png_of(frame, layer) != nullptr) {
-        const auto png = decode_file(dataset_, frame, layer + ".png", decode_deep_png);
-        for (std::size_t i = 0; i < image.pixel_count(); ++i) words[i] = png.values[4 * i];
-        return image;
-    }
     const FloatImage lengths = values(frame, layer);
     bool has_overflowed = false;
     for (std::size_t i = 0; i < image.pixel_count(); ++i) {

@@ -161,6 +161,10 @@ void ExportSource::warn(const std::string& text) const {
 
 void write_export_file(const fs::path& path, std::string_view bytes) {
     make_folders(path.parent_path());
+    write_into_folder(path, bytes);
+}
+
+void write_into_folder(const fs::path& path, std::string_view bytes) {
     DiskFile file(path, DiskFile::Mode::create);
     file.write(bytes);
     file.close();

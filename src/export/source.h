@@ -82,4 +82,7 @@ class ExportSource {
 // Writes a file and creates its folder. The file is not synced, since an export can be made again.
 void write_export_file(const std::filesystem::path& path, std::string_view bytes);
 
+// Does the same in a folder that exists.
+void write_into_folder(const std::filesystem::path& path, std::string_view bytes);
+
 }  // namespace raymill

@@ -8,6 +8,8 @@
 #include "dataset/disk.h"
 #include "export/flat_mesh.h"
 #include "export/object_format.h"
+#include "job/schema/key_path.h"
+#include "job/stored_objects.h"
 
 namespace raymill {
 namespace fs = std::filesystem;
@@ -61,11 +63,13 @@ class TrellisFormat : public ObjectFormat {
         const Affine& to_world = subject.object->to_world;
         mesh.transform(to_world);
         if (std::max(largest(mesh.bounds().high), largest(-mesh.bounds().low)) > 0.501)
-            refuse(
-                views[0], "an object that reaches beyond the cube from -0.5 to 0.5",
-                fmt::format("Render to another folder with --set scene.objects.{}.normalize=true,"
-                            " and do not move, turn or enlarge it",
-                            subject.object->name));
+            refuse(views[0], "an object that reaches beyond the cube from -0.5 to 0.5",
+                   fmt::format("Render to another folder with --set {}=true,"
+                               " and do not move, turn or enlarge it",
+                               to_dotted({"scene", "objects",
+                                          stored_entry_name(source_.dataset.header["job"],
+                                                            subject.object->name),
+                                          "normalize"})));
         write_export_file(draft_folder(views) / "mesh.ply", encode_ply(mesh, PlyEncoding::binary));
 
         Json transforms = {
@@ -98,7 +102,7 @@ class TrellisFormat : public ObjectFormat {
             rendered_.emplace(folder() / "rendered_0.csv", DiskFile::Mode::create)
                 .write("sha256,rendered\n");
             metadata_.emplace(folder() / "metadata.csv", DiskFile::Mode::create)
-                .write("sha256,rendered,local_path\n");
+                .write("sha256,rendered,local_path,captions,aesthetic_score\n");
         }
         std::vector<Asset> assets(batch.size());
         parallel_for(batch.size(), [&](std::size_t i) { assets[i] = write_asset(batch[i]); });
@@ -112,8 +116,9 @@ class TrellisFormat : public ObjectFormat {
             folders[i] = own;
             fs::rename(draft_folder(batch[i]), own);
             rendered_.value().write(assets[i].sha256 + ",True\n");
+            // The score is a placeholder: the least with which TRELLIS's datasets take an asset.
             metadata_.value().write(
-                fmt::format("{0},True,renders/{0}/mesh.ply\n", assets[i].sha256));
+                fmt::format("{0},True,renders/{0}/mesh.ply,,5.0\n", assets[i].sha256));
         }
         write_views(batch, folders);
     }

@@ -84,8 +84,8 @@ class YoloFormat : public BatchedFormat {
     }
 
     std::string labels_of(const StoredFrame& frame) const {
-        const FloatImage instances =
-            has_polygons_ ? source_.passes.values(frame, "instance") : FloatImage();
+        std::optional<PassImage> instances;
+        if (has_polygons_) instances = source_.passes.instances(frame);
         std::string text;
         const auto add_pair = [&](double x, double y) {
             fmt::format_to(std::back_inserter(text), " {:.7f} {:.7f}",
@@ -94,8 +94,8 @@ class YoloFormat : public BatchedFormat {
         for (const StoredObject& object : frame.objects) {
             if (!source_.is_annotated(object)) continue;
             text += std::to_string(classes_.at(source_.category_id(object)));
-            if (has_polygons_) {
-                for (const auto& [x, y] : outline_of(visible_mask(instances, object)))
+            if (instances) {
+                for (const auto& [x, y] : outline_of(visible_mask(*instances, object)))
                     add_pair(static_cast<double>(x) + kWithinPixel,
                              static_cast<double>(y) + kWithinPixel);
             } else {

@@ -34,12 +34,11 @@ std::vector<Body> bodies_of(const RequestedScene& scene, const ScenePlacer::Mesh
     return bodies;
 }
 
-std::string key_of(const std::vector<Body>& bodies, double gravity) {
+std::string key_of(const std::vector<Body>& bodies) {
     std::string key;
     const auto append = [&](const auto&... values) {
         (key.append(reinterpret_cast<const char*>(&values), sizeof(values)), ...);
     };
-    append(gravity > 0);
     for (const Body& body : bodies) {
         const ObjectDescription& object = *body.description;
         const PlaceRule rule = object.place.value_or(PlaceRule{});
@@ -76,14 +75,13 @@ ScenePlacer::Future ScenePlacer::start(std::shared_ptr<const RequestedScene> sce
 
 Arrangement ScenePlacer::place(const RequestedScene& scene, const MeshOf& mesh_of) {
     const std::vector<Body> bodies = bodies_of(scene, mesh_of);
-    const double gravity = scene.description->gravity;
     std::packaged_task<Arrangement()> task([&] {
         const ProfileRange range("place objects");
-        return place_bodies(bodies, gravity, shapes_, [this] {
+        return place_bodies(bodies, shapes_, [this] {
             if (is_closing_ || (stop_ != nullptr && *stop_)) throw Interrupted();
         });
     });
-    Recent own{key_of(bodies, gravity), {}, task.get_future().share()};
+    Recent own{key_of(bodies), {}, task.get_future().share()};
     for (const Body& body : bodies) {
         own.assets.emplace_back(body.asset);
         if (body.collider) own.assets.emplace_back(body.collider);

@@ -266,4 +266,14 @@ Image<std::uint16_t> decode_png_16(std::string_view bytes) {
     return decode_with_spng<std::uint16_t>(bytes, SPNG_FMT_RGBA16);
 }
 
+PassImage decode_grey_png_16(std::string_view bytes) {
+    const auto [context, ihdr] = PngDecoder(bytes);
+    if (ihdr.color_type != SPNG_COLOR_TYPE_GRAYSCALE || ihdr.bit_depth != 16)
+        throw InputError("is not a PNG image of 16-bit grey");
+    PassImage image(ihdr.width, ihdr.height, 1, SampleType::word);
+    check_spng(
+        spng_decode_image(context.get(), image.bytes.data(), image.bytes.size(), SPNG_FMT_PNG, 0));
+    return image;
+}
+
 }  // namespace raymill

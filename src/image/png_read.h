@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "image/image.h"
+#include "image/pass_image.h"
 
 namespace raymill {
 
@@ -13,5 +14,8 @@ ByteImage decode_png(std::string_view bytes);
 
 // Decodes any PNG file to 16 bits a channel. Throws an InputError with the cause.
 Image<std::uint16_t> decode_png_16(std::string_view bytes);
+
+// Decodes a PNG file of 16-bit grey, and refuses any other kind.
+PassImage decode_grey_png_16(std::string_view bytes);
 
 }  // namespace raymill

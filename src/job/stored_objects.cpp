@@ -20,14 +20,18 @@ void merge_into_entry(Json& entry, const KeyPath& path, const Json& value) {
 
 }  // namespace
 
+std::string stored_entry_name(const Json& stored_job, const std::string& object) {
+    return stored_job.at("scene").at("objects").contains(object)
+               ? object
+               : object.substr(0, object.rfind('_'));
+}
+
 std::map<std::string, Json> stored_object_entries(const Json& stored_job, const Json& parameters,
                                                   const std::vector<std::string>& names) {
     const Json& written = stored_job.at("scene").at("objects");
     std::map<std::string, Json> entries;
-    for (const std::string& name : names) {
-        const std::string group = name.substr(0, name.rfind('_'));
-        entries[name] = written.value(written.contains(name) ? name : group, Json::object());
-    }
+    for (const std::string& name : names)
+        entries[name] = written.value(stored_entry_name(stored_job, name), Json::object());
     std::map<KeyPath, const Json*> values;  // A value comes before its parts.
     for (const auto& parameter : parameters.items()) {
         if (parameter.key().starts_with("objects"))

@@ -1,22 +1,24 @@
 #include "physics/bullet_shapes.h"
 
+#include <bit>
+
 namespace raymill {
 
 HullShape::HullShape(std::span<const Double3> points, const Affine& to_body, float margin,
                      float reach)
-    : blocks_((points.size() + 3) / 4), reach_(reach) {
+    : blocks_((points.size() + kLanes - 1) / kLanes), reach_(reach) {
     m_shapeType = CUSTOM_CONVEX_SHAPE_TYPE;
     m_collisionMargin = margin;
-    for (std::size_t i = 0; i < 4 * blocks_.size(); ++i) {
+    for (std::size_t i = 0; i < kLanes * blocks_.size(); ++i) {
         const btVector3 point = to_bullet(to_body.point(points[i % points.size()]));
-        blocks_[i / 4].x[i % 4] = point.x();
-        blocks_[i / 4].y[i % 4] = point.y();
-        blocks_[i / 4].z[i % 4] = point.z();
+        blocks_[i / kLanes].x[i % kLanes] = point.x();
+        blocks_[i / kLanes].y[i % kLanes] = point.y();
+        blocks_[i / kLanes].z[i % kLanes] = point.z();
     }
 }
 
 btVector3 HullShape::localGetSupportingVertexWithoutMargin(const btVector3& direction) const {
-    using Indices = int __attribute__((vector_size(16)));
+    using Indices = int __attribute__((vector_size(4 * kLanes)));
     Lanes most = Lanes{} - BT_LARGE_FLOAT;
     Indices best{};
     Indices index{};
@@ -27,8 +29,11 @@ btVector3 HullShape::localGetSupportingVertexWithoutMargin(const btVector3& dire
         most = height > most ? height : most;
         index += 1;
     }
-    int lane = 0;
-    for (int i = 1; i < 4; ++i) lane = most[i] > most[lane] ? i : lane;
+    float highest = most[0];
+    for (std::size_t i = 1; i < kLanes; ++i) highest = std::max(highest, most[i]);
+    unsigned winners = 1u << (kLanes - 1);  // A NaN has no winner.
+    for (std::size_t i = 0; i < kLanes; ++i) winners |= (most[i] == highest ? 1u : 0u) << i;
+    const int lane = std::countr_zero(winners);
     const Block& block = blocks_[static_cast<std::size_t>(best[lane])];
     return {block.x[lane], block.y[lane], block.z[lane]};
 }
@@ -67,9 +72,10 @@ void ObstacleShape::processAllTriangles(btTriangleCallback* callback, const btVe
     }
 }
 
-void ObstacleShape::getAabb(const btTransform& /*pose*/, btVector3& low, btVector3& high) const {
-    low = space_.point(obstacle_.box().low);
-    high = space_.point(obstacle_.box().high);
+// For a body of several parts, Bullet asks for this box in that body's axes.
+void ObstacleShape::getAabb(const btTransform& pose, btVector3& low, btVector3& high) const {
+    btTransformAabb(space_.point(obstacle_.box().low), space_.point(obstacle_.box().high), 0, pose,
+                    low, high);
 }
 
 }  // namespace raymill

@@ -40,7 +40,8 @@ class HullShape : public btConvexInternalShape {
 
   private:
     // Points are stored in blocks, so that the compiler can test a block at once.
-    using Lanes = float __attribute__((vector_size(16)));
+    static constexpr std::size_t kLanes = 8;
+    using Lanes = float __attribute__((vector_size(4 * kLanes)));
     struct Block {
         Lanes x, y, z;
     };

@@ -1,5 +1,7 @@
 #include "physics/pile.h"
 
+#include <utility>
+
 #include "physics/release.h"
 #include "physics/rigid_world.h"
 
@@ -16,7 +18,7 @@ constexpr float kDeepestOverlap = 0.008f;
 
 // These are shares of the smallest body's size.
 constexpr double kMargin = 0.0015;
-constexpr double kObstacleError = 0.002;
+constexpr double kObstacleError = 0.004;
 
 // The solver cannot keep a light body from being pressed into the floor by a much heavier one.
 constexpr double kMostMassRatio = 5;  // to the median, either way
@@ -24,6 +26,9 @@ constexpr double kMostMassRatio = 5;  // to the median, either way
 constexpr int kWindowSteps = RigidWorld::kStepsPerSecond / 4;
 constexpr int kWindowsToSettle = 80;
 constexpr std::size_t kMostLayers = 40;
+
+// In a pile of more bodies, some always creep, and would keep all the others awake.
+constexpr std::size_t kMostWithoutFreezing = 40;
 
 // Contacts slow a body's turning by this much a second, or else a ball would roll for ever. The
 // rate grows while the pile settles.
@@ -52,25 +57,30 @@ class Pile {
 
     double smallest_size() const { return smallest_size_; }
 
+    // A body that jams is dropped again, twice, before it is left out.
     void run() {
         for (std::size_t next = 0; next < dropped_.size();) {
             next = release_layer(next);
             for (int i = 0; i < 2; ++i) simulate_window(kFirstDamping);
         }
-        for (int round = 0; round < 2; ++round) {
+        for (int round = 0; round < 4; ++round) {
             settle();
-            if (!remove_unsettled()) return;
+            const std::vector<std::size_t> removed = remove_unsettled();
+            if (removed.empty()) return;
+            if (round >= 2) continue;
+            for (const std::size_t index : removed) release(index);
         }
         settle();
     }
 
   private:
     struct State {
-        std::unique_ptr<RigidBody> body;  // null unless it is in the world
-        btTransform last_pose;            // at the end of the last window
-        float motion = 1;                 // in that window, as a share of its size
+        std::unique_ptr<RigidBody> body;                     // null unless it is in the world
+        btTransform last_pose = btTransform::getIdentity();  // at the end of the last window
+        float motion = 1;  // in that window, as a share of its size
         int still_windows = 0;
         bool is_touching = false;
+        bool is_frozen = false;
     };
 
     // A layer has as many bodies as would cover their regions. Returns the index after it.
@@ -106,16 +116,20 @@ class Pile {
         }
         const double mass =
             std::clamp(mass_of(solid) / median_mass_, 1 / kMostMassRatio, kMostMassRatio);
-        State& state = states_[index];
+        // A small body would cross its reach in one step, and a large one would hardly move. The
+        // weight of a large one stays as it is.
+        const double units = solid.size() * space_.scale / RigidWorld::kTypicalSize;
+        const double pull = std::clamp(1.0, units / 4, 4 * units);
+        dropped_[index].failure.clear();
+        State& state = states_[index] = {};
         state.body = std::make_unique<RigidBody>(
-            solid, space_, static_cast<float>(mass),
+            solid, space_, static_cast<float>(mass / std::max(pull, 1.0)),
             static_cast<float>(kMargin * smallest_size_ * space_.scale), kContactReach);
         world_->add(*state.body, solid.description().physics, static_cast<int>(index));
 
         btRigidBody& body = state.body->bullet();
         const float size = state.body->size();
-        // A body that is much smaller than the others would cross its reach in one step.
-        body.setGravity({0, 0, -9.81f * std::min(RigidWorld::kTypicalSize, 4 * size)});
+        body.setGravity({0, 0, static_cast<float>(-9.81 * RigidWorld::kTypicalSize * pull)});
         body.setSleepingThresholds(0, 0);
         state.last_pose = body.getWorldTransform();
         if (!is_on_solid) return false;
@@ -160,10 +174,52 @@ class Pile {
             }
         }
         for (std::size_t i = 0; i < states_.size(); ++i) {
-            if (states_[i].body) measure_motion(i);
+            if (is_free(states_[i])) measure_motion(i);
         }
         for (std::size_t i = 0; i < states_.size(); ++i) {
-            if (states_[i].body && !states_[i].is_touching) skip_free_fall(i);
+            if (is_free(states_[i]) && !states_[i].is_touching) skip_free_fall(i);
+        }
+        if (states_.size() > kMostWithoutFreezing) freeze_still_bodies();
+    }
+
+    static bool is_free(const State& state) { return state.body && !state.is_frozen; }
+
+    bool is_too_deep(const RigidWorld::Contact& contact) const {
+        const auto body_of = [&](int index) {
+            return states_[static_cast<std::size_t>(index < 0 ? contact.first : index)].body.get();
+        };
+        const RigidBody* first = body_of(contact.first);
+        const RigidBody* second = body_of(contact.second);
+        return first != nullptr && second != nullptr &&
+               contact.depth > kDeepestOverlap * std::min(first->size(), second->size());
+    }
+
+    // A body freezes only with all that hold it up, so that none is left hanging.
+    void freeze_still_bodies() {
+        constexpr float kLeastLift = 0.1f;
+        std::vector<bool> stays(states_.size());
+        for (std::size_t i = 0; i < states_.size(); ++i)
+            stays[i] = states_[i].body && states_[i].still_windows >= 2;
+        const auto is_staying = [&](int index) {
+            return index < 0 || stays[static_cast<std::size_t>(index)];
+        };
+        for (bool has_changed = true; std::exchange(has_changed, false);) {
+            for (const RigidWorld::Contact& contact : world_.value().contacts()) {
+                for (const auto& [own, other, lift] :
+                     {std::tuple(contact.first, contact.second, contact.lift),
+                      std::tuple(contact.second, contact.first, -contact.lift)}) {
+                    if (own < 0 || !is_staying(own) ||
+                        states_[static_cast<std::size_t>(own)].is_frozen)
+                        continue;
+                    if (!is_too_deep(contact) && (is_staying(other) || lift < kLeastLift)) continue;
+                    stays[static_cast<std::size_t>(own)] = false;
+                    has_changed = true;
+                }
+            }
+        }
+        for (std::size_t i = 0; i < states_.size(); ++i) {
+            if (stays[i] && !std::exchange(states_[i].is_frozen, true))
+                world_.value().freeze(*states_[i].body);
         }
     }
 
@@ -180,7 +236,8 @@ class Pile {
                        std::max({turn[0].length(), turn[1].length(), turn[2].length()}) / 2;
         state.last_pose = pose;
         if (state.motion > 0) state.body->update_solid();
-        state.still_windows = state.motion < kStillWithin ? state.still_windows + 1 : 0;
+        state.still_windows =
+            state.motion < kStillWithin && state.is_touching ? state.still_windows + 1 : 0;
         if (state.still_windows < 2) {
             body.setSleepingThresholds(0, 0);
             body.activate();
@@ -215,32 +272,30 @@ class Pile {
             simulate_window(std::min(kFirstDamping + static_cast<float>(i) / 2, kLastDamping));
     }
 
-    // Returns true if any body was removed, so that the others may have lost their support.
-    bool remove_unsettled() {
+    // Returns the bodies that it took out of the world. The others may have lost their support.
+    std::vector<std::size_t> remove_unsettled() {
         std::map<std::size_t, const char*> causes;
         for (const RigidWorld::Contact& contact : world_.value().contacts()) {
-            const auto body_of = [&](int index) {
-                return states_[static_cast<std::size_t>(index < 0 ? contact.first : index)]
-                    .body.get();
-            };
-            const RigidBody* first = body_of(contact.first);
-            const RigidBody* second = body_of(contact.second);
-            if (first != nullptr && second != nullptr &&
-                contact.depth > kDeepestOverlap * std::min(first->size(), second->size()))
-                causes[static_cast<std::size_t>(contact.first)] =
-                    "it was pressed into another object";
+            if (!is_too_deep(contact)) continue;
+            const bool is_first = is_free(states_[static_cast<std::size_t>(contact.first)]);
+            if (const int index = is_first ? contact.first : contact.second; index >= 0)
+                causes[static_cast<std::size_t>(index)] = "it was pressed into another object";
         }
         for (std::size_t i = 0; i < states_.size(); ++i) {
             if (states_[i].body && states_[i].motion > kMostCreep)
                 causes[i] = "it did not come to rest";
         }
-        if (causes.empty()) return false;
-        for (const auto& [index, cause] : causes) leave_out(index, cause);
-        for (State& state : states_) {
-            state.still_windows = 0;
-            if (state.body) state.body->bullet().activate();
+        std::vector<std::size_t> removed;
+        for (const auto& [index, cause] : causes) {
+            leave_out(index, cause);
+            removed.push_back(index);
         }
-        return true;
+        for (State& state : states_) {
+            if (!is_free(state)) continue;
+            state.still_windows = 0;
+            state.body->bullet().activate();
+        }
+        return removed;
     }
 
     std::span<DroppedBody> dropped_;

@@ -1,16 +1,10 @@
 #include "physics/placement.h"
 
-#include <fmt/core.h>
-
-#include "base/error.h"
 #include "base/json.h"
 #include "physics/pile.h"
 
 namespace raymill {
 namespace {
-
-constexpr std::size_t kMostPlaced = 10'000;
-constexpr std::size_t kMostDropped = 1000;
 
 // Each object that finds no room halves the tries of the next, so a full region is given up soon.
 constexpr std::size_t kMostTries = 1000;
@@ -86,11 +80,6 @@ class Placer {
         return found->second;
     }
 
-    [[noreturn]] void refuse_support(std::size_t index, const std::string& cause) const {
-        const ObjectDescription& object = *bodies_[index].description;
-        throw InputError(object.where + ".place.on: " + brief(object.place.value().on) + cause);
-    }
-
     // The stack is explicit, since a tower may be thousands of objects high.
     void place_with_supports(std::size_t top) {
         for (std::vector<std::size_t> stack = {top}; !stack.empty();) {
@@ -104,12 +93,6 @@ class Placer {
             stage = State::Stage::placing;
             const std::span<const std::size_t> supports = supports_of(index);
             for (auto support = supports.rbegin(); support != supports.rend(); ++support) {
-                if (is_dropped(bodies_[*support]))
-                    refuse_support(
-                        index,
-                        R"( is dropped, so nothing can rest on it; use the mode "drop" for both)");
-                if (states_[*support].stage == State::Stage::placing)
-                    refuse_support(index, " rests on this object in turn");
                 if (states_[*support].stage == State::Stage::waiting) stack.push_back(*support);
             }
         }
@@ -148,14 +131,13 @@ class Placer {
 
     // Objects with `place` keep their hulls apart too.
     const ObjectDescription* first_in_the_way(const Solid& solid, const Box& support) const {
-        const Box surroundings = surroundings_of(solid, support);
         for (const auto& [box, index] : standing_) {
             if (!box.overlaps(solid.box())) continue;
             const State& other = states_[index];
             const ObjectDescription& object = *bodies_[index].description;
             if (solid.rule().mode == PlaceMode::rest && object.is_named(solid.rule().on)) continue;
             if (other.solid ? solid.overlaps(*other.solid)
-                            : solid.overlaps(other.obstacle.value(), surroundings))
+                            : solid.overlaps(other.obstacle.value(), support))
                 return &object;
         }
         return nullptr;
@@ -188,9 +170,6 @@ class Placer {
         std::vector<DroppedBody> dropped;
         std::vector<std::size_t> bodies;
         for (const std::size_t index : indices) {
-            if (std::ranges::any_of(supports_of(index),
-                                    [&](std::size_t i) { return is_dropped(bodies_[i]); }))
-                refuse_support(index, " is dropped too; name an object that stands still");
             std::vector<const Obstacle*> supports;
             if (Solid* solid = prepare(index, supports)) {
                 dropped.push_back({solid, std::move(supports)});
@@ -224,21 +203,8 @@ class Placer {
 
 }  // namespace
 
-Arrangement place_bodies(std::span<const Body> bodies, double gravity, ShapeCache& cache,
+Arrangement place_bodies(std::span<const Body> bodies, ShapeCache& cache,
                          const std::function<void()>& check_stop) {
-    std::size_t placed = 0;
-    std::size_t dropped = 0;
-    for (const Body& body : bodies) {
-        const std::string& where = body.description->where;
-        if (body.description->place && ++placed > kMostPlaced)
-            throw InputError(fmt::format(R"({}: a scene may have "place" in at most {} objects)",
-                                         where, kMostPlaced));
-        if (is_dropped(body) && ++dropped > kMostDropped)
-            throw InputError(
-                fmt::format("{}: a scene may drop at most {} objects", where, kMostDropped));
-        if (is_dropped(body) && gravity == 0)
-            throw InputError(where + R"(: cannot be dropped, because the scene's "gravity" is 0)");
-    }
     return Placer(bodies, cache, check_stop).run();
 }
 

@@ -15,9 +15,9 @@ struct Arrangement {
     std::vector<std::string> warnings;
 };
 
-// `check_stop` is called often, and may throw. Throws an InputError if the rules cannot be
-// followed.
-Arrangement place_bodies(std::span<const Body> bodies, double gravity, ShapeCache& cache,
+// The bodies' scene must have passed check_place_rules. `check_stop` is called often, and may
+// throw. Throws an InputError if a collider cannot be used.
+Arrangement place_bodies(std::span<const Body> bodies, ShapeCache& cache,
                          const std::function<void()>& check_stop);
 
 }  // namespace raymill

@@ -39,7 +39,7 @@ Spot lower_at_spot(Solid& solid, std::vector<const Obstacle*> below,
 
         const auto in_the_way = std::ranges::find_if(obstacles, [&](const Obstacle* each) {
             return solid.box().overlaps(each->box()) && std::ranges::count(below, each) == 0 &&
-                   solid.overlaps(*each, surroundings_of(solid, support));
+                   solid.overlaps(*each, support);
         });
         if (in_the_way == obstacles.end())
             return {solid.move(), solid.box().low.z, descent < to_obstacles, spot.was_blocked};

@@ -56,9 +56,12 @@ RigidWorld::RigidWorld(std::span<Obstacle* const> obstacles, const SimulationSpa
     solver.m_restitutionVelocityThreshold = kTypicalSize / 2;
     solver.m_solverMode |= SOLVER_USE_2_FRICTION_DIRECTIONS;
     for (const Obstacle* obstacle : obstacles) {
-        for (int axis = 0; axis < 3 && !obstacle->box().empty(); ++axis) {
+        const Double3 size = obstacle->box().size();
+        for (std::size_t axis = 0; axis < 3; ++axis) {
+            if (!(size[(axis + 1) % 3] > 0 && size[(axis + 2) % 3] > 0)) continue;
             btCollisionObject& object = obstacles_.emplace_back();
-            object.setCollisionShape(&shapes_.emplace_back(*obstacle, space, axis));
+            object.setCollisionShape(
+                &shapes_.emplace_back(*obstacle, space, static_cast<int>(axis)));
             object.setActivationState(ISLAND_SLEEPING);
             set_material(object, obstacle->description().physics);
             dynamics_->addCollisionObject(&object, btBroadphaseProxy::StaticFilter,
@@ -77,6 +80,15 @@ void RigidWorld::add(RigidBody& body, const PhysicsMaterial& material, int index
 
 void RigidWorld::remove(RigidBody& body) { dynamics_->removeRigidBody(&body.bullet()); }
 
+void RigidWorld::freeze(RigidBody& body) {
+    remove(body);
+    body.bullet().setMassProps(0, {0, 0, 0});
+    body.bullet().updateInertiaTensor();
+    body.bullet().setLinearVelocity({0, 0, 0});
+    body.bullet().setAngularVelocity({0, 0, 0});
+    dynamics_->addRigidBody(&body.bullet());
+}
+
 void RigidWorld::step() {
     dynamics_->stepSimulation(1.0f / kStepsPerSecond, 0);
     contacts_.clear();
@@ -87,8 +99,12 @@ void RigidWorld::step() {
         const int b = pair.getBody1()->getUserIndex();
         Contact& contact =
             contacts_.emplace_back(Contact{std::max(a, b), std::min(a, b), -BT_LARGE_FLOAT});
-        for (int k = 0; k < pair.getNumContacts(); ++k)
-            contact.depth = std::max(contact.depth, -pair.getContactPoint(k).getDistance());
+        for (int k = 0; k < pair.getNumContacts(); ++k) {
+            const btManifoldPoint& point = pair.getContactPoint(k);
+            if (-point.getDistance() <= contact.depth) continue;
+            contact.depth = -point.getDistance();
+            contact.lift = a > b ? point.m_normalWorldOnB.z() : -point.m_normalWorldOnB.z();
+        }
     }
 }
 

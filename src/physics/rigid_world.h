@@ -23,11 +23,15 @@ class RigidWorld {
     void add(RigidBody& body, const PhysicsMaterial& material, int index);
     void remove(RigidBody& body);
 
+    // Makes a body stand still for good, like an obstacle.
+    void freeze(RigidBody& body);
+
     void step();
 
     struct Contact {
         int first, second;  // The second is -1 for an obstacle, and is otherwise the lower index.
         float depth;        // of the overlap; it is negative for a gap
+        float lift;         // the upward part of the direction in which the first is pushed
     };
 
     // Lists each pair of shapes that were within reach of each other at the start of the last step.

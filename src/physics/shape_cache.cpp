@@ -154,12 +154,13 @@ SharedParts ShapeCache::parts_of(const std::shared_ptr<const PreparedAsset>& col
     });
 }
 
-// The error is rounded down to a power of two, so that objects of similar sizes share the result.
+// The error is rounded down to a power of the root of two, so that objects of similar sizes share
+// the result.
 std::shared_ptr<const PreparedMesh> ShapeCache::simplified(
     const std::shared_ptr<const PreparedMesh>& mesh, double error) {
-    const int exponent = std::ilogb(error);
-    return cached<PreparedMesh>(mesh, exponent,
-                                [&] { return simplify(*mesh, std::ldexp(1.0, exponent)); });
+    const int exponent = std::ilogb(error * error);
+    return cached<PreparedMesh>(
+        mesh, exponent, [&] { return simplify(*mesh, std::sqrt(std::ldexp(1.0, exponent))); });
 }
 
 }  // namespace raymill

@@ -13,6 +13,9 @@ constexpr double kContactGap = 1e-4;
 // The work of a query besides that of its vertices.
 constexpr std::uint64_t kWorkOfQuery = 100;
 
+// A closed obstacle that is this many times as high as an object may be its room.
+constexpr double kLowestRoom = 10;
+
 Box box_of(const WorldTriangle& triangle) { return ConvexSet{triangle, {}}.box(); }
 
 }  // namespace
@@ -77,7 +80,7 @@ bool Solid::overlaps(const Solid& other) const {
     return false;
 }
 
-bool Solid::overlaps(const Obstacle& obstacle, const Box& surroundings) const {
+bool Solid::overlaps(const Obstacle& obstacle, const Box& support) const {
     if (!box_.overlaps(obstacle.box())) return false;
     std::vector<WorldTriangle> triangles;
     for (std::size_t part = 0; part < part_boxes_.size(); ++part) {
@@ -87,10 +90,19 @@ bool Solid::overlaps(const Obstacle& obstacle, const Box& surroundings) const {
             if (part_overlaps(part, {triangle, {}})) return true;
         }
     }
+    return !is_room(obstacle, support) &&
+           obstacle.encloses(file_to_world_.point(parts()[0].centroid));
+}
+
+bool Solid::is_room(const Obstacle& obstacle, const Box& support) const {
     const Box room = obstacle.box().padded(gap());
-    const bool is_room =
-        largest(room.low - surroundings.low) <= 0 && largest(surroundings.high - room.high) <= 0;
-    return !is_room && obstacle.encloses(file_to_world_.point(parts()[0].centroid));
+    const bool is_floating = rule().mode == PlaceMode::floating;
+    const auto is_around = [&](Box space) {
+        if (!is_floating) space.low.z = space.high.z = center().z;
+        return largest(room.low - space.low) <= 0 && largest(space.high - room.high) <= 0;
+    };
+    return !obstacle.description().place && is_around(rule().region.value_or(support)) &&
+           (is_floating || is_around(support) || room.size().z > kLowestRoom * size_);
 }
 
 double Solid::descent_of_part(std::size_t part, const ConvexSet& other, const Box& others_box,
@@ -129,12 +141,6 @@ double Solid::descent_to(const Obstacle& obstacle, double limit) const {
             limit = descent_of_part(part, {triangle, {}}, box_of(triangle), limit);
     }
     return limit;
-}
-
-Box surroundings_of(const Solid& solid, const Box& support) {
-    Box space = solid.rule().region.value_or(support);
-    if (solid.rule().mode != PlaceMode::floating) space.low.z = space.high.z = solid.center().z;
-    return space;
 }
 
 }  // namespace raymill

@@ -35,9 +35,9 @@ class Solid {
 
     bool overlaps(const Solid& other) const;
 
-    // Returns true if it crosses the obstacle's triangles, or is inside them. An obstacle that is
-    // around all of `surroundings` is taken for a room, which may be entered.
-    bool overlaps(const Obstacle& obstacle, const Box& surroundings) const;
+    // Returns true if it crosses the obstacle's triangles, or is inside them. A room may be
+    // entered. `support` is the box around its supports.
+    bool overlaps(const Obstacle& obstacle, const Box& support) const;
 
     // These return how far it can fall until it touches the other, or else `limit`.
     double descent_to(const Solid& other, double limit) const;
@@ -49,6 +49,10 @@ class Solid {
   private:
     ConvexSet set_of(std::size_t part) const { return {(*parts_)[part].vertices, file_to_world_}; }
     double gap() const;
+
+    // A room is around the whole region. Unlike a pallet, it is around the supports too, or is
+    // high.
+    bool is_room(const Obstacle& obstacle, const Box& support) const;
     bool part_overlaps(std::size_t part, const ConvexSet& other) const;
     double descent_of_part(std::size_t part, const ConvexSet& other, const Box& others_box,
                            double limit) const;
@@ -63,9 +67,5 @@ class Solid {
     std::uint64_t draws_ = 0;
     mutable std::uint64_t work_ = 0;
 };
-
-// Returns the space that tells a room from a solid obstacle: the object's region, or else the box
-// of its support. Only a floating object's has a height.
-Box surroundings_of(const Solid& solid, const Box& support);
 
 }  // namespace raymill

@@ -31,6 +31,19 @@ void StoredDataset::require_current_manifest() const {
         folder.string()));
 }
 
+std::uint64_t StoredDataset::variant_count() const {
+    std::uint64_t count = header["job"].value("draws", std::uint64_t{1});
+    const Json parameters = header["job"].value("parameters", Json::object());
+    for (const auto& parameter : parameters.items()) {
+        const Json entries = parameter.value().value("each", Json());
+        if (entries.is_array()) count *= entries.size();
+        if (entries.is_object())
+            count *= header.value(Json::json_pointer("/lists") / parameter.key() / "entries",
+                                  std::uint64_t{1});
+    }
+    return std::clamp<std::uint64_t>(count, 1, layout.frames);
+}
+
 void StoredDataset::for_each_frame(const std::function<void(StoredFrame)>& visit) const {
     std::optional<std::uint64_t> last_id;
     for (const std::string& name : manifest_names(layout.frames)) {

@@ -13,6 +13,9 @@ struct StoredDataset {
     // Throws an InputError unless the manifest exists and has every record of the journals.
     void require_current_manifest() const;
 
+    // Counts the variants of the whole job, rendered or not.
+    std::uint64_t variant_count() const;
+
     // Visits the manifest's frames in the order of their ids.
     void for_each_frame(const std::function<void(StoredFrame)>& visit) const;
 

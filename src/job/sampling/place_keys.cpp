@@ -1,6 +1,7 @@
 #include "job/sampling/place_keys.h"
 
 #include "base/error.h"
+#include "job/sampling/place_rules.h"
 
 namespace raymill {
 namespace {
@@ -48,6 +49,7 @@ bool may_place_objects(const CompiledJob& job) {
 }
 
 void draw_place_keys(const Job& job, const FrameKeys& keys, SceneDescription& scene) {
+    check_place_rules(scene);
     const std::vector<std::string> axes = job.axis_names();
     for (PlacedObject& placed : scene.objects) {
         const ObjectDescription& object = *placed.description;

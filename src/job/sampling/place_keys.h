@@ -9,7 +9,7 @@ namespace raymill {
 bool may_place_objects(const CompiledJob& job);
 
 // Sets PlacedObject::place_key in each object that has `place`. No key depends on the view. Throws
-// an InputError for a `per` that names no axis of the job.
+// an InputError for a `per` that names no axis of the job, or for rules that cannot be followed.
 void draw_place_keys(const Job& job, const FrameKeys& keys, SceneDescription& scene);
 
 }  // namespace raymill

@@ -98,6 +98,8 @@ class FrameOrder:
         """A view set without a split is in this one only for the variants that are listed."""
         variant_count = frame_count // sum(count for _, count in view_sets)
         always = [(split in (None, name), count) for name, count in view_sets]
+        # With two blocks, this has the position at which each listed variant starts, in id order.
+        self._starts: Indices | None = None
         if variants_of_split is None:
             blocks = [FrameBlock(always, variant_count)]
         else:
@@ -106,11 +108,23 @@ class FrameOrder:
             if any(is_taken for is_taken, _ in always):
                 others = np.delete(np.arange(variant_count, dtype=np.uint64), variants_of_split)
                 blocks.append(FrameBlock(always, others))
+                ranks = np.arange(len(variants_of_split), dtype=np.uint64)
+                self._starts = (variants_of_split - ranks) * blocks[1].views + ranks * blocks[0].views
         self._blocks = [block for block in blocks if block.count > 0]
         self.count = sum(block.count for block in blocks)
         self.views = blocks[0].views
 
     def ascending(self, positions: Indices) -> Indices:
+        if self._starts is not None and len(self._blocks) == 2:
+            listed = self._blocks[0]
+            begun = np.searchsorted(self._starts, positions, side="right").astype(np.uint64)
+            last = np.maximum(begun, 1) - 1
+            offsets = positions - self._starts[last]
+            positions = np.where(
+                (begun > 0) & (offsets < listed.views),
+                last * listed.views + offsets,
+                listed.count + positions - begun * listed.views,
+            )
         return self._ids(positions, None)
 
     def shuffled(self, positions: Indices, seed: int, epoch: int, run_length: int) -> Indices:
