@@ -14,7 +14,7 @@ constexpr float kContactReach = 0.02f;
 constexpr float kLongestStep = 0.015f;
 constexpr float kStillWithin = 0.005f;  // in one window; the solver lets bodies creep by less
 constexpr float kMostCreep = 0.02f;     // in one window, once the time is up
-constexpr float kDeepestOverlap = 0.008f;
+constexpr float kDeepestOverlap = 0.005f;
 
 // These are shares of the smallest body's size.
 constexpr double kMargin = 0.0015;

@@ -57,8 +57,14 @@ def test_the_measure_of_these_tests_gives_the_distance_between_two_cubes(offset,
 @pytest.mark.skipif(not (DATA / "data/objects").is_dir(), reason="no data at RAYMILL_TEST_DATA")
 def test_real_meshes_in_a_pile_neither_overlap_nor_hover(dataset):
     files = sorted(str(path.resolve()) for path in (DATA / "data/objects").glob("*.glb"))
-    for pile in arrange(dataset, pile_job(16, 0.15, files, draws=3)):
-        pile.assert_settled(16)
+    draws = int(os.environ.get("RAYMILL_TEST_PILES", "3"))
+    piles = arrange(dataset, pile_job(24, 0.15, files, draws=draws))
+    for pile in piles:
+        pile.assert_settled(24)
+    deepest = max(max(pile.overlaps(-1).values()) for pile in piles)
+    gaps = [share / 1000 for share in range(1, 11)]
+    widest = next(gap for gap in gaps if not any(pile.hovering(gap) for pile in piles))
+    print(f"The deepest overlap is {deepest:.2%}, and no object hovers by {widest:.1%}.")
 
 
 @pytest.mark.parametrize("size", [0.01, 10])
@@ -158,7 +164,9 @@ def test_a_mirrored_and_stretched_object_keeps_its_shape(dataset):
 # Bins, tables and slopes
 
 
-@pytest.mark.parametrize(("count", "half_side"), [(6, 2), (24, 1.1)], ids=["roomy", "crowded"])
+@pytest.mark.parametrize(
+    ("count", "half_side"), [(6, 2), (24, 1.1), (60, 1.8)], ids=["roomy", "crowded", "frozen"]
+)
 def test_an_open_box_holds_what_is_dropped_into_it(dataset, tmp_path, count, half_side):
     walls = {"file": write_mesh(tmp_path / "bin.ply", open_box(half_side, 7))}
     item = dropped("bin", square(half_side - 0.6), count=count, normalize=True)
@@ -166,6 +174,14 @@ def test_an_open_box_holds_what_is_dropped_into_it(dataset, tmp_path, count, hal
     pile.assert_settled(count)
     assert min(body.low[2] for body in pile.placed) == pytest.approx(0, abs=TOLERANCE)
     assert all(np.abs(body.centre[:2]).max() < half_side for body in pile.placed)
+
+
+def test_objects_land_on_a_pallet_that_is_higher_than_they_are(dataset):
+    pallet = {"shape": "cube", "scale": [3, 3, 0.5], "position": [0, 0, 0.5]}
+    item = dropped(region=square(1), shape="cube", scale=0.2, count=2)
+    (pile,) = arrange(dataset, tiny_job({"floor": FLOOR, "pallet": pallet, "item": item}))
+    pile.assert_settled(2)
+    assert min(body.low[2] for body in pile.placed) == pytest.approx(1, abs=TOLERANCE)
 
 
 def test_a_bowl_holds_what_is_dropped_into_it(dataset, tmp_path):

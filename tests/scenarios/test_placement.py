@@ -387,17 +387,13 @@ def test_the_error_names_the_file_and_the_cause_of(raymill, tmp_path, name):
     assert_refused(raymill, tmp_path, job, "objects.item", *words)
 
 
-# These are found either when the job is read or when its frame is arranged.
-JOB_OR_FRAME = (2, 3)
-
-
 @pytest.mark.parametrize(
     ("keys", "limit"),
     [({"count": 1001, "place": DROP}, "1000"), ({"count": 10_001, "place": ON_FLOOR}, "10000")],
 )
 def test_the_error_gives_the_limit_of_placed_objects(raymill, tmp_path, keys, limit):
     job = tiny_job({"floor": FLOOR, "item": CUBE | keys})
-    assert_refused(raymill, tmp_path, job, "objects.item", f"most {limit} ", codes=JOB_OR_FRAME)
+    assert_refused(raymill, tmp_path, job, "objects.item", f"most {limit} ")
 
 
 @pytest.mark.parametrize(
@@ -410,7 +406,7 @@ def test_the_error_gives_the_limit_of_placed_objects(raymill, tmp_path, keys, li
 )
 def test_a_support_that_cannot_be_placed_first_is_refused(raymill, tmp_path, first, second, cause):
     objects = {"floor": FLOOR, "a": CUBE | {"place": first}, "b": CUBE | {"place": second}}
-    assert_refused(raymill, tmp_path, tiny_job(objects), "place.on", cause, codes=JOB_OR_FRAME)
+    assert_refused(raymill, tmp_path, tiny_job(objects), "place.on", cause)
 
 
 @pytest.mark.parametrize(
@@ -425,4 +421,4 @@ def test_a_support_that_cannot_be_placed_first_is_refused(raymill, tmp_path, fir
 def test_bad_gravity_or_an_unknown_target_is_refused(raymill, tmp_path, changes, words):
     job = tiny_job({"floor": FLOOR, "item": CUBE | {"place": DROP}})
     job["scene"] |= changes
-    assert_refused(raymill, tmp_path, job, *words, codes=JOB_OR_FRAME)
+    assert_refused(raymill, tmp_path, job, *words)

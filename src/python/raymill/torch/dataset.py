@@ -88,7 +88,9 @@ class Dataset(data.Dataset[Sample]):
         position %= len(self)
         record = self._index.record(position)
         with reading(f"{self._index.path_of(position)}: the record of frame {record['id']}"):
-            labels = label_arrays([record], len(self.objects), self.category_ids, self._has_amodal_masks)
+            labels = label_arrays(
+                [record], len(self.objects), self.category_ids, self._has_amodal_masks
+            )
             parameters = SampleParameters(record["parameters"])
             files = {layer.file: record["files"][layer.file] for layer in self._layers.values()}
             paths = {key: self.folder / file["path"] for key, file in files.items()}

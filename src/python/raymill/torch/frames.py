@@ -135,7 +135,9 @@ class Frames(IterableDataset[Batch]):
             images, records = self._replace_failures((images, records))
         self._last_good_ids = [record["id"] for record in records]
 
-        labels = label_arrays(records, len(self.objects), self.category_ids, self.renderer.has_amodal_masks)
+        labels = label_arrays(
+            records, len(self.objects), self.category_ids, self.renderer.has_amodal_masks
+        )
         labels["repeated"] = failed | is_padding
         return {
             **images,

@@ -53,10 +53,10 @@ def unknown_split(split: object, splits: Sequence[str]) -> InputError:
 
 
 class FrameBlock:
-    """Some view sets of some variants. Its positions count the views of one variant after another."""
+    """Some view sets of some variants. Its positions count views, one variant after another."""
 
     def __init__(self, view_sets: Sequence[tuple[bool, int]], variants: int | Indices) -> None:
-        """`view_sets` says whether each set is taken. A number of variants stands for all of them."""
+        """`view_sets` says whether each set is taken. A number stands for all the variants."""
         # For each view set that is taken, `_firsts` has its first view's index among the block's
         # views, and `_skipped` has the number of other views before it.
         firsts, skipped = [], []
@@ -109,7 +109,9 @@ class FrameOrder:
                 others = np.delete(np.arange(variant_count, dtype=np.uint64), variants_of_split)
                 blocks.append(FrameBlock(always, others))
                 ranks = np.arange(len(variants_of_split), dtype=np.uint64)
-                self._starts = (variants_of_split - ranks) * blocks[1].views + ranks * blocks[0].views
+                self._starts = (variants_of_split - ranks) * blocks[1].views + ranks * blocks[
+                    0
+                ].views
         self._blocks = [block for block in blocks if block.count > 0]
         self.count = sum(block.count for block in blocks)
         self.views = blocks[0].views
