@@ -40,7 +40,16 @@ OWNERS = {
 }
 
 # Kernels do no I/O and no allocation, and throw nothing.
-KERNEL_HEADERS = {"bit", "cmath", "cstdint", "cstring", "array", "immintrin.h"}
+KERNEL_HEADERS = {
+    "bit",
+    "cmath",
+    "cstddef",
+    "cstdint",
+    "cstring",
+    "array",
+    "immintrin.h",
+    "cuda_fp16.h",
+}
 
 
 def usable_by(layer: str) -> set[str]:

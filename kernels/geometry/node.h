@@ -10,6 +10,7 @@
 #include <immintrin.h>
 
 #include <array>
+#include <cstddef>
 #endif
 
 namespace raymill {

@@ -158,7 +158,7 @@ class BopFormat : public BatchedFormat {
 
     // Returns the image that it wrote.
     PassImage write_depth(const StoredFrame& frame, const fs::path& path) const {
-        const PassImage depth = source_.passes.words(frame, "depth", [&] {
+        PassImage depth = source_.passes.words(frame, "depth", [&] {
             source_.warn(
                 "some depth is beyond 65,535 steps of render.depth_scale, and is exported as 0");
         });

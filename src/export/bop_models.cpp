@@ -43,9 +43,10 @@ void BopModels::add(const StoredFrame& frame) {
     for (ObjectMesh& mesh : meshes_of(source_.dataset, frame)) {
         const StoredObject& object = *std::exchange(mesh.object, nullptr);
         if (!object.category) continue;
-        const Model& model =
-            models_.try_emplace(source_.category_id(object), Model{mesh, frame.id, object.to_world})
-                .first->second;
+        const Model& model = models_
+                                 .try_emplace(source_.category_id(object),
+                                              Model{mesh, object.name, frame.id, object.to_world})
+                                 .first->second;
         const auto refuse = [&](const std::string& fault, const char* remedy) {
             throw InputError(fmt::format(
                 "{}: in the bop format a category is one mesh at one size, but {} {}. {}, and "
@@ -57,10 +58,9 @@ void BopModels::add(const StoredFrame& frame) {
                                model.frame, mesh.name(), frame.id),
                    "Give each mesh a category of its own");
         if (!is_rigid(object.to_world * model.file_to_world.inverse()))
-            refuse(
-                fmt::format("has another size in frame {}, as {}, than where frame {} first has it",
-                            frame.id, brief(object.name), model.frame),
-                R"(Give each mesh one "scale" in place of a random one)");
+            refuse(fmt::format("has one size as {} in frame {}, and another as {} in frame {}",
+                               brief(model.object), model.frame, brief(object.name), frame.id),
+                   R"(Give each mesh one "scale" in place of a random one)");
     }
 }
 
@@ -84,7 +84,9 @@ Json BopModels::write_model(Model& model, const std::filesystem::path& path) con
             {"min_z", box.low.z},
             {"size_x", box.size().x},
             {"size_y", box.size().y},
-            {"size_z", box.size().z}};
+            {"size_z", box.size().z},
+            {"file", model.mesh.name()},
+            {"file_to_model", (centring * file_to_model).rows()}};
 }
 
 void BopModels::write(const std::filesystem::path& folder) {

@@ -24,7 +24,8 @@ class BopModels {
 
   private:
     struct Model {
-        ObjectMesh mesh;  // It has no object.
+        ObjectMesh mesh;     // It has no object.
+        std::string object;  // the first that was seen
         std::uint64_t frame = 0;
         Affine file_to_world;  // in that frame
         Affine model_to_file;

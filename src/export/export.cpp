@@ -60,6 +60,9 @@ class Export {
         require_train(tally.splits);
         const std::uint64_t variants =
             chosen_ ? chosen_->size() : source_.dataset.layout.frames / tally.views;
+        if (!tally.has_annotations &&
+            (source_.options.least_area > 0 || source_.options.least_visibility > 0))
+            source_.warn("--min-area and --min-visibility leave no object with a label");
         format_->expect_views(tally.views);
         Staging staging(source_.options.output);
         std::optional<DiskFile> index;
@@ -87,6 +90,7 @@ class Export {
         ExportSummary summary;
         std::uint64_t views = 0;  // Number of views per variant, or 0 until a frame reveals it.
         std::set<std::string> splits;
+        bool has_annotations = false;
     };
 
     Tally for_each_variant(const std::function<void(const Views&)>& visit) const {
@@ -99,6 +103,8 @@ class Export {
             if (chosen_ && !chosen_->contains(frame.variant)) return;
             ++(frame.error ? tally.summary.failed : tally.summary.frames);
             if (frame.error) return;
+            for (const StoredObject& object : frame.objects)
+                tally.has_annotations = tally.has_annotations || source_.is_annotated(object);
             if (!views.empty() && views[0].variant != frame.variant)
                 visit(std::exchange(views, {}));
             views.push_back(std::move(frame));

@@ -10,7 +10,11 @@ class ObjectFormat : public BatchedFormat {
   public:
     explicit ObjectFormat(const ExportSource& source);
 
+    void expect_views(std::uint64_t count) final { views_ = count; }
+
   protected:
+    bool is_whole(const Views& views) const { return views.size() == views_; }
+
     // Refuses a camera that one angle does not describe.
     void require_square_view(const StoredFrame& frame) const;
 
@@ -24,6 +28,9 @@ class ObjectFormat : public BatchedFormat {
     // Writes the images of each variant into its folder, unless that path is empty.
     void write_views(const std::vector<Views>& batch,
                      const std::vector<std::filesystem::path>& folders) const;
+
+  private:
+    std::uint64_t views_ = 0;
 };
 
 }  // namespace raymill

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 
 namespace raymill {
 namespace {
@@ -50,12 +51,14 @@ std::vector<Loop> trace_borders(const Mask& mask) {
 struct LoopPoint {
     std::size_t loop = 0, index = 0;
 
-    auto operator<=>(const LoopPoint&) const = default;
+    bool operator<(const LoopPoint& other) const {
+        return std::pair(loop, index) < std::pair(other.loop, other.index);
+    }
 };
 
-using Bridges = std::vector<std::pair<LoopPoint, LoopPoint>>;
+using Bridges = std::multimap<LoopPoint, LoopPoint>;
 
-// Returns a spanning tree by Prim's method, sorted. Its bridges lead away from the first loop.
+// Returns a spanning tree by Prim's method. Its bridges lead away from the first loop.
 Bridges find_bridges(const std::vector<Loop>& loops) {
     struct End {
         LoopPoint point, nearest;
@@ -80,11 +83,10 @@ Bridges find_bridges(const std::vector<Loop>& loops) {
             }
         }
         const End best = *std::ranges::min_element(waiting, {}, &End::squared_distance);
-        bridges.emplace_back(best.nearest, best.point);
+        bridges.emplace(best.nearest, best.point);
         joined = best.point.loop;
         std::erase_if(waiting, [&](const End& end) { return end.point.loop == joined; });
     }
-    std::ranges::sort(bridges);
     return bridges;
 }
 
@@ -106,9 +108,8 @@ void append_loop(Loop& polygon, const std::vector<Loop>& loops, const Bridges& b
     for (std::size_t i = 0; i < loop.size(); ++i) {
         const LoopPoint point = {start.loop, (start.index + i) % loop.size()};
         append_corner(polygon, loop[point.index]);
-        for (const auto& bridge :
-             std::ranges::equal_range(bridges, point, {}, &Bridges::value_type::first)) {
-            append_loop(polygon, loops, bridges, bridge.second);
+        for (auto [bridge, end] = bridges.equal_range(point); bridge != end; ++bridge) {
+            append_loop(polygon, loops, bridges, bridge->second);
             append_corner(polygon, loop[point.index]);
         }
     }

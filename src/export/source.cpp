@@ -111,7 +111,7 @@ void ExportSource::require(ExportNeeds needs) const {
             lacks_categories ? R"(, and give its objects a "category")" : ""));
     if (lacks_categories)
         throw InputError(fmt::format(
-            R"({}: {} needs categories, and no object has one. Give objects a "category", and render to another folder, as with --set scene.objects.NAME.category=CLASS)",
+            R"({}: {} needs categories, and no object has one. Give a list of meshes a "category" column, or give an object a "category", and render to another folder, as with --set scene.objects.NAME.category=CLASS)",
             dataset.folder.string(), user));
     if (options.color == "color" && passes.has("color_denoised"))
         warn("this exports the colour before denoising; add --color color_denoised for the other");

@@ -115,10 +115,14 @@ class TrellisFormat : public ObjectFormat {
             }
             folders[i] = own;
             fs::rename(draft_folder(batch[i]), own);
-            rendered_.value().write(assets[i].sha256 + ",True\n");
+            const char* is_rendered = is_whole(batch[i]) ? "True" : "False";
+            if (!is_whole(batch[i]))
+                source_.warn(
+                    "the CSV files mark the objects that lack some of their views as not rendered");
+            rendered_.value().write(fmt::format("{},{}\n", assets[i].sha256, is_rendered));
             // The score is a placeholder: the least with which TRELLIS's datasets take an asset.
             metadata_.value().write(
-                fmt::format("{0},True,renders/{0}/mesh.ply,,5.0\n", assets[i].sha256));
+                fmt::format("{0},{1},renders/{0}/mesh.ply,,5.0\n", assets[i].sha256, is_rendered));
         }
         write_views(batch, folders);
     }

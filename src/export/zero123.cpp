@@ -27,8 +27,6 @@ class Zero123Format : public ObjectFormat {
         for (const StoredFrame& frame : views) require_square_view(frame);
     }
 
-    void expect_views(std::uint64_t count) override { views_ = count; }
-
   private:
     // Objaverse names each file after its uid.
     std::string uid_of(const StoredFrame& frame) const {
@@ -52,7 +50,7 @@ class Zero123Format : public ObjectFormat {
                                 {"variant", views[0].variant},
                                 {"parameters", views[0].parameters}};
             index_.value().write(entry.dump() + '\n');
-            if (views.size() == views_) {
+            if (is_whole(views)) {
                 uids_.value().write((std::exchange(has_uids_, true) ? ",\n" : "\n") +
                                     json_text(uid));
             } else {
@@ -75,7 +73,6 @@ class Zero123Format : public ObjectFormat {
         index_.value().close();
     }
 
-    std::uint64_t views_ = 0;
     std::optional<DiskFile> uids_, index_;
     bool has_uids_ = false;
 };

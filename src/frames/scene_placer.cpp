@@ -22,7 +22,9 @@ std::vector<Body> bodies_of(const RequestedScene& scene, const ScenePlacer::Mesh
         const RequestedObject& requested = *scene.objects[i];
         const PlacedObject& placed = scene.description->objects[i];
         const ObjectDescription& object = *placed.description;
-        Body& body = bodies.emplace_back(Body{placed.description, mesh_of(requested)});
+        Body& body = bodies.emplace_back(Body{placed.description});
+        if (is_left_out_as_empty(requested)) continue;
+        body.asset = mesh_of(requested);
         if (requested.collider)
             body.collider = requested.collider->get<PreparedAsset>(object.collider.value().where);
         if (object.material_overrides)
@@ -47,11 +49,22 @@ std::string key_of(const std::vector<Body>& bodies) {
                body.key, object.physics, object.place.has_value(), rule.mode,
                rule.region.value_or(Box{}), rule.on.size());
         key += rule.on;
+        if (!body.asset) key += object.file.value().name;
     }
     return key;
 }
 
 }  // namespace
+
+bool is_left_out_as_empty(const RequestedObject& object) {
+    if (!object.description->may_be_left_out || !object.mesh) return false;
+    try {
+        object.mesh->get<PreparedAsset>("");
+        return false;
+    } catch (const InputError& error) {
+        return std::string_view(error.what()).find(kNoTriangles) != std::string_view::npos;
+    }
+}
 
 ScenePlacer::~ScenePlacer() {
     is_closing_ = true;
@@ -83,7 +96,7 @@ Arrangement ScenePlacer::place(const RequestedScene& scene, const MeshOf& mesh_o
     });
     Recent own{key_of(bodies), {}, task.get_future().share()};
     for (const Body& body : bodies) {
-        own.assets.emplace_back(body.asset);
+        if (body.asset) own.assets.emplace_back(body.asset);
         if (body.collider) own.assets.emplace_back(body.collider);
     }
 

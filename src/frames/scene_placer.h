@@ -8,6 +8,10 @@
 
 namespace raymill {
 
+// Returns true if the object is left out because its file has no triangle with an area. Any other
+// fault of the file fails the frame, which can then be retried. This waits for the file.
+bool is_left_out_as_empty(const RequestedObject& object);
+
 // Finds the places of a scene's objects that have `place`. A scene that differs from a recent one
 // only in how it looks gets that one's result.
 class ScenePlacer {

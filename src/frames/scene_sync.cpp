@@ -199,7 +199,8 @@ void SceneSync::sync_objects(const RequestedScene& requested, const Arrangement&
         }
         const std::size_t index = next++;
         const bool is_moved = placed[index].description->place.has_value();
-        if (is_moved && !arrangement.moves.at(index)) {
+        if (is_moved ? !arrangement.moves.at(index)
+                     : is_left_out_as_empty(*requested.objects[index])) {
             sync_object(objects_[id], nullptr);
             continue;
         }

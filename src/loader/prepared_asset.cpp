@@ -210,7 +210,7 @@ PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
         prepared.warnings.push_back("dropped " + count_of(degenerate, "degenerate triangle"));
     }
     if (prepared.parts.empty()) {
-        std::string message = "has no triangles to render";
+        std::string message = kNoTriangles;
         for (const std::string& warning : prepared.warnings) message += "; " + warning;
         throw InputError(message);
     }

@@ -42,6 +42,9 @@ struct PrepareOptions {
 // Returns the UV set of a material's normal map, or -1 if the material has no normal map.
 int tangent_set_of(const MaterialSpec& material);
 
+// The cause in the error for a file whose faces are all degenerate.
+constexpr const char* kNoTriangles = "has no triangles to render";
+
 // Bakes the asset's pose, mends its normals and doubled faces, and then builds the BVHs and the
 // tangents that the asset's own normal maps need. Throws an InputError if no triangle is left to
 // render.

@@ -70,6 +70,7 @@ struct ObjectDescription {
     ObjectSettings settings;
 
     std::optional<PlaceRule> place;
+    bool may_be_left_out = false;  // It has `place`, or had before fixed_part.
     PhysicsMaterial physics;
     std::optional<InputFile> collider;  // only an object with `place` has one
 

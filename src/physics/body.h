@@ -8,7 +8,7 @@ namespace raymill {
 // An object of a scene, with its files loaded.
 struct Body {
     std::shared_ptr<const ObjectDescription> description;
-    std::shared_ptr<const PreparedAsset> asset;
+    std::shared_ptr<const PreparedAsset> asset;     // null if its file has no triangles
     std::shared_ptr<const PreparedAsset> collider;  // may be null
     InvisibilitySet revealed;
     Affine file_to_world;   // before its `place` moves it

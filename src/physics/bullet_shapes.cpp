@@ -4,13 +4,14 @@
 
 namespace raymill {
 
-HullShape::HullShape(std::span<const Double3> points, const Affine& to_body, float margin,
-                     float reach)
-    : blocks_((points.size() + kLanes - 1) / kLanes), reach_(reach) {
+HullShape::HullShape(const ConvexPart& part, const Affine& to_body, float margin, float reach)
+    : blocks_((part.coarse_count + kLanes - 1) / kLanes),
+      inner_point_(to_bullet(to_body.point(part.centroid))),
+      reach_(reach) {
     m_shapeType = CUSTOM_CONVEX_SHAPE_TYPE;
     m_collisionMargin = margin;
     for (std::size_t i = 0; i < kLanes * blocks_.size(); ++i) {
-        const btVector3 point = to_bullet(to_body.point(points[i % points.size()]));
+        const btVector3 point = to_bullet(to_body.point(part.vertices[i % part.coarse_count]));
         blocks_[i / kLanes].x[i % kLanes] = point.x();
         blocks_[i / kLanes].y[i % kLanes] = point.y();
         blocks_[i / kLanes].z[i % kLanes] = point.z();

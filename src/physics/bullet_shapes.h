@@ -3,6 +3,7 @@
 
 #include <btBulletDynamicsCommon.h>
 
+#include "physics/convex_part.h"
 #include "physics/obstacle.h"
 
 namespace raymill {
@@ -27,7 +28,7 @@ struct SimulationSpace {
 // In both shapes of a moving body, `reach` is the distance within which contacts are found.
 class HullShape : public btConvexInternalShape {
   public:
-    HullShape(std::span<const Double3> points, const Affine& to_body, float margin, float reach);
+    HullShape(const ConvexPart& part, const Affine& to_body, float margin, float reach);
 
     btVector3 localGetSupportingVertexWithoutMargin(const btVector3& direction) const override;
     void batchedUnitVectorGetSupportingVertexWithoutMargin(const btVector3* directions,
@@ -38,6 +39,8 @@ class HullShape : public btConvexInternalShape {
     void calculateLocalInertia(btScalar /*mass*/, btVector3& /*inertia*/) const override {}
     const char* getName() const override { return "hull"; }
 
+    const btVector3& inner_point() const { return inner_point_; }
+
   private:
     // Points are stored in blocks, so that the compiler can test a block at once.
     static constexpr std::size_t kLanes = 8;
@@ -47,6 +50,7 @@ class HullShape : public btConvexInternalShape {
     };
 
     std::vector<Block> blocks_;
+    btVector3 inner_point_;
     float reach_;
 };
 

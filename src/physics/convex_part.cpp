@@ -4,6 +4,8 @@
 
 #include <tuple>
 
+#include "physics/separation.h"
+
 namespace raymill {
 namespace {
 
@@ -134,6 +136,17 @@ void move_coarse_vertices_first(double size, ConvexPart& part) {
         before = count;
         for (const Double3 direction : Polytope({vertices.data(), count}).outward_directions())
             add_if_beyond(direction, kCoarseHullError * size);
+    }
+    // Beyond a sharp corner, a vertex may be near the plane of every face and yet far from the
+    // hull.
+    for (std::size_t i = count; i < vertices.size(); ++i) {
+        while (i >= count) {
+            const Separation gap =
+                separation_of({{&vertices[i], 1}, {}}, {{vertices.data(), count}, {}},
+                              kCoarseHullError * size / 4);
+            if (gap.distance <= kCoarseHullError * size) break;
+            add_if_beyond(gap.normal, 0);
+        }
     }
 }
 

@@ -111,19 +111,24 @@ void Obstacle::find_triangles(const Box& box, std::vector<WorldTriangle>& found)
     });
 }
 
-std::size_t Obstacle::count_crossings(Double3 origin, Double3 direction) const {
-    // The shift keeps the ray off the diagonals and seams that a symmetric scene would give it.
-    origin = origin + Double3{0.3183, 0.7071, 0.5772} * (1e-9 * largest(box_.size()));
+std::size_t Obstacle::count_between(Double3 start, Double3 end) const {
     Box path;
-    path.add(origin);
-    path.add(origin + direction * (length(origin - box_.center()) + length(box_.size())));
+    path.add(start);
+    path.add(end);
     std::size_t count = 0;
     for_each_triangle(path, [&](const WorldTriangle& t) {
         const Double3 hit =
-            Affine{t[1] - t[0], t[2] - t[0], -direction, t[0] - origin}.inverse().position;
-        if (hit.x >= 0 && hit.y >= 0 && hit.x + hit.y <= 1 && hit.z > 0) ++count;
+            Affine{t[1] - t[0], t[2] - t[0], start - end, t[0] - start}.inverse().position;
+        if (hit.x >= 0 && hit.y >= 0 && hit.x + hit.y <= 1 && hit.z > 0 && hit.z <= 1) ++count;
     });
     return count;
+}
+
+std::size_t Obstacle::count_crossings(Double3 origin, Double3 direction) const {
+    // The shift keeps the ray off the diagonals and seams that a symmetric scene would give it.
+    origin = origin + Double3{0.3183, 0.7071, 0.5772} * (1e-9 * largest(box_.size()));
+    return count_between(
+        origin, origin + direction * (length(origin - box_.center()) + length(box_.size())));
 }
 
 bool Obstacle::encloses(Double3 point) const {

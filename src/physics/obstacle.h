@@ -22,6 +22,9 @@ class Obstacle {
     // larger are cut to it, so that they keep their precision as floats.
     void find_triangles(const Box& box, std::vector<WorldTriangle>& found) const;
 
+    // Counts the triangles that a segment crosses.
+    std::size_t count_between(Double3 start, Double3 end) const;
+
     // Counts the triangles that a ray crosses. Its direction is a unit vector on an axis.
     std::size_t count_crossings(Double3 origin, Double3 direction) const;
 

@@ -8,10 +8,12 @@
 namespace raymill {
 namespace {
 
-// These are shares of a body's size. It cannot pass through a triangle, because in one step it
-// moves by less than the reach within which its contacts are found.
+// These are shares of a body's size. In one step it moves by less than the reach within which its
+// contacts are found.
 constexpr float kContactReach = 0.02f;
 constexpr float kLongestStep = 0.015f;
+constexpr float kLongestStepIfFlat = 0.004f;
+constexpr float kThinBelow = 0.1f;
 constexpr float kStillWithin = 0.005f;  // in one window; the solver lets bodies creep by less
 constexpr float kMostCreep = 0.02f;     // in one window, once the time is up
 constexpr float kDeepestOverlap = 0.005f;
@@ -77,7 +79,8 @@ class Pile {
     struct State {
         std::unique_ptr<RigidBody> body;                     // null unless it is in the world
         btTransform last_pose = btTransform::getIdentity();  // at the end of the last window
-        float motion = 1;  // in that window, as a share of its size
+        btTransform before_step = btTransform::getIdentity();
+        float motion = 1;  // in the last window, as a share of its size
         int still_windows = 0;
         bool is_touching = false;
         bool is_frozen = false;
@@ -153,10 +156,25 @@ class Pile {
                                                     : velocity;
         };
         const float kept = state.is_touching ? 1 - damping * kSeconds : 1;
+        const float step =
+            std::clamp(state.body->thickness() / 2, kLongestStepIfFlat, kLongestStep);
         body.setLinearVelocity(
-            limited(body.getLinearVelocity(), kLongestStep * state.body->size() / kSeconds));
-        body.setAngularVelocity(
-            limited(body.getAngularVelocity() * kept, 2 * kLongestStep / kSeconds));
+            limited(body.getLinearVelocity(), step * state.body->size() / kSeconds));
+        body.setAngularVelocity(limited(body.getAngularVelocity() * kept, 2 * step / kSeconds));
+    }
+
+    // A body is pushed out of a triangle on the side of its centroid. A thin body that slaps down
+    // can get its centroid across in one step.
+    void undo_tunnelling(const State& state) const {
+        btRigidBody& body = state.body->bullet();
+        const Double3 start = state.body->core(state.before_step);
+        const Double3 end = state.body->core(body.getWorldTransform());
+        const auto is_crossed = [&](const Obstacle* each) {
+            return each->count_between(start, end) > 0;
+        };
+        if (start == end || std::ranges::none_of(obstacles_, is_crossed)) return;
+        body.translate(to_bullet((start - end) * space_.scale));
+        body.setLinearVelocity({0, 0, 0});
     }
 
     void simulate_window(float damping) {
@@ -164,9 +182,13 @@ class Pile {
             check_stop_();
             for (State& state : states_) {
                 if (state.body && state.body->bullet().isActive()) limit_speeds(state, damping);
+                if (state.body) state.before_step = state.body->bullet().getWorldTransform();
                 state.is_touching = false;
             }
             world_.value().step();
+            for (State& state : states_) {
+                if (is_free(state) && state.body->thickness() < kThinBelow) undo_tunnelling(state);
+            }
             for (const RigidWorld::Contact& contact : world_->contacts()) {
                 for (const int index : {contact.first, contact.second}) {
                     if (index >= 0) states_[static_cast<std::size_t>(index)].is_touching = true;

@@ -92,15 +92,20 @@ class Placer {
             }
             stage = State::Stage::placing;
             const std::span<const std::size_t> supports = supports_of(index);
-            for (auto support = supports.rbegin(); support != supports.rend(); ++support) {
-                if (states_[*support].stage == State::Stage::waiting) stack.push_back(*support);
-            }
+            std::copy_if(supports.rbegin(), supports.rend(), std::back_inserter(stack),
+                         [&](std::size_t support) {
+                             return states_[support].stage == State::Stage::waiting;
+                         });
         }
     }
 
     // Returns null, and leaves the object out, if it cannot be placed anywhere.
     Solid* prepare(std::size_t index, std::vector<const Obstacle*>& supports) {
         check_stop_();
+        if (!bodies_[index].asset) {
+            leave_out(index, bodies_[index].description->file.value().name + ' ' + kNoTriangles);
+            return nullptr;
+        }
         Solid& solid = states_[index].solid.emplace(bodies_[index], cache_);
         for (const std::size_t support : supports_of(index)) {
             if (states_[support].obstacle) supports.push_back(&*states_[support].obstacle);

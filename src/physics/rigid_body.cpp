@@ -21,21 +21,33 @@ Double3 center_of_mass(const Solid& solid) {
     return solid.file_to_world().point(center);
 }
 
+// Returns the covariance of a part's points about `center`, after a transform.
+btMatrix3x3 covariance_of(const ConvexPart& part, const Affine& m, Double3 center) {
+    const Affine half = m * Affine{part.covariance[0], part.covariance[1], part.covariance[2], {}};
+    const Double3 offset = m.point(part.centroid) - center;
+    btMatrix3x3 result;
+    for (std::size_t i = 0; i < 3; ++i)
+        result[static_cast<int>(i)] =
+            to_bullet(half.vector({m.x[i], m.y[i], m.z[i]}) + offset * offset[i]);
+    return result;
+}
+
 // Returns the covariance of the solid's points about `center`, in the world's axes.
 btMatrix3x3 covariance_of(const Solid& solid, Double3 center, double scale) {
     const Affine m = scaling({scale, scale, scale}) * solid.file_to_world();
     const double volume = volume_of(solid);
     btMatrix3x3 sum(0, 0, 0, 0, 0, 0, 0, 0, 0);
-    for (const ConvexPart& part : solid.parts()) {
-        const Affine half =
-            m * Affine{part.covariance[0], part.covariance[1], part.covariance[2], {}};
-        const Double3 offset = m.point(part.centroid) - center * scale;
-        for (std::size_t i = 0; i < 3; ++i) {
-            const Double3 row = half.vector({m.x[i], m.y[i], m.z[i]}) + offset * offset[i];
-            sum[static_cast<int>(i)] += to_bullet(row * (part.volume / volume));
-        }
-    }
+    for (const ConvexPart& part : solid.parts())
+        sum += covariance_of(part, m, center * scale) * static_cast<float>(part.volume / volume);
     return sum;
+}
+
+// A plate of width w has the variance w * w / 12 across it.
+float least_width(const ConvexPart& part, const Affine& transform) {
+    btMatrix3x3 spread = covariance_of(part, transform, transform.point(part.centroid));
+    btMatrix3x3 axes;
+    spread.diagonalize(axes, 1e-6f, 32);
+    return std::sqrt(12 * std::max(0.0f, std::min({spread[0][0], spread[1][1], spread[2][2]})));
 }
 
 // A quaternion gives a matrix that is orthonormal to the precision of a double.
@@ -68,9 +80,13 @@ RigidBody::RigidBody(Solid& solid, const SimulationSpace& space, float mass, flo
     unmoved_to_body_ = world_to_body * solid.move();
     const Affine file_to_body =
         scaling({space.scale, space.scale, space.scale}) * world_to_body * solid.file_to_world();
-    for (const ConvexPart& part : solid.parts())
-        hulls_.emplace_back(std::span(part.vertices).first(part.coarse_count), file_to_body, margin,
-                            reach * size_);
+    for (const ConvexPart& part : solid.parts()) {
+        hulls_.emplace_back(part, file_to_body, margin, reach * size_);
+        if (const float own = least_width(part, file_to_body) / size_; own < thickness_) {
+            thickness_ = own;
+            core_ = to_bullet(file_to_body.point(part.centroid));
+        }
+    }
     btCollisionShape* shape = &hulls_[0];
     if (hulls_.size() > 1) {
         parts_ = std::make_unique<PartsShape>(reach * size_);

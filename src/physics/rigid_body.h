@@ -23,6 +23,12 @@ class RigidBody {
     // Returns the solid's size in Bullet's units.
     float size() const { return size_; }
 
+    // Returns about the least width of its thinnest part, as a share of its size.
+    float thickness() const { return thickness_; }
+
+    // Returns the centroid of that part in the world, if the body had this pose.
+    Double3 core(const btTransform& pose) const { return space_.in_world(pose * core_); }
+
     // Moves the solid to where Bullet has the body.
     void update_solid() const;
 
@@ -30,6 +36,8 @@ class RigidBody {
     Solid& solid_;
     SimulationSpace space_;
     float size_;
+    float thickness_ = 1;
+    btVector3 core_{0, 0, 0};
     Affine unmoved_to_body_;  // from the world, with the solid where its job put it
     std::deque<HullShape> hulls_;
     std::unique_ptr<PartsShape> parts_;  // null if there is one hull

@@ -48,6 +48,8 @@ RigidWorld::RigidWorld(std::span<Obstacle* const> obstacles, const SimulationSpa
                    static_cast<unsigned>(3 * obstacles.size() + most_bodies + 2), nullptr, true),
       dynamics_(
           std::make_unique<Dynamics>(&dispatcher_, &broad_phase_, &solver_, &configuration_)) {
+    dispatcher_.registerCollisionCreateFunc(CUSTOM_CONVEX_SHAPE_TYPE, TRIANGLE_SHAPE_PROXYTYPE,
+                                            &face_contacts_);
     dynamics_->getDispatchInfo().m_deterministicOverlappingPairs = true;
     dynamics_->setForceUpdateAllAabbs(false);
     btContactSolverInfo& solver = dynamics_->getSolverInfo();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "physics/face_contact.h"
 #include "physics/rigid_body.h"
 
 namespace raymill {
@@ -42,6 +43,7 @@ class RigidWorld {
 
     std::deque<ObstacleShape> shapes_;
     std::deque<btCollisionObject> obstacles_;
+    FaceContacts face_contacts_;
     btDefaultCollisionConfiguration configuration_;
     btCollisionDispatcher dispatcher_;
     bt32BitAxisSweep3 broad_phase_;

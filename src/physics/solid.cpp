@@ -1,5 +1,7 @@
 #include "physics/solid.h"
 
+#include <fmt/core.h>
+
 #include "base/error.h"
 #include "kernels/sampling/sobol.h"
 #include "loader/overridden_asset.h"
@@ -12,6 +14,9 @@ constexpr double kContactGap = 1e-4;
 
 // The work of a query besides that of its vertices.
 constexpr std::uint64_t kWorkOfQuery = 100;
+
+// A collider that is larger or smaller than its object by this factor has the wrong unit.
+constexpr double kMostColliderRatio = 20;
 
 // A closed obstacle that is this many times as high as an object may be its room.
 constexpr double kLowestRoom = 10;
@@ -30,6 +35,13 @@ Solid::Solid(const Body& body, ShapeCache& cache)
     center_in_file_ = bounds.center();
     size_ = std::max({length(sides.x), length(sides.y), length(sides.z)});
     set_move({});
+    const double ratio = length(box_.size()) / length(body.file_to_world.around(bounds).size());
+    if (body.collider && !(ratio > 1 / kMostColliderRatio && ratio < kMostColliderRatio))
+        throw InputError(
+            fmt::format("{}: is {:.3g} times the size of its object; a collider must have the "
+                        "coordinates of the "
+                        "object's own file",
+                        body.description->collider.value().where, ratio));
 }
 
 void Solid::set_move(const Affine& move) {

@@ -480,14 +480,14 @@ def test_the_suggested_setting_supplies_a_category(tmp_path):
         (job_of({"a": CUBE}, {"K": [[70, 1, 32], [0, 70, 24], [0, 0, 1]]}), "skew"),
         (job_of({"a": CUBE}, splits={"../up": 1}), "split"),
         (job_of({"a": CUBE, "b": CUBE | {"shape": "sphere"}}), "a category of its own"),
-        (job_of({"a": CUBE, "b": CUBE | {"scale": 0.301}}), "another size"),
+        (job_of({"a": CUBE, "b": CUBE | {"scale": 0.301}}), "has one size as"),
         (job_of({"a": CUBE, "b": CUBE | {"scale": [0.3, -0.3, 0.3]}}), "one mesh at one size"),
         (
             job_of(
                 {"a": CUBE},
                 parameters={"objects.a.scale": {"uniform": [0.2, 0.4], "per": ["view"]}},
             ),
-            "another size in frame 1",
+            'another as "a" in frame 1',
         ),
     ],
 )

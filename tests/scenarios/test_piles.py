@@ -290,12 +290,52 @@ def test_odd_meshes_are_placed_or_left_out_with_a_warning(dataset, tmp_path, nam
 
 
 @pytest.mark.parametrize("step", [0, 1], ids=["point", "line"])
-def test_a_mesh_without_area_ends_the_run_with_its_name(raymill, tmp_path, step):
+@pytest.mark.parametrize("is_listed", [False, True], ids=["named", "listed"])
+def test_a_mesh_without_area_is_left_out_of_its_pile(dataset, tmp_path, step, is_listed):
     file = write_mesh(tmp_path / "odd.ply", triangles([0, 0, 0], [step, 0, 0], [2 * step, 0, 0]))
-    (tmp_path / "job.json").write_text(json.dumps(pile_job(2, files=[file])))
+    job = pile_job(2)
+    job["scene"]["objects"]["odd"] = dropped() if is_listed else dropped(file=file)
+    if is_listed:
+        job["parameters"]["objects.odd.file"] = {"choice": [file]}
+    (pile,) = arrange(dataset, job)
+    assert pile.left_out == {"odd": f"{file} has no triangles to render"}
+    assert len(pile.placed) == 2
+
+
+@pytest.mark.parametrize(
+    ("shape", "scale"),
+    [
+        ("rectangle", 1),
+        ("cube", [1, 0.7, 0.002]),
+        ("cube", [1, 0.7, 0.01]),
+        ("cube", [1, 0.008, 0.008]),
+    ],
+    ids=["sheet", "card", "tile", "stick"],
+)
+def test_a_thin_object_never_sinks_into_the_floor(dataset, shape, scale):
+    objects = {"floor": FLOOR, "item": dropped(region=square(0.6), shape=shape, scale=scale)}
+    for pile in arrange(dataset, tiny_job(objects, TURNED, draws=80)):
+        assert not pile.left_out
+        assert pile["item"].low[2] == pytest.approx(0, abs=TOLERANCE)
+
+
+def test_a_collider_in_another_unit_is_an_error_that_names_it(raymill, tmp_path):
+    collider = write_mesh(tmp_path / "millimetres.ply", box([-1000] * 3, [1000] * 3))
+    item = dropped(shape="cube", physics={"collider": collider})
+    (tmp_path / "job.json").write_text(json.dumps(tiny_job({"floor": FLOOR, "item": item})))
     result = run(*render_command(tmp_path, "out"))
-    assert result.returncode in (2, 3)
-    assert "odd.ply" in result.stderr
+    assert result.returncode == 3
+    assert "millimetres.ply: is 1e+03 times the size of its object" in result.stderr
+
+
+def test_splits_warn_if_variants_share_a_pile(raymill, tmp_path):
+    job = pile_job(1, splits={"train": 1, "val": 1})
+    job["scene"]["objects"]["item"]["place"]["per"] = ["draw"]
+    for axes in ({}, {"environment.color": {"each": [1, 2]}}):
+        job["parameters"] |= axes
+        (tmp_path / "job.json").write_text(json.dumps(job))
+        result = raymill("plan", tmp_path / "job.json", "--summary")
+        assert ("may get different splits" in result.stderr) == bool(axes)
 
 
 @pytest.mark.parametrize("scale", [1e-6, 1e-3, 1e3])

@@ -85,9 +85,23 @@ void check_panoramas(const Job& job, Warnings& warnings) {
 }
 
 void check_splits(const Job& job, Warnings& warnings) {
-    if (job.splits.empty() || std::ranges::count(job.view_sets, "", &ViewSet::split) > 0) return;
-    warnings.push_back(job.compiled->root()["splits"].where() +
-                       R"(: has no effect, because every view set names its own "split")");
+    if (job.splits.empty()) return;
+    const std::string where = job.compiled->root()["splits"].where();
+    const auto outlasts_variant = [&](const PlacedObject& object) {
+        const std::optional<PlaceRule>& rule = object.description->place;
+        const auto is_named = [&](const Axis& axis) {
+            return std::ranges::count(rule.value().per.value(), axis.name) > 0;
+        };
+        return rule && rule->per && !std::ranges::all_of(job.axes, is_named);
+    };
+    if (std::ranges::count(job.view_sets, "", &ViewSet::split) == 0) {
+        warnings.push_back(where +
+                           R"(: has no effect, because every view set names its own "split")");
+    } else if (std::ranges::any_of(job.scene.objects, outlasts_variant)) {
+        warnings.push_back(
+            where +
+            R"(: variants that share a pile may get different splits; in place of an axis, use a "choice" with "per": ["draw", "view"])");
+    }
 }
 
 }  // namespace

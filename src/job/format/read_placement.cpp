@@ -78,6 +78,7 @@ void read_place_and_physics(const JobNode& node, const SceneNames& names,
                             ObjectDescription& object) {
     if (node.has("place") && !node.has("object_to_world"))
         object.place = read_place(node["place"], names, object);
+    object.may_be_left_out = object.place.has_value();
     if (!node.has("physics")) return;
     const JobNode physics = node["physics"];
     object.physics = {physics["friction"].number(), physics["restitution"].number(),

@@ -36,7 +36,10 @@ void require_effect(const CompiledJob& compiled, const Parameter& parameter,
     for (const KeyPath& set : sets) {
         if (is_written(compiled.document.json, set))
             sources.fail(
-                set, "has no effect, because the parameter " + brief(parameter.name) + " sets it");
+                set, "has no effect, because the parameter " + brief(parameter.name) + " sets it" +
+                         (parameter.entries && assignment.path.size() > parameter.path.size()
+                              ? ", through one of its entries"
+                              : ""));
     }
     const auto ignores = [&](const ViewSampler& sampler) {
         return sampler.ignores(assignment.path[1]);
