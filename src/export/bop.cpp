@@ -3,6 +3,8 @@
 // masks.
 #include <fmt/format.h>
 
+#include <future>
+
 #include "export/batched_format.h"
 #include "export/bop_models.h"
 #include "export/coco_file.h"
@@ -20,7 +22,7 @@ constexpr double kLeastEvaluatedVisibility = 0.1;
 
 // A frame's entries in the files of its folder, as JSON.
 struct BopEntries {
-    std::string camera, poses, infos;
+    std::string camera, infos;
     std::vector<std::string> annotations;
 };
 
@@ -35,10 +37,10 @@ class BopScene {
 
     bool is_full() const { return images_ == kFramesPerScene; }
 
-    void add(const BopEntries& entries, const std::string& extension) {
+    void add(const BopEntries& entries, const std::string& poses, const std::string& extension) {
         const std::string key = fmt::format("{}\n\"{}\": ", images_ > 0 ? ',' : '{', images_);
         cameras_.write(key + entries.camera);
-        poses_.write(key + entries.poses);
+        poses_.write(key + poses);
         infos_.write(key + entries.infos);
         coco_.add(images_, fmt::format("rgb/{:06}{}", images_, extension), entries.annotations);
         ++images_;
@@ -58,11 +60,19 @@ class BopScene {
     std::uint64_t images_ = 0;
 };
 
-Json rotation_by_rows(const Affine& m) {
+std::array<double, 9> rotation_by_rows(const Affine& m) {
     return {m.x.x, m.y.x, m.z.x, m.x.y, m.y.y, m.z.y, m.x.z, m.y.z, m.z.z};
 }
 
-Json translation_of(const Affine& m) { return {m.position.x, m.position.y, m.position.z}; }
+std::array<double, 3> translation_of(const Affine& m) {
+    return {m.position.x, m.position.y, m.position.z};
+}
+
+Affine camera_in_millimetres(const StoredFrame& frame) {
+    Affine world_to_camera = frame.world_to_camera;
+    world_to_camera.position = world_to_camera.position * kMillimetresPerUnit;
+    return world_to_camera;
+}
 
 // In scene_gt_info, a box ends at the centre of its last pixel.
 template <class Number>
@@ -113,7 +123,8 @@ class BopFormat : public BatchedFormat {
 
     void write_batch(const std::vector<Views>& batch) override {
         if (splits_.empty()) {
-            models_.write(folder() / "models");
+            models_written_ = std::async(
+                std::launch::async, [this, path = folder() / "models"] { models_.write(path); });
             write_sensor(batch[0][0].lens);
         }
         std::vector<std::uint64_t> numbers;
@@ -126,11 +137,12 @@ class BopFormat : public BatchedFormat {
                                fmt::format("{:06}", numbers[index] % kFramesPerScene));
         };
         map_frames(batch, write, [&](const StoredFrame& frame, const BopEntries& entries) {
+            if (models_written_.valid()) models_written_.get();
             Split& split = splits_.at(frame.split);
             if (!split.scene)
                 split.scene.emplace(scene_folder(frame, split.recorded), source_.dataset);
             ++split.recorded;
-            split.scene->add(entries, source_.color_extension());
+            split.scene->add(entries, poses_of(frame), source_.color_extension());
             if (!split.scene->is_full()) return;
             split.scene->close();
             split.scene.reset();
@@ -176,24 +188,18 @@ class BopFormat : public BatchedFormat {
         const PassImage depth = write_depth(frame, scene / "depth" / (stem + ".png"));
         const PassImage instances = source_.passes.instances(frame);
         const std::map<std::uint32_t, Mask> amodal = read_amodal_masks(source_.dataset, frame);
-        Affine world_to_camera = frame.world_to_camera;
-        world_to_camera.position = world_to_camera.position * kMillimetresPerUnit;
 
         make_folders(scene / "mask");
         make_folders(scene / "mask_visib");
         BopEntries entries;
-        Json poses = Json::array(), infos = Json::array();
+        Json infos = Json::array();
         for (const StoredObject& object : frame.objects) {
             if (!object.category) continue;
             const Mask visible = visible_mask(instances, object);
             const Mask& whole = amodal.at(object.id);
-            const std::string name = fmt::format("{}_{:06}.png", stem, poses.size());
+            const std::string name = fmt::format("{}_{:06}.png", stem, infos.size());
             write_into_folder(scene / "mask" / name, encode_png(whole));
             write_into_folder(scene / "mask_visib" / name, encode_png(visible));
-            const Affine pose = world_to_camera * models_.model_to_world(object);
-            poses.push_back({{"obj_id", source_.category_id(object)},
-                             {"cam_R_m2c", rotation_by_rows(pose)},
-                             {"cam_t_m2c", translation_of(pose)}});
             infos.push_back({{"bbox_obj", bop_box(object.amodal_box, object.pixels > 0)},
                              {"bbox_visib", bop_box(object.box, object.pixels > 0)},
                              {"px_count_all", object.amodal_pixels},
@@ -204,6 +210,7 @@ class BopFormat : public BatchedFormat {
                 entries.annotations.push_back(annotation_of(object, visible, whole));
         }
         const Lens& lens = frame.lens;
+        const Affine world_to_camera = camera_in_millimetres(frame);
         entries.camera = Json{
             {"cam_K", {lens.fx, 0.0, lens.cx - 0.5, 0.0, lens.fy, lens.cy - 0.5, 0.0, 0.0, 1.0}},
             {"depth_scale", depth_scale()},
@@ -211,9 +218,22 @@ class BopFormat : public BatchedFormat {
             {"cam_t_w2c", translation_of(world_to_camera)},
             {"frame_id",
              frame.id}}.dump();
-        entries.poses = poses.dump();
         entries.infos = infos.dump();
         return entries;
+    }
+
+    std::string poses_of(const StoredFrame& frame) const {
+        std::string text = "[";
+        for (const StoredObject& object : frame.objects) {
+            if (!object.category) continue;
+            const Affine pose = camera_in_millimetres(frame) * models_.model_to_world(object);
+            text += fmt::format(R"({}{{"obj_id":{},"cam_R_m2c":)", text.size() > 1 ? "," : "",
+                                source_.category_id(object));
+            append_json_numbers(text, rotation_by_rows(pose));
+            append_json_numbers(text.append(R"(,"cam_t_m2c":)"), translation_of(pose));
+            text += '}';
+        }
+        return text + ']';
     }
 
     std::string annotation_of(const StoredObject& object, const Mask& visible,
@@ -227,7 +247,8 @@ class BopFormat : public BatchedFormat {
             fmt::join(run_lengths_of(visible), ","));
     }
 
-    mutable BopModels models_;  // check() collects them.
+    mutable BopModels models_;          // check() collects them.
+    std::future<void> models_written_;  // The first images are written meanwhile.
     std::map<std::string, Split> splits_;
 };
 

@@ -6,12 +6,27 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/parallel.h"
 #include "dataset/header.h"
 #include "dataset/journal/lost_journals.h"
 #include "dataset/journal/manifest.h"
 
 namespace raymill {
 namespace fs = std::filesystem;
+namespace {
+
+// Reads enough lines for all cores to parse.
+std::vector<std::string> read_records(std::istream& manifest) {
+    constexpr std::size_t kBytesAtOnce = 2 << 20;
+    std::vector<std::string> records;
+    std::string record;
+    for (std::size_t bytes = 0; bytes < kBytesAtOnce && std::getline(manifest, record);
+         bytes += record.size() + 1)
+        records.push_back(record);
+    return records;
+}
+
+}  // namespace
 
 StoredDataset::StoredDataset(fs::path path)
     : folder(std::move(path)),
@@ -50,14 +65,21 @@ void StoredDataset::for_each_frame(const std::function<void(StoredFrame)>& visit
         const fs::path path = folder / name;
         in_context(path.string(), [&] { require_readable(path); });
         std::ifstream manifest(path);
-        std::uint64_t number = 0;
-        for (std::string record; std::getline(manifest, record);) {
-            visit(in_context(fmt::format("{}: line {}", path.string(), ++number), [&] {
-                StoredFrame frame = parse_frame(record);
-                if (std::exchange(last_id, frame.id) >= frame.id)
-                    throw InputError("is not in the order of the ids");
-                return frame;
-            }));
+        for (std::uint64_t first = 1; manifest;) {
+            const std::vector<std::string> records = read_records(manifest);
+            const auto where = [&](std::size_t i) {
+                return fmt::format("{}: line {}", path.string(), first + i);
+            };
+            std::vector<StoredFrame> frames(records.size());
+            parallel_for(records.size(), [&](std::size_t i) {
+                frames[i] = in_context(where(i), [&] { return parse_frame(records[i]); });
+            });
+            for (std::size_t i = 0; i < frames.size(); ++i) {
+                if (std::exchange(last_id, frames[i].id) >= frames[i].id)
+                    throw InputError(where(i) + ": is not in the order of the ids");
+                visit(std::move(frames[i]));
+            }
+            first += records.size();
         }
         if (!manifest.eof()) throw RunError(path.string() + ": cannot be read");
     }
