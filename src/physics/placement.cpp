@@ -1,6 +1,7 @@
 #include "physics/placement.h"
 
 #include "base/json.h"
+#include "base/parallel.h"
 #include "physics/pile.h"
 
 namespace raymill {
@@ -171,7 +172,16 @@ class Placer {
         leave_out(index, "it found no room in its region");
     }
 
+    // A run waits for its first pile, whose hulls are all new.
+    void make_hulls(const std::vector<std::size_t>& indices) {
+        parallel_for(indices.size(), [&](std::size_t i) {
+            const Body& body = bodies_[indices[i]];
+            if (body.asset && !body.collider) cache_.hull_of(body.asset, body.revealed);
+        });
+    }
+
     void drop(const std::vector<std::size_t>& indices) {
+        make_hulls(indices);
         std::vector<DroppedBody> dropped;
         std::vector<std::size_t> bodies;
         for (const std::size_t index : indices) {
