@@ -46,7 +46,7 @@ def all_outputs():
     """Returns every pass that the program has, with its formats."""
     outputs = json.loads(run_program("schema", "job").stdout)["properties"]["outputs"]
     return {
-        name: ["exr", "png"] if '"png"' in json.dumps(rule) else ["exr"]
+        name: [each for each in ("exr", "png", "json") if f'"{each}"' in json.dumps(rule)]
         for name, rule in outputs["properties"].items()
     }
 

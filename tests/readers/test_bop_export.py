@@ -340,6 +340,15 @@ def test_a_model_in_millimetres_about_its_centre_keeps_its_coordinates(tmp_path)
     assert sorted(np.round(model.vertices, 3).tolist()) == sorted(np.round(vertices, 3).tolist())
 
 
+def test_file_to_model_takes_a_files_vertices_to_the_models(tmp_path):
+    write_obj(tmp_path / "a.obj", CORNERS, FACES)
+    out = render_job(tmp_path, mesh_job("a.obj", rotation=[10, 20, 30])).export("bop")
+    info = read_json(out / "models/models_info.json")["1"]
+    moved = trimesh.transform_points(CORNERS, info["file_to_model"])
+    assert info["file"] == "a.obj"
+    assert np.abs(moved[:, None] - model_of(out, 1).vertices).max(2).min(1).max() < 1e-3
+
+
 def test_a_model_has_the_colour_of_its_texture(tmp_path):
     write_card(tmp_path, "Kd 1 1 1\nmap_Kd blue.png")
     write_png(tmp_path / "blue.png", (40, 120, 220))

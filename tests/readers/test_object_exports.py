@@ -209,6 +209,15 @@ def test_zero123_lists_exactly_the_objects_with_all_their_views(tmp_path, frames
     assert read_json(dataset.export("zero123", "--partial") / "valid_paths.json") == whole
 
 
+def test_trellis_marks_an_object_that_lacks_views_as_not_rendered(tmp_path):
+    job = job_of(write_meshes(tmp_path, "a.obj", "b.gltf"))
+    dataset = render_job(tmp_path, job, "--frames", "0-4")
+    out = dataset.export("trellis", "--partial")
+    assert "not rendered" in dataset.messages
+    for name in ("metadata.csv", "rendered_0.csv"):
+        assert [row["rendered"] for row in rows_of(out / name)] == ["True", "False"]
+
+
 def test_zero123_gives_files_with_equal_or_odd_stems_a_folder_each(tmp_path):
     names = ["x/m.obj", "y/m.obj", "m_1.obj", "valid_paths.json.obj", ".hidden.obj", 'ä "b".obj']
     dataset = render_job(tmp_path, job_of(write_meshes(tmp_path, *names)))

@@ -248,6 +248,12 @@ def test_the_suggested_settings_supply_the_missing_outputs(tmp_path, command):
     render_job(tmp_path, job, *suggested_options(message)).export(*command.split())
 
 
+def test_a_limit_that_leaves_no_label_gets_a_warning(partly_hidden):
+    for area, is_too_large in (("100000", True), ("1", False)):
+        partly_hidden.export("yolo", "--min-area", area)
+        assert ("leave no object with a label" in partly_hidden.messages) == is_too_large
+
+
 def test_boxes_need_no_instance_pass(tmp_path):
     job = stencil_job(tmp_path, {"thing": block(3, 4, 5, 6)}) | {"outputs": {"color": ["png"]}}
     out = render_job(tmp_path, job).export("yolo")
