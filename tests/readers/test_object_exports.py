@@ -210,7 +210,7 @@ def test_zero123_lists_exactly_the_objects_with_all_their_views(tmp_path, frames
 
 
 def test_trellis_marks_an_object_that_lacks_views_as_not_rendered(tmp_path):
-    job = job_of(write_meshes(tmp_path, "a.obj", "b.gltf"))
+    job = job_of(write_meshes(tmp_path, "a.obj", "b.obj"))
     dataset = render_job(tmp_path, job, "--frames", "0-4")
     out = dataset.export("trellis", "--partial")
     assert "not rendered" in dataset.messages
