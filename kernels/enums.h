@@ -5,7 +5,7 @@
 
 namespace raymill {
 
-enum class Projection : std::uint32_t { pinhole, orthographic, equirectangular };
+enum class Projection : std::uint32_t { pinhole, orthographic, equirectangular, fisheye };
 
 enum class PixelFilter : std::uint32_t { box, gaussian, blackman_harris };
 

@@ -8,7 +8,7 @@
 
 namespace raymill {
 
-// OpenCV's lens distortion, in its order of coefficients.
+// OpenCV's lens distortion, in its order of coefficients. A fisheye has only k1 to k4.
 struct Distortion {
     float k1, k2, p1, p2, k3, k4, k5, k6;
 };
@@ -20,10 +20,11 @@ struct Camera {
 
     // The intrinsic matrix K maps a camera-space point to pixels. K is applied to (x/z, y/z) for a
     // pinhole, to (x, y) for an orthographic camera, and to the longitude and latitude in radians
-    // for an equirectangular one.
+    // for an equirectangular one. For a fisheye, it is applied to a point whose distance from the
+    // centre is the angle to the axis, distorted.
     float fx, fy, cx, cy, skew;
 
-    bool distorted;
+    bool distorted;  // Only a pinhole can be.
     Distortion distortion;
     float aperture_radius;
     float focus_distance;
@@ -60,6 +61,27 @@ RM_FUNCTION bool undistort(const Distortion& d, Vec2& point) {
     return false;
 }
 
+// Inverts the projection of OpenCV's fisheye by Newton's method, as `undistort` does. Returns false
+// for a point beyond the fold, or beyond the direction straight back.
+RM_FUNCTION bool fisheye_direction(const Distortion& d, Vec2 point, Vec3& direction) {
+    const float radius = sqrtf(square(point.x) + square(point.y));
+    float angle = 0;
+    for (int step = 0; step < 40; ++step) {
+        const float a2 = angle * angle;
+        const float reached = angle * (1 + a2 * (d.k1 + a2 * (d.k2 + a2 * (d.k3 + a2 * d.k4))));
+        const float slope = 1 + a2 * (3 * d.k1 + a2 * (5 * d.k2 + a2 * (7 * d.k3 + a2 * 9 * d.k4)));
+        if (!(slope > 0)) return false;
+        const float move = (radius - reached) / slope;
+        angle += minimum(move, 0.25f);
+        if (fabsf(move) > 1e-4f) continue;
+        const Vec2 polar = on_circle(angle / (2 * kPi));
+        const float scale = radius > 0 ? polar.y / radius : 0;
+        direction = {point.x * scale, point.y * scale, polar.x};
+        return angle <= kPi;
+    }
+    return false;
+}
+
 struct CameraRay {
     Ray ray;
     bool exists;
@@ -70,7 +92,7 @@ struct CameraRay {
 RM_FUNCTION CameraRay camera_ray(const Camera& camera, Vec2 pixel, Vec2 lens) {
     const float y = (pixel.y - camera.cy) / camera.fy;
     Vec2 p = {(pixel.x - camera.cx - camera.skew * y) / camera.fx, y};
-    const bool exists = !camera.distorted || undistort(camera.distortion, p);
+    bool exists = !camera.distorted || undistort(camera.distortion, p);
     if (!exists) p = {0, 0};
     Ray local = {{0, 0, 0}, {p.x, p.y, 1}};
     if (camera.projection == Projection::orthographic) {
@@ -79,6 +101,8 @@ RM_FUNCTION CameraRay camera_ray(const Camera& camera, Vec2 pixel, Vec2 lens) {
         const Vec2 longitude = on_circle(p.x / (2 * kPi));
         const Vec2 latitude = on_circle(p.y / (2 * kPi));
         local.direction = {latitude.x * longitude.y, latitude.y, latitude.x * longitude.x};
+    } else if (camera.projection == Projection::fisheye) {
+        exists = fisheye_direction(camera.distortion, p, local.direction);
     }
     if (camera.aperture_radius > 0) {
         const Vec2 around = on_circle(lens.y);

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "export/points.h"
+#include "model/lens.h"
 
 namespace raymill {
 namespace {
@@ -27,10 +28,13 @@ std::array<double, 4> quaternion_of(const Matrix4& m) {
 
 // Returns a camera's binary record without its id.
 std::string colmap_camera(const Lens& lens, const RenderSettings& render) {
-    constexpr std::int32_t kPinhole = 1, kOpenCv = 4, kFullOpenCv = 6;
+    constexpr std::int32_t kPinhole = 1, kOpenCv = 4, kOpenCvFisheye = 5, kFullOpenCv = 6;
     std::vector<double> distortion = lens.distortion;
     std::int32_t model = kPinhole;
-    if (!distortion.empty()) {
+    if (lens.model == Projection::fisheye) {
+        model = kOpenCvFisheye;
+        distortion.resize(4);
+    } else if (!distortion.empty()) {
         model = distortion.size() <= 4 ? kOpenCv : kFullOpenCv;
         distortion.resize(model == kOpenCv ? 4 : 8);
     }
@@ -46,11 +50,13 @@ class ColmapFormat : public ExportFormat {
     using ExportFormat::ExportFormat;
 
     void check(const Views& views) const override {
-        for (const StoredFrame& frame : views) require_perspective(frame);
+        for (const StoredFrame& frame : views)
+            frame.lens.model == Projection::fisheye ? refuse_skew(frame)
+                                                    : require_perspective(frame);
     }
 
     void write(const Views& views, const std::filesystem::path& folder) override {
-        for (const StoredFrame& frame : views) warn_about_gaussian_splatting(frame);
+        for (const StoredFrame& frame : views) warn_about_readers(frame);
         parallel_for(views.size(), [&](std::size_t i) {
             source_.write_color(views[i], folder / "images" / name_of(views[i]));
         });
@@ -93,13 +99,18 @@ class ColmapFormat : public ExportFormat {
 
   private:
     // COLMAP's format has both the test views and the principal point, so neither is refused.
-    void warn_about_gaussian_splatting(const StoredFrame& frame) const {
+    void warn_about_readers(const StoredFrame& frame) const {
         if (frame.split != "train")
             source_.warn(
                 "Gaussian splatting ignores sparse/0/test.txt, and so trains on the test views "
                 "too. To hold them out, export with --format nerf and train with --eval; or set "
                 "llffhold=0 in its scene/dataset_readers.py and train with --eval");
         const RenderSettings& render = source_.dataset.render;
+        if (frame.lens.model == Projection::fisheye &&
+            part_looking_back(frame.lens, render) != nullptr)
+            source_.warn(
+                "COLMAP's fisheye ends at 180 degrees, so it has no rays for the outer pixels of "
+                "these images; nerfstudio's goes on");
         if (std::hypot(frame.lens.cx - render.width / 2.0, frame.lens.cy - render.height / 2.0) >
             kNegligiblePixels)
             source_.warn(

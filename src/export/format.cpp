@@ -24,6 +24,7 @@ void ExportFormat::require_perspective(const StoredFrame& frame, const std::stri
         refuse(frame, "an orthographic camera", remedy);
     if (frame.lens.model == Projection::equirectangular)
         refuse(frame, "an equirectangular camera", remedy);
+    if (frame.lens.model == Projection::fisheye) refuse(frame, "a fisheye camera", remedy);
     refuse_skew(frame);
 }
 

@@ -74,6 +74,7 @@ class NerfstudioFormat : public ExportFormat {
 
     static const char* model_name(Projection model) {
         if (model == Projection::equirectangular) return "EQUIRECTANGULAR";
+        if (model == Projection::fisheye) return "OPENCV_FISHEYE";
         return model == Projection::orthographic ? "ORTHOPHOTO" : "OPENCV";
     }
 
@@ -90,8 +91,10 @@ class NerfstudioFormat : public ExportFormat {
                        {"w", source_.dataset.render.width},
                        {"h", source_.dataset.render.height}};
         constexpr std::array kNames = {"k1", "k2", "p1", "p2", "k3"};
+        constexpr std::array kFisheyeNames = {"k1", "k2", "k3", "k4"};
         for (std::size_t i = 0; i < lens.distortion.size(); ++i)
-            camera[kNames.at(i)] = lens.distortion[i];
+            camera[lens.model == Projection::fisheye ? kFisheyeNames.at(i) : kNames.at(i)] =
+                lens.distortion[i];
         return camera;
     }
 

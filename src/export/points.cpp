@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "base/parallel.h"
-#include "kernels/film/camera.h"
+#include "model/lens.h"
 
 namespace raymill {
 namespace {
@@ -13,19 +13,24 @@ namespace {
 constexpr std::size_t kMostPoints = 100'000;
 constexpr std::size_t kMostViewsForPoints = 100;
 
-// Unprojects a pixel's centre to the camera-space point with z = 1. For an orthographic camera,
-// only x and y are meaningful.
+// A fisheye's rays that are nearly sideways would magnify the rounding of their depth.
+constexpr double kLongestRayForPoints = 10;
+
+// Unprojects a pixel's centre to the camera-space point with z = 1, or with z = -1 where a fisheye
+// looks back. For an orthographic camera, only x and y are meaningful.
 Double3 through_pixel(const Lens& lens, std::size_t pixel, std::uint32_t width) {
     const std::size_t row = pixel / width;
     const double y = (static_cast<double>(row) + 0.5 - lens.cy) / lens.fy;
     const double x = (static_cast<double>(pixel % width) + 0.5 - lens.cx - lens.skew * y) / lens.fx;
-    if (lens.distortion.empty()) return {x, y, 1};
-    // Where undistort fails, the render had no ray either, so its result can be ignored.
-    std::array<float, 8> coefficients{};
-    for (std::size_t i = 0; i < std::min(lens.distortion.size(), coefficients.size()); ++i)
-        coefficients[i] = static_cast<float>(lens.distortion[i]);
+    // Where an inverse fails, the render had no ray either, so its result can be ignored.
     Vec2 point = {static_cast<float>(x), static_cast<float>(y)};
-    undistort(reinterpret_bits<Distortion>(coefficients), point);
+    if (lens.model == Projection::fisheye) {
+        Vec3 ray{0, 0, 1};
+        fisheye_direction(distortion_of(lens), point, ray);
+        return Double3{ray.x, ray.y, ray.z} * (1 / std::max<double>(std::abs(ray.z), 1e-9));
+    }
+    if (lens.distortion.empty()) return {x, y, 1};
+    undistort(distortion_of(lens), point);
     return {point.x, point.y, 1};
 }
 
@@ -50,6 +55,7 @@ std::vector<SurfacePoint> points_of(const ExportSource& source, const Views& vie
         const std::size_t pixel =
             seen[first + static_cast<std::size_t>(offset * static_cast<double>(run))];
         const Double3 ray = through_pixel(frame.lens, pixel, color.width);
+        if (frame.lens.model == Projection::fisheye && length(ray) > kLongestRayForPoints) continue;
         const Double3 local = frame.lens.model == Projection::orthographic
                                   ? Double3{ray.x, ray.y, depth[pixel]}
                                   : ray * depth[pixel];
@@ -77,9 +83,9 @@ std::vector<float> depth_of(const ExportSource& source, const StoredFrame& frame
     std::vector<float> depth(image.pixel_count());
     for (std::size_t pixel = 0; pixel < depth.size(); ++pixel) {
         depth[pixel] = image.values[4 * pixel];
-        if (!is_depth && depth[pixel] > 0 && frame.lens.model != Projection::orthographic)
-            depth[pixel] /=
-                static_cast<float>(length(through_pixel(frame.lens, pixel, image.width)));
+        if (is_depth || depth[pixel] <= 0 || frame.lens.model == Projection::orthographic) continue;
+        const Double3 ray = through_pixel(frame.lens, pixel, image.width);
+        depth[pixel] /= static_cast<float>(std::copysign(length(ray), ray.z));
     }
     return depth;
 }

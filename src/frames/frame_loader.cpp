@@ -64,7 +64,7 @@ void FrameLoader::switch_scene(const PrefetchedFrame& prefetched) {
     }
     try {
         scene_ = load_scene(*prefetched.requested, prefetched.arrangement);
-        measured_ = {scene_.record, scene_.snapshot->geometry};
+        measured_ = MeasuredScene::of(scene_);
     } catch (const InputError& error) {
         scene_error_ = error.what();
     }
@@ -74,8 +74,8 @@ MeasuredScene FrameLoader::measured_scene() {
     if (scene_error_.empty() && !measured_.geometry) {  // only a plan gets here
         auto geometry_only = std::make_shared<SceneDescription>(*description_);
         geometry_only->environment = {};
-        const LoadedScene loaded = load_scene(*requester_.request(std::move(geometry_only)), {});
-        measured_ = {loaded.record, loaded.snapshot->geometry};
+        measured_ =
+            MeasuredScene::of(load_scene(*requester_.request(std::move(geometry_only)), {}));
     }
     return measured_;
 }

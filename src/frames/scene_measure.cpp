@@ -1,5 +1,7 @@
 #include "frames/scene_measure.h"
 
+#include "frames/host_queries.h"
+
 namespace raymill {
 namespace {
 
@@ -24,10 +26,7 @@ std::vector<std::uint32_t> subject_ids(const SceneRecord& scene,
 
 std::optional<Double3> center_of(const MeasuredScene& scene, const std::string& name) {
     if (!scene.geometry) return Double3{};
-    Box box;
-    for (std::size_t i = 0; i < scene.record->objects.size(); ++i) {
-        if (scene.record->objects[i].description->is_named(name)) box.add(scene.geometry->boxes[i]);
-    }
+    const Box box = scene.box_of(name);
     return box.empty() ? std::nullopt : std::optional(box.center());
 }
 
@@ -41,12 +40,22 @@ std::optional<Affine> pose_of(const MeasuredScene& scene, const std::string& nam
 
 }  // namespace
 
+Box MeasuredScene::box_of(const std::string& name) const {
+    Box box;
+    for (std::size_t i = 0; i < record->objects.size(); ++i) {
+        if (name.empty() || record->objects[i].description->is_named(name))
+            box.add(geometry->boxes[i]);
+    }
+    return box;
+}
+
 SceneMeasure SceneMeasurer::of(const std::function<MeasuredScene()>& scene) {
     return {[this, scene](Double3 center, const std::vector<std::string>& names) {
                 return radius(scene(), center, names);
             },
             [scene](const std::string& name) { return center_of(scene(), name); },
-            [scene](const std::string& name) { return pose_of(scene(), name); }};
+            [scene](const std::string& name) { return pose_of(scene(), name); },
+            [scene](const RenderSettings& render) { return query_scene(scene(), render); }};
 }
 
 double SceneMeasurer::radius(const MeasuredScene& scene, Double3 center,

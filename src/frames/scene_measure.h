@@ -2,8 +2,7 @@
 
 #include <mutex>
 
-#include "dataset/write/record.h"
-#include "scene/snapshot.h"
+#include "frames/scene_sync.h"
 
 namespace raymill {
 
@@ -11,6 +10,14 @@ namespace raymill {
 struct MeasuredScene {
     std::shared_ptr<const SceneRecord> record;
     std::shared_ptr<const GeometryTable> geometry;
+    std::shared_ptr<const MaterialTable> materials;
+
+    static MeasuredScene of(const LoadedScene& scene) {
+        return {scene.record, scene.snapshot->geometry, scene.snapshot->materials};
+    }
+
+    // An empty name stands for all objects.
+    Box box_of(const std::string& name) const;
 };
 
 // Answers the questions that cameras ask of loaded scenes, and remembers the last radius, which is

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "job/lists/entry_list.h"
+#include "job/sampling/scene_queries.h"
 #include "model/camera.h"
 #include "model/outputs.h"
 #include "model/scene_description.h"
@@ -18,6 +19,9 @@ struct SceneMeasure {
     std::function<double(Double3 center, const std::vector<std::string>& objects)> radius;
     std::function<std::optional<Double3>(const std::string& object)> center;
     std::function<std::optional<Affine>(const std::string& object)> object_to_world;
+
+    // Returns null if the scene failed to load.
+    std::function<std::unique_ptr<SceneQueries>(const RenderSettings& render)> queries;
 };
 
 // The names of the categories, by their ids.
@@ -25,8 +29,9 @@ using CategoryNames = std::map<std::uint32_t, std::string>;
 
 struct ViewSet {
     std::string name;
-    std::string split;  // empty if the job's splits decide
-    std::uint64_t count = 0;
+    std::string split;             // empty if the job's splits decide
+    std::uint64_t count = 0;       // of frames: with a rig, each drawn view gives several
+    std::vector<std::string> rig;  // the names of its cameras, sorted; empty without a rig
 };
 
 // A parameter with `each`.

@@ -15,7 +15,7 @@ namespace raymill {
 struct Lens {
     Projection model = Projection::pinhole;
     double fx = 1, fy = 1, cx = 0, cy = 0, skew = 0;  // The entries of K.
-    std::vector<double> distortion;                   // OpenCV's coefficients, or none.
+    std::vector<double> distortion;  // OpenCV's coefficients, or none. A fisheye has four.
     double aperture_radius = 0;
     double focus_distance = 0;
 };

@@ -1,7 +1,7 @@
 #include "physics/obstacle.h"
 
 #include "bvh/convert.h"
-#include "bvh/placed_bounds.h"
+#include "bvh/overlap.h"
 
 namespace raymill {
 namespace {
@@ -10,25 +10,6 @@ constexpr std::size_t kFewestSimplifiedFaces = 2000;
 
 // A triangle is cut if it is this many times the size of the box.
 constexpr double kLargestUncut = 16;
-
-void collect(const PreparedMesh& mesh, const Node& node, const Box& box,
-             std::vector<std::uint32_t>& triangles) {
-    std::uint32_t next_node = node.first_node;
-    std::uint32_t next_item = node.first_item;
-    for (std::uint32_t slot = 0; slot < kNodeWidth; ++slot) {
-        if ((node.contents & slot_bits(slot)) == 0) continue;
-        const bool overlaps = child_box(node, slot).overlaps(box);
-        if ((node.contents & 0x10000u << slot) != 0) {
-            if (overlaps) collect(mesh, mesh.nodes[next_node], box, triangles);
-            ++next_node;
-        }
-        for (std::uint32_t i = count_bits(node.contents & 3u << 2 * slot); i > 0;
-             --i, ++next_item) {
-            if (overlaps)
-                triangles.push_back(mesh.originals.empty() ? next_item : mesh.originals[next_item]);
-        }
-    }
-}
 
 // Sutherland and Hodgman's method.
 void add_part_within(const WorldTriangle& triangle, const Box& box,
@@ -85,7 +66,12 @@ void Obstacle::for_each_triangle(const Box& box, const Visit& visit) const {
         const Box own = part.world_to_mesh.around(box).padded(1e-6);
         if (!own.overlaps(mesh.bounds)) continue;
         indices.clear();
-        collect(mesh, mesh.nodes[0], own, indices);
+        any_item(
+            mesh.nodes, [&](const Box& child) { return child.overlaps(own); },
+            [&](std::uint32_t item) {
+                indices.push_back(mesh.originals.empty() ? item : mesh.originals[item]);
+                return false;
+            });
         std::ranges::sort(indices);
         indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
         const auto in_world = [&](Vec3 p) { return part.mesh_to_world.point(to_double(p)); };

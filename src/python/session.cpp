@@ -112,7 +112,7 @@ void Session::load_first_scene() {
         const LoadedScene loaded = loaders_->sync.load(
             *loaders_->requester.request(std::make_shared<SceneDescription>(job_.scene)));
         renderer_->upload(loaded.snapshot);
-        first_scene_ = {loaded.record, loaded.snapshot->geometry};
+        first_scene_ = MeasuredScene::of(loaded);
     } catch (const InputError&) {
         if (!job_.has_varying_files) throw;
         loaders_->sync.load(*loaders_->requester.request(
@@ -191,9 +191,7 @@ Session::Shown Session::show(const CallViews& views, const GivenCameras& cameras
     shown.snapshot = loaded.snapshot;
 
     // Frame 0's camera stays where it is, whatever the values do to its subject.
-    const SceneMeasure measure = measurer_.of([&] {
-        return MeasuredScene{loaded.record, loaded.snapshot->geometry};
-    });
+    const SceneMeasure measure = measurer_.of([&] { return MeasuredScene::of(loaded); });
     const bool is_first =
         first_scene_.geometry && !shown.overlaid.given.entries.contains({"camera"});
     const CameraDescription fallback =

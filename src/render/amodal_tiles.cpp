@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "base/error.h"
+#include "model/lens.h"
 
 namespace raymill {
 namespace {
@@ -78,16 +79,48 @@ Box distorted_bounds(const Box& straight, const std::vector<double>& distortion)
     return bounds.padded(pad);
 }
 
-// Returns the longitudes and latitudes of the sphere around the box.
-Box panorama_bounds(const BoxCorners& corners) {
-    using std::numbers::pi;
+// The directions towards the sphere around a box.
+struct BoundingCone {
+    Double3 axis;
+    double angle;  // from the axis to the side
+};
+
+// Returns nothing if the camera is within the sphere.
+std::optional<BoundingCone> cone_around(const BoxCorners& corners) {
     const Double3 center = (corners[0] + corners[7]) * 0.5;
     double radius = 0;
     for (const Double3 corner : corners) radius = std::max(radius, length(corner - center));
-    if (radius >= length(center)) return kWholePlane;
-    const double angle = std::asin(radius / length(center));
-    const double latitude = std::asin(center.y / length(center));
-    const double longitude = std::atan2(center.x, center.z);
+    if (radius >= length(center)) return std::nullopt;
+    return BoundingCone{normalize(center), std::asin(radius / length(center))};
+}
+
+// A fisheye maps the cone into a sector of a ring. The sector's extremes are at its corners, and
+// where its outer arc crosses an axis.
+Box fisheye_bounds(const BoundingCone& cone, const Lens& lens) {
+    using std::numbers::pi;
+    const double polar = std::acos(std::clamp(cone.axis.z, -1.0, 1.0));
+    const double reach = fisheye_reach(lens);
+    const double inner = fisheye_radius(lens, std::clamp(polar - cone.angle, 0.0, reach));
+    const double outer = fisheye_radius(lens, std::min(polar + cone.angle, reach));
+    if (polar <= cone.angle || polar + cone.angle >= pi)
+        return {{-outer, -outer, 0}, {outer, outer, 0}};
+    const double azimuth = std::atan2(cone.axis.y, cone.axis.x);
+    const double spread = std::asin(std::min(std::sin(cone.angle) / std::sin(polar), 1.0));
+    Box bounds;
+    for (int quarter = -4; quarter <= 4; ++quarter) {
+        const double turn = std::clamp(quarter * pi / 2, azimuth - spread, azimuth + spread);
+        for (const double radius : {inner, outer})
+            bounds.add(Double3{radius * std::cos(turn), radius * std::sin(turn), 0});
+    }
+    return bounds;
+}
+
+// Returns the cone's longitudes and latitudes.
+Box panorama_bounds(const BoundingCone& cone) {
+    using std::numbers::pi;
+    const double angle = cone.angle;
+    const double latitude = std::asin(cone.axis.y);
+    const double longitude = std::atan2(cone.axis.x, cone.axis.z);
     Box bounds{{-pi, latitude - angle, 0}, {pi, latitude + angle, 0}};
     if (std::abs(latitude) + angle >= pi / 2) return bounds;
     const double reach = std::asin(std::sin(angle) / std::cos(latitude));
@@ -106,7 +139,12 @@ Box plane_bounds(const BoxCorners& corners, const Lens& lens) {
             for (const Double3 corner : corners) bounds.add(Double3{corner.x, corner.y, 0});
             break;
         case Projection::equirectangular:
-            return panorama_bounds(corners);
+        case Projection::fisheye: {
+            const std::optional<BoundingCone> cone = cone_around(corners);
+            if (!cone) return kWholePlane;
+            return lens.model == Projection::fisheye ? fisheye_bounds(*cone, lens)
+                                                     : panorama_bounds(*cone);
+        }
     }
     return bounds;
 }

@@ -4,29 +4,12 @@
 
 #include "bvh/convert.h"
 #include "kernels/integrator/path.h"
+#include "model/lens.h"
 
 namespace raymill {
 namespace {
 
 float single(double value) { return static_cast<float>(value); }
-
-Camera to_camera(const CameraDescription& description, Double3 origin) {
-    const Lens& lens = description.lens;
-    std::array<float, 8> coefficients{};
-    std::transform(lens.distortion.begin(), lens.distortion.end(), coefficients.begin(), single);
-    return {to_float(description.camera_to_world.position - origin),
-            linear_part(description.camera_to_world),
-            lens.model,
-            single(lens.fx),
-            single(lens.fy),
-            single(lens.cx),
-            single(lens.cy),
-            single(lens.skew),
-            !lens.distortion.empty(),
-            reinterpret_bits<Distortion>(coefficients),
-            single(lens.aperture_radius),
-            single(lens.focus_distance)};
-}
 
 // Short paths are never cut. That would save little, and an image whose paths all run to their end
 // changes smoothly with its materials, which helps an optimiser and finite differences.
@@ -35,6 +18,22 @@ bool has_late_roulette(const RenderSettings& render) {
 }
 
 }  // namespace
+
+Camera to_camera(const CameraDescription& description, Double3 origin) {
+    const Lens& lens = description.lens;
+    return {to_float(description.camera_to_world.position - origin),
+            linear_part(description.camera_to_world),
+            lens.model,
+            single(lens.fx),
+            single(lens.fy),
+            single(lens.cx),
+            single(lens.cy),
+            single(lens.skew),
+            lens.model == Projection::pinhole && !lens.distortion.empty(),
+            distortion_of(lens),
+            single(lens.aperture_radius),
+            single(lens.focus_distance)};
+}
 
 DisplayTransform to_display_transform(const RenderSettings& render) {
     const Vec3 background = to_float(render.background.value_or(Double3{}));

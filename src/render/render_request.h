@@ -48,6 +48,8 @@ struct ViewGroup {
 // GeometryTable.
 std::vector<ViewGroup> group_views(const BatchRequest& batch, Double3 origin);
 
+Camera to_camera(const CameraDescription& description, Double3 origin);
+
 DisplayTransform to_display_transform(const RenderSettings& render);
 
 }  // namespace raymill

@@ -53,8 +53,7 @@ double subject_radius(const GeometryTable& geometry, Double3 center,
     for (std::size_t i = 0; i < geometry.instances.size(); ++i) {
         const Instance& instance = geometry.instances[i];
         if (instance.labels == nullptr && !is_named(instance.label)) continue;
-        const std::optional<Invisibility> cause = geometry.mesh_of(i).invisibility;
-        if (cause && !geometry.revealed[instance.label].has(*cause)) continue;
+        if (!geometry.is_visible(i)) continue;
         const std::vector<Triangle>& triangles = geometry.mesh_of(i).triangles;
         const Vec3 offset = instance.entry.position - to_float(center - geometry.origin);
         for (std::size_t k = 0; k < triangles.size(); ++k) {

@@ -41,6 +41,12 @@ struct GeometryTable {
     const PreparedMesh& mesh_of(std::size_t instance) const {
         return *meshes[instance_meshes[instance]];
     }
+
+    // Returns false if the instance's file makes it wholly transparent, and no override reveals it.
+    bool is_visible(std::size_t instance) const {
+        const std::optional<Invisibility> cause = mesh_of(instance).invisibility;
+        return !cause || revealed[instances[instance].label].has(*cause);
+    }
     std::uint32_t material_in_slot(const Instance& instance, std::uint32_t slot) const {
         return instance.labels != nullptr ? joined_slot_materials[slot]
                                           : instance.first_material + slot;

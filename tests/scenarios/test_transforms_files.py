@@ -49,6 +49,11 @@ def test_distortion_params_are_put_into_opencvs_order(plan):
         assert plan({"fl_x": 99} | top, frame)[0]["distortion"][:5] == [0.1, 0.2, 0.04, 0.05, 0.3]
 
 
+def test_is_fisheye_takes_four_radial_terms(plan):
+    camera = plan({"is_fisheye": True, "fl_x": 99, "k1": 0.1, "k4": 0.002})[0]
+    assert (camera["model"], camera["distortion"]) == ("fisheye", [0.1, 0, 0, 0.002])
+
+
 def test_latlong_is_a_panorama(plan):
     assert plan({"latlong": True})[0]["model"] == "equirectangular"
 
@@ -61,7 +66,7 @@ def test_latlong_is_a_panorama(plan):
         {"distortion_params": [0.1, 0.2, 0, 0]},
         {"x_fov": 30},
         {"k5": 0.1},
-        {"is_fisheye": 1},
+        {"fisheye_crop_radius": 90},
         {"rolling_shutter": [0, 0, 1, 0]},
         {"transform_matrix_end": MOVED},
         {"orthographic": True},

@@ -10,6 +10,7 @@ Lens stored_lens(const Json& camera) {
     const auto model = camera.at("model").get<std::string>();
     if (model == "orthographic") lens.model = Projection::orthographic;
     if (model == "equirectangular") lens.model = Projection::equirectangular;
+    if (model == "fisheye") lens.model = Projection::fisheye;
     const auto k = camera.at("K").get<std::array<std::array<double, 3>, 3>>();
     std::tie(lens.fx, lens.skew, lens.cx) = std::tuple_cat(k[0]);
     std::tie(std::ignore, lens.fy, lens.cy) = std::tuple_cat(k[1]);

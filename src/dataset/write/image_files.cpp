@@ -68,9 +68,12 @@ std::optional<std::string> lost_pixels_warning(const Output& output, const Rende
         shows_object_behind(instances))
         return output.key() +
                R"(: depth is negative in the rear half of a panorama, and is stored as 0 there; use the "distance" pass instead)";
+    const bool may_look_back =
+        projection == Projection::fisheye && output.layers[0].pass == PassType::depth;
     return fmt::format(
-        R"({}: some pixels are outside {:g} to {:g}, and are stored as 0; change render.depth_scale or use "exr")",
-        output.key(), render.depth_scale, 65535 * render.depth_scale);
+        R"({}: some pixels are outside {:g} to {:g}, and are stored as 0; change render.depth_scale or use "exr"{})",
+        output.key(), render.depth_scale, 65535 * render.depth_scale,
+        may_look_back ? R"(, or the "distance" pass if the fisheye sees beyond 180 degrees)" : "");
 }
 
 FileSize estimate_size(const Output& output, const RenderSettings& render) {

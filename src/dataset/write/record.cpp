@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/version.h"
 #include "dataset/layout.h"
+#include "model/lens.h"
 #include "model/pose.h"
 
 namespace raymill {
@@ -15,12 +16,9 @@ using Record = nlohmann::ordered_json;
 
 Record camera_record(const CameraDescription& camera, const RenderSettings& render) {
     const Lens& lens = camera.lens;
-    const bool is_panorama = lens.model == Projection::equirectangular;
-    const char* perspective = lens.distortion.empty() ? "pinhole" : "opencv";
+    const bool is_distorted_pinhole = lens.model == Projection::pinhole && !lens.distortion.empty();
     Record record = {
-        {"model", is_panorama
-                      ? "equirectangular"
-                      : (lens.model == Projection::orthographic ? "orthographic" : perspective)},
+        {"model", is_distorted_pinhole ? "opencv" : name_of(lens.model)},
         {"width", render.width},
         {"height", render.height},
         {"K", {{lens.fx, lens.skew, lens.cx}, {0.0, lens.fy, lens.cy}, {0.0, 0.0, 1.0}}},
@@ -40,6 +38,10 @@ class RecordText {
     RecordText(const Job& job, const FrameDescription& frame, const char* status) {
         Record head = {{"id", frame.id},     {"variant", frame.variant},   {"draw", frame.draw},
                        {"view", frame.view}, {"view_set", frame.view_set}, {"split", frame.split}};
+        if (!frame.rig_camera.empty()) {
+            head["rig_camera"] = frame.rig_camera;
+            head["rig_view"] = frame.rig_view;
+        }
         if (status != nullptr) head["status"] = status;
         text_ = text_of(head);
         text_.pop_back();

@@ -24,6 +24,13 @@ std::vector<Field> lens_fields();
 // What a random value depends on.
 Field per_field();
 
+// Returns the rule that the drawn values of a camera's "fov_x" must satisfy. Only a fisheye can see
+// 180 degrees or more.
+const Rule& fov_rule(bool is_fisheye);
+
+// Returns the rule for the values of a view set or a rig's camera that a camera itself lacks.
+const Rule& view_values_rule();
+
 const Rule& camera_rule();
 const Rule& scene_rule();
 

@@ -1,6 +1,7 @@
 #include "job/format/ineffective_settings.h"
 
 #include "job/sampling/compiled_job.h"
+#include "model/lens.h"
 
 namespace raymill {
 namespace {
@@ -33,7 +34,8 @@ void check_camera(const CompiledJob& compiled, Warnings& warnings) {
     if (!camera.has("look_at") || camera["look_at"].json() == Json{0, 0, 0}) return;
     const Json& views = compiled.document.json["views"];
     for (const Json& set : views.is_array() ? views : Json::array({views})) {
-        if (set.contains("look_at") || set["sampler"] == "list") continue;
+        if (set.contains("look_at") || set["sampler"] == "list" || set["sampler"] == "inside")
+            continue;
         warnings.push_back(
             root["views"].where() +
             R"(: a set without its own "look_at" looks at the origin, and not where the scene's camera does)");
@@ -69,18 +71,23 @@ void check_camera_files(const CompiledJob& compiled, Warnings& warnings) {
     }
 }
 
-void check_panoramas(const Job& job, Warnings& warnings) {
+void check_depth(const Job& job, Warnings& warnings) {
     const JobNode outputs = job.compiled->root()["outputs"];
     if (!outputs.has("depth") || outputs["depth"].json().empty()) return;
     FrameValues frame(job);
     frame.go_to(0);
     CameraValues values = frame.camera_values();
     for (values.view_set = 0; values.view_set < job.view_sets.size(); ++values.view_set) {
-        if (values.camera(job, {}).lens.model != Projection::equirectangular) continue;
-        warnings.push_back(
-            outputs["depth"].where() +
-            R"(: is z along the camera's axis, which is negative in the rear half of a panorama; use the "distance" pass instead)");
-        return;
+        const ViewSet& set = job.view_sets[values.view_set];
+        for (std::size_t view = 0; view < std::max<std::size_t>(set.rig.size(), 1); ++view) {
+            values.keys.go_to_view(set, view);
+            const char* part = part_looking_back(values.camera(job, {}).lens, job.render);
+            if (part == nullptr) continue;
+            warnings.push_back(outputs["depth"].where() +
+                               ": is z along the camera's axis, which is negative " + part +
+                               R"(; use the "distance" pass instead)");
+            return;
+        }
     }
 }
 
@@ -112,7 +119,7 @@ Warnings find_ineffective_settings(const Job& job) {
     check_camera(compiled, warnings);
     check_camera_files(compiled, warnings);
     check_materials(compiled, warnings);
-    check_panoramas(job, warnings);
+    check_depth(job, warnings);
     check_splits(job, warnings);
     if (job.render.background && job.scene.environment.visible &&
         !may_vary(compiled, "environment", "visible")) {

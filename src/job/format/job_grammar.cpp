@@ -59,7 +59,8 @@ Rule parameter_rule() {
 // Returns a camera key as a view set accepts it. There the value may also be a distribution or, if
 // `ranged` is set, a range [low, high].
 Field drawn_field(const std::string& name, Json fallback = nullptr, bool ranged = false) {
-    Field field = *find_field(camera_rule(), name);
+    const Field* of_camera = find_field(camera_rule(), name);
+    Field field = of_camera != nullptr ? *of_camera : *find_field(view_values_rule(), name);
     std::vector<Rule> forms = {field.rule, distribution_rule(list(any(), 1, kMostEntries), {})};
     if (ranged) forms.insert(forms.begin() + 1, list(field.rule, 2, 2));
     field.rule = either(forms);
@@ -67,19 +68,54 @@ Field drawn_field(const std::string& name, Json fallback = nullptr, bool ranged 
     return field;
 }
 
-Rule view_set_rule() {
-    Fields common = {
-        optional("name", text()).about("Unique in the job; by default, the split"),
-        optional("split", text())
-            .about(R"(By default, the job's "splits" decide, or else "train")"),
-        optional("subject", either({text(), list(text(), 1, kMostEntries)}))
-            .about(R"(The objects that "distance": "fit" frames)"),
-        per_field(),
-        drawn_field("look_at", {0, 0, 0}),
-        drawn_field("roll", 0),
-    };
+Fields drawn_lens_fields() {
+    Fields fields;
     for (const Field& field : lens_fields())
-        common.push_back(has_type_of(field.rule, 1) ? drawn_field(field.name) : field);
+        fields.push_back(has_type_of(field.rule, 1) ? drawn_field(field.name) : field);
+    return fields;
+}
+
+Rule requirements_rule() {
+    return record({
+        optional("clearance", number(0, kLargest)).about("The least distance from every surface"),
+        optional("objects", integer(0, kMostEntries)).about("The least number of objects in view"),
+        optional("coverage", number(0, 1)).about("The least share of the image that shows objects"),
+    });
+}
+
+Fields inside_fields() {
+    return {
+        required("count", integer(1, kMostEntries)),
+        optional("object", text()).about("The cameras stand in the box of this object"),
+        optional("region", list(list(number(-kLargest, kLargest), 2, 3), 2, 2))
+            .about("The low and the high corner of where the cameras stand"),
+        drawn_field("height", nullptr, true),
+        drawn_field("elevation", nullptr, true).about("Of the direction of view; by default, 0"),
+        drawn_field("azimuth", nullptr, true).about("Of the direction of view; by default, any"),
+        drawn_field("look_at").about("A point or an object's name, in place of the two angles"),
+    };
+}
+
+Rule view_set_rule() {
+    const Rule rig_camera =
+        record(Fields{drawn_field("offset", {0, 0, 0}), drawn_field("rotation", {0, 0, 0})} +
+               drawn_lens_fields());
+    const Fields shared =
+        drawn_lens_fields() +
+        Fields{
+            optional("name", text()).about("Unique in the job; by default, the split"),
+            optional("split", text())
+                .about(R"(By default, the job's "splits" decide, or else "train")"),
+            optional("subject", either({text(), list(text(), 1, kMostEntries)}))
+                .about(R"(The objects that "fit" frames, and that "require" counts)"),
+            per_field(),
+            drawn_field("roll", 0),
+            optional("require", requirements_rule())
+                .about("A camera is drawn again until it meets these"),
+            optional("rig", map(rig_camera))
+                .about("Each view becomes one for each of these cameras"),
+        };
+    const Fields common = shared + Fields{drawn_field("look_at", {0, 0, 0})};
     Fields counted = {required("count", integer(1, kMostEntries)), drawn_field("distance")};
     counted[1].required = true;
     const Fields orbit = {drawn_field("elevation", 30), drawn_field("azimuth", 0)};
@@ -94,6 +130,7 @@ Rule view_set_rule() {
         optional("below_horizon", number(0, 1)).about("The share of the views that look upwards"),
     };
     Rule sets = tagged("sampler", {{"hammersley", common + counted + spread + lattice},
+                                   {"inside", shared + inside_fields()},
                                    {"list", common + listed},
                                    {"orbit", common + counted + orbit},
                                    {"random", common + counted + spread}});

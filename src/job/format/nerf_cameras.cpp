@@ -20,8 +20,7 @@ constexpr std::array<std::string_view, 6> kDistortionTerms = {"k1", "k2", "k3", 
 
 // A file is refused if one of these keys of instant-ngp or nerfstudio is in effect.
 constexpr auto kUnsupportedKeys = std::to_array<std::array<const char*, 2>>({
-    {"is_fisheye", "raymill has no fisheye lens"},
-    {"fisheye_crop_radius", "raymill has no fisheye lens"},
+    {"fisheye_crop_radius", "raymill does not crop a fisheye's image"},
     {"ftheta_p0", "raymill has no f-theta lens"},
     {"ftheta_p1", "raymill has no f-theta lens"},
     {"ftheta_p2", "raymill has no f-theta lens"},
@@ -131,6 +130,21 @@ Json nerf_intrinsics(const NerfFrame& frame, const RenderSettings& render) {
             {0, 0, 1}};
 }
 
+// An angle of view means something else to a fisheye than it does to the readers of these files.
+Json nerf_fisheye(const NerfFrame& frame, const RenderSettings& render) {
+    if (!frame.find("fl_x")) frame.frame.fail(R"(is a fisheye, and so needs "fl_x")");
+    for (const char* name : {"p1", "p2"}) {
+        if (const auto term = frame.distortion_term(name); term && number_in(*term) != 0)
+            term->fail("OpenCV's fisheye has no tangential distortion; set it to 0");
+    }
+    Json lens = {{"model", "fisheye"}, {"K", nerf_intrinsics(frame, render)}};
+    for (const char* name : {"k1", "k2", "k3", "k4"}) {
+        const std::optional<JobNode> term = frame.distortion_term(name);
+        lens["distortion"].push_back(term ? number_in(*term) : 0);
+    }
+    return lens;
+}
+
 Json nerf_lens(const NerfFrame& frame, const RenderSettings& render) {
     for (const auto& [key, cause] : kUnsupportedKeys) {
         if (const auto node = frame.find(key); node && is_in_effect(node->json()))
@@ -142,10 +156,13 @@ Json nerf_lens(const NerfFrame& frame, const RenderSettings& render) {
         return {{"model", "equirectangular"}};
     if (const auto model = frame.find("camera_model")) {
         check(rule::choice({"OPENCV", "PINHOLE", "SIMPLE_PINHOLE", "SIMPLE_RADIAL", "RADIAL",
-                            "EQUIRECTANGULAR"}),
+                            "EQUIRECTANGULAR", "OPENCV_FISHEYE"}),
               model->json(), model->path(), model->sources());
         if (model->text() == "EQUIRECTANGULAR") return {{"model", "equirectangular"}};
+        if (model->text() == "OPENCV_FISHEYE") return nerf_fisheye(frame, render);
     }
+    if (const auto fisheye = frame.find("is_fisheye"); fisheye && is_in_effect(fisheye->json()))
+        return nerf_fisheye(frame, render);
     Json lens = Json::object();
     if (Json matrix = nerf_intrinsics(frame, render); !matrix.is_null())
         lens = {{"model", "pinhole"}, {"K", std::move(matrix)}};

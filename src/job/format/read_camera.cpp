@@ -1,9 +1,14 @@
 #include "job/format/read_camera.h"
 
+#include <fmt/core.h>
+
 #include <map>
 #include <numbers>
 #include <set>
 
+#include "job/format/grammar.h"
+#include "job/schema/check.h"
+#include "model/lens.h"
 #include "model/pose.h"
 
 namespace raymill {
@@ -12,6 +17,7 @@ namespace {
 using std::numbers::pi;
 
 constexpr double kDefaultFovDegrees = 40;
+constexpr double kDefaultFisheyeFovDegrees = 180;
 constexpr double kDefaultOrthoWidth = 2;
 
 // A subject that is fitted leaves this much more room than it needs.
@@ -21,7 +27,8 @@ const std::vector<std::string> kScaleKeys = {"fov_x", "ortho_width", "K"};
 const std::map<Projection, std::set<std::string>> kKeysOfModel = {
     {Projection::pinhole, {"fov_x", "K", "distortion", "aperture_radius", "focus_distance"}},
     {Projection::orthographic, {"ortho_width", "K"}},
-    {Projection::equirectangular, {}}};
+    {Projection::equirectangular, {}},
+    {Projection::fisheye, {"fov_x", "K", "distortion"}}};
 
 struct LensKeys {
     Projection model = Projection::pinhole;
@@ -29,8 +36,8 @@ struct LensKeys {
 
     void overlay(const JobNode& layer) {
         if (layer.has("model")) {
-            const auto named =
-                layer["model"].choice<Projection>({"pinhole", "orthographic", "equirectangular"});
+            const auto named = layer["model"].choice<Projection>(
+                {"pinhole", "orthographic", "equirectangular", "fisheye"});
             if (named != model) values.clear();
             model = named;
         }
@@ -64,7 +71,7 @@ void read_matrix(const JobNode& node, Lens& lens) {
     if (x.x < 1e-9 || y.y < 1e-9 || y.x != 0 || rows[2].vector() != Double3{0, 0, 1}) {
         node.fail("must be [[fx, skew, cx], [0, fy, cy], [0, 0, 1]] with positive fx and fy");
     }
-    lens = {lens.model, x.x, y.y, x.z, y.z, x.y};
+    lens = {lens.model, x.x, y.y, x.z, y.z, x.y, lens.distortion};
 }
 
 // Returns the key that selects the form of the pose, or an empty string if there is none. Fails if
@@ -88,10 +95,19 @@ std::string pose_form(const JobNode& camera) {
 
 // Returns the distance, in radii, at which a sphere fits in the image with a small margin.
 double radii_to_fit(const Lens& lens, const RenderSettings& render) {
-    if (lens.model != Projection::pinhole) return 2;
+    if (lens.model != Projection::pinhole && lens.model != Projection::fisheye) return 2;
     const double tangent = std::min(std::min(lens.cx, render.width - lens.cx) / lens.fx,
                                     std::min(lens.cy, render.height - lens.cy) / lens.fy);
-    return std::hypot(1.0, kFitMargin / tangent) * (tangent > 0 ? 1 : NAN);
+    if (tangent <= 0) return NAN;
+    if (lens.model == Projection::pinhole) return std::hypot(1.0, kFitMargin / tangent);
+    // A fisheye comes no nearer than a panorama does.
+    double low = 0;
+    double high = std::min(pi / 6, fisheye_reach(lens));
+    for (int step = 0; step < 50; ++step) {
+        const double angle = (low + high) / 2;
+        (kFitMargin * fisheye_radius(lens, angle) < tangent ? low : high) = angle;
+    }
+    return 1 / std::sin(high);
 }
 
 double read_distance(const JobNode& node, Double3 target, const Lens& lens,
@@ -126,12 +142,36 @@ void fit_ortho_width(CameraDescription& camera, Double3 target, const CameraDefa
         std::min(render.width, render.height) / (2 * kFitMargin * radius);
 }
 
+Lens read_fisheye(const LensKeys& keys, const RenderSettings& render) {
+    Lens lens{keys.model, 1, 1, render.width / 2.0, render.height / 2.0, 0, {0, 0, 0, 0}};
+    if (keys.values.contains("distortion")) {
+        const JobNode& node = keys.values.at("distortion");
+        lens.distortion = node.json().get<std::vector<double>>();
+        if (lens.distortion.size() != 4) node.fail("must be a fisheye's four numbers, k1 to k4");
+    }
+    if (keys.values.contains("K")) {
+        read_matrix(keys.values.at("K"), lens);
+        return lens;
+    }
+    const double half_angle = keys.number_or("fov_x", kDefaultFisheyeFovDegrees) * pi / 360;
+    if (const double reach = fisheye_reach(lens); half_angle > reach + 1e-9)
+        keys.values.at("distortion")
+            .fail(fmt::format(
+                R"(folds over at a field of view of {:.0f} degrees; give a smaller "fov_x", or "K")",
+                reach * 360 / pi));
+    lens.fx = lens.fy = lens.cx / fisheye_radius(lens, half_angle);
+    return lens;
+}
+
 Lens read_lens(const LensKeys& keys, const RenderSettings& render) {
     const double width = render.width;
     const double height = render.height;
     if (keys.model == Projection::equirectangular)
         return {keys.model, width / (2 * pi), height / pi, width / 2, height / 2};
+    if (keys.model == Projection::fisheye) return read_fisheye(keys, render);
 
+    if (const auto fov = keys.values.find("fov_x"); fov != keys.values.end())
+        check(fov_rule(false), fov->second.json(), fov->second.path(), fov->second.sources());
     const double span = keys.model == Projection::orthographic
                             ? keys.number_or("ortho_width", kDefaultOrthoWidth)
                             : 2 * std::tan(keys.number_or("fov_x", kDefaultFovDegrees) * pi / 360);
@@ -209,7 +249,7 @@ Json camera_json(const CameraDescription& camera) {
         json["model"] = "equirectangular";
         return json;
     }
-    json["model"] = lens.model == Projection::orthographic ? "orthographic" : "pinhole";
+    json["model"] = name_of(lens.model);
     json["K"] = {{lens.fx, lens.skew, lens.cx}, {0, lens.fy, lens.cy}, {0, 0, 1}};
     if (!lens.distortion.empty()) json["distortion"] = lens.distortion;
     if (lens.aperture_radius > 0) {

@@ -171,10 +171,25 @@ std::vector<Field> file_fields() {
             optional("version", integer(kJobVersion, kJobVersion), kJobVersion)};
 }
 
+const Rule& fov_rule(bool is_fisheye) {
+    static const Rule pinhole = number(0.001, 179.9);
+    static const Rule fisheye = number(0.001, 360);
+    return is_fisheye ? fisheye : pinhole;
+}
+
+const Rule& view_values_rule() {
+    static const Rule rule = record({
+        optional("height", distance()).about("Above the surface below the camera"),
+        optional("offset", point()).about("In the drawn camera's axes: x right, y down, z forward"),
+        optional("rotation", three(angle())).about("Euler angles about those axes: Rz Ry Rx"),
+    });
+    return rule;
+}
+
 std::vector<Field> lens_fields() {
     return {
-        optional("model", choice({"pinhole", "orthographic", "equirectangular"})),
-        optional("fov_x", number(0.001, 179.9)).about("The horizontal field of view in degrees"),
+        optional("model", choice({"pinhole", "orthographic", "equirectangular", "fisheye"})),
+        optional("fov_x", fov_rule(true)).about("The horizontal field of view in degrees"),
         optional("K", matrix(3)).about("Intrinsics in pixels, in place of fov_x"),
         optional("ortho_width", either({distance(), choice({"fit"})}))
             .about(R"(The width of an orthographic view; "fit" frames the subject)"),

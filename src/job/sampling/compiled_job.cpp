@@ -23,10 +23,10 @@ void FrameValues::go_to(std::uint64_t id) {
     keys.seed = job_.seed;
     variant = id / job_.view_count();
     keys.draw = variant / job_.variants_per_draw();
-    keys.index = id % job_.view_count();
-    for (view_set = 0; keys.index >= job_.view_sets[view_set].count; ++view_set)
-        keys.index -= job_.view_sets[view_set].count;
-    keys.view_set = job_.view_sets[view_set].name;
+    std::uint64_t view = id % job_.view_count();
+    for (view_set = 0; view >= job_.view_sets[view_set].count; ++view_set)
+        view -= job_.view_sets[view_set].count;
+    keys.go_to_view(job_.view_sets[view_set], view);
     keys.entries.resize(job_.axes.size());
     values.resize(parameters.size());
     origins_.resize(parameters.size());

@@ -55,9 +55,12 @@ void require_effect(const CompiledJob& compiled, const Parameter& parameter,
 void try_cameras(const Job& job, CameraValues values, bool all_listed) {
     for (values.view_set = 0; values.view_set < job.view_sets.size(); ++values.view_set) {
         const bool all = all_listed && job.compiled->samplers[values.view_set].lists_cameras();
-        const std::uint64_t count = all ? job.view_sets[values.view_set].count : 1;
-        for (values.keys.index = 0; values.keys.index < count; ++values.keys.index)
+        const ViewSet& set = job.view_sets[values.view_set];
+        const std::uint64_t count = all ? set.count : std::max<std::size_t>(set.rig.size(), 1);
+        for (std::uint64_t view = 0; view < count; ++view) {
+            values.keys.go_to_view(set, view);
             values.camera(job, {});
+        }
     }
 }
 

@@ -122,7 +122,9 @@ PlannedFrame Planner::plan_view(std::uint64_t id) {
                           set.split.empty() ? split_of_variant(job_, values.variant) : set.split,
                           state_->text.of(values.values),
                           job_.compiled->noise_key.value_or(values.keys.noise()),
-                          {}}};
+                          {},
+                          values.keys.rig_camera,
+                          values.keys.index}};
     planned.camera = [&job = job_, own = values.camera_values()](const SceneMeasure& measure) {
         return own.camera(job, measure);
     };

@@ -15,6 +15,8 @@ struct FrameDescription {
     std::string parameters;  // their values, as a JSON object
     std::uint64_t noise_key = 0;
     std::optional<CameraDescription> camera;  // the caller adds it, since it may need the assets
+    std::string rig_camera;                   // empty without a rig
+    std::uint64_t rig_view = 0;               // the index of the drawn view within its set
 };
 
 struct PlannedFrame {

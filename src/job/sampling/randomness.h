@@ -11,6 +11,8 @@
 
 namespace raymill {
 
+struct ViewSet;
+
 // What a random value depends on, besides the seed and its own name.
 struct Dependence {
     std::vector<bool> axes;
@@ -24,7 +26,12 @@ struct FrameKeys {
     std::uint64_t draw = 0;
     std::vector<std::string> entries;  // For each axis, the key of the frame's entry.
     std::string view_set;
-    std::uint64_t index = 0;  // The view's index within its view set.
+    std::uint64_t index = 0;    // The view's index within its view set. A rig's cameras share it.
+    std::string rig_camera;     // Only the noise depends on this.
+    std::uint32_t attempt = 0;  // The number of cameras that were rejected for this view.
+
+    // `frame` counts the set's frames.
+    void go_to_view(const ViewSet& set, std::uint64_t frame);
 
     std::uint64_t noise() const;
     std::uint64_t for_value(const std::string& name, const Dependence& per) const;

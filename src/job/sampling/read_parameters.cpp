@@ -70,6 +70,8 @@ EntryTarget resolve_target(Parameter& parameter, const KeyPath& path, const JobD
     parameter.names_file = resolved.rule->kind == Rule::Kind::file;
 
     EntryTarget target{parameter.path.back(), resolved.rule, resolved.rule, {}, {}};
+    if (parameter.path == KeyPath{"camera", "fov_x"})
+        target.rule = target.owner = &fov_rule(scene["camera"].value("model", Json()) == "fisheye");
     target.is_category = parameter.path.size() == 3 && target.key == "category";
     if (parameter.names_file) {
         const KeyPath parent(parameter.path.begin(), parameter.path.end() - 1);

@@ -1,30 +1,19 @@
 #include "job/sampling/view_sampler.h"
 
+#include <fmt/format.h>
+
 #include <numbers>
 #include <set>
 
 #include "job/format/grammar.h"
-#include "job/lists/read_entries.h"
-#include "job/schema/check.h"
+#include "model/pose.h"
 
 namespace raymill {
 namespace {
 
 constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 
-std::function<Json(std::uint64_t)> read_view_distribution(const JobNode& node, const Rule& target) {
-    if (!node.has("choice")) {
-        return [draw = read_distribution(node, target)](std::uint64_t key) {
-            return draw(key).json();
-        };
-    }
-    for (const JobNode& entry : node["choice"].entries())
-        check(target, entry.json(), entry.path(), entry.sources());
-    const auto entries = read_entries(node["choice"], {}, nullptr).list.entries;
-    return [entries, choose = read_choice(node, *entries)](std::uint64_t key) {
-        return entries->value(choose(key, 0));
-    };
-}
+constexpr std::uint32_t kMostAttempts = 1000;
 
 // Mirrors the index's binary digits about the radix point (the van der Corput sequence).
 double radical_inverse(std::uint64_t index) {
@@ -36,6 +25,17 @@ double radical_inverse(std::uint64_t index) {
 
 double between(double low, double high, double share) {
     return std::clamp(low + (high - low) * share, low, high);
+}
+
+Json json_of(Double3 point) { return {point.x, point.y, point.z}; }
+
+// Replaces the angles of a direction of view with the matrix of a camera at this position.
+void aim_from(Double3 position, Json& values) {
+    Affine pose = orbit_pose({}, 1, -values["elevation"].get<double>(),
+                             values["azimuth"].get<double>() + 180, values["roll"]);
+    pose.position = position;
+    for (const char* key : {"elevation", "azimuth", "roll"}) values.erase(key);
+    values["camera_to_world_opengl"] = swap_opencv_and_opengl(pose).rows();
 }
 
 }  // namespace
@@ -74,45 +74,51 @@ ViewSampler::ViewSampler(const std::optional<JobNode>& set, const JobNode& scene
         if (node["roll"].json() != 0) node.fail(R"("file" and "roll" cannot be given together)");
         file_ = std::make_shared<NerfCameras>(file, job.render);
         job.camera_files["views." + set_.name + ".file"] = file_->hash();
-        set_.count = file_->size();
+        drawn_count_ = file_->size();
     } else {
-        set_.count = node.has("cameras") ? node["cameras"].json().size() : node["count"].integer();
+        drawn_count_ =
+            node.has("cameras") ? node["cameras"].json().size() : node["count"].integer();
     }
     if (node.has("subject")) {
         const JobNode names = node["subject"];
         for (const JobNode& name : names.json().is_array() ? names.entries() : std::vector{names})
             subject_.push_back(read_object_name(name, objects_, groups));
     }
-    read_values(node, job);
+    read_values(node, scene["camera"], job);
+    set_.count = drawn_count_ * std::max<std::size_t>(rig_.size(), 1);
+    if (sampler_ == "inside") inside_.emplace(node, objects_, groups);
+    if (node.has("require")) requirements_ = ViewRequirements(node["require"], objects_);
     if (node.has("below_horizon")) read_below_horizon(node["below_horizon"]);
 }
 
-void ViewSampler::read_values(const JobNode& node, const Job& job) {
+// The random names omit the view set, so that a value which is not drawn per view is the same in
+// all sets.
+void ViewSampler::read_values(const JobNode& node, const JobNode& scene_camera, const Job& job) {
     const std::vector<std::string> axes = job.axis_names();
     per_ = read_per(node, axes, {std::vector<bool>(axes.size(), true), true});
     per_.view = true;
-    for (const JobNode& value : node.entries()) {
-        const Rule* target = rule_within(camera_rule(), value.key());
-        if (target == nullptr) continue;
-        if (value.json().is_object()) {
-            Dependence per = per_;
-            // All views of an orbit share one starting azimuth.
-            per.view = sampler_ != "orbit" || value.key() != "azimuth";
-            drawn_.push_back(
-                {value.key(), read_view_distribution(value, *target), read_per(value, axes, per)});
-            continue;
-        }
-        fixed_[value.key()] = value.json();
-        const bool is_range = value.json().is_array() && target->kind == Rule::Kind::number;
-        if (is_range && value.pair()[0] > value.pair()[1])
-            value.fail("must be [low, high]; a range across 0 is written as [-30, 30]");
+    const auto dependence_of = [&](const std::string& key) {
+        Dependence per = per_;
+        // All views of an orbit share one starting azimuth.
+        per.view = sampler_ != "orbit" || key != "azimuth";
+        return per;
+    };
+    const bool is_fisheye = names_fisheye(node, names_fisheye(scene_camera, false));
+    values_ = ViewValues(node, "views.", axes, dependence_of, is_fisheye);
+    if (!node.has("rig")) return;
+    if (node["rig"].json().empty() || node["rig"].has(""))
+        node["rig"].fail(
+            R"(needs named cameras, as in {"left": {}, "right": {"offset": [0.1, 0, 0]}})");
+    for (const JobNode& camera : node["rig"].entries()) {
+        set_.rig.push_back(camera.key());
+        rig_[camera.key()] = ViewValues(camera, "views.rig." + camera.key() + '.', axes,
+                                        dependence_of, names_fisheye(camera, is_fisheye));
     }
 }
 
 void ViewSampler::read_below_horizon(const JobNode& node) {
-    const auto range = fixed_.find("elevation");
-    if (range == fixed_.end() || !range->second.is_array() || range->second[0] >= 0 ||
-        range->second[1] <= 0)
+    const Json& range = (*node_)["elevation"].json();
+    if (!range.is_array() || range[0] >= 0 || range[1] <= 0)
         node.fail(R"(needs an "elevation" that is a range across 0, such as [-90, 90])");
     below_horizon_ = node.number();
 }
@@ -136,14 +142,15 @@ std::optional<JobNode> ViewSampler::file_frame_without_lens() const {
 // Equal areas of a sphere have equal spans of azimuth and of the sine of the elevation.
 void ViewSampler::place_on_sphere(const FrameKeys& keys, Json& values) const {
     const auto index = static_cast<double>(keys.index);
-    const auto count = static_cast<double>(set_.count);
+    const auto count = static_cast<double>(drawn_count_);
     Json& elevation = values["elevation"];
     Json& azimuth = values["azimuth"];
     if (sampler_ == "orbit") {
         azimuth = azimuth.get<double>() + 360 * index / count;
         return;
     }
-    const bool is_lattice = sampler_ == "hammersley";
+    // A rejected point of the lattice gives way to a random one.
+    const bool is_lattice = sampler_ == "hammersley" && keys.attempt == 0;
     FrameKeys shared = keys;
     if (is_lattice) shared.index = 0;  // one offset moves all the points of the set
     RandomStream random(shared.for_value("views." + sampler_, per_));
@@ -168,35 +175,118 @@ void ViewSampler::place_on_sphere(const FrameKeys& keys, Json& values) const {
     }
 }
 
-CameraDescription ViewSampler::camera(const FrameKeys& keys, const JobNode& scene_camera,
-                                      const RenderSettings& render,
-                                      const SceneMeasure& measure) const {
-    CameraDefaults defaults = measured_defaults(measure, subject_);
+std::optional<ViewSampler::DrawnView> ViewSampler::draw_view(const FrameKeys& keys,
+                                                             const Context& context) const {
+    DrawnView view{keys, values_.draw(keys), {}};
+    Json& values = view.values;
+    if (!inside_) {
+        if (sampler_ != "list") place_on_sphere(keys, values);
+        return view;
+    }
+    RandomStream random(keys.for_value("views.position", per_));
+    const double share = random.next();
+    std::optional<double> height;
+    if (const auto given = values.find("height"); given != values.end())
+        height =
+            given->is_array() ? between((*given)[0], (*given)[1], share) : given->get<double>();
+    // A dry run has no scene, and takes a point that no camera looks at.
+    view.position = context.queries != nullptr ? inside_->position(random, height, *context.queries)
+                                               : Double3{std::numbers::e, std::numbers::pi, 1};
+    if (!view.position) return std::nullopt;
+    if (values.contains("look_at")) {
+        values["position"] = json_of(*view.position);
+        return view;
+    }
+    values.emplace("elevation", 0);
+    values.emplace("azimuth", Json{0, 360});
+    place_on_sphere(keys, values);
+    aim_from(*view.position, values);
+    return view;
+}
+
+CameraDescription ViewSampler::read_view(const DrawnView& view, const Context& context,
+                                         const JobNode* rig_lens) const {
+    CameraDefaults defaults = measured_defaults(context.measure, subject_);
     defaults.center_of_object = [this, center_of = defaults.center_of_object](const JobNode& name) {
         read_object_name(name, objects_, *groups_);
         return center_of(name);
     };
-    if (!node_) return read_camera(scene_camera, {scene_camera}, defaults, render);
+    const JobNode& scene_camera = context.scene_camera;
+    const auto read = [&](const JobNode& pose, std::vector<JobNode> lenses) {
+        if (rig_lens != nullptr) lenses.push_back(*rig_lens);
+        return read_camera(pose, lenses, defaults, context.render);
+    };
+    if (!node_) return read(scene_camera, {scene_camera});
 
-    // The hashed name omits the view set, so that a value which is not drawn per view is the same
-    // in all sets.
-    Json values = fixed_;
-    for (const Drawn& drawn : drawn_)
-        values[drawn.key] = drawn.distribution(keys.for_value("views." + drawn.key, drawn.per));
-    const JobNode own = node_->with(values);
-    if (sampler_ != "list") {
-        place_on_sphere(keys, values);
-        return read_camera(own, {scene_camera, own}, defaults, render);
-    }
+    const JobNode own = node_->with(view.values);
+    // A camera that has only a direction of view has no point to focus on.
+    const Json position = view.position ? json_of(*view.position) : Json();
+    if (view.position) defaults.look_at = own.with(position);
+    if (sampler_ != "list") return read(own, {scene_camera, own});
     defaults.look_at = own["look_at"];
     defaults.roll_degrees = own["roll"].number();
     if (own.has("distance")) defaults.distance = own["distance"];
     if (file_) {
-        const JobNode filed = (*file_)[keys.index];
-        return read_camera(filed, {scene_camera, filed, own}, defaults, render);
+        const JobNode filed = (*file_)[view.keys.index];
+        return read(filed, {scene_camera, filed, own});
     }
-    const JobNode listed = (*node_)["cameras"].at(keys.index);
-    return read_camera(listed, {scene_camera, own, listed}, defaults, render);
+    const JobNode listed = (*node_)["cameras"].at(view.keys.index);
+    return read(listed, {scene_camera, own, listed});
+}
+
+// The set's own lens decides a distance that fits, so that the rig stays rigid.
+CameraDescription ViewSampler::camera_of(const DrawnView& view, const std::string& rig_camera,
+                                         const Context& context) const {
+    CameraDescription camera = read_view(view, context, nullptr);
+    if (rig_camera.empty()) return camera;
+    const Json values = rig_.at(rig_camera).draw(view.keys);
+    const JobNode own = node_.value()["rig"][rig_camera].with(values);
+    if (values.size() > 2) camera.lens = read_view(view, context, &own).lens;
+    camera.camera_to_world = camera.camera_to_world * translation(own["offset"].vector()) *
+                             euler_rotation(own["rotation"].vector());
+    return camera;
+}
+
+// A rig is rejected as a whole.
+std::optional<Rejection> ViewSampler::rejection_of(const DrawnView& view,
+                                                   const Context& context) const {
+    if (context.queries == nullptr || requirements_.is_empty()) return std::nullopt;
+    for (const std::string& name : set_.rig.empty() ? std::vector<std::string>(1) : set_.rig) {
+        if (const std::optional<Rejection> unmet = requirements_.first_unmet(
+                camera_of(view, name, context), context.render, subject_, *context.queries))
+            return unmet;
+    }
+    return std::nullopt;
+}
+
+CameraDescription ViewSampler::camera(const FrameKeys& keys, const JobNode& scene_camera,
+                                      const RenderSettings& render,
+                                      const SceneMeasure& measure) const {
+    if (!node_) return read_view({}, {scene_camera, render, measure, nullptr}, nullptr);
+    const bool has_questions = measure.queries && (inside_ || !requirements_.is_empty());
+    const std::unique_ptr<SceneQueries> queries = has_questions ? measure.queries(render) : nullptr;
+    const Context context{scene_camera, render, measure, queries.get()};
+    const bool is_random =
+        (sampler_ != "list" && sampler_ != "orbit") || values_.differs_by_attempt() ||
+        std::ranges::any_of(rig_,
+                            [](const auto& each) { return each.second.differs_by_attempt(); });
+
+    std::map<Rejection, std::uint32_t> rejections;
+    for (FrameKeys own = keys; own.attempt < kMostAttempts; ++own.attempt) {
+        const std::optional<DrawnView> view = draw_view(own, context);
+        const std::optional<Rejection> rejection =
+            view ? rejection_of(*view, context) : Rejection::height;
+        if (!rejection) return camera_of(view.value(), keys.rig_camera, context);
+        if (!is_random)
+            (*node_)["require"].fail("the camera " + requirements_.describe(*rejection) +
+                                     ", and the set has nothing random to draw again");
+        ++rejections[*rejection];
+    }
+    std::vector<std::string> causes;
+    for (const auto& [rejection, count] : rejections)
+        causes.push_back(fmt::format("{} {}", count, requirements_.describe(rejection)));
+    node_->fail(
+        fmt::format("no camera was found in {} tries: {}", kMostAttempts, fmt::join(causes, "; ")));
 }
 
 std::vector<ViewSampler> read_views(const JobNode& root, const ObjectGroups& groups, Job& job) {

@@ -4,7 +4,9 @@
 #include "job/format/object_groups.h"
 #include "job/format/read_camera.h"
 #include "job/job.h"
-#include "job/sampling/distribution.h"
+#include "job/sampling/inside_sampler.h"
+#include "job/sampling/view_requirements.h"
+#include "job/sampling/view_values.h"
 
 namespace raymill {
 
@@ -32,24 +34,46 @@ class ViewSampler {
     std::optional<JobNode> file_frame_without_lens() const;
 
   private:
-    struct Drawn {
-        std::string key;
-        std::function<Json(std::uint64_t key)> distribution;
-        Dependence per;
+    // What a camera depends on, besides its keys.
+    struct Context {
+        const JobNode& scene_camera;
+        const RenderSettings& render;
+        const SceneMeasure& measure;
+        const SceneQueries* queries;  // null if the set needs none, or if there is no scene
     };
 
-    void read_values(const JobNode& node, const Job& job);
+    // A camera before it is read.
+    struct DrawnView {
+        FrameKeys keys;
+        Json values;
+        std::optional<Double3> position;  // only the sampler "inside" gives one
+    };
+
+    void read_values(const JobNode& node, const JobNode& scene_camera, const Job& job);
     void read_below_horizon(const JobNode& node);
     void place_on_sphere(const FrameKeys& keys, Json& values) const;
 
+    // Returns nothing if the attempt finds no place to stand.
+    std::optional<DrawnView> draw_view(const FrameKeys& keys, const Context& context) const;
+
+    // `rig_lens` is a further layer of lens keys, or null.
+    CameraDescription read_view(const DrawnView& view, const Context& context,
+                                const JobNode* rig_lens) const;
+    CameraDescription camera_of(const DrawnView& view, const std::string& rig_camera,
+                                const Context& context) const;
+    std::optional<Rejection> rejection_of(const DrawnView& view, const Context& context) const;
+
     ViewSet set_;
+    std::uint64_t drawn_count_ = 1;  // of views, before the rig multiplies them
     std::optional<JobNode> node_;
     JobNode objects_;
     const ObjectGroups* groups_;
     std::string sampler_;
     Dependence per_;
-    std::map<std::string, Json> fixed_;  // The camera keys that the set gives constant values.
-    std::vector<Drawn> drawn_;
+    ViewValues values_;
+    std::map<std::string, ViewValues> rig_;
+    std::optional<InsideSampler> inside_;
+    ViewRequirements requirements_;
     std::vector<std::string> subject_;
     std::optional<double> below_horizon_;
     std::shared_ptr<const NerfCameras> file_;

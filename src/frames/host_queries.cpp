@@ -1,0 +1,74 @@
+#include "frames/host_queries.h"
+
+#include "bvh/convert.h"
+#include "kernels/integrator/labels.h"
+#include "render/render_request.h"
+#include "scene/clearance.h"
+
+namespace raymill {
+namespace {
+
+class HostQueries : public SceneQueries {
+  public:
+    HostQueries(MeasuredScene scene, const RenderSettings& render)
+        : scene_(std::move(scene)),
+          width_(render.width),
+          label_opacity_(static_cast<float>(render.label_opacity)),
+          view_{.geometry = scene_.geometry->view(),
+                .materials = scene_.materials->view(),
+                .labels = scene_.geometry->labels.data()},
+          has_arrays_(!scene_.materials->color_arrays.empty() ||
+                      std::ranges::count(scene_.materials->texture_images, nullptr) > 0) {}
+
+    Box box_of(const std::string& name) const override { return scene_.box_of(name); }
+
+    std::optional<double> distance_down(Double3 point) const override {
+        const Hit hit = first_hit({to_float(point - scene_.geometry->origin), {0, 0, -1}});
+        return hit.instance == kNoInstance ? std::nullopt : std::optional<double>(hit.t);
+    }
+
+    bool is_clear(Double3 point, double radius) const override {
+        return has_clearance(*scene_.geometry, point, radius);
+    }
+
+    InstancePass instance_pass(const CameraDescription& description,
+                               const std::vector<std::string>& subject) const override {
+        return [this, subject, camera = to_camera(description, scene_.geometry->origin)](
+                   std::uint32_t pixel) -> std::uint32_t {
+            const CameraRay start = camera_ray(camera, pixel_center({.width = width_}, pixel), {});
+            if (!start.exists) return 0;
+            const Hit hit = first_hit(start.ray);
+            if (!shows_surface(view_, hit)) return 0;
+            const std::uint32_t label =
+                label_of(view_.geometry.instances[hit.instance], hit.triangle);
+            const ObjectDescription& object = *scene_.record->objects[label].description;
+            const auto is_named = [&](const std::string& name) { return object.is_named(name); };
+            return subject.empty() || std::ranges::any_of(subject, is_named) ? object.id : 0;
+        };
+    }
+
+  private:
+    Hit first_hit(const Ray& ray) const {
+        if (has_arrays_) return trace<Query::closest>(view_.geometry, ray, kFarthest);
+        return trace<Query::closest>(view_.geometry, ray, kFarthest,
+                                     OpaqueEnough{view_.materials, label_opacity_});
+    }
+
+    MeasuredScene scene_;
+    std::uint32_t width_;
+    float label_opacity_;
+    SceneView view_;
+
+    // A caller's textures may be on a GPU, where the host cannot read their opacity.
+    bool has_arrays_;
+};
+
+}  // namespace
+
+std::unique_ptr<SceneQueries> query_scene(const MeasuredScene& scene,
+                                          const RenderSettings& render) {
+    if (!scene.geometry) return nullptr;
+    return std::make_unique<HostQueries>(scene, render);
+}
+
+}  // namespace raymill
