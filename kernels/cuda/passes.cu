@@ -5,8 +5,9 @@
 namespace raymill {
 namespace {
 
-__global__ void add_to_film(RenderParams params, Environment environment, Wave wave,
-                            const Vec4* samples, PixelSum* sums,
+template <bool has_backdrop>
+__global__ void add_to_film(RenderParams params, Environment environment, Texture backdrop,
+                            Wave wave, const Vec4* samples, PixelSum* sums,
                             const __grid_constant__ PassBuffers buffers) {
     const uint32_t index = blockIdx.x * kThreads + threadIdx.x;
     if (index >= wave.pixel_count) return;
@@ -18,9 +19,8 @@ __global__ void add_to_film(RenderParams params, Environment environment, Wave w
     if (wave.first_sample + wave.sample_count < params.samples) {
         sums[index] = total;
     } else {
-        const ViewPixel at = view_pixel(params, wave.first_pixel + index);
-        write_pass<PassType::color>(buffers, at.in_buffers,
-                                    resolve(total, at.params, environment, at.pixel));
+        write_color<has_backdrop>(buffers, view_pixel(params, wave.first_pixel + index), total,
+                                  environment, backdrop);
     }
 }
 
@@ -64,9 +64,10 @@ __global__ void find_labels(SceneView scene, RenderParams params,
 }  // namespace
 
 void launch_film(const WaveLaunch& launch, PixelSum* sums) {
-    add_to_film<<<blocks_for(launch.wave.pixel_count), kThreads, 0, launch.stream>>>(
-        launch.params, launch.scene.lights.environment, launch.wave, launch.memory.samples, sums,
-        launch.buffers);
+    const auto kernel = launch.scene.backdrop.width > 0 ? add_to_film<true> : add_to_film<false>;
+    kernel<<<blocks_for(launch.wave.pixel_count), kThreads, 0, launch.stream>>>(
+        launch.params, launch.scene.lights.environment, launch.scene.backdrop, launch.wave,
+        launch.memory.samples, sums, launch.buffers);
 }
 
 void launch_features(const WaveLaunch& launch, FeatureSum* sums) {

@@ -1,7 +1,7 @@
 // The film accumulates a pixel's samples and resolves them to a colour.
 #pragma once
 
-#include "kernels/integrator/scene_view.h"
+#include "kernels/film/backdrop.h"
 
 namespace raymill {
 
@@ -47,6 +47,16 @@ RM_FUNCTION Vec4 resolve(const PixelSum& total, const RenderParams& params,
     const Vec3 direction = camera_ray(params.camera, pixel_center(params, pixel), {}).ray.direction;
     return objects + Vec4{environment_towards(environment, direction).radiance * (1 - shadow), 1} *
                          mean(total.caught);
+}
+
+// Writes a pixel whose samples are all in `total`.
+template <bool may_have_backdrop = true>
+RM_FUNCTION void write_color(const PassBuffers& buffers, const ViewPixel& at, const PixelSum& total,
+                             const Environment& environment, const Texture& backdrop) {
+    Vec4 color = resolve(total, at.params, environment, at.pixel);
+    if (may_have_backdrop && backdrop.width > 0)
+        color = over_backdrop(color, backdrop, at.params, at.pixel);
+    write_pass<PassType::color>(buffers, at.in_buffers, color);
 }
 
 }  // namespace raymill

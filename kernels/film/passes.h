@@ -20,6 +20,7 @@ enum class PassType : std::uint8_t {
     category,
     normal_camera,
     nocs,
+    part,
 };
 
 // The stage that computes a pass. A frame runs only the stages that its passes need.
@@ -87,6 +88,8 @@ inline constexpr PassInfo kPasses[] = {
      "The shading normal in the camera's OpenGL axes"},
     {PassType::nocs, "nocs", 3, PassStage::labels, PngEncoding::unit,
      "The point within the box of its object's file, from 0 to 1"},
+    {PassType::part, "part", 1, PassStage::labels, PngEncoding::id,
+     "The id of the part within its object, from 1"},
 };
 // clang-format on
 

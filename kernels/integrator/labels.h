@@ -28,7 +28,7 @@ struct OpaqueEnough {
 struct Labels {
     float depth, distance;
     Vec3 position, normal, uv, normal_camera, nocs;
-    uint32_t object, category;
+    uint32_t object, category, part;
 };
 
 RM_FUNCTION Labels trace_labels(const SceneView& scene, const RenderParams& params,
@@ -61,7 +61,9 @@ RM_FUNCTION Labels trace_labels(const SceneView& scene, const RenderParams& para
         labels.uv = {uv.x, label.v_runs_up ? 1 - uv.y : uv.y, 0};
     }
     labels.object = label.object;
-    labels.category = label.category;
+    const MaterialDetail& detail = scene.materials.details[surface.material];
+    labels.category = detail.category != 0 ? detail.category : label.category;
+    labels.part = detail.part;
     return labels;
 }
 
@@ -75,6 +77,7 @@ RM_FUNCTION void write_labels(const PassBuffers& buffers, uint64_t pixel, const 
     write_pass<PassType::category>(buffers, pixel, static_cast<float>(labels.category));
     write_pass<PassType::normal_camera>(buffers, pixel, labels.normal_camera);
     write_pass<PassType::nocs>(buffers, pixel, labels.nocs);
+    write_pass<PassType::part>(buffers, pixel, static_cast<float>(labels.part));
 }
 
 }  // namespace raymill

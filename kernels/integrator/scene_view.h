@@ -26,6 +26,8 @@ struct SceneView {
 
     KernelFeatures features;   // all that the scene needs
     uint32_t shading_classes;  // a bit for each class that some material is in
+
+    Texture backdrop;  // Its width is 0 if there is none.
 };
 
 // One of several frames of a scene that are rendered together.

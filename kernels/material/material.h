@@ -67,6 +67,10 @@ struct alignas(16) MaterialDetail {
     bool shadow_catcher;
     uint8_t shading_class;    // see class_covering
     const Vec4* color_array;  // A caller's vertex colours, which take the place of the mesh's.
+
+    // A mesh whose parts are told apart has materials of its own for each.
+    uint32_t part;
+    uint32_t category;  // 0 for that of the object
 };
 
 }  // namespace raymill

@@ -24,6 +24,9 @@ struct Placement {
     // no node. A skinned mesh has no node, because its joints place it.
     Affine transform;
     std::optional<std::uint32_t> node;
+
+    // This is an entry in Asset::part_names, unless the mesh gives one for each face.
+    std::uint32_t part = 0;
 };
 
 using SharedImage = std::shared_ptr<const ByteImage>;
@@ -53,6 +56,7 @@ struct AssetContents {
     std::vector<MaterialSpec> materials;  // never empty
     std::vector<SharedImage> images;
     std::vector<LightSpec> lights;
+    std::vector<std::string> part_names;  // Two may be equal. See also number_parts.
     std::vector<std::string> warnings;
     std::vector<WarningRemedy> remedies;
     std::uint64_t hash = 0;  // covers the main file and every other file read for it

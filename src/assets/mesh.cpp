@@ -53,6 +53,7 @@ void Mesh::remove_faces(const std::vector<bool>& flags) {
     compact(faces);
     compact(materials);
     compact(smoothing_groups);
+    compact(parts);
 }
 
 Mesh Mesh::split_off(const std::vector<bool>& flags) {
@@ -77,6 +78,7 @@ Mesh Mesh::split_off(const std::vector<bool>& flags) {
         part.faces.push_back({copy_of(faces[i][0]), copy_of(faces[i][1]), copy_of(faces[i][2])});
         copy(materials, i, part.materials);
         copy(smoothing_groups, i, part.smoothing_groups);
+        copy(parts, i, part.parts);
     }
     remove_faces(flags);
     return part;
@@ -105,6 +107,7 @@ void Mesh::append(const Mesh& other, const Affine& transform) {
     for (std::size_t i = first; i < positions.size(); ++i) transform_vertex(i, transform);
 
     append_values(materials, faces.size(), other.materials, other.faces.size());
+    append_values(parts, faces.size(), other.parts, other.faces.size());
     const std::size_t second = transform.determinant() < 0 ? 2 : 1;
     for (const Face& face : other.faces) {
         faces.push_back({first + face[0], first + face[second], first + face[3 - second]});

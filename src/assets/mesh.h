@@ -35,6 +35,11 @@ struct Mesh {
     // group, and the faces of group 0 stay flat.
     std::vector<std::uint32_t> smoothing_groups;
 
+    // This is empty, or gives each face's entry in Asset::part_names.
+    std::vector<std::uint32_t> parts;
+
+    std::uint32_t part_of(std::size_t face) const { return parts.empty() ? 0 : parts[face]; }
+
     std::uint32_t material_of(std::size_t face) const {
         return materials.empty() ? 0 : materials[face];
     }

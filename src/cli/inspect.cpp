@@ -42,7 +42,8 @@ Findings describe(const MaterialSpec& material, const AssetContents& asset) {
 
 std::string inspect_asset(const std::filesystem::path& file, const LoadOptions& options) {
     return in_context(file.string(), [&] {
-        const LoadedFile loaded = open_loader({})({.path = file, .options = options}, {});
+        const LoadedFile loaded =
+            open_loader({})({.path = file, .options = options, .needs = {.parts = true}}, {});
         const auto& asset = std::get<PreparedAsset>(loaded);
         Findings report = {{"file", file.string()},
                            {"checksum", checksum_text(asset.hash)},
@@ -50,6 +51,7 @@ std::string inspect_asset(const std::filesystem::path& file, const LoadOptions& 
                            {"bounds", {triple(asset.bounds.low), triple(asset.bounds.high)}},
                            {"lights", asset.lights.size()},
                            {"materials", Findings::array()},
+                           {"parts", asset.part_names},
                            {"warnings", asset.warnings}};
         for (const MaterialSpec& material : asset.materials)
             report["materials"].push_back(describe(material, asset));

@@ -35,6 +35,7 @@ Json conventions(const RenderSettings& render) {
             {"normal", "world space, facing the camera; in a PNG, (n + 1) / 2"},
             {"normal_camera", "normal in the camera's OpenGL axes: x right, y up, z to the viewer"},
             {"nocs", "(point in the object's file - box centre) / box diagonal + 0.5"},
+            {"part", "the id of the part within its object, from 1 in the byte order of the names"},
             {"bbox", "[x, y, width, height] of the visible pixels"},
             {"amodal_bbox", "bbox of the object alone, on a canvas of 3 x 3 images"}};
 }

@@ -186,7 +186,7 @@ class BopFormat : public BatchedFormat {
                            const std::string& stem) const {
         source_.write_color(frame, scene / "rgb" / (stem + source_.color_extension()), Alpha::drop);
         const PassImage depth = write_depth(frame, scene / "depth" / (stem + ".png"));
-        const PassImage instances = source_.passes.instances(frame);
+        const PassImage instances = source_.passes.ids(frame, "instance");
         const std::map<std::uint32_t, Mask> amodal = read_amodal_masks(source_.dataset, frame);
 
         make_folders(scene / "mask");
@@ -228,7 +228,7 @@ class BopFormat : public BatchedFormat {
             if (!object.category) continue;
             const Affine pose = camera_in_millimetres(frame) * models_.model_to_world(object);
             text += fmt::format(R"({}{{"obj_id":{},"cam_R_m2c":)", text.size() > 1 ? "," : "",
-                                source_.category_id(object));
+                                source_.category_id(object.category.value()));
             append_json_numbers(text, rotation_by_rows(pose));
             append_json_numbers(text.append(R"(,"cam_t_m2c":)"), translation_of(pose));
             text += '}';
@@ -241,9 +241,9 @@ class BopFormat : public BatchedFormat {
         return fmt::format(
             R"({{"category_id":{},"iscrowd":0,"area":{},"bbox":[{},{},{},{}],"ignore":{},)"
             R"("width":{},"height":{},"segmentation":{{"size":[{},{}],"counts":[{}]}}}})",
-            source_.category_id(object), object.pixels, whole.left, whole.top, whole.width,
-            whole.height, object.visible_fraction() < kLeastEvaluatedVisibility, whole.image_width,
-            whole.image_height, whole.image_height, whole.image_width,
+            source_.category_id(object.category.value()), object.pixels, whole.left, whole.top,
+            whole.width, whole.height, object.visible_fraction() < kLeastEvaluatedVisibility,
+            whole.image_width, whole.image_height, whole.image_height, whole.image_width,
             fmt::join(run_lengths_of(visible), ","));
     }
 

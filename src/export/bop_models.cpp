@@ -30,6 +30,7 @@ bool is_rigid(const Affine& transform) {
 // A checksum covers a file's materials only if they were loaded.
 bool is_same_mesh(const ObjectMesh& a, const ObjectMesh& b) {
     if (a.file.empty() || b.file.empty()) return a.name() == b.name();
+    if (a.needs != b.needs) return false;
     return a.checksum == b.checksum || (a.is_bare != b.is_bare && a.file == b.file);
 }
 
@@ -44,7 +45,7 @@ void BopModels::add(const StoredFrame& frame) {
         const StoredObject& object = *std::exchange(mesh.object, nullptr);
         if (!object.category) continue;
         const Model& model = models_
-                                 .try_emplace(source_.category_id(object),
+                                 .try_emplace(source_.category_id(object.category.value()),
                                               Model{mesh, object.name, frame.id, object.to_world})
                                  .first->second;
         const auto refuse = [&](const std::string& fault, const char* remedy) {
@@ -104,8 +105,8 @@ void BopModels::write(const std::filesystem::path& folder) {
 }
 
 Affine BopModels::model_to_world(const StoredObject& object) const {
-    const Affine transform =
-        in_millimetres(object.to_world) * models_.at(source_.category_id(object)).model_to_file;
+    const Affine transform = in_millimetres(object.to_world) *
+                             models_.at(source_.category_id(object.category.value())).model_to_file;
     return translation(transform.position) * rotation_within(transform);
 }
 

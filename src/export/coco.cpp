@@ -1,7 +1,7 @@
 // Exports COCO instance annotations, with one file for each split.
 #include "export/batched_format.h"
 #include "export/coco_file.h"
-#include "export/masks.h"
+#include "export/instances.h"
 
 namespace raymill {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 class CocoFormat : public BatchedFormat {
   public:
     explicit CocoFormat(const ExportSource& source) : BatchedFormat(source) {
-        source.require({.passes = {"instance"}, .categories = true});
+        source.require({.passes = passes_for_instances(source, true), .categories = true});
     }
 
     void check(const Views& views) const override {
@@ -39,20 +39,22 @@ class CocoFormat : public BatchedFormat {
     }
 
     std::vector<std::string> annotations_of(const StoredFrame& frame) const {
-        const PassImage instances = source_.passes.instances(frame);
+        const InstanceMasks masks(source_, frame);
         std::vector<std::string> annotations;
-        for (const StoredObject& object : frame.objects) {
-            if (!source_.is_annotated(object)) continue;
-            const RunLengths runs = run_lengths_of(visible_mask(instances, object));
-            Json annotation = {{"category_id", source_.category_id(object)},
+        for (const LabelledInstance& instance : instances_of(source_, frame)) {
+            const StoredObject& object = *instance.object;
+            const Mask mask = masks.of(instance);
+            Json annotation = {{"category_id", instance.category_id},
                                {"instance_id", object.id},
-                               {"bbox", object.box},
-                               {"area", object.pixels},
+                               {"bbox", instance.box},
+                               {"area", instance.pixels},
                                {"iscrowd", 0},
                                {"segmentation",
-                                {{"size", {instances.height, instances.width}},
-                                 {"counts", compress_run_lengths(runs)}}}};
-            if (object.amodal_pixels > 0) {
+                                {{"size", {mask.image_height, mask.image_width}},
+                                 {"counts", compress_run_lengths(run_lengths_of(mask))}}}};
+            if (instance.part != nullptr) {
+                annotation["part_id"] = instance.part->id;
+            } else if (object.amodal_pixels > 0) {
                 annotation["amodal_bbox"] = object.amodal_box;
                 annotation["visible_fraction"] = object.visible_fraction();
             }

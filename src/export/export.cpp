@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "dataset/disk.h"
 #include "export/format.h"
+#include "export/instances.h"
 #include "export/staging.h"
 #include "schedule/frame_set.h"
 
@@ -103,8 +104,7 @@ class Export {
             if (chosen_ && !chosen_->contains(frame.variant)) return;
             ++(frame.error ? tally.summary.failed : tally.summary.frames);
             if (frame.error) return;
-            for (const StoredObject& object : frame.objects)
-                tally.has_annotations = tally.has_annotations || source_.is_annotated(object);
+            tally.has_annotations = tally.has_annotations || !instances_of(source_, frame).empty();
             if (!views.empty() && views[0].variant != frame.variant)
                 visit(std::exchange(views, {}));
             views.push_back(std::move(frame));

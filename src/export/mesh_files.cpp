@@ -29,6 +29,19 @@ MaterialEdits revealing_edits(const Json& overrides) {
     return edits;
 }
 
+// As in a job, a plain name wins over a pattern.
+PrepareOptions left_out_parts(const Json& parts) {
+    PrepareOptions needs;
+    for (const auto& entry : parts.items()) {
+        if (entry.value().contains("enabled"))
+            needs.rules.push_back({FaceRule::Scope::part,
+                                   entry.key(),
+                                   {.is_left_out = entry.value()["enabled"] == false}});
+    }
+    std::ranges::stable_partition(needs.rules, is_part_pattern, &FaceRule::name);
+    return needs;
+}
+
 std::size_t common_tail(const fs::path& a, const fs::path& b) {
     const std::string &first = a.native(), &second = b.native();
     return static_cast<std::size_t>(
@@ -62,6 +75,7 @@ std::vector<ObjectMesh> meshes_of(const StoredDataset& dataset, const StoredFram
         mesh.is_bare = entry.contains("material");
         mesh.is_background = entry.value("shadow_catcher", false);
         mesh.overrides = revealing_edits(entry.value("material_overrides", Json::object()));
+        mesh.needs = left_out_parts(entry.value("parts", Json::object()));
     }
     return meshes;
 }
@@ -104,7 +118,7 @@ FoundMesh MeshFiles::load(const ObjectMesh& mesh) const {
         if (!fs::is_regular_file(path, ignored)) return false;
         std::string cause = "it, or a file that it refers to, has changed since it was rendered";
         for (const fs::path& job_folder : {fs::path(), folder}) {
-            LoadRequest request{.path = path, .options = options_.loading};
+            LoadRequest request{.path = path, .options = options_.loading, .needs = mesh.needs};
             request.options.materials = !mesh.is_bare;
             request.options.job_folder = job_folder;
             try {

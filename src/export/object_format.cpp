@@ -4,7 +4,11 @@ namespace raymill {
 
 ObjectFormat::ObjectFormat(const ExportSource& source) : BatchedFormat(source) {
     source.require({.alpha = true});
-    if (source.dataset.header["job"].value(Json::json_pointer("/scene/environment/visible"), true))
+    const Json& job = source.dataset.header["job"];
+    if (job.contains(Json::json_pointer("/scene/environment/backdrop")) ||
+        job.contains(Json::json_pointer("/parameters/environment.backdrop")))
+        source.warn("these images have a backdrop, so their alpha does not mask the object");
+    if (job.value(Json::json_pointer("/scene/environment/visible"), true))
         source.warn(
             "the readers of this format expect a transparent background; render with --set "
             "scene.environment.visible=false");

@@ -94,15 +94,15 @@ FloatImage PassReader::values(const StoredFrame& frame, const std::string& layer
     return image;
 }
 
-PassImage PassReader::instances(const StoredFrame& frame) const {
+PassImage PassReader::ids(const StoredFrame& frame, const std::string& layer) const {
     PassImage image(dataset_.render.width, dataset_.render.height, 1, SampleType::single);
-    auto* ids = reinterpret_cast<float*>(image.bytes.data());
-    if (png_of(frame, "instance") != nullptr) {
-        const PassImage png = decode_file(dataset_, frame, "instance.png", decode_grey_png_16);
-        std::copy_n(png.values<std::uint16_t>(), image.pixel_count(), ids);
+    auto* out = reinterpret_cast<float*>(image.bytes.data());
+    if (png_of(frame, layer) != nullptr) {
+        const PassImage png = decode_file(dataset_, frame, layer + ".png", decode_grey_png_16);
+        std::copy_n(png.values<std::uint16_t>(), image.pixel_count(), out);
     } else {
-        const FloatImage exr = values(frame, "instance");
-        for (std::size_t i = 0; i < image.pixel_count(); ++i) ids[i] = exr.values[4 * i];
+        const FloatImage exr = values(frame, layer);
+        for (std::size_t i = 0; i < image.pixel_count(); ++i) out[i] = exr.values[4 * i];
     }
     return image;
 }

@@ -25,8 +25,8 @@ class PassReader {
     // PNG.
     FloatImage values(const StoredFrame& frame, const std::string& layer) const;
 
-    // Returns the `instance` pass as floats. It takes a quarter of the memory that values() does.
-    PassImage instances(const StoredFrame& frame) const;
+    // Returns a pass of ids as floats. It takes a quarter of the memory that values() does.
+    PassImage ids(const StoredFrame& frame, const std::string& layer) const;
 
     // Returns a pass of lengths as its 16-bit PNG holds it, or converts the EXR in the same way.
     // Calls `on_overflow` if a length of the EXR is too large for that.

@@ -122,11 +122,11 @@ bool ExportSource::is_annotated(const StoredObject& object) const {
            object.visible_fraction() >= options.least_visibility;
 }
 
-std::uint32_t ExportSource::category_id(const StoredObject& object) const {
-    const auto found = category_ids_.find(object.category.value());
+std::uint32_t ExportSource::category_id(const std::string& category) const {
+    const auto found = category_ids_.find(category);
     if (found == category_ids_.end())
         throw InputError(fmt::format("{}: dataset.json lacks the manifest's category {}",
-                                     dataset.folder.string(), brief(object.category.value())));
+                                     dataset.folder.string(), brief(category)));
     return found->second;
 }
 

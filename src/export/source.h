@@ -40,8 +40,7 @@ class ExportSource {
     // Returns true if the object has a category, and enough of it is visible.
     bool is_annotated(const StoredObject& object) const;
 
-    // The object must have a category.
-    std::uint32_t category_id(const StoredObject& object) const;
+    std::uint32_t category_id(const std::string& category) const;
 
     ByteImage color(const StoredFrame& frame) const {
         return passes.shown(frame, {options.color, PassType::color});

@@ -1,7 +1,7 @@
 // Exports boxes or polygons in the layout that Ultralytics' YOLO reads.
 #include "dataset/disk.h"
 #include "export/batched_format.h"
-#include "export/masks.h"
+#include "export/instances.h"
 #include "export/outline.h"
 
 namespace raymill {
@@ -35,9 +35,7 @@ class YoloFormat : public BatchedFormat {
   public:
     YoloFormat(const ExportSource& source, bool has_polygons)
         : BatchedFormat(source), has_polygons_(has_polygons) {
-        ExportNeeds needs{.categories = true};
-        if (has_polygons) needs.passes = {"instance"};
-        source.require(needs);
+        source.require({.passes = passes_for_instances(source, has_polygons), .categories = true});
         for (const auto& category : source.dataset.categories)
             classes_.emplace(category.first, classes_.size());
     }
@@ -84,22 +82,21 @@ class YoloFormat : public BatchedFormat {
     }
 
     std::string labels_of(const StoredFrame& frame) const {
-        std::optional<PassImage> instances;
-        if (has_polygons_) instances = source_.passes.instances(frame);
+        std::optional<InstanceMasks> masks;
+        if (has_polygons_) masks.emplace(source_, frame);
         std::string text;
         const auto add_pair = [&](double x, double y) {
             fmt::format_to(std::back_inserter(text), " {:.7f} {:.7f}",
                            x / source_.dataset.render.width, y / source_.dataset.render.height);
         };
-        for (const StoredObject& object : frame.objects) {
-            if (!source_.is_annotated(object)) continue;
-            text += std::to_string(classes_.at(source_.category_id(object)));
-            if (instances) {
-                for (const auto& [x, y] : outline_of(visible_mask(*instances, object)))
+        for (const LabelledInstance& instance : instances_of(source_, frame)) {
+            text += std::to_string(classes_.at(instance.category_id));
+            if (masks) {
+                for (const auto& [x, y] : outline_of(masks->of(instance)))
                     add_pair(static_cast<double>(x) + kWithinPixel,
                              static_cast<double>(y) + kWithinPixel);
             } else {
-                const auto [left, top, width, height] = object.box;
+                const auto [left, top, width, height] = instance.box;
                 add_pair(left + width / 2.0, top + height / 2.0);
                 add_pair(width, height);
             }

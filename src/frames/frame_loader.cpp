@@ -32,12 +32,14 @@ FrameTask FrameLoader::load(PrefetchedFrame prefetched) {
     const bool is_new_scene = !planned.scene || planned.scene != description_;
     if (is_new_scene) switch_scene(prefetched);
     std::string error = scene_error_;
+    LoadedScene scene = scene_;
     try {
         planned.frame.camera = planned.camera(measure_);
+        if (scene.has_camera_lights) scene.snapshot = seen_from(*planned.frame.camera);
     } catch (const InputError& failure) {
         if (error.empty()) error = failure.what();
     }
-    return {std::move(planned.frame), scene_, std::move(error), is_new_scene};
+    return {std::move(planned.frame), std::move(scene), std::move(error), is_new_scene};
 }
 
 LoadedScene FrameLoader::load_scene(const RequestedScene& requested,

@@ -45,7 +45,10 @@ class FrameLoader {
     FrameTask load(PrefetchedFrame prefetched);
     FrameTask load(std::uint64_t id) { return load(prefetch(id)); }
 
-    // This answers for the scene that was last loaded.
+    // These two answer for the scene that was last loaded.
+    std::shared_ptr<const SceneSnapshot> seen_from(const CameraDescription& camera) {
+        return sync_.seen_from(camera);
+    }
     const SceneMeasure& measure() const { return measure_; }
 
   private:

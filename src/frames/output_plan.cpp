@@ -13,6 +13,7 @@ constexpr std::size_t kOwnRender = 0;
 constexpr std::size_t kDenoisedRender = 1;
 
 constexpr PassFormat kInstances{PassType::instance, SampleType::single, 1};
+constexpr PassFormat kParts{PassType::part, SampleType::single, 1};
 
 }  // namespace
 
@@ -31,6 +32,7 @@ OutputPlan::OutputPlan(const Job& job)
         if (std::count(passes.begin(), passes.end(), format) == 0) passes.push_back(format);
     };
     need(kOwnRender, kInstances);
+    if (has_pass(job.outputs, PassType::part)) need(kOwnRender, kParts);
     for (const Output& output : job.outputs) {
         for (const Layer& layer : output.layers) {
             if (render_of(layer) == renders_.size()) renders_.push_back({layer.noisy_samples, {}});
@@ -108,6 +110,8 @@ ImageRecord OutputPlan::postprocess(FrameImages& images, const SceneRecord& scen
     }
     const PassImage& instances = find(images, kOwnRender, kInstances);
     ImageRecord record{{}, compute_object_stats(instances), {}};
+    if (has_pass(job_.outputs, PassType::part))
+        record.part_stats = compute_part_stats(instances, find(images, kOwnRender, kParts));
     if (has_amodal_masks_) record.amodal_stats = measure_amodal_masks(images.amodal, scene);
     if (auto warning = empty_frame_warning(scene, record.object_stats))
         record.warnings.push_back(std::move(*warning));

@@ -1,5 +1,7 @@
 #include "frames/scene_requester.h"
 
+#include "frames/mesh_needs.h"
+
 namespace raymill {
 
 std::shared_ptr<const RequestedScene> SceneRequester::request(
@@ -26,7 +28,7 @@ std::shared_ptr<const RequestedScene> SceneRequester::request(
         const auto& object = placed.description;
         while (last != last_->objects.end() && (*last)->description->id < object->id) ++last;
         const bool is_same = last != last_->objects.end() && (*last)->description == object;
-        if (is_same && !(materials_changed && object->material)) {
+        if (is_same && !(materials_changed && (object->material || !object->parts.empty()))) {
             next->objects.push_back(*last);
         } else {
             next->objects.push_back(request_object(object, *scene, is_same ? *last : nullptr));
@@ -35,6 +37,8 @@ std::shared_ptr<const RequestedScene> SceneRequester::request(
 
     if (const std::optional<InputFile>& file = scene->environment.file)
         next->environment = hold(*file, cache_.request_environment(file->path, use_of(*file)));
+    if (const std::optional<InputFile>& file = scene->environment.backdrop)
+        next->backdrop = hold(*file, cache_.request_texture(file->path, use_of(*file)));
     next->description = std::move(scene);
     return last_ = next;
 }
@@ -63,21 +67,23 @@ std::shared_ptr<const RequestedObject> SceneRequester::request_object(
     const std::shared_ptr<const RequestedObject>& last) {
     RequestedObject requested{object};
 
-    // A normal map among the job's own materials makes the mesh need tangents.
-    MaterialSpec material;
-    if (object->material) {
-        requested.material = material_indices_.at(*object->material);
-        scene.materials[*requested.material]->edits.apply(material);
-    }
-    if (object->material_overrides) object->material_overrides->edits.apply(material);
-    requested.needs = {object->settings.smooth.value_or(false), tangent_set_of(material)};
-    for (const auto& named : object->materials) {
-        MaterialSpec own;
-        named->edits.apply(own);
-        if (requested.needs.tangent_set < 0) requested.needs.tangent_set = tangent_set_of(own);
-    }
-    if (last && last->material == requested.material && last->needs == requested.needs) return last;
+    const auto index_of = [&](const std::optional<std::string>& name) {
+        return name ? std::optional(material_indices_.at(*name)) : std::nullopt;
+    };
+    requested.material = index_of(object->material);
+    for (const PartEdit& part : object->parts)
+        requested.part_materials.push_back(index_of(part.material));
+    requested.needs = mesh_needs_of(*object, scene.has_part_pass,
+                                    [&](const std::string& name) -> const MaterialDescription& {
+                                        return *scene.materials[material_indices_.at(name)];
+                                    });
+    if (last && last->material == requested.material && last->needs == requested.needs &&
+        last->part_materials == requested.part_materials)
+        return last;
 
+    for (const PartEdit& part : object->parts)
+        requested.part_overrides.push_back(
+            part.material_overrides ? request_material(part.material_overrides) : nullptr);
     if (object->material_overrides)
         requested.material_overrides = request_material(object->material_overrides);
     for (const auto& named : object->materials)

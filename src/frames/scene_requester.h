@@ -19,6 +19,10 @@ struct RequestedObject {
     std::shared_ptr<const RequestedMaterial> material_overrides;
     std::vector<std::shared_ptr<const RequestedMaterial>> materials;
     std::optional<AssetCache::Future> collider;
+
+    // These have an entry for each of the description's `parts`, which may be empty or null.
+    std::vector<std::optional<std::size_t>> part_materials;
+    std::vector<std::shared_ptr<const RequestedMaterial>> part_overrides;
 };
 
 // A scene's description, with a future for each of its files. The lists run parallel to the
@@ -27,7 +31,7 @@ struct RequestedScene {
     std::shared_ptr<const SceneDescription> description;
     std::vector<std::shared_ptr<const RequestedMaterial>> materials;
     std::vector<std::shared_ptr<const RequestedObject>> objects;
-    std::optional<AssetCache::Future> environment;
+    std::optional<AssetCache::Future> environment, backdrop;
 };
 
 // Asks the cache for the files of one scene after another, without waiting for any.

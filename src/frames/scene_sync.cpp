@@ -17,6 +17,7 @@ std::uint64_t role_of(const InputFile& file, bool is_bare) {
 }
 
 std::vector<SceneTexture> textures_of(const RequestedMaterial& material) {
+    if (!material.description->error.empty()) throw InputError(material.description->error);
     std::vector<SceneTexture> textures;
     for (std::size_t i = 0; i < material.textures.size(); ++i)
         textures.push_back(
@@ -40,13 +41,6 @@ void require_named_materials(const ObjectDescription& object, const PreparedAsse
 }
 
 }  // namespace
-
-bool names_material(const std::string& given, const std::string& own) {
-    constexpr std::string_view kUnnamed = "materials.";
-    return given == own || json_text(given) == json_text(own) ||
-           (given.starts_with(kUnnamed) &&
-            own == "materials[" + given.substr(kUnnamed.size()) + ']');
-}
 
 SceneSync::SceneSync(AssetCache& cache, const SceneDescription& first, ArrayLoader arrays,
                      const std::atomic<bool>* stop)
@@ -88,8 +82,9 @@ LoadedScene SceneSync::load(const RequestedScene& requested, LightSampling sampl
     record.objects.reserve(description.objects.size());
     for (const ObjectSlot& slot : objects_) {
         if (slot.source)
-            record.objects.push_back(
-                {slot.source->description, geometry.object_to_world[record.objects.size()]});
+            record.objects.push_back({slot.source->description,
+                                      geometry.object_to_world[record.objects.size()],
+                                      slot.parts.labels});
     }
     record.warnings.insert(record.warnings.end(), arrangement.warnings.begin(),
                            arrangement.warnings.end());
@@ -97,7 +92,14 @@ LoadedScene SceneSync::load(const RequestedScene& requested, LightSampling sampl
                            geometry.warnings.end());
     for (const std::string& warning : snapshot->materials->warnings)
         record.warnings.push_back(warning);
-    return {std::move(snapshot), std::make_shared<SceneRecord>(std::move(record))};
+    return {std::move(snapshot), std::make_shared<SceneRecord>(std::move(record)),
+            !camera_lights_.empty()};
+}
+
+std::shared_ptr<const SceneSnapshot> SceneSync::seen_from(const CameraDescription& camera) {
+    for (const auto& [index, light] : camera_lights_)
+        scene_.set(lights_[index], {index, light_in_world(light, camera.camera_to_world)});
+    return scene_.commit();
 }
 
 void SceneSync::sync_material(MaterialSlot& slot,
@@ -151,6 +153,7 @@ void SceneSync::sync_object(ObjectSlot& slot,
         scene_.remove(slot.handle);
         sync_material(slot.overrides, nullptr);
         sync_materials(slot.materials, {});
+        sync_materials(slot.part_overrides, {});
         slot.source = nullptr;
         return;
     }
@@ -160,7 +163,13 @@ void SceneSync::sync_object(ObjectSlot& slot,
     // Every texture is waited for first, so that a bad one leaves all the object's slots as they
     // were.
     for (const auto& material : source->materials) textures_of(*material);
+    for (const auto& material : source->part_overrides) {
+        if (material) textures_of(*material);
+    }
+    MatchedParts parts = match_parts(description, *mesh.asset);
     sync_material(slot.overrides, source->material_overrides);
+    sync_materials(slot.part_overrides, source->part_overrides);
+    slot.parts = std::move(parts);
     sync_materials(slot.materials, source->materials);
     std::vector<std::pair<std::string, Handle<SceneMaterial>>> by_name;
     for (std::size_t i = 0; i < source->materials.size(); ++i) {
@@ -183,8 +192,24 @@ void SceneSync::sync_object(ObjectSlot& slot,
                 .material = source->material ? materials_[*source->material].handle : std::nullopt,
                 .material_overrides = slot.overrides.handle,
                 .materials = std::move(by_name),
+                .parts = parts_of(slot),
                 .settings = description.settings,
                 .placement = before.placement});
+}
+
+std::vector<ScenePart> SceneSync::parts_of(const ObjectSlot& slot) const {
+    std::vector<ScenePart> parts(slot.parts.edits.size());
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+        for (const std::size_t index : slot.parts.edits[i]) {
+            const PartEdit& edit = slot.source->description->parts[index];
+            if (edit.category) parts[i].category = edit.category_id;
+            if (const std::optional<std::size_t> material = slot.source->part_materials[index])
+                parts[i].material = materials_[*material].handle;
+            if (const auto& overrides = slot.part_overrides[index].handle)
+                parts[i].material_overrides.push_back(*overrides);
+        }
+    }
+    return parts;
 }
 
 void SceneSync::sync_objects(const RequestedScene& requested, const Arrangement& arrangement) {
@@ -210,8 +235,9 @@ void SceneSync::sync_objects(const RequestedScene& requested, const Arrangement&
     }
 }
 
-LightSpec SceneSync::aimed(const LightDescription& light) const {
+LightSpec SceneSync::light_in_world(const LightDescription& light, const Affine& to_world) const {
     LightSpec spec = light;
+    if (light.rides_on_camera) spec.pose = to_world * spec.pose;
     if (!light.aim) return spec;
     const LightAim& aim = *light.aim;
     Box box;
@@ -224,15 +250,27 @@ LightSpec SceneSync::aimed(const LightDescription& light) const {
                          " is not in this frame's scene");
     if (box.center() == spec.pose.position)
         throw InputError(aim.where + ": the light stands at the centre of that object");
-    spec.pose = look_at_pose(spec.pose.position, box.center(), {0, 0, 1}, aim.roll_degrees) *
-                scaling(aim.scale);
+    const Double3 up = light.rides_on_camera ? -to_world.y : Double3{0, 0, 1};
+    spec.pose =
+        look_at_pose(spec.pose.position, box.center(), up, aim.roll_degrees) * scaling(aim.scale);
     return spec;
 }
 
+// A light that rides on the camera gets its slot here, and its values in seen_from.
 void SceneSync::sync_lights(const std::vector<LightDescription>& lights) {
-    for (; lights_.size() > lights.size(); lights_.pop_back()) scene_.remove(lights_.back());
-    while (lights_.size() < lights.size()) lights_.push_back(scene_.add(SceneLight{}));
-    for (std::uint32_t i = 0; i < lights.size(); ++i) scene_.set(lights_[i], {i, aimed(lights[i])});
+    camera_lights_.clear();
+    std::uint32_t count = 0;
+    for (const LightDescription& light : lights) {
+        if (!light.is_enabled) continue;
+        if (count == lights_.size()) lights_.push_back(scene_.add(SceneLight{count}));
+        if (light.rides_on_camera) {
+            camera_lights_.emplace_back(count, light);
+        } else {
+            scene_.set(lights_[count], {count, light_in_world(light, {})});
+        }
+        ++count;
+    }
+    for (; lights_.size() > count; lights_.pop_back()) scene_.remove(lights_.back());
 }
 
 void SceneSync::sync_environment(const RequestedScene& requested) {
@@ -241,14 +279,22 @@ void SceneSync::sync_environment(const RequestedScene& requested) {
                    ? requested.environment->get<EnvironmentMap>(environment.file->where)
                    : nullptr;
     if (environment.image) map = arrays_.map(environment.image);
-    if (environment.file != environment_file_ || map != environment_map_) files_ = nullptr;
+    auto backdrop = environment.backdrop
+                        ? requested.backdrop->get<LoadedTexture>(environment.backdrop->where)
+                        : nullptr;
+    if (environment.file != environment_file_ || map != environment_map_ ||
+        environment.backdrop != backdrop_file_ || backdrop != backdrop_)
+        files_ = nullptr;
+    backdrop_file_ = environment.backdrop;
+    backdrop_ = std::move(backdrop);
+    scene_.set_backdrop(backdrop_);
     environment_file_ = environment.file;
     environment_map_ = std::move(map);
     scene_.set_environment(environment, environment_map_);
 }
 
-// Textures come first, then meshes, colliders and the map. Of two files with one name, the manifest
-// gives the first the bare name.
+// Textures come first, then meshes, colliders, the map and the backdrop. Of two files with one
+// name, the manifest gives the first the bare name.
 std::vector<SceneSync::Input> SceneSync::inputs() const {
     std::vector<Input> all;
     const auto add_textures = [&](const MaterialSlot& slot) {
@@ -262,6 +308,7 @@ std::vector<SceneSync::Input> SceneSync::inputs() const {
     for (const ObjectSlot& slot : objects_) {
         add_textures(slot.overrides);
         std::ranges::for_each(slot.materials, add_textures);
+        std::ranges::for_each(slot.part_overrides, add_textures);
     }
     for (const ObjectSlot& slot : objects_) {
         if (!slot.source || !slot.source->mesh) continue;
@@ -271,6 +318,8 @@ std::vector<SceneSync::Input> SceneSync::inputs() const {
             object.material_overrides ? &object.material_overrides->edits : nullptr;
         all.push_back({&*object.file, asset.hash, object.material.has_value(),
                        remaining_warnings(overrides, asset)});
+        all.back().warnings.insert(all.back().warnings.end(), slot.parts.warnings.begin(),
+                                   slot.parts.warnings.end());
     }
     for (const ObjectSlot& slot : objects_) {
         if (!slot.source || !slot.source->collider) continue;
@@ -284,6 +333,7 @@ std::vector<SceneSync::Input> SceneSync::inputs() const {
                        false,
                        {warnings.begin(), warnings.end()}});
     }
+    if (backdrop_file_) all.push_back({&*backdrop_file_, backdrop_->hash});
     return all;
 }
 

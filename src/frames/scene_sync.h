@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataset/write/record.h"
+#include "frames/part_edits.h"
 #include "frames/scene_placer.h"
 #include "scene/scene.h"
 
@@ -9,11 +9,8 @@ namespace raymill {
 struct LoadedScene {
     std::shared_ptr<const SceneSnapshot> snapshot;
     std::shared_ptr<const SceneRecord> record;
+    bool has_camera_lights = false;  // Each view then needs a snapshot from SceneSync::seen_from.
 };
-
-// Returns true if a job's name for a material is that of a file's own. The job's may have lost
-// bytes that are not UTF-8, and a path reads glTF's "materials[0]" as "materials.0".
-bool names_material(const std::string& given, const std::string& own);
 
 // Makes the meshes and maps that a description gives as arrays. Each function throws an InputError,
 // and should return the same pointer for the same arrays.
@@ -39,6 +36,10 @@ class SceneSync {
                      LightSampling sampling = LightSampling::by_power,
                      const ScenePlacer::Future& started = {});
 
+    // Returns the scene that was last loaded, with the lights that ride on this camera. Throws an
+    // InputError if one of those cannot be aimed.
+    std::shared_ptr<const SceneSnapshot> seen_from(const CameraDescription& camera);
+
     struct Input {
         const InputFile* file;
         std::uint64_t hash = 0;
@@ -59,7 +60,8 @@ class SceneSync {
         std::shared_ptr<const RequestedObject> source;  // null while the scene lacks the object
         Handle<SceneObject> handle;
         MaterialSlot overrides;
-        std::vector<MaterialSlot> materials;
+        std::vector<MaterialSlot> materials, part_overrides;
+        MatchedParts parts;
     };
 
     // Each of these either brings its slot up to date, or throws and leaves it as it was.
@@ -70,7 +72,8 @@ class SceneSync {
                         const std::vector<std::shared_ptr<const RequestedMaterial>>& sources);
     SceneMesh mesh_of(const RequestedObject& source);
     void sync_objects(const RequestedScene& requested, const Arrangement& arrangement);
-    LightSpec aimed(const LightDescription& light) const;
+    std::vector<ScenePart> parts_of(const ObjectSlot& slot) const;
+    LightSpec light_in_world(const LightDescription& light, const Affine& to_world) const;
     void sync_lights(const std::vector<LightDescription>& lights);
     void sync_environment(const RequestedScene& requested);
     void record_inputs();
@@ -83,8 +86,11 @@ class SceneSync {
     std::vector<MaterialSlot> materials_;
     std::vector<ObjectSlot> objects_;  // by id
     std::vector<Handle<SceneLight>> lights_;
+    std::vector<std::pair<std::uint32_t, LightDescription>> camera_lights_;  // with their indices
     std::shared_ptr<const EnvironmentMap> environment_map_;
     std::optional<InputFile> environment_file_;
+    std::shared_ptr<const LoadedTexture> backdrop_;
+    std::optional<InputFile> backdrop_file_;
 
     std::shared_ptr<const SceneInputs> files_;  // null when the files may have changed
     std::vector<std::string> file_warnings_;

@@ -28,7 +28,7 @@ std::size_t bytes_of(const EnvironmentMap& map) { return map.bytes(); }
 std::size_t bytes_of(const PreparedAsset& asset) {
     std::set<const PreparedMesh*> meshes;
     for (const PreparedAsset::Part& part : asset.parts) meshes.insert(part.mesh.get());
-    std::size_t bytes = bytes_in(asset.parts, asset.materials);
+    std::size_t bytes = bytes_in(asset.parts, asset.materials, asset.part_slots);
     for (const PreparedMesh* mesh : meshes) bytes += mesh->bytes();
     for (const SharedImage& image : asset.images) bytes += image ? bytes_in(image->values) : 0;
     return bytes;
@@ -110,15 +110,14 @@ AssetCache::Future AssetCache::request_environment(const std::filesystem::path& 
 
 std::shared_ptr<const PreparedAsset> AssetCache::shape(Shape shape, const PrepareOptions& needs) {
     const std::lock_guard lock(shapes_mutex_);
-    auto& asset = shapes_[{shape, needs.smooth, needs.tangent_set}];
+    auto& asset = shapes_[{shape, needs}];
     if (!asset)
         asset = std::make_shared<PreparedAsset>(prepare_asset(Asset::of(make_shape(shape)), needs));
     return asset;
 }
 
 AssetCache::Key AssetCache::key_of(const LoadRequest& request) {
-    return {request.kind, request.path.native(), request.options.materials, request.needs.smooth,
-            request.needs.tangent_set};
+    return {request.kind, request.path.native(), request.options.materials, request.needs};
 }
 
 AssetCache::Future AssetCache::request(const LoadRequest& request, InputFile::Use use) {
@@ -219,7 +218,7 @@ void AssetCache::enqueue(Entry& entry) {
 template <class Test>
 const AssetCache::Entry* AssetCache::find_of_same_file(const Entry& entry, const Test& test) const {
     const LoadRequest& own = entry.request;
-    const Key first{own.kind, own.path.native(), false, false, std::numeric_limits<int>::min()};
+    const Key first{own.kind, own.path.native(), false, PrepareOptions{}};  // the least of the keys
     for (auto next = entries_.lower_bound(first); next != entries_.end(); ++next) {
         const Entry& other = next->second;
         if (other.request.kind != own.kind || other.request.path.native() != own.path.native())

@@ -84,7 +84,7 @@ class AssetCache {
     Statistics statistics() const;
 
   private:
-    using Key = std::tuple<LoadRequest::Kind, std::string, bool, bool, int>;
+    using Key = std::tuple<LoadRequest::Kind, std::string, bool, PrepareOptions>;
     using Evicted = std::vector<std::shared_ptr<const LoadedFile>>;  // to free outside the lock
 
     struct Entry {
@@ -135,7 +135,7 @@ class AssetCache {
     std::size_t loading_ = 0;
 
     std::mutex shapes_mutex_;
-    std::map<std::tuple<Shape, bool, int>, std::shared_ptr<const PreparedAsset>> shapes_;
+    std::map<std::pair<Shape, PrepareOptions>, std::shared_ptr<const PreparedAsset>> shapes_;
 
     std::vector<std::jthread> threads_;
 };

@@ -53,11 +53,13 @@ class SharedValues {
 };
 
 void pass_parts(SocketArchive& archive, PreparedAsset& asset) {
-    auto& [materials, images, lights, warnings, remedies, hash, y_up, metres_per_unit, v_runs_up] =
-        static_cast<AssetContents&>(asset);
-    archive(lights, warnings, remedies, hash, y_up, metres_per_unit, v_runs_up, asset.bounds);
+    auto& [materials, images, lights, part_names, warnings, remedies, hash, y_up, metres_per_unit,
+           v_runs_up] = static_cast<AssetContents&>(asset);
+    archive(lights, part_names, warnings, remedies, hash, y_up, metres_per_unit, v_runs_up,
+            asset.bounds);
     archive(asset.visible_bounds, asset.has_doubled_faces, asset.material_uses,
-            asset.filed_triangles, asset.invisible_bounds, asset.invisible_surfaces);
+            asset.filed_triangles, asset.invisible_bounds, asset.invisible_surfaces,
+            asset.part_slots, asset.has_box_uvs);
     for (auto& [name, inputs, ior, cutoff, color, distance, thin, sided, unlit, colors, alpha,
                 glossy] : archive.sized(materials))
         archive(name, inputs, ior, cutoff, color, distance, thin, sided, unlit, colors, alpha,
@@ -65,9 +67,9 @@ void pass_parts(SocketArchive& archive, PreparedAsset& asset) {
     SharedValues<ByteImage> shared_images;
     for (SharedImage& image : archive.sized(images)) shared_images.pass(archive, image);
     SharedValues<PreparedMesh> meshes;
-    for (auto& [mesh, placement] : archive.sized(asset.parts)) {
+    for (auto& [mesh, placement, first_slot] : archive.sized(asset.parts)) {
         meshes.pass(archive, mesh);
-        archive(placement);
+        archive(placement, first_slot);
     }
 }
 
@@ -89,7 +91,9 @@ void pass_parts(SocketArchive& archive, EnvironmentMap& map) {
 void pass(SocketArchive& archive, LoadRequest& request) {
     auto& [kind, path, options, needs] = request;
     auto& [strict, root, materials, animations, job_folder] = options;
-    archive(kind, needs, strict, materials, animations);
+    auto& [smooth, tangent_set, parts, rules, y_up, normalize] = needs;
+    archive(kind, strict, materials, animations, smooth, tangent_set, parts, y_up, normalize);
+    for (auto& [scope, name, face_needs] : archive.sized(rules)) archive(scope, name, face_needs);
     archive.path(path);
     archive.path(root);
     archive.path(job_folder);

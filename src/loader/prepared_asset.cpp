@@ -1,14 +1,19 @@
 #include "loader/prepared_asset.h"
 
+#include <map>
+
 #include "assets/bake.h"
 #include "assets/doubled_faces.h"
 #include "assets/invisible_faces.h"
+#include "assets/parts.h"
 #include "assets/unused_parts.h"
 #include "assets/vertex_frames.h"
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "loader/face_rules.h"
 #include "loader/outline_shells.h"
+#include "loader/part_slots.h"
 
 namespace raymill {
 namespace {
@@ -30,27 +35,29 @@ void add_vertex_frames(Mesh& mesh, const std::vector<MaterialSpec>& materials,
 
 struct Group {
     Mesh mesh;
-    std::vector<Affine> placements;
+    std::vector<Placement> placements;  // If the mesh gives its faces parts, there is just one.
     std::optional<Invisibility> invisibility;
 };
 
 // The first group joins all meshes that are not instanced, in the file's coordinates. Each further
 // group is one instanced mesh.
-std::vector<Group> group_meshes(Asset& asset) {
-    std::vector<std::vector<Affine>> placements(asset.meshes.size());
-    for (const Placement& placement : asset.placements) {
-        placements[placement.mesh].push_back(placement.transform);
-    }
-    std::vector<Group> groups = {{{}, {Affine{}}}};
+std::vector<Group> group_meshes(Asset& asset, bool keeps_parts) {
+    std::vector<std::vector<Placement>> placements(asset.meshes.size());
+    for (const Placement& placement : asset.placements)
+        placements[placement.mesh].push_back(placement);
+    std::vector<Group> groups = {{{}, {Placement{}}}};
     for (std::size_t i = 0; i < asset.meshes.size(); ++i) {
         Group group{std::move(asset.meshes[i]), {}};
-        for (const Affine& placement : placements[i]) {
+        if (!keeps_parts) group.mesh.parts = {};
+        for (const Placement& placement : placements[i]) {
             const std::size_t copied = (placements[i].size() - 1) * group.mesh.faces.size();
-            if (copied > kMostCopiedTriangles && placement.is_invertible() &&
-                length(placement.position) < 1e60) {
+            if (copied > kMostCopiedTriangles && placement.transform.is_invertible() &&
+                length(placement.transform.position) < 1e60) {
                 group.placements.push_back(placement);
+            } else if (keeps_parts) {
+                append_with_parts(groups[0].mesh, group.mesh, placement);
             } else {
-                groups[0].mesh.append(group.mesh, placement);
+                groups[0].mesh.append(group.mesh, placement.transform);
             }
         }
         if (!group.placements.empty()) groups.push_back(std::move(group));
@@ -149,14 +156,28 @@ void add_vertices(Box& bounds, const PreparedAsset::Part& part) {
     }
 }
 
-}  // namespace
-
-int tangent_set_of(const MaterialSpec& material) {
-    for (const Property property : {Property::normal, Property::clearcoat_normal}) {
-        if (material[property].texture) return material[property].texture->uv_set;
+// A mesh that is instanced stays shared, and each of its placements gets a run of slots.
+void add_part_slots(const std::vector<Group>& groups,
+                    const std::vector<std::shared_ptr<PreparedMesh>>& meshes,
+                    std::vector<std::vector<std::uint32_t>> source_faces, PreparedAsset& asset) {
+    auto placed = asset.parts.begin();
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+        if (meshes[i]->triangles.empty()) continue;
+        for (std::uint32_t& face : source_faces[i]) face = groups[i].mesh.part_of(face);
+        const auto slots = split_slots_by_part(*meshes[i], source_faces[i]);
+        std::map<std::uint32_t, std::uint32_t> first_slots;  // by the placement's part
+        for (const Placement& placement : groups[i].placements) {
+            const auto [first, is_new] =
+                first_slots.try_emplace(placement.part, asset.part_slots.size());
+            (placed++)->first_slot = first->second;
+            if (!is_new) continue;
+            for (const auto& [part, material] : slots)
+                asset.part_slots.push_back({part + placement.part, material});
+        }
     }
-    return -1;
 }
+
+}  // namespace
 
 PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
     const std::uint64_t filed_triangles = asset.triangle_count();
@@ -170,17 +191,24 @@ PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
     parallel_for(asset.meshes.size(), [&](std::size_t i) {
         add_vertex_frames(asset.meshes[i], asset.materials, uv_matrices, options);
     });
-    std::vector<Group> groups = group_meshes(asset);
+    if (options.parts || !options.rules.empty()) number_parts(asset);
+    const bool has_box_uvs =
+        !options.rules.empty() && apply_face_rules(asset, options, uv_matrices);
+    if (!options.parts) asset.part_names = {};
+    std::vector<Group> groups = group_meshes(asset, options.parts);
     std::vector<InvisibleSurface> invisible_surfaces = separate_invisible_faces(groups, asset);
     PreparedAsset prepared{std::move(asset)};
     prepared.invisible_surfaces = std::move(invisible_surfaces);
+    prepared.has_box_uvs = has_box_uvs;
     prepared.filed_triangles = filed_triangles;
     prepared.material_uses.resize(prepared.materials.size());
 
     std::vector<std::shared_ptr<PreparedMesh>> meshes(groups.size());
+    std::vector<std::vector<std::uint32_t>> source_faces(groups.size());
     parallel_for(groups.size(), [&](std::size_t i) {
         give_doubled_faces_own_slots(groups[i].mesh, prepared.materials.size());
-        meshes[i] = std::make_shared<PreparedMesh>(prepare_mesh(groups[i].mesh));
+        meshes[i] = std::make_shared<PreparedMesh>(
+            prepare_mesh(groups[i].mesh, options.parts ? &source_faces[i] : nullptr));
         meshes[i]->invisibility = groups[i].invisibility;
     });
     std::size_t degenerate = 0;
@@ -193,14 +221,15 @@ PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
         const std::optional<Invisibility> cause = groups[i].invisibility;
         Box& bounds = cause ? prepared.invisible_bounds[static_cast<std::size_t>(*cause)]
                             : prepared.visible_bounds;
-        for (const Affine& placement : groups[i].placements) {
-            prepared.parts.push_back({meshes[i], placement * meshes[i]->to_source});
+        for (const Placement& placement : groups[i].placements) {
+            prepared.parts.push_back({meshes[i], placement.transform * meshes[i]->to_source});
             add_vertices(bounds, prepared.parts.back());
         }
         if (!bounds.empty()) prepared.bounds.add(bounds);
     }
     if (prepared.visible_bounds.empty()) prepared.visible_bounds = prepared.bounds;
     mark_outlines(prepared);
+    if (options.parts) add_part_slots(groups, meshes, std::move(source_faces), prepared);
 
     if (not_finite > 0) {
         prepared.warnings.push_back("dropped " + count_of(not_finite, "triangle") +

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "assets/asset.h"
+#include "loader/prepare_options.h"
 #include "loader/prepared_mesh.h"
 
 namespace raymill {
@@ -11,6 +12,7 @@ struct PreparedAsset : AssetContents {
     struct Part {
         std::shared_ptr<const PreparedMesh> mesh;
         Affine mesh_to_file;
+        std::uint32_t first_slot = 0;  // The mesh's material slots count from this one.
     };
     std::vector<Part> parts;
     std::uint64_t filed_triangles = 0;  // before any was left out, with every instance counted
@@ -24,6 +26,15 @@ struct PreparedAsset : AssetContents {
     // side, the number of materials is added, so that the scene can make it one-sided.
     bool has_doubled_faces = false;
 
+    // With PrepareOptions::parts, a face's slot is an index into this list instead.
+    struct PartSlot {
+        std::uint32_t part;      // an index into `part_names`
+        std::uint32_t material;  // the slot that the face would have had
+    };
+    std::vector<PartSlot> part_slots;
+
+    bool has_box_uvs = false;
+
     // What the geometry says about each material.
     struct MaterialUse {
         bool has_single_faces = false;  // some face of it is not doubled
@@ -31,16 +42,6 @@ struct PreparedAsset : AssetContents {
     };
     std::vector<MaterialUse> material_uses;
 };
-
-struct PrepareOptions {
-    bool smooth = false;   // if true, meshes without normals get smooth normals
-    int tangent_set = -1;  // unless -1, meshes without tangents get them from this UV set
-
-    bool operator==(const PrepareOptions&) const = default;
-};
-
-// Returns the UV set of a material's normal map, or -1 if the material has no normal map.
-int tangent_set_of(const MaterialSpec& material);
 
 // The cause in the error for a file whose faces are all degenerate.
 constexpr const char* kNoTriangles = "has no triangles to render";

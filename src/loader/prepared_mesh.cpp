@@ -49,7 +49,7 @@ std::vector<uint32_t> first_copies(const std::vector<uint32_t>& order, const Pie
 
 }  // namespace
 
-PreparedMesh prepare_mesh(const Mesh& mesh) {
+PreparedMesh prepare_mesh(const Mesh& mesh, std::vector<uint32_t>* source_faces) {
     PreparedMesh prepared;
     prepared.to_source = own_coordinates(mesh);
     const auto corners_of_face = [&, scale = 1 / prepared.to_source.x.x](const Face& face) {
@@ -86,6 +86,7 @@ PreparedMesh prepare_mesh(const Mesh& mesh) {
     for (const uint32_t piece : bvh.order) {
         const uint32_t index = pieces.triangles[piece];
         const Face& face = mesh.faces[faces[index]];
+        if (source_faces != nullptr) source_faces->push_back(faces[index]);
         if (!mesh.materials.empty()) prepared.materials.push_back(mesh.materials[faces[index]]);
         const auto [a, b, c] = corners_of_face(face);
         prepared.triangles.push_back(

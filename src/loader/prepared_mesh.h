@@ -46,6 +46,7 @@ struct PreparedMesh {
 };
 
 // Builds a mesh's BVH. Faces with no area, or with a vertex that is not finite, are left out.
-PreparedMesh prepare_mesh(const Mesh& mesh);
+// Unless `source_faces` is null, it gets the face of each triangle.
+PreparedMesh prepare_mesh(const Mesh& mesh, std::vector<uint32_t>* source_faces = nullptr);
 
 }  // namespace raymill

@@ -53,6 +53,8 @@ struct TextureUse {
     std::uint32_t image = 0;  // an index into the images of the material's owner
     std::uint8_t channel = 0;
     std::uint8_t uv_set = 0;
+    bool is_box_projected = false;  // The mesh then gets the projection as its second UV set.
+    bool is_green_down = false;     // A normal map follows DirectX's convention.
     bool srgb = false;
     bool nearest = false;
     Wrap wrap_u = Wrap::repeat;

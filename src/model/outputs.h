@@ -39,6 +39,12 @@ struct Output {
     }
 };
 
+inline bool has_pass(const std::vector<Output>& outputs, PassType pass) {
+    return std::ranges::any_of(outputs, [&](const Output& output) {
+        return std::ranges::count(output.layers, pass, &Layer::pass) > 0;
+    });
+}
+
 inline bool has_amodal_masks(const std::vector<Output>& outputs) {
     return std::ranges::count(outputs, kAmodalOutput, &Output::name) > 0;
 }

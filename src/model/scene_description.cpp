@@ -42,10 +42,11 @@ void for_each_file(const SceneDescription& scene,
         object.for_each_edit(visit_textures);
     }
     if (scene.environment.file) visit(*scene.environment.file, false);
+    if (scene.environment.backdrop) visit(*scene.environment.backdrop, false);
 }
 
 SceneDescription fixed_part(const SceneDescription& scene) {
-    SceneDescription fixed{.lights = scene.lights};
+    SceneDescription fixed{.lights = scene.lights, .has_part_pass = scene.has_part_pass};
     std::erase_if(fixed.lights,
                   [](const LightDescription& light) { return light.aim.has_value(); });
     for (const auto& material : scene.materials) {
@@ -66,12 +67,17 @@ SceneDescription fixed_part(const SceneDescription& scene) {
         };
         if (leaves(description.material_overrides)) description.material_overrides = nullptr;
         std::erase_if(description.materials, leaves);
+        for (PartEdit& part : description.parts) {
+            if (leaves(part.material_overrides)) part.material_overrides = nullptr;
+        }
         if (stays)
             fixed.objects.push_back(
                 {std::make_shared<ObjectDescription>(std::move(description)), object.placement});
     }
-    if (!scene.environment.file || !varies(*scene.environment.file))
-        fixed.environment = scene.environment;
+    fixed.environment = scene.environment;
+    for (std::optional<InputFile>* file : {&fixed.environment.file, &fixed.environment.backdrop}) {
+        if (*file && varies(**file)) file->reset();
+    }
     return fixed;
 }
 

@@ -36,6 +36,27 @@ struct MaterialDescription {
     std::string name;  // the scene's or a mesh file's name for it; empty for an object's overrides
     MaterialEdits edits;
     std::vector<InputFile> textures;  // the edits refer to these by index
+
+    // A folder that a parameter names fails only the frames that use it, with this message.
+    std::string error;
+};
+
+// The name of a part that the file does not name, such as the whole of an STL file.
+constexpr const char* kDefaultPartName = "default";
+
+inline bool is_part_pattern(const std::string& name) {
+    return name.find_first_of("*?") != std::string::npos;
+}
+
+// A change to those parts of an object whose names match.
+struct PartEdit {
+    std::string pattern;
+    std::string where;
+    std::optional<std::string> category;
+    std::uint32_t category_id = 0;
+    std::optional<std::string> material;
+    std::optional<bool> enabled;
+    std::shared_ptr<const MaterialDescription> material_overrides;  // may be null
 };
 
 enum class Shape { rectangle, cube, sphere };
@@ -67,6 +88,7 @@ struct ObjectDescription {
     std::shared_ptr<const MaterialDescription> material_overrides;  // may be null
     // These change the file's materials of the same names, after the overrides.
     std::vector<std::shared_ptr<const MaterialDescription>> materials;
+    std::vector<PartEdit> parts;  // A later one wins over an earlier one.
     ObjectSettings settings;
 
     std::optional<PlaceRule> place;
@@ -80,11 +102,14 @@ struct ObjectDescription {
 
     bool is_named(const std::string& other) const { return name == other || group == other; }
 
-    // Visits the overrides, and then each of `materials`.
+    // Visits the overrides, each of `materials`, and then the overrides of the parts.
     template <class Visit>
     void for_each_edit(const Visit& visit) const {
         if (material_overrides) visit(*material_overrides);
         for (const auto& each : materials) visit(*each);
+        for (const PartEdit& part : parts) {
+            if (part.material_overrides) visit(*part.material_overrides);
+        }
     }
 };
 
@@ -104,6 +129,8 @@ struct LightAim {
 
 struct LightDescription : LightSpec {
     std::optional<LightAim> aim;  // With this, only the position of `pose` counts.
+    bool is_enabled = true;
+    bool rides_on_camera = false;  // `pose` is in the camera's OpenCV axes.
 };
 
 struct EnvironmentSettings {
@@ -117,6 +144,7 @@ struct EnvironmentSettings {
 struct EnvironmentDescription : EnvironmentSettings {
     std::optional<InputFile> file;
     SharedArray image;  // A caller's array takes the place of the file.
+    std::optional<InputFile> backdrop;
 };
 
 // The descriptions of successive frames share the objects and materials that did not change, so
@@ -127,6 +155,7 @@ struct SceneDescription {
     std::vector<LightDescription> lights;
     EnvironmentDescription environment;
     double gravity = 9.81;
+    bool has_part_pass = false;  // Every mesh must then tell its parts apart.
 };
 
 // Returns true if any object has `place`.

@@ -170,6 +170,11 @@ class EntryReader {
             complete(*object.material_overrides, path / "material_overrides");
         for (MaterialDescription& material : object.materials)
             complete(material, path / "materials" / material.name);
+        for (std::size_t i = 0; i < object.part_overrides.size(); ++i) {
+            if (std::optional<MaterialDescription>& overrides = object.part_overrides[i])
+                complete(*overrides, path / "parts" / object.description.parts[i].pattern /
+                                         "material_overrides");
+        }
         object.description.arrays = given_.mesh;
         if (object.description.file) name_key(*object.description.file);
         for (const GivenValue& value : given_.values) {
@@ -202,6 +207,7 @@ class EntryReader {
         read_environment(node, slots_, sky);
         EnvironmentDescription& description = sky.description;
         if (description.file) name_key(*description.file);
+        if (description.backdrop) name_key(*description.backdrop);
         for (const GivenValue& value : given_.values) {
             if (!value.array) continue;
             if (description.file)

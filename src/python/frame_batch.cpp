@@ -28,6 +28,7 @@ struct BatchedFrame {
     std::string error;
     ObjectStatsById stats;
     std::vector<AmodalStats> amodal_stats;
+    std::optional<PartStats> part_stats;
 };
 
 // The frames of a call that have one scene.
@@ -63,6 +64,7 @@ class FrameBatch {
             throw;
         }
         measure_objects();
+        if (images_.contains(info_of(PassType::part).name)) measure_parts();
         return records();
     }
 
@@ -100,7 +102,8 @@ class FrameBatch {
         FrameTask task = context_.loader.load(*std::exchange(group.prefetched, std::nullopt));
         if (!task.scene.snapshot) return task;
         std::ranges::for_each(task.scene.record->warnings, context_.warn);
-        if (groups_.size() <= kMostKeptScenes && context_.recurring.note(group.key, task.scene))
+        if (groups_.size() <= kMostKeptScenes && !task.scene.has_camera_lights &&
+            context_.recurring.note(group.key, task.scene))
             context_.renderer.keep(task.scene.snapshot);
         return task;
     }
@@ -129,8 +132,14 @@ class FrameBatch {
                 views.push_back({*description.camera, description.noise_key, index});
         }
         try {
-            if (!views.empty())
+            if (first.scene.has_camera_lights) {
+                for (const FrameView& view : views)
+                    context_.layers.render(context_.renderer,
+                                           context_.loader.seen_from(view.camera), {view}, images_,
+                                           context_.stop);
+            } else if (!views.empty()) {
                 context_.layers.render(context_.renderer, snapshot, views, images_, context_.stop);
+            }
             if (has_amodal_masks(context_.job.outputs)) measure_amodal(snapshot, views);
         } catch (const InputError& error) {
             for (const FrameView& view : views) frames_[view.image].error = error.what();
@@ -198,6 +207,23 @@ class FrameBatch {
         }
     }
 
+    // Parts may be far too many for a box of each on the device.
+    void measure_parts() {
+        const RenderSettings& render = context_.job.render;
+        const auto on_host = [&](PassType pass, std::size_t index) {
+            PassImage image(render.width, render.height, 1, SampleType::integer);
+            const auto* first =
+                static_cast<const char*>(images_.at(info_of(pass).name).address.data);
+            context_.renderer.arrays().copy(image.bytes.data(), first + index * image.bytes.size(),
+                                            image.bytes.size());
+            return image;
+        };
+        context_.renderer.finish();
+        for (std::size_t i = 0; i < frames_.size(); ++i)
+            frames_[i].part_stats =
+                compute_part_stats(on_host(PassType::instance, i), on_host(PassType::part, i));
+    }
+
     std::vector<JsonTokens> records() {
         const ProfileRange range("write records");
         const DeviceIdentity device = context_.renderer.identity();
@@ -215,7 +241,11 @@ class FrameBatch {
                     failure_record(context_.job, frame.planned.frame, frame.error, worker));
                 return;
             }
-            ImageRecord images{{}, std::move(frame.stats), {}, std::move(frame.amodal_stats)};
+            ImageRecord images{{},
+                               std::move(frame.stats),
+                               {},
+                               std::move(frame.amodal_stats),
+                               std::move(frame.part_stats)};
             if (auto warning = empty_frame_warning(*frame.scene, images.object_stats))
                 images.warnings.push_back(*warning);
             records[i] = tokenize(

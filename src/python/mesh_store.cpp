@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "assets/bake.h"
+#include "assets/parts.h"
 #include "assets/shapes.h"
 #include "assets/vertex_frames.h"
 #include "job/schema/key_path.h"
@@ -14,12 +15,13 @@ namespace {
 
 Mesh joined_meshes(Asset asset) {
     asset = bake_pose(std::move(asset));
+    number_parts(asset);
     // Appending would lose the smoothing groups.
     if (asset.placements.size() == 1 && asset.placements[0].transform == Affine{})
         return std::move(asset.meshes[asset.placements[0].mesh]);
     Mesh all;
     for (const Placement& placement : asset.placements)
-        all.append(asset.meshes[placement.mesh], placement.transform);
+        append_with_parts(all, asset.meshes[placement.mesh], placement);
     return all;
 }
 
@@ -87,6 +89,7 @@ class MeshEditor {
         if (faces.size() != mesh_.faces.size()) {
             mesh_.materials.clear();
             mesh_.smoothing_groups.clear();
+            mesh_.parts.clear();
         }
         mesh_.faces = std::move(faces);
         return true;
@@ -146,6 +149,8 @@ MeshStore::SharedAsset MeshStore::build(const RequestedObject& requested, const 
     return built_.get({own, object.lacks_mesh, object.arrays->hash}, [&] {
         Asset asset = Asset::of(MeshEditor(object, source).edited(own->v_runs_up));
         static_cast<AssetContents&>(asset) = *own;
+        if (asset.meshes[0].parts.empty() && asset.part_names.size() > 1) asset.part_names.clear();
+        if (asset.part_names.empty()) asset.meshes[0].parts.clear();
         for (MaterialSpec& material : asset.materials) {
             if (object.arrays->color_count > 0 && is_white_under_colors(material))
                 material.set(Property::base_color, 1);

@@ -102,7 +102,9 @@ void SceneOverlay::require_new_materials_used(const SceneDescription& scene) con
     const JobNode known = checked()["materials"];
     for (const auto& material : scene.materials) {
         const auto names_it = [&](const PlacedObject& each) {
-            return each.description->material == material->name;
+            return each.description->material == material->name ||
+                   std::ranges::count(each.description->parts, material->name,
+                                      &PartEdit::material) > 0;
         };
         if (known.has(material->name) || std::ranges::any_of(scene.objects, names_it)) continue;
         throw InputError(to_dotted({"materials", material->name}) +

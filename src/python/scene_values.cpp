@@ -117,11 +117,13 @@ class ValueReader {
         if (key_.kind == Kind::environment_color && written.is_null() &&
             !sources_.requested.description->environment.file)
             return key_.channel ? Json(0.0) : Json{0.0, 0.0, 0.0};
-        if (key_.property == nullptr || key_.kind == Kind::other || written.is_null())
+        const bool may_be_of_folder = path_[0] == "materials";
+        if (key_.property == nullptr || key_.kind == Kind::other ||
+            (written.is_null() && !may_be_of_folder))
             return written;
 
         ResolvedMaterial material;
-        if (path_[0] == "objects") material.apply(*object().material_overrides);
+        if (path_[0] == "objects") material.apply(overrides());
         for (const auto& each : sources_.requested.materials) {
             if (path_[0] == "materials" && each->description->name == path_[1])
                 material.apply(*each);
@@ -139,6 +141,15 @@ class ValueReader {
     }
 
     const RequestedObject& object() const { return *sources_.requested.objects[object_index()]; }
+
+    // Returns those of the object, or of the part that the key names.
+    const RequestedMaterial& overrides() const {
+        const RequestedObject& requested = object();
+        if (path_[2] != "parts") return *requested.material_overrides;
+        const std::vector<PartEdit>& parts = requested.description->parts;
+        const auto index = std::ranges::find(parts, path_[3], &PartEdit::pattern) - parts.begin();
+        return *requested.part_overrides.at(static_cast<std::size_t>(index));
+    }
 
     MeshStore::SharedAsset asset_of(const RequestedObject& requested) const {
         const ObjectDescription& description = *requested.description;

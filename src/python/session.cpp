@@ -188,7 +188,7 @@ Session::Shown Session::show(const CallViews& views, const GivenCameras& cameras
         *loaders_->requester.request(shown.overlaid.description),
         for_gradients && has_lights ? LightSampling::for_gradients : LightSampling::by_power);
     for (const std::string& warning : loaded.record->warnings) warn(warning);
-    shown.snapshot = loaded.snapshot;
+    shown.loaded = loaded;
 
     // Frame 0's camera stays where it is, whatever the values do to its subject.
     const SceneMeasure measure = measurer_.of([&] { return MeasuredScene::of(loaded); });
@@ -211,6 +211,17 @@ Session::Shown Session::show(const CallViews& views, const GivenCameras& cameras
     return shown;
 }
 
+void Session::for_each_snapshot(const Shown& shown,
+                                const std::function<void(const Renderer::SharedSnapshot&,
+                                                         const std::vector<FrameView>&)>& use) {
+    if (shown.loaded.has_camera_lights) {
+        for (const FrameView& view : shown.views)
+            use(loaders_->sync.seen_from(view.camera), {view});
+    } else if (!shown.views.empty()) {
+        use(shown.loaded.snapshot, shown.views);
+    }
+}
+
 std::vector<JsonTokens> Session::frames(const std::vector<std::uint64_t>& ids,
                                         const CallerArrays& images, CallerStream stream,
                                         bool keep_going) {
@@ -225,9 +236,10 @@ void Session::render(const CallViews& views, const CallerArrays& images, CallerS
     const GivenCameras cameras(views.cameras, length_of_list(views));
     call(stream, [&] {
         for (std::size_t scene = 0; scene < views.scenes.size(); ++scene) {
-            const Shown shown = show(views, cameras, scene, false);
-            if (!shown.views.empty())
-                layers_.render(*renderer_, shown.snapshot, shown.views, images, stop_);
+            for_each_snapshot(show(views, cameras, scene, false),
+                              [&](const auto& snapshot, const auto& own) {
+                                  layers_.render(*renderer_, snapshot, own, images, stop_);
+                              });
         }
         return true;
     });
@@ -246,14 +258,15 @@ void Session::backward(const CallViews& views, const CallerArrays& adjoints,
             for (const auto& entry : gradients[scene])
                 renderer_->arrays().clear(const_cast<void*>(entry.second.address.data),
                                           entry.second.size() * sizeof(float));
-            if (shown.views.empty() || gradients[scene].empty()) continue;
-            for (const ImageLayers::AdjointGroup& group : groups) {
-                request.images = group.images;
-                if (!renderer_->differentiate(shown.snapshot,
-                                              layers_.batch_for(shown.views, group.noisy_samples),
-                                              request, stop_))
-                    throw Interrupted();
-            }
+            if (gradients[scene].empty()) continue;
+            for_each_snapshot(shown, [&](const auto& snapshot, const auto& own) {
+                for (const ImageLayers::AdjointGroup& group : groups) {
+                    request.images = group.images;
+                    if (!renderer_->differentiate(
+                            snapshot, layers_.batch_for(own, group.noisy_samples), request, stop_))
+                        throw Interrupted();
+                }
+            });
         }
         // A NaN is an error even if no gradient was asked for.
         for (const ImageLayers::AdjointGroup& group : groups) group.images.bounds.get();

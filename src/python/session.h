@@ -68,7 +68,7 @@ class Session {
     // A loaded scene, and the views that show it.
     struct Shown {
         OverlaidScene overlaid;
-        Renderer::SharedSnapshot snapshot;
+        LoadedScene loaded;
         std::vector<FrameView> views;
     };
 
@@ -77,6 +77,10 @@ class Session {
 
     Shown show(const CallViews& views, const GivenCameras& cameras, std::size_t scene,
                bool for_gradients);
+    // Calls `use` with the snapshot and its views, or once for each view if lights ride on them.
+    void for_each_snapshot(const Shown& shown,
+                           const std::function<void(const Renderer::SharedSnapshot&,
+                                                    const std::vector<FrameView>&)>& use);
     void load_first_scene();
     void warn(const std::string& message);
 

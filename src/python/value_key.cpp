@@ -25,6 +25,7 @@ KeyPath with_whole_material_name(KeyPath path) {
 std::size_t depth_of_property(const KeyPath& path) {
     if (path[0] == "materials") return 3;
     if (path[0] != "objects" || path.size() < 3) return 0;
+    if (path[2] == "parts") return path.size() > 4 && path[4] == "material_overrides" ? 6 : 0;
     return path[2] == "material_overrides" ? 4 : (path[2] == "materials" ? 5 : 0);
 }
 

@@ -39,6 +39,7 @@ struct PlacedMesh {
     Affine mesh_to_world;  // to the kernels' world
     Box box;
     uint32_t object;  // an index, or kJoined
+    uint32_t first_slot = 0;
 };
 
 // Beyond these sizes, squares of lengths no longer fit a float.
@@ -99,7 +100,8 @@ std::vector<PlacedMesh> place_meshes(std::span<const ResolvedObject> objects, Do
             Affine transform = objects[i].file_to_world * part.mesh_to_file;
             check_size(*objects[i].object, transform);
             transform.position = transform.position - origin;
-            placed.push_back({&part.mesh, transform, transform.around(part.mesh->bounds), i});
+            placed.push_back(
+                {&part.mesh, transform, transform.around(part.mesh->bounds), i, part.first_slot});
         }
     }
     return placed;
@@ -125,7 +127,8 @@ void join_shapes(std::span<const ResolvedObject> objects, const MaterialTable::L
     const auto can_join = [&](const PlacedMesh& each) {
         const std::optional<Shape> shape = objects[each.object].mesh->shape;
         const PreparedMesh& mesh = **each.mesh;
-        if (!shape || shape == Shape::sphere || !mesh.normals.empty() || !mesh.tangents.empty())
+        if (!shape || shape == Shape::sphere || !mesh.normals.empty() || !mesh.tangents.empty() ||
+            objects[each.object].mesh->asset->has_box_uvs)
             return false;
         // Only a rectangle may be thinner than it is wide, as it has no inside.
         const Affine& m = each.mesh_to_world;
@@ -189,7 +192,7 @@ Instance to_instance(const PlacedMesh& placed, std::span<const ResolvedObject> o
         instance.materials = table.joined_materials.data();
         instance.labels = table.joined_labels.data();
     } else {
-        instance.first_material = materials.first_materials[placed.object];
+        instance.first_material = materials.first_materials[placed.object] + placed.first_slot;
         instance.label = placed.object;
         if (objects[placed.object].object->settings.smooth == false) instance.normals = nullptr;
     }

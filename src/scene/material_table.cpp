@@ -72,6 +72,7 @@ NormalMapAxes axes_of(const MaterialSpec::Input& map, const UvMatrix& tangents) 
             Double3{tangents.uu * u + tangents.uv * v, -(tangents.vu * u + tangents.vv * v), 0});
         handedness = (own.determinant() > 0) == (tangents.determinant() > 0) ? 1 : -1;
     }
+    if (map.texture && map.texture->is_green_down) handedness = -handedness;
     const Vec3 first = to_float(x * map.factor.x);
     const Vec3 second = to_float(Double3{-x.y, x.x, 0} * (handedness * map.factor.x));
     return {{first.x, first.y}, {second.x, second.y}};
@@ -88,6 +89,7 @@ struct SlotMaterial {
     MaterialSpec spec;
     UvMatrix tangents;
     Culling culling = Culling::none;
+    uint32_t part = 1, category = 0;
 
     // What the edits brought besides the spec.
     std::array<SharedArray, kProperties.size()> arrays;
@@ -141,20 +143,13 @@ Culling culling_of(const MaterialSpec& spec, const ObjectSettings& object, bool 
     return object.cull_back_faces ? Culling::back : Culling::none;
 }
 
-// Adds the slots of the doubled faces. The two copies of such a face make one surface, so each
-// copy emits, and stops rays, only at its front. Among opaque copies the front wins anyway, which
-// spares their scenes the any-hit test.
-void add_doubled_slots(const PreparedAsset& asset, std::vector<SlotMaterial>& slots) {
-    const bool all_opaque = std::ranges::all_of(
-        slots, [](const SlotMaterial& slot) { return is_fully_opaque(slot.spec); });
-    for (std::size_t i = 0; i < asset.materials.size(); ++i) {
-        SlotMaterial slot = slots[i];
-        slot.spec.double_sided = false;
-        // A ray meets a front from either side, so it could enter solid glass but never leave it.
-        if (!asset.material_uses[i].has_single_faces) slot.spec.thin = true;
-        if (!all_opaque && slot.culling == Culling::none) slot.culling = Culling::back;
-        slots.push_back(std::move(slot));
-    }
+// The two copies of a doubled face make one surface, so each copy emits, and stops rays, only at
+// its front. Among opaque copies the front wins anyway, which spares their scenes the any-hit test.
+void make_one_sided(SlotMaterial& slot, const PreparedAsset::MaterialUse& use, bool all_opaque) {
+    slot.spec.double_sided = false;
+    // A ray meets a front from either side, so it could enter solid glass but never leave it.
+    if (!use.has_single_faces) slot.spec.thin = true;
+    if (!all_opaque && slot.culling == Culling::none) slot.culling = Culling::back;
 }
 
 KernelFeatures features_of(const Material& base, const MaterialDetail& detail, bool emits) {
@@ -222,7 +217,9 @@ void add_material(const SlotMaterial& material, const ObjectSettings& object,
                           spec.unlit,
                           object.shadow_catcher,
                           0,
-                          material.color_array ? material.color_array->rows : nullptr};
+                          material.color_array ? material.color_array->rows : nullptr,
+                          material.part,
+                          material.category};
 
     // An emission of 0 that is a parameter may be sampled for its gradient.
     table.layout.emits.push_back(
@@ -250,6 +247,16 @@ MaterialSpec adopt(MaterialSpec spec, const ObjectSettings& object, double world
     return spec;
 }
 
+// A ScenePart with its materials looked up.
+struct BlockPart {
+    uint32_t category = 0;
+    const SceneMaterial* replacement = nullptr;
+    std::vector<const SceneMaterial*> overrides;
+
+    // NOLINTNEXTLINE(modernize-use-nullptr)
+    auto operator<=>(const BlockPart&) const = default;
+};
+
 // All that a block of materials depends on.
 struct BlockSource {
     const PreparedAsset* asset;
@@ -258,6 +265,7 @@ struct BlockSource {
     std::vector<std::pair<std::string, const SceneMaterial*>> by_name;
     bool file_emission, shadow_catcher, cull_back_faces;
     double world_per_file_unit = 1;  // stays 1 unless some material absorbs
+    std::vector<BlockPart> parts;
 
     // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 mistakes the comparisons with 0.
     auto operator<=>(const BlockSource&) const = default;
@@ -274,56 +282,77 @@ bool absorbs_in_file_units(const BlockSource& source) {
     });
 }
 
+std::vector<PreparedAsset::PartSlot> slots_of(const PreparedAsset& asset) {
+    if (!asset.part_slots.empty()) return asset.part_slots;
+    std::vector<PreparedAsset::PartSlot> slots(asset.materials.size() *
+                                               (asset.has_doubled_faces ? 2 : 1));
+    for (uint32_t i = 0; i < slots.size(); ++i) slots[i] = {0, i};
+    return slots;
+}
+
 void add_block(const BlockSource& source, const ObjectSettings& settings,
                const SlotMap<SceneTexture>& textures, MaterialTable& table) {
+    const PreparedAsset& asset = *source.asset;
     std::vector<BlockImage> images;
-    images.reserve(source.asset->images.size());
-    for (const SharedImage& image : source.asset->images) images.push_back({image});
-    const auto add_images = [&](const SceneMaterial* material) {
-        const auto first = static_cast<uint32_t>(images.size());
-        if (material == nullptr) return first;
+    images.reserve(asset.images.size());
+    for (const SharedImage& image : asset.images) images.push_back({image});
+    std::map<const SceneMaterial*, uint32_t> first_images;
+    const auto apply = [&](const SceneMaterial* material, SlotMaterial& slot) {
+        if (material == nullptr) return;
+        const auto [first, is_new] = first_images.try_emplace(material, images.size());
+        slot.apply(material->edits, first->second);
+        if (!is_new) return;
         for (const Handle<SceneTexture> handle : material->textures) {
             const std::shared_ptr<const LoadedTexture>& loaded = textures[handle].loaded;
             images.push_back(
                 {{loaded, &loaded->image}, loaded->has_transparency, loaded->is_float});
         }
-        return first;
     };
-    const uint32_t first_of_replacement = add_images(source.replacement);
-    const uint32_t first_of_overrides = add_images(source.overrides);
-    std::vector<uint32_t> first_by_name;
-    first_by_name.reserve(source.by_name.size());
-    for (const auto& entry : source.by_name) first_by_name.push_back(add_images(entry.second));
 
-    const PreparedAsset& asset = *source.asset;
+    const std::vector<PreparedAsset::PartSlot> uses = slots_of(asset);
+    const BlockPart unchanged;
     std::vector<SlotMaterial> slots;
-    for (std::size_t i = 0; i < asset.materials.size(); ++i) {
-        const MaterialSpec& own = asset.materials[i];
-        SlotMaterial& slot = slots.emplace_back(SlotMaterial{{}, tangent_matrix_of(own)});
-        if (source.replacement != nullptr) {
-            slot.apply(source.replacement->edits, first_of_replacement);
-        } else {
-            slot.spec = adopt(own, settings, source.world_per_file_unit);
+    slots.reserve(uses.size());
+    for (const PreparedAsset::PartSlot& use : uses) {
+        const std::size_t index = use.material % asset.materials.size();
+        const MaterialSpec& own = asset.materials[index];
+        const BlockPart& part = source.parts.empty() ? unchanged : source.parts[use.part];
+        SlotMaterial& slot = slots.emplace_back(SlotMaterial{
+            .tangents = tangent_matrix_of(own), .part = use.part + 1, .category = part.category});
+        const SceneMaterial* replacement =
+            part.replacement != nullptr ? part.replacement : source.replacement;
+        if (replacement == nullptr) slot.spec = adopt(own, settings, source.world_per_file_unit);
+        apply(replacement, slot);
+        apply(source.overrides, slot);
+        for (const auto& [name, edits] : source.by_name) {
+            if (name == own.name && replacement == nullptr) apply(edits, slot);
         }
-        if (source.overrides != nullptr) slot.apply(source.overrides->edits, first_of_overrides);
-        for (std::size_t k = 0; k < source.by_name.size(); ++k) {
-            if (source.by_name[k].first == own.name)
-                slot.apply(source.by_name[k].second->edits, first_by_name[k]);
-        }
-        slot.culling = culling_of(slot.spec, settings, asset.material_uses[i].is_outline);
+        for (const SceneMaterial* edits : part.overrides) apply(edits, slot);
+        slot.culling = culling_of(slot.spec, settings, asset.material_uses[index].is_outline);
     }
-    if (asset.has_doubled_faces) add_doubled_slots(asset, slots);
-    for (const SlotMaterial& slot : slots) add_material(slot, settings, images, table);
+    const bool all_opaque = std::ranges::all_of(
+        slots, [](const SlotMaterial& slot) { return is_fully_opaque(slot.spec); });
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+        if (uses[i].material >= asset.materials.size())
+            make_one_sided(slots[i], asset.material_uses[uses[i].material - asset.materials.size()],
+                           all_opaque);
+        add_material(slots[i], settings, images, table);
+    }
 }
 
 // The loader has warned of the file's own textures.
 bool lacks_uvs_for_edits(const BlockSource& source) {
     const auto has_textures = [](const SceneMaterial* material) {
         return material != nullptr &&
-               std::ranges::any_of(material->edits.inputs,
-                                   [](const auto& edit) { return edit && edit->texture; });
+               std::ranges::any_of(material->edits.inputs, [](const auto& edit) {
+                   return edit && edit->texture && !edit->texture->is_box_projected;
+               });
     };
-    return (has_textures(source.replacement) || has_textures(source.overrides) ||
+    const auto has_part_textures = [&](const BlockPart& part) {
+        return has_textures(part.replacement) || std::ranges::any_of(part.overrides, has_textures);
+    };
+    return (std::ranges::any_of(source.parts, has_part_textures) ||
+            has_textures(source.replacement) || has_textures(source.overrides) ||
             std::ranges::any_of(source.by_name,
                                 [&](const auto& entry) { return has_textures(entry.second); })) &&
            std::ranges::any_of(source.asset->parts, [](const PreparedAsset::Part& part) {
@@ -349,6 +378,12 @@ std::shared_ptr<const MaterialTable> build_material_table(std::span<const Resolv
                            object.settings.cull_back_faces};
         for (const auto& [name, handle] : object.materials)
             source.by_name.emplace_back(name, &materials[handle]);
+        for (const ScenePart& part : object.parts) {
+            BlockPart& own =
+                source.parts.emplace_back(BlockPart{part.category, find(part.material)});
+            for (const Handle<SceneMaterial> handle : part.material_overrides)
+                own.overrides.push_back(&materials[handle]);
+        }
         if (absorbs_in_file_units(source)) {
             source.world_per_file_unit = each.world_per_file_unit();
             table->depends_on_scale = true;
@@ -357,9 +392,11 @@ std::shared_ptr<const MaterialTable> build_material_table(std::span<const Resolv
             blocks.try_emplace(source, static_cast<uint32_t>(table->bases.size()));
         if (is_new) add_block(source, object.settings, textures, *table);
         if (is_new && lacks_uvs_for_edits(source)) {
-            table->warnings.push_back("object \"" + object.name +
-                                      "\" is given a texture, but its faces have no UVs, so they "
-                                      "show one colour of it; export the mesh with UVs");
+            table->warnings.push_back(
+                "object \"" + object.name +
+                "\" is given a texture, but its faces have no UVs, so they "
+                "show one colour of it; export the mesh with UVs, or give the "
+                "texture \"projection\": \"box\"");
         }
         table->layout.first_materials.push_back(block->second);
     }

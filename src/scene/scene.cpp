@@ -66,6 +66,8 @@ std::shared_ptr<const SceneSnapshot> Scene::commit() {
     SceneSnapshot next = *snapshot_;
     next.environment = to_environment(environment_, environment_map_.get());
     next.environment_map = environment_map_;
+    next.backdrop = backdrop_;
+    if (backdrop_) next.environment.visible = false;
     if (dirty_.materials && !dirty_.geometry) {
         dirty_.geometry = std::ranges::any_of(objects_, [&](const ResolvedObject& each) {
             return revealed_faces(*each.object, *each.mesh) != each.revealed;

@@ -60,6 +60,11 @@ class Scene {
     void set_environment(const EnvironmentSettings& settings,
                          std::shared_ptr<const EnvironmentMap> map = nullptr);
 
+    // A backdrop takes the place of the environment behind the objects. It may be null.
+    void set_backdrop(const std::shared_ptr<const LoadedTexture>& backdrop) {
+        if (std::exchange(backdrop_, backdrop) != backdrop) dirty_.environment = true;
+    }
+
     void set_light_sampling(LightSampling sampling) {
         if (std::exchange(light_sampling_, sampling) != sampling) dirty_.lights = true;
     }
@@ -101,6 +106,7 @@ class Scene {
         slots_;
     EnvironmentSettings environment_;
     std::shared_ptr<const EnvironmentMap> environment_map_;
+    std::shared_ptr<const LoadedTexture> backdrop_;
     LightSampling light_sampling_ = LightSampling::by_power;
 
     Dirty dirty_{true, true, true, true};

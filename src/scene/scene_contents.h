@@ -35,6 +35,15 @@ struct SceneLight {
     bool operator==(const SceneLight&) const = default;
 };
 
+// What an object changes about one part of its mesh.
+struct ScenePart {
+    std::uint32_t category = 0;                     // 0 for that of the object
+    std::optional<Handle<SceneMaterial>> material;  // in place of the object's or the mesh's
+    std::vector<Handle<SceneMaterial>> material_overrides;  // after all of the object's
+
+    bool operator==(const ScenePart&) const = default;
+};
+
 struct SceneObject {
     std::uint32_t id = 0;  // distinct among the objects; the instance pass shows it
     std::uint32_t category = 0;
@@ -46,6 +55,7 @@ struct SceneObject {
     std::optional<Handle<SceneMaterial>> material_overrides;
     // These change the mesh's own materials of the same names, after the overrides.
     std::vector<std::pair<std::string, Handle<SceneMaterial>>> materials;
+    std::vector<ScenePart> parts;  // This is empty, or has an entry for each of the mesh's.
     ObjectSettings settings;
     Affine placement;
 

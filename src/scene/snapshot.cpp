@@ -6,6 +6,19 @@
 #include "scene/albedo_tables.h"
 
 namespace raymill {
+namespace {
+
+Texture backdrop_texture(const LoadedTexture* backdrop) {
+    if (backdrop == nullptr) return {};
+    return {.texels = backdrop->image.values.data(),
+            .width = backdrop->image.width,
+            .height = backdrop->image.height,
+            .wrap_u = Wrap::clamp,
+            .wrap_v = Wrap::clamp,
+            .srgb = true};
+}
+
+}  // namespace
 
 Geometry GeometryTable::view() const {
     return {top_nodes.data(), instances.data(), static_cast<uint32_t>(instances.size()),
@@ -25,7 +38,8 @@ SceneView SceneSnapshot::view() const {
             geometry->labels.data(),
             {geometry->origin.x, geometry->origin.y, geometry->origin.z},
             materials->features | (lights->intersectable > 0 ? feature::intersectable_lights : 0),
-            materials->shading_classes};
+            materials->shading_classes,
+            backdrop_texture(backdrop.get())};
 }
 
 std::uint64_t SceneSnapshot::bytes() const {
@@ -41,6 +55,7 @@ std::uint64_t SceneSnapshot::bytes() const {
              lights->emitter_densities.size() * sizeof(float);
     total += materials->bases.size() * (sizeof(Material) + sizeof(MaterialDetail)) +
              materials->textures.size() * sizeof(Texture);
+    if (backdrop) total += backdrop->image.values.size();
     return total + (environment_map ? environment_map->bytes() : 0);
 }
 

@@ -96,6 +96,7 @@ struct SceneSnapshot {
     std::shared_ptr<const LightTable> lights;
     Environment environment{};
     std::shared_ptr<const EnvironmentMap> environment_map;  // may be null
+    std::shared_ptr<const LoadedTexture> backdrop;          // may be null
 
     // The view points into host memory, and is valid as long as the snapshot is.
     SceneView view() const;

@@ -27,6 +27,7 @@ void check_arguments(CUstream_st* stream, const SceneView& scene, const PassBuff
         fake::require_own(memory);
     if (scene.materials.textures != nullptr)
         fake::require_own(std::bit_cast<const void*>(scene.materials.textures[0].object));
+    fake::require_own(std::bit_cast<const void*>(scene.backdrop.object));
     for (uint32_t i = 0; i < buffers.count; ++i) fake::require_own(buffers.each[i].values);
     for (uint32_t i = 0; i < scene.geometry.instance_count; ++i) {
         const Instance& instance = scene.geometry.instances[i];
@@ -102,9 +103,8 @@ void launch_film(const WaveLaunch& launch, PixelSum* sums) {
                        launch.params.clamp);
         },
         [&](const PixelSum& total, const ViewPixel& at) {
-            write_pass<PassType::color>(
-                launch.buffers, at.in_buffers,
-                resolve(total, at.params, launch.scene.lights.environment, at.pixel));
+            write_color(launch.buffers, at, total, launch.scene.lights.environment,
+                        launch.scene.backdrop);
         });
     *launch.memory.rays += rays - launch.wave.paths();
 }

@@ -122,6 +122,8 @@ class SceneConverter {
         for (std::uint32_t i = 0; i < sources.size(); ++i) {
             const aiNode& source = *sources[i];
             asset_.nodes[i].name = to_string(source.mName);
+            asset_.part_names.push_back(source.mName.length > 0 ? asset_.nodes[i].name
+                                                                : "node_" + std::to_string(i));
             asset_.nodes[i].matrix = to_affine(source.mTransformation);
             for (const aiNode* child : std::span(source.mChildren, source.mNumChildren)) {
                 sources.push_back(child);
@@ -153,7 +155,7 @@ class SceneConverter {
         if (source.HasBones() || !meshes_.contains(index)) meshes_[index] = add_mesh(source);
         if (source.HasBones()) skins.add(source, meshes_[index], node);
         asset_.placements.push_back(
-            {meshes_[index], {}, source.HasBones() ? std::nullopt : std::optional(node)});
+            {meshes_[index], {}, source.HasBones() ? std::nullopt : std::optional(node), node});
     }
 
     std::uint32_t add_mesh(const aiMesh& source) {

@@ -134,6 +134,10 @@ class Loader {
         if (primitives.empty()) return;
         for (const Value& weight : (node["weights"] ? node : source)["weights"].items())
             asset_.nodes[index].morph_weights.push_back(weight.number());
+        const auto part = static_cast<std::uint32_t>(asset_.part_names.size());
+        std::string name = node["name"].label();
+        if (name.empty()) name = source["name"].label();
+        asset_.part_names.push_back(name.empty() ? "node_" + std::to_string(index) : name);
         for (const Value& primitive : primitives) {
             // A skin's joints place its vertices, and the node's own transform is ignored.
             const bool skinned = node["skin"] && primitive["attributes"]["JOINTS_0"];
@@ -143,7 +147,7 @@ class Loader {
                         "placed primitives");
             for (const Affine& instance : instances) {
                 asset_.placements.push_back(
-                    {*mesh, instance, skinned ? std::nullopt : std::optional(index)});
+                    {*mesh, instance, skinned ? std::nullopt : std::optional(index), part});
             }
         }
     }

@@ -7,6 +7,7 @@
 
 #include "assets/obj/mtl.h"
 #include "assets/obj/statements.h"
+#include "assets/parts.h"
 #include "assets/polygon.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -36,6 +37,7 @@ class ObjLoader {
         Asset asset;
         asset.meshes.push_back(build_mesh());
         asset.placements.emplace_back();
+        asset.part_names = std::move(part_names_);
         if (skipped_ > 0)
             asset.warn("skipped " + count_of(skipped_, "statement") +
                        " of points, lines or curves");
@@ -53,6 +55,7 @@ class ObjLoader {
         std::uint32_t size;
         std::uint32_t material;
         std::uint32_t smoothing_group;
+        std::uint32_t part;
         std::size_t line;
     };
 
@@ -75,6 +78,8 @@ class ObjLoader {
         } else if (keyword == "usemtl") {
             material_name_ = statement_.rest();
             material_.reset();
+        } else if (keyword == "o" || keyword == "g") {
+            read_group(keyword == "o");
         } else if (keyword == "s") {
             read_smoothing_group();
         } else if (keyword == "mtllib") {
@@ -108,7 +113,24 @@ class ObjLoader {
         if (largest(colors_.back()) >= 2) color_scale_ = 1.0 / 255;
     }
 
-    // Groups are numbered in the order of their first use, since some files say "s on".
+    // Some exporters name the group before its object, so an object ends only a group with faces.
+    void read_group(bool is_object) {
+        const std::string name(trim(statement_.rest()));
+        if (is_object) object_name_ = name;
+        if (!is_object || part_) group_name_ = is_object || name == kDefaultPartName ? "" : name;
+        part_.reset();
+    }
+
+    std::uint32_t current_part() {
+        if (part_) return *part_;
+        const auto [entry, is_new] =
+            part_indices_.try_emplace({object_name_, group_name_}, part_names_.size());
+        const std::string& name = group_name_.empty() ? object_name_ : group_name_;
+        if (is_new) part_names_.push_back(name.empty() ? kDefaultPartName : name);
+        return part_.emplace(entry->second);
+    }
+
+    // Smoothing groups are numbered in the order of their first use, since some files say "s on".
     void read_smoothing_group() {
         const std::string name = lowercase(trim(statement_.values()));
         const bool is_off = name.empty() || name == "off" || name == "0";
@@ -151,7 +173,8 @@ class ObjLoader {
             if (is_new) material_names_.push_back(material_name_);
             material_ = entry->second;
         }
-        polygons_.push_back({size, *material_, smoothing_group_, statement_.line_number()});
+        polygons_.push_back(
+            {size, *material_, smoothing_group_, current_part(), statement_.line_number()});
     }
 
     void add_vertex(Mesh& mesh, const Corner& corner, std::size_t line) const {
@@ -194,6 +217,7 @@ class ObjLoader {
             }
             add_polygon(mesh, indices);
             mesh.materials.resize(mesh.faces.size(), polygon.material);
+            if (part_names_.size() > 1) mesh.parts.resize(mesh.faces.size(), polygon.part);
             if (normals_.empty() && !smoothing_groups_.empty())
                 mesh.smoothing_groups.resize(mesh.faces.size(), polygon.smoothing_group);
         }
@@ -216,6 +240,10 @@ class ObjLoader {
     std::map<std::string, std::uint32_t> material_indices_;
     std::uint32_t smoothing_group_ = 0;
     std::map<std::string, std::uint32_t> smoothing_groups_;
+    std::string object_name_, group_name_;
+    std::optional<std::uint32_t> part_;  // the current part, once a face has used it
+    std::vector<std::string> part_names_;
+    std::map<std::pair<std::string, std::string>, std::uint32_t> part_indices_;
     std::uint64_t skipped_ = 0;
 };
 

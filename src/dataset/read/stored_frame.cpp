@@ -31,6 +31,12 @@ StoredObject stored_object(const Json& record) {
     if (stored.pixels > 0) record.at("bbox").get_to(stored.box);
     stored.amodal_pixels = record.value("amodal_pixels", std::uint64_t{0});
     if (stored.amodal_pixels > 0) record.at("amodal_bbox").get_to(stored.amodal_box);
+    if (!record.contains("parts")) return stored;
+    for (const Json& part : record["parts"]) {
+        StoredPart& own = stored.parts.emplace_back(
+            StoredPart{part.at("id"), part.at("name"), {}, part.at("pixels"), part.at("bbox")});
+        if (part.at("category").is_string()) own.category = part["category"].get<std::string>();
+    }
     return stored;
 }
 

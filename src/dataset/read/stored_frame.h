@@ -16,6 +16,14 @@ struct StoredFile {
     std::string checksum;
 };
 
+struct StoredPart {
+    std::uint32_t id = 0;
+    std::string name;
+    std::optional<std::string> category;
+    std::uint64_t pixels = 0;
+    std::array<std::uint32_t, 4> box{};
+};
+
 struct StoredObject {
     std::uint32_t id = 0;
     std::string name;
@@ -27,6 +35,8 @@ struct StoredObject {
     // These are of the object alone, on a canvas of 3 x 3 images. They are 0 without amodal masks.
     std::uint64_t amodal_pixels = 0;
     std::array<std::int32_t, 4> amodal_box{};
+
+    std::vector<StoredPart> parts;  // the visible ones, if the dataset has the part pass
 
     double visible_fraction() const {
         return amodal_pixels == 0

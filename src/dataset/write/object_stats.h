@@ -24,6 +24,12 @@ using ObjectStatsById = std::map<std::uint32_t, ObjectStats>;
 // `instances` must have the sample type `single`.
 ObjectStatsById compute_object_stats(const PassImage& instances);
 
+// Maps object ids to the statistics of their visible parts.
+using PartStats = std::map<std::uint32_t, ObjectStatsById>;
+
+// The two images must have one sample type, which is `single` or `integer`.
+PartStats compute_part_stats(const PassImage& instances, const PassImage& parts);
+
 // Counts the pixels that show an object but are 0 in the 16-bit image `words`.
 std::uint64_t count_lost_pixels(const PassImage& instances, const PassImage& words);
 

@@ -65,6 +65,7 @@ class RecordText {
                 add_measurements(
                     object, images->object_stats,
                     images->amodal_stats.empty() ? nullptr : &images->amodal_stats[index]);
+                if (images->part_stats) add_parts(object, *images->part_stats);
             }
             text_ += '}';
         }
@@ -103,14 +104,33 @@ class RecordText {
                            static_cast<double>(visible_pixels) / static_cast<double>(whole.pixels));
     }
 
+    void add_box(const ObjectStats& seen) {
+        fmt::format_to(std::back_inserter(text_), R"(,"bbox":[{},{},{},{}],"pixels":{})", seen.left,
+                       seen.top, seen.right - seen.left, seen.bottom - seen.top, seen.pixels);
+    }
+
+    void add_parts(const ObjectRecord& object, const PartStats& stats) {
+        start("parts") += '[';
+        if (const auto visible = stats.find(object.description->id); visible != stats.end()) {
+            for (const auto& [id, seen] : visible->second) {
+                const PartLabel label =
+                    object.parts ? object.parts->at(id - 1) : PartLabel{kDefaultPartName, {}};
+                if (text_.back() != '[') text_ += ',';
+                fmt::format_to(std::back_inserter(text_), R"({{"id":{})", id);
+                start("name") += json_text(label.name);
+                start("category") += label.category ? json_text(*label.category) : "null";
+                add_box(seen);
+                text_ += '}';
+            }
+        }
+        text_ += ']';
+    }
+
     void add_measurements(const ObjectRecord& object, const ObjectStatsById& stats,
                           const AmodalStats* amodal) {
         const auto found = stats.find(object.description->id);
         if (found != stats.end()) {
-            const ObjectStats& seen = found->second;
-            fmt::format_to(std::back_inserter(text_), R"(,"bbox":[{},{},{},{}],"pixels":{})",
-                           seen.left, seen.top, seen.right - seen.left, seen.bottom - seen.top,
-                           seen.pixels);
+            add_box(found->second);
         } else {
             text_ += R"(,"bbox":null,"pixels":0)";
         }

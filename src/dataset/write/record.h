@@ -25,9 +25,15 @@ struct WorkerRecord {
     std::string denoiser;  // "cuda" or "cpu"; empty if the job does not denoise
 };
 
+struct PartLabel {
+    std::string name;
+    std::optional<std::string> category;
+};
+
 struct ObjectRecord {
     std::shared_ptr<const ObjectDescription> description;
     Affine to_world;
+    std::shared_ptr<const std::vector<PartLabel>> parts;  // null for a mesh that is all one part
 };
 
 // A file that dataset.json has no hash of: a parameter names it, or frame 0 does not show it.
@@ -56,6 +62,7 @@ struct ImageRecord {
     ObjectStatsById object_stats;
     std::vector<std::string> warnings;
     std::vector<AmodalStats> amodal_stats;  // for each object, if the job has amodal masks
+    std::optional<PartStats> part_stats;    // if the job has the part pass
 };
 
 // Returns a warning if the frame shows none of its objects.

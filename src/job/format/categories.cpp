@@ -20,8 +20,8 @@ struct Categories {
         for (const std::size_t index : parameter.examples) {
             for (const KeyAssignment& each :
                  assignments_of(parameter, parameter.entries->value(index))) {
-                if (each.path.size() != 3 || each.path[2] != "category") continue;
-                ++times_set[each.path[1]];
+                if (!is_category_path(each.path)) continue;
+                if (each.path.size() == 3) ++times_set[each.path[1]];
                 if (each.value.is_string()) where.emplace(each.value, parameter.where);
             }
         }
@@ -50,6 +50,11 @@ CategoryNames read_fixed_categories(const JobNode& node) {
 
 }  // namespace
 
+bool is_category_path(const KeyPath& path) {
+    return path.back() == "category" &&
+           (path.size() == 3 || (path.size() == 5 && path[2] == "parts"));
+}
+
 CategoryNames read_categories(const CompiledJob& compiled) {
     const JobNode root = compiled.root();
     Categories found;
@@ -59,6 +64,11 @@ CategoryNames read_categories(const CompiledJob& compiled) {
     for (const JobNode& object : root["scene"]["objects"].entries()) {
         if (object.has("category") && !found.replaced.contains(object.key()))
             found.where.emplace(object["category"].text(), object["category"].where());
+        if (!object.has("parts")) continue;
+        for (const JobNode& part : object["parts"].entries()) {
+            if (part.has("category"))
+                found.where.emplace(part["category"].text(), part["category"].where());
+        }
     }
 
     std::vector<std::string> names;

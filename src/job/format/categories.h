@@ -8,4 +8,7 @@ namespace raymill {
 // and parameters can give an object, numbered in sorted order.
 CategoryNames read_categories(const CompiledJob& compiled);
 
+// Returns true if the path, within the scene, is that of an object's or a part's category.
+bool is_category_path(const KeyPath& path);
+
 }  // namespace raymill

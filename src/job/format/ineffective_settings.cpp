@@ -48,10 +48,14 @@ void check_materials(const CompiledJob& compiled, Warnings& warnings) {
     for (const Parameter& parameter : compiled.parameters) {
         if (parameter.path[0] != "materials" || parameter.path.size() < 2) continue;
         const auto uses = [&](const Json& object) {
-            return object.value("material", "") == parameter.path[1];
+            const auto names_it = [&](const Json& entry) {
+                return entry.value("material", "") == parameter.path[1];
+            };
+            return names_it(object) ||
+                   std::ranges::any_of(object.value("parts", Json::object()), names_it);
         };
         if (std::none_of(objects.begin(), objects.end(), uses) &&
-            !may_vary(compiled, "objects", "material"))
+            !may_vary(compiled, "objects", "material") && !may_vary(compiled, "objects", "parts"))
             warnings.push_back(parameter.where +
                                ": has no effect, because no object has that material");
     }

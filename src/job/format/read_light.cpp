@@ -31,16 +31,20 @@ void require_one_direction(const JobNode& sun) {
 Affine pose_of(const LightValues& light, const Sources& sources, const KeyPath& path) {
     if (light.type == LightSpec::Type::point || !light.target.empty())
         return translation(light.position.value());
+    const Double3 up = light.rides_on_camera ? Double3{0, -1, 0} : Double3{0, 0, 1};
+    if (light.rides_on_camera && !light.look_at && !light.direction)
+        return translation(light.position.value_or(Double3{})) *
+               look_at_pose({}, {0, 0, 1}, up, light.roll.value_or(0));
     if (light.position) {
         const Double3 target = light.look_at.value_or(Double3{});
         if (length(*light.position - target) == 0)
             sources.fail(path / "position", "is the point that it looks at");
-        return look_at_pose(*light.position, target, {0, 0, 1}, light.roll.value_or(0));
+        return look_at_pose(*light.position, target, up, light.roll.value_or(0));
     }
     if (!light.direction)
         return orbit_pose({}, 1, light.elevation.value_or(90), light.azimuth.value_or(0), 0);
     if (length(*light.direction) == 0) sources.fail(path / "direction", "must not be zero");
-    return look_at_pose({}, *light.direction, {0, 0, 1}, 0);
+    return look_at_pose({}, *light.direction, up, 0);
 }
 
 }  // namespace
@@ -49,6 +53,12 @@ void read_light(const JobNode& node, const SceneNames& names, NumberSlots& slots
                 LightValues& light) {
     light.type = node["type"].choice<LightSpec::Type>({"point", "spot", "sun", "area"});
     if (light.type == LightSpec::Type::sun) require_one_direction(node);
+    light.is_enabled = node["enabled"].boolean();
+    light.rides_on_camera = node["frame"].text() == "camera";
+    for (const char* key : {"elevation", "azimuth"}) {
+        if (light.rides_on_camera && node.has(key))
+            node[key].fail(R"(is an angle in the world; on the camera, give a "direction")");
+    }
     slots.read(node["color"], light.color);
     slots.read(node[amount_key(light.type)], light.amount);
     slots.read_optional(node, "position", light.position);
@@ -74,9 +84,11 @@ LightDescription describe_light(const LightValues& light, const Sources& sources
     const std::array<double, 2> size = light.size.value_or(std::array{1.0, 1.0});
     const Double3 scale{size[0], size[1], 1};
     if (light.size) spec.pose = spec.pose * scaling(scale);
-    if (light.target.empty()) return {spec};
-    return {spec, LightAim{light.target, sources.locate(path / "look_at"), light.roll.value_or(0),
-                           scale}};
+    LightDescription description{spec, {}, light.is_enabled, light.rides_on_camera};
+    if (!light.target.empty())
+        description.aim = {light.target, sources.locate(path / "look_at"), light.roll.value_or(0),
+                           scale};
+    return description;
 }
 
 }  // namespace raymill

@@ -8,6 +8,8 @@ namespace raymill {
 // A light in the job's own terms. The keys that it lacks are empty.
 struct LightValues {
     LightSpec::Type type = LightSpec::Type::point;
+    bool is_enabled = true;
+    bool rides_on_camera = false;
     Double3 color;
     double amount = 0;  // its intensity, irradiance or radiance
     std::optional<Double3> position, look_at, direction;

@@ -52,6 +52,27 @@ std::string read_material_name(const JobNode& node, const std::vector<std::strin
     return name;
 }
 
+// A plain name is more particular than a pattern, so it comes later.
+void read_parts(const JobNode& parts, const SceneNames& names, NumberSlots& slots,
+                ObjectValues& object) {
+    std::vector<JobNode> nodes = parts.entries();
+    std::ranges::stable_partition(nodes, is_part_pattern, &JobNode::key);
+    object.part_overrides.resize(nodes.size());  // The slots point into the list.
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+        const JobNode& node = nodes[i];
+        PartEdit& part = object.description.parts.emplace_back(PartEdit{node.key(), node.where()});
+        if (node.has("category")) {
+            part.category = node["category"].text();
+            part.category_id = read_category(node["category"], names.categories);
+        }
+        if (node.has("material"))
+            part.material = read_material_name(node["material"], names.materials);
+        if (node.has("enabled")) part.enabled = node["enabled"].boolean();
+        if (node.has("material_overrides"))
+            read_material(node["material_overrides"], slots, object.part_overrides[i].emplace());
+    }
+}
+
 }  // namespace
 
 void read_object(const JobNode& node, const SceneNames& names, NumberSlots& slots,
@@ -79,6 +100,7 @@ void read_object(const JobNode& node, const SceneNames& names, NumberSlots& slot
     }
     if (node.has("material"))
         description.material = read_material_name(node["material"], names.materials);
+    if (node.has("parts")) read_parts(node["parts"], names, slots, object);
     node.exclude("material", "materials");
     const std::vector<JobNode> own =
         node.has("materials") ? node["materials"].entries() : std::vector<JobNode>{};
@@ -95,6 +117,10 @@ std::shared_ptr<const ObjectDescription> ObjectValues::described() const {
         whole->material_overrides = std::make_shared<MaterialDescription>(*material_overrides);
     for (const MaterialDescription& material : materials)
         whole->materials.push_back(std::make_shared<MaterialDescription>(material));
+    for (std::size_t i = 0; i < part_overrides.size(); ++i) {
+        if (const std::optional<MaterialDescription>& overrides = part_overrides[i])
+            whole->parts[i].material_overrides = std::make_shared<MaterialDescription>(*overrides);
+    }
     return whole;
 }
 
@@ -109,6 +135,7 @@ void read_environment(const JobNode& node, NumberSlots& slots, EnvironmentValues
     slots.read(node["strength"], environment.strength);
     slots.read(node["rotation"], description.rotation_degrees);
     description.visible = node["visible"].boolean();
+    if (node.has("backdrop")) description.backdrop = node["backdrop"].file();
 }
 
 }  // namespace raymill

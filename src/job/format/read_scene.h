@@ -11,6 +11,7 @@ struct ObjectValues {
     ObjectDescription description;  // without the changes to materials
     std::unique_ptr<MaterialDescription> material_overrides;
     std::vector<MaterialDescription> materials;
+    std::vector<std::optional<MaterialDescription>> part_overrides;  // for each of the parts
     PoseValues pose;
 
     // Returns the description with the changes to materials.

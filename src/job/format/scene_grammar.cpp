@@ -24,22 +24,32 @@ Rule matrix(std::size_t size) { return list(list(coordinate(), size, size), size
 Json origin() { return {0, 0, 0}; }
 Json white() { return {1, 1, 1}; }
 
+Rule image_file() { return file({".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tga"}); }
+
+// These keys say where a texture lies on a surface.
+Fields mapping_fields() {
+    return {
+        optional("projection", choice({"uv", "box"}), "uv").about(R"("box" needs no UVs)"),
+        optional("scale", one_or_two(number(-1e6, 1e6)), {1, 1}),
+        optional("rotation", angle(), 0),
+        optional("offset", list(number(-1e6, 1e6), 2, 2), {0, 0}),
+    };
+}
+
 // A material input is a value, or a texture that multiplies a value.
 Rule input_rule(const PropertyInfo& info) {
     using Kind = PropertyInfo::Kind;
     const Rule each = number(info.kind == Kind::normal_map ? -info.most : 0, info.most);
     Fields texture = {
-        optional("texture", file({".png", ".jpg", ".jpeg", ".webp", ".bmp", ".gif", ".tga"})),
+        optional("texture", image_file()),
         optional("factor", info.kind == Kind::color ? one_or_three(each) : each)
             .about("Multiplies the texture"),
         optional("color_space", choice({"srgb", "linear"})),
         optional("wrap", choice({"repeat", "clamp", "mirror"}), "repeat"),
         optional("filter", choice({"linear", "nearest"}), "linear"),
         optional("uv_set", integer(0, 1), 0),
-        optional("scale", one_or_two(number(-1e6, 1e6)), {1, 1}),
-        optional("rotation", angle(), 0),
-        optional("offset", list(number(-1e6, 1e6), 2, 2), {0, 0}),
     };
+    texture = texture + mapping_fields();
     if (info.kind == Kind::normal_map) return record(texture);
     if (info.kind == Kind::color) return either({each, three(each), record(texture)});
     texture.push_back(optional("channel", choice({"r", "g", "b", "a"})));
@@ -55,6 +65,7 @@ Rule material_rule(bool is_override) {
         if (info.kind == PropertyInfo::Kind::color) fallback = Json(3, fallback);
         if (info.kind == PropertyInfo::Kind::normal_map) fallback = nullptr;
         fields.push_back(optional(info.name, input_rule(info), fallback));
+        fields.back().exception = {"folder", ""};
     }
     const Fields others = {
         optional("ior", number(1, 5), plain.ior).about("The index of refraction"),
@@ -70,7 +81,21 @@ Rule material_rule(bool is_override) {
     for (Field& field : fields) {
         if (is_override) field.fallback = nullptr;
     }
+    if (is_override) return record(fields);
+    fields.push_back(optional("folder", file({kFolderExtension}))
+                         .about("A set of maps, named as ambientCG or Poly Haven names them"));
+    for (const Field& field : mapping_fields())
+        fields.push_back(optional(field.name, field.rule).about("Of all the maps of a folder"));
     return record(fields);
+}
+
+Rule part_rule() {
+    return record({
+        optional("category", text()).about("A class name, in place of the object's"),
+        optional("material", text()).about("Replaces all of the part's materials"),
+        optional("material_overrides", material_rule(true)).about("Changes single properties"),
+        optional("enabled", boolean()).about("With false it is left out, and keeps its id"),
+    });
 }
 
 Rule place_rule() {
@@ -105,6 +130,8 @@ Rule object_rule() {
         optional("material_overrides", material_rule(true)).about("Changes single properties"),
         optional("materials", map(material_rule(true)))
             .about("Changes single properties of the file's materials, by name"),
+        optional("parts", map(part_rule()))
+            .about("Changes to the file's nodes or groups, by names that may hold * and ?"),
         optional("lights", boolean(), true).about("Keeps the file's lights"),
         optional("emission", boolean(), true).about("Keeps the file's emission"),
         optional("shadow_catcher", boolean(), false)
@@ -127,8 +154,14 @@ Rule object_rule() {
 }
 
 Rule light_rule() {
-    const Fields common = {optional("color", one_or_three(amount()), white())};
-    const Fields aimed = {required("position", point()), optional("look_at", target(), origin())};
+    const Fields common = {
+        optional("color", one_or_three(amount()), white()),
+        optional("enabled", boolean(), true),
+        optional("frame", choice({"world", "camera"}), "world")
+            .about(R"(With "camera", it is placed in those axes: x right, y down, z forward)"),
+    };
+    Fields aimed = {required("position", point()), optional("look_at", target(), origin())};
+    aimed[1].exception = {"frame", "camera"};
     const Fields intense = {optional("intensity", amount(), 1).about("Per steradian")};
     const Fields spot = {
         optional("angle", number(0.1, 180), 45).about("Of the whole cone"),
@@ -161,6 +194,8 @@ Rule environment_rule() {
         optional("strength", amount(), 1),
         optional("rotation", angle(), 0).about("About +Z, from +X towards +Y"),
         optional("visible", boolean(), true).about("With false, the background is transparent"),
+        optional("backdrop", image_file())
+            .about("An image behind the objects, which lights nothing"),
     });
 }
 

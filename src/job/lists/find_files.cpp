@@ -113,9 +113,14 @@ ParsedList find_files(const JobNode& node, const Glob& glob, const EntryTarget& 
     if (target.extensions.empty())
         pattern.fail("gives files, but the parameter's value is not a file");
     const Glob::Matches matches = in_context(pattern.where(), [&] { return glob.find(); });
-    const bool takes_all = takes_all_formats(node);
-
     std::string lines, optional_lines;
+    if (target.extensions[0] == kFolderExtension) {
+        for (const std::string& folder : matches.folders) EntryList::append_path(lines, folder);
+        if (lines.empty()) pattern.fail("matches no folder in " + glob.folder().string());
+        return {{EntryList::Form::paths, std::move(lines)}, {0}};
+    }
+
+    const bool takes_all = takes_all_formats(node);
     ExtensionCounts others, optional;
     for (const std::string& file : matches.files) {
         const std::string extension = extension_of(file);

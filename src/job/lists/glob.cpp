@@ -52,7 +52,8 @@ Glob::Glob(const fs::path& root, const std::string& pattern) : folder_(root.empt
 Glob::Matches Glob::find() const {
     Matches found;
     search("", 0, found);
-    for (std::vector<std::string>* paths : {&found.files, &found.in_other_case, &found.links}) {
+    for (std::vector<std::string>* paths :
+         {&found.files, &found.folders, &found.in_other_case, &found.links}) {
         std::sort(paths->begin(), paths->end());
         paths->erase(std::unique(paths->begin(), paths->end()), paths->end());
     }
@@ -68,6 +69,8 @@ void Glob::search(const std::string& below, std::size_t part, Matches& found) co
             const auto matches = [&](int flags) {
                 return fnmatch(parts_[i].c_str(), entry.name.c_str(), FNM_PERIOD | flags) == 0;
             };
+            if (entry.is_folder && is_last && matches(0))
+                found.folders.push_back(below + entry.name);
             if (!entry.is_folder) {
                 if (is_last && matches(0)) {
                     found.files.push_back(below + entry.name);

@@ -17,7 +17,7 @@ class Glob {
 
     // All paths are relative to folder(), and sorted bytewise.
     struct Matches {
-        std::vector<std::string> files;
+        std::vector<std::string> files, folders;
         std::vector<std::string> in_other_case;  // files that would match but for their letter case
         std::vector<std::string> links;          // links to folders, which `**` did not follow
     };

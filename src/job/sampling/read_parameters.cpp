@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "job/format/categories.h"
 #include "job/format/grammar.h"
 #include "job/lists/read_entries.h"
 #include "job/schema/resolve_path.h"
@@ -47,6 +48,9 @@ std::vector<KeyPath> paths_of(const JobNode& node, const JobNode& scene,
     return paths;
 }
 
+// A path that is assigned to a whole record goes to a key of this kind.
+bool is_main_file(const std::string& key) { return key != "folder" && key != "backdrop"; }
+
 // Sets the parameter's path, and describes the value there.
 EntryTarget resolve_target(Parameter& parameter, const KeyPath& path, const JobDocument& document) {
     if (is_count_path(path)) {
@@ -72,13 +76,14 @@ EntryTarget resolve_target(Parameter& parameter, const KeyPath& path, const JobD
     EntryTarget target{parameter.path.back(), resolved.rule, resolved.rule, {}, {}};
     if (parameter.path == KeyPath{"camera", "fov_x"})
         target.rule = target.owner = &fov_rule(scene["camera"].value("model", Json()) == "fisheye");
-    target.is_category = parameter.path.size() == 3 && target.key == "category";
+    target.is_category = is_category_path(parameter.path);
     if (parameter.names_file) {
         const KeyPath parent(parameter.path.begin(), parameter.path.end() - 1);
         target.owner = resolve_path(scene, scene_rule(), parent, UnknownKeys::refuse).rule;
     }
     for (const Field& field : alternative_for(*target.owner, Json::object()).fields) {
         if (field.rule.kind != Rule::Kind::file) continue;
+        if (parameter.names_file ? field.name != target.key : !is_main_file(field.name)) continue;
         target.file_key = field.name;
         target.extensions = field.rule.names;
     }
@@ -140,8 +145,8 @@ void read_values(const JobNode& node, const EntryTarget& target, const FileLists
     // A number or a colour is not a file, even where the key could take a texture instead.
     const std::vector<KeyAssignment> first = assignments_of(parameter, parameter.entries->value(0));
     const bool has_files = std::any_of(first.begin(), first.end(), [](const KeyAssignment& each) {
-        return each.value.is_string() &&
-               (each.path.back() == "file" || each.path.back() == "texture");
+        const std::string& key = each.path.back();
+        return each.value.is_string() && (key == "file" || key == "texture" || !is_main_file(key));
     });
     if (has_files && (!job.file_axis || job.axes[*job.file_axis].size <= job.axes.back().size))
         job.file_axis = parameter.axis;

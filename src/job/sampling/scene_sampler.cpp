@@ -145,7 +145,8 @@ class SceneSampler::Group {
             setters_[i].slot = slots.find(path);
             setters_[i].sets_material =
                 path[1] == "materials" ||
-                (path.size() > 3 && (path[3] == "material_overrides" || path[3] == "materials"));
+                (path.size() > 3 &&
+                 (path[3] == "material_overrides" || path[3] == "materials" || path[3] == "parts"));
         }
     }
 
@@ -224,6 +225,7 @@ std::shared_ptr<const SceneDescription> SceneSampler::scene(const FrameValues& f
     const JobNode objects = compiled.root()["scene"]["objects"];
     const SceneNames names{objects, compiled.groups, material_names_, compiled.category_ids};
     auto scene = std::make_shared<SceneDescription>();
+    scene->has_part_pass = has_pass(job_.outputs, PassType::part);
     scene->objects.reserve(objects.json().size());
     auto group = groups_.begin();
     for (; group->part()[0] == "materials"; ++group) {

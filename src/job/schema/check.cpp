@@ -109,8 +109,9 @@ class Checker {
         Json checked = Json::object();
         for (const Field& field : rule_.fields) {
             if (field.required) require_key(field.name);
-            const Json& given = value_.contains(field.name) ? value_[field.name] : field.fallback;
-            if (given.is_null() && field.fallback.is_null() && !field.required) continue;
+            const Json& fallback = field.fallback_in(value_);
+            const Json& given = value_.contains(field.name) ? value_[field.name] : fallback;
+            if (given.is_null() && fallback.is_null() && !field.required) continue;
             checked[field.name] = child(field.rule, given, field.name);
         }
         const auto given = [&](const std::string& key) { return checked.contains(key); };

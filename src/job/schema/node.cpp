@@ -50,15 +50,20 @@ std::filesystem::path JobNode::file_path() const {
 }
 
 InputFile JobNode::file() const {
+    InputFile input = unchecked_file();
+    if (input.use == InputFile::Use::pinned && !sources_->files_are_checked)
+        in_context(input.where, [&] { require_readable(input.path); });
+    return input;
+}
+
+InputFile JobNode::unchecked_file() const {
     const std::filesystem::path path = file_path();
     const InputFile::Use use = sources_->use_of(path_);
     if (use != InputFile::Use::pinned) return {path, text(), to_string(path_), text(), use};
     // A mesh that is itself the job needs naming only once.
     const bool is_job = where().starts_with(path.string() + ": ");
-    InputFile input{path, text(), to_string(path_),
-                    is_job ? path.string() : where() + ": " + path.string()};
-    if (!sources_->files_are_checked) in_context(input.where, [&] { require_readable(path); });
-    return input;
+    return {path, text(), to_string(path_),
+            is_job ? path.string() : where() + ": " + path.string()};
 }
 
 void JobNode::exclude(const std::string& key, const std::string& other) const {

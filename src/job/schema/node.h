@@ -64,6 +64,7 @@ class JobNode {
     // Fails unless the file can be read. A file that a parameter names is not checked here, so that
     // it fails only its own frames.
     InputFile file() const;
+    InputFile unchecked_file() const;
 
     // Fails if both keys are present.
     void exclude(const std::string& key, const std::string& other) const;

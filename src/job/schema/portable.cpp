@@ -10,7 +10,8 @@ Json portable(const JobNode& node, const Rule& general, Defaults defaults) {
     for (const JobNode& part : node.entries()) {
         const Field* field = find_field(rule, part.key());
         const Json value = portable(part, *rule_within(rule, part.key()), defaults);
-        if (defaults == Defaults::keep || field == nullptr || value != field->fallback)
+        if (defaults == Defaults::keep || field == nullptr ||
+            value != field->fallback_in(node.json()))
             result[part.key()] = value;
     }
     return result;

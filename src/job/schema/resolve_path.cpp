@@ -50,7 +50,7 @@ Json& step_into_object(Json& object, const Rule* rule, const std::string& key) {
         }
     }
     const Field* field = find_field(*rule, key);
-    if (field != nullptr && !object.contains(key)) object[key] = field->fallback;
+    if (field != nullptr && !object.contains(key)) object.emplace(key, field->fallback_in(object));
     return object[key];
 }
 

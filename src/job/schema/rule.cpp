@@ -78,6 +78,13 @@ std::vector<Field> operator+(std::vector<Field> first, const std::vector<Field>&
 
 }  // namespace rule
 
+const Json& Field::fallback_in(const Json& record) const {
+    static const Json none;
+    const auto& [key, text] = exception;
+    if (key.empty() || !record.contains(key) || record[key].is_null()) return fallback;
+    return text.empty() || record[key] == text ? none : fallback;
+}
+
 bool has_type_of(const Rule& rule, const Json& value) {
     switch (rule.kind) {
         case Kind::any:

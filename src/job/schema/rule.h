@@ -9,6 +9,9 @@ namespace raymill {
 
 struct Field;
 
+// A file rule with this as its only extension names a folder.
+inline constexpr const char* kFolderExtension = "/";
+
 struct Rule {
     enum class Kind {
         boolean,
@@ -41,6 +44,13 @@ struct Field {
     Json fallback;  // null if there is no default
     bool required = false;
     std::string description;
+
+    // The default does not hold in a record that has this key. If a text is given too, the key must
+    // have that value.
+    std::pair<std::string, std::string> exception;
+
+    // Returns the default in this record, or null.
+    const Json& fallback_in(const Json& record) const;
 
     Field about(std::string text) && {
         description = std::move(text);

@@ -54,8 +54,7 @@ std::uint64_t sample_pixel(const SceneView& view, const ViewPixel& at,
                        params.clamp);
         }
     }
-    write_pass<PassType::color>(render_buffers.buffers, in_buffers,
-                                resolve(total, params, view.lights.environment, pixel));
+    write_color(render_buffers.buffers, at, total, view.lights.environment, view.backdrop);
     if (render_buffers.has_features)
         write_features(render_buffers.buffers, in_buffers, features, params.samples);
     return rays;

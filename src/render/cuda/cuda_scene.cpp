@@ -92,6 +92,7 @@ std::shared_ptr<const CudaScene> CudaSceneCache::copy_of(
     scene.view.lights.cdf = pointers.lights.cdf;
     scene.view.lights.emitter_densities = pointers.lights.emitter_densities;
     scene.view.lights.environment = pointers.lights.environment;
+    upload_backdrop(*snapshot, scene);
 
     scene_ = std::make_shared<CudaScene>(std::move(scene));
     snapshot_ = snapshot;
@@ -206,6 +207,15 @@ void CudaSceneCache::upload_lights(const LightTable& table, CudaScene& scene) {
                                                     lights.emitter_densities =
                                                         place(table.emitter_densities);
                                                 }));
+}
+
+void CudaSceneCache::upload_backdrop(const SceneSnapshot& snapshot, CudaScene& scene) {
+    scene.backdrop = nullptr;
+    if (!snapshot.backdrop) return;
+    const std::shared_ptr<CudaImage> copy =
+        upload_image(SharedImage(snapshot.backdrop, &snapshot.backdrop->image), false);
+    scene.view.backdrop.object = copy->object_for(scene.view.backdrop);
+    scene.backdrop = copy;
 }
 
 void CudaSceneCache::upload_environment(const SceneSnapshot& snapshot, CudaScene& scene) {

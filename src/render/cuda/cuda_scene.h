@@ -13,7 +13,7 @@ struct CudaScene {
 
     SceneView view{};
     Memory geometry, materials, lights;
-    std::shared_ptr<const void> environment;
+    std::shared_ptr<const void> environment, backdrop;
 };
 
 // Makes GPU copies of snapshots. A new copy shares the tables, meshes, images and maps that the
@@ -76,6 +76,7 @@ class CudaSceneCache {
     void upload_geometry(const GeometryTable& table, CudaScene& scene);
     void upload_materials(const MaterialTable& table, CudaScene& scene);
     void upload_lights(const LightTable& table, CudaScene& scene);
+    void upload_backdrop(const SceneSnapshot& snapshot, CudaScene& scene);
     void upload_environment(const SceneSnapshot& snapshot, CudaScene& scene);
 
     CudaPool pool_;  // first, since all that follows returns memory to it

@@ -70,6 +70,7 @@ PASSES = {
     "category": Pass(1, dtype="int32"),
     "normal_camera": Pass(3, from_direction),
     "nocs": Pass(3, from_unit),
+    "part": Pass(1, dtype="int32"),
 }
 
 
