@@ -27,7 +27,14 @@ constexpr KernelFeatures absorption = 1u << 10;
 constexpr KernelFeatures of_lighting = intersectable_lights | textured_emitters | absorption;
 constexpr KernelFeatures cutouts = 1u << 11;  // Rays can pass through some surface.
 
-constexpr KernelFeatures all = of_materials | of_lighting | cutouts;
+// These need a PathHistory. They are compiled together, and each is then tested at run time.
+constexpr KernelFeatures light_tree = 1u << 12;
+constexpr KernelFeatures panes = 1u << 13;  // Shadow rays pass through some glass.
+constexpr KernelFeatures nested_solids = 1u << 14;
+constexpr KernelFeatures of_interiors = light_tree | panes | nested_solids;
+
+constexpr KernelFeatures all_but_interiors = of_materials | of_lighting | cutouts;
+constexpr KernelFeatures all = all_but_interiors | of_interiors;
 
 }  // namespace feature
 // NOLINTEND(readability-identifier-naming)

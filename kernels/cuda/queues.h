@@ -27,13 +27,17 @@ __device__ inline uint32_t rank_in(uint32_t ballot) {
 }
 
 // A queued camera ray always has a throughput of 1, so bounce 0 neither stores nor loads it.
+template <KernelFeatures features = 0>
 __device__ inline void store(const PathQueue& queue, uint32_t bounce, uint32_t index,
                              const Path& path, uint32_t slot) {
     queue.origins[index] = {path.ray.origin, slot};
     queue.directions[index] = {path.ray.direction, path.pdf};
     if (bounce > 0) queue.throughputs[index] = {path.throughput, path.medium};
+    if (uses(features, feature::of_interiors) && bounce > 0 && queue.histories != nullptr)
+        queue.histories[slot] = path.history;
 }
 
+template <KernelFeatures features = 0>
 __device__ inline Path load(const PathQueue& queue, uint32_t bounce, uint32_t index,
                             uint32_t& slot) {
     const TaggedVec3 origin = load_constant(queue.origins + index);
@@ -41,13 +45,21 @@ __device__ inline Path load(const PathQueue& queue, uint32_t bounce, uint32_t in
     TaggedVec3 throughput{splat(1), kOpenAir};
     if (bounce > 0) throughput = load_constant(queue.throughputs + index);
     slot = origin.tag;
-    return {{origin.xyz, direction.xyz}, direction.w, throughput.xyz, throughput.tag};
+    const bool has_history =
+        uses(features, feature::of_interiors) && bounce > 0 && queue.histories != nullptr;
+    return {{origin.xyz, direction.xyz},
+            direction.w,
+            throughput.xyz,
+            throughput.tag,
+            has_history ? queue.histories[slot] : empty_history()};
 }
 
+template <KernelFeatures features>
 __device__ inline void store(const ShadowQueue& queue, uint32_t index, const ShadowRay& shadow,
                              uint32_t slot) {
     queue.origins[index] = {shadow.ray.origin, shadow.t_max};
-    queue.directions[index] = {shadow.ray.direction, 0};
+    queue.directions[index] = {shadow.ray.direction,
+                               uses(features, feature::panes) ? shadow.mis_weight : 0};
     queue.radiances[index] = {shadow.radiance, slot};
 }
 

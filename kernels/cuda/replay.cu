@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(kThreads, kReplayBlocks<features>)
         bool continues = false;
         if (index < count) {
             if (bounce > 0) {
-                state = {load(arriving.paths, bounce, index, slot),
+                state = {load<features>(arriving.paths, bounce, index, slot),
                          load_constant(arriving.adjoints + index).xyz,
                          load_constant(arriving.seen + index).xyz};
             }
@@ -53,7 +53,7 @@ __global__ void __launch_bounds__(kThreads, kReplayBlocks<features>)
         if constexpr (!beyond_tape) {
             const uint32_t place = reserve(counters + bounce + 1, continues, false).path;
             if (!continues) continue;
-            store(leaving.paths, bounce + 1, place, state.path, slot);
+            store<features>(leaving.paths, bounce + 1, place, state.path, slot);
             leaving.adjoints[place] = {state.adjoint, 0};
             leaving.seen[place] = {state.seen, 0};
         }
@@ -83,8 +83,10 @@ void launch_replay(const WaveLaunch& launch, const ReplayView& replay, BounceCou
         blocks = resident_blocks(launch, kReplayBlocks<features>);
         return replay_paths<features, false>;
     });
-    // Few paths get this far, so one kernel serves every scene.
-    const auto beyond_tape = replay_paths<feature::all, true>;
+    // Few paths get this far, so two kernels serve every scene.
+    const auto beyond_tape = uses(scene.features, feature::of_interiors)
+                                 ? replay_paths<feature::all, true>
+                                 : replay_paths<feature::all_but_interiors, true>;
     for (uint32_t bounce = 0; bounce <= min(launch.params.bounces, kTapedVertices - 1); ++bounce) {
         const bool goes_beyond = bounce == kTapedVertices - 1 && launch.params.bounces > bounce;
         (goes_beyond ? beyond_tape : on_tape)<<<blocks, kThreads, 0, launch.stream>>>(

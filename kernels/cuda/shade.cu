@@ -25,7 +25,10 @@ void launch_class(const WaveLaunch& launch, uint32_t bounce, uint32_t wanted, Sh
             return launch_class<shading_class + 1>(launch, bounce, wanted, queue);
     }
     constexpr KernelFeatures kOwn = features_of_class(shading_class);
-    if (uses(launch.scene.features, feature::of_lighting)) {
+    if (uses(launch.scene.features, feature::of_interiors)) {
+        launch_shade_as<kOwn | feature::of_lighting | feature::of_interiors>(launch, bounce, queue,
+                                                                             ImageRecorder{});
+    } else if (uses(launch.scene.features, feature::of_lighting)) {
         launch_shade_as<kOwn | feature::of_lighting>(launch, bounce, queue, ImageRecorder{});
     } else {
         launch_shade_as<kOwn>(launch, bounce, queue, ImageRecorder{});

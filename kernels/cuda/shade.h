@@ -13,11 +13,12 @@ constexpr uint32_t kShadeThreads = uses(features, feature::gloss) ? kThreads : k
 
 // The number of blocks per multiprocessor, which limits the registers per thread.
 template <KernelFeatures features>
-constexpr uint32_t kShadeBlocks = uses(features, feature::layers)
-                                      ? 3
-                                      : (uses(features, feature::textures)
-                                             ? 4
-                                             : (uses(features, feature::gloss) ? 5 : 12));
+constexpr uint32_t kShadeBlocks = [] {
+    if (uses(features, feature::layers)) return 3;
+    if (uses(features, feature::textures)) return 4;
+    if (uses(features, feature::of_interiors)) return uses(features, feature::gloss) ? 4 : 8;
+    return uses(features, feature::gloss) ? 5 : 12;
+}();
 
 // The paths that one launch shades.
 struct ShadingQueue {
@@ -70,15 +71,16 @@ __global__ void __launch_bounds__(kShadeThreads<features>, kShadeBlocks<features
         Shading shading{};
         if (const uint32_t own = first + threadIdx.x; own < count) {
             const uint32_t index = queue.indices != nullptr ? __ldg(queue.indices + own) : own;
-            path = load(arriving, bounce, index, slot);
+            path = load<features>(arriving, bounce, index, slot);
             shading = shade_and_record<features>(scene, params, wave.sampler_of(params, slot),
                                                  bounce, load_constant(memory.hits + index), path,
                                                  memory.samples, slot, recorder);
         }
         const QueueIndices reserved = reserve<kSize / 32>(memory.counters + bounce + 1,
                                                           shading.continues, shading.has_shadow);
-        if (shading.continues) store(leaving, bounce + 1, reserved.path, path, slot);
-        if (shading.has_shadow) store(memory.shadows, reserved.shadow, shading.shadow, slot);
+        if (shading.continues) store<features>(leaving, bounce + 1, reserved.path, path, slot);
+        if (shading.has_shadow)
+            store<features>(memory.shadows, reserved.shadow, shading.shadow, slot);
     }
     recorder.finish();
 }
@@ -94,8 +96,8 @@ void launch_shade_as(const WaveLaunch& launch, uint32_t bounce, ShadingQueue que
 }
 
 // Follows each path from its hit at `first_bounce` to its end, as the CPU does.
-template <class Recorder>
-__global__ void __launch_bounds__(kThreads, kShadeBlocks<feature::all>)
+template <KernelFeatures features, class Recorder>
+__global__ void __launch_bounds__(kThreads, kShadeBlocks<features>)
     finish_paths(const __grid_constant__ SceneView scene, RenderParams params, Wave wave,
                  PathQueue arriving, WaveMemory memory, uint32_t first_bounce, Recorder recorder) {
     BounceCounters& counters = memory.counters[first_bounce];
@@ -110,17 +112,20 @@ __global__ void __launch_bounds__(kThreads, kShadeBlocks<feature::all>)
             const uint32_t index = atomicAdd(counters.hits_of_class, 1);
             if (index >= counters.paths) break;
             bounce = first_bounce;
-            path = load(arriving, bounce, index, slot);
+            path = load<features>(arriving, bounce, index, slot);
             hit = load_constant(memory.hits + index);
         }
         const Sampler sampler = wave.sampler_of(params, slot);
-        const Shading shading = shade_and_record<feature::all>(
-            scene, params, sampler, bounce, hit, path, memory.samples, slot, recorder);
-        if (shading.has_shadow &&
-            is_unoccluded<feature::all>(scene, sampler, bounce, shading.shadow))
-            add_light(memory.samples + slot, shading.shadow.radiance);
+        const Shading shading = shade_and_record<features>(scene, params, sampler, bounce, hit,
+                                                           path, memory.samples, slot, recorder);
+        if (shading.has_shadow) {
+            const Visibility light =
+                visibility_of<features>(scene, sampler, bounce, params.bounces, shading.shadow);
+            if (light.is_lit)
+                add_light(memory.samples + slot, shading.shadow.radiance * light.factor);
+        }
         continues = shading.continues;
-        if (continues) hit = next_hit<feature::all>(scene, sampler, bounce + 1, path);
+        if (continues) hit = next_hit<features>(scene, sampler, bounce + 1, path);
         rays += shading.has_shadow + continues;
     }
     if (rays > 0) atomicAdd(memory.rays, rays);
@@ -129,10 +134,12 @@ __global__ void __launch_bounds__(kThreads, kShadeBlocks<feature::all>)
 
 template <class Recorder>
 void launch_finish_with(const WaveLaunch& launch, uint32_t bounce, const Recorder& recorder) {
-    finish_paths<<<resident_blocks(launch, kShadeBlocks<feature::all>), kThreads, 0,
-                   launch.stream>>>(launch.scene, launch.params, launch.wave,
-                                    launch.memory.paths[bounce % 2], launch.memory, bounce,
-                                    recorder);
+    const auto kernel = uses(launch.scene.features, feature::of_interiors)
+                            ? finish_paths<feature::all, Recorder>
+                            : finish_paths<feature::all_but_interiors, Recorder>;
+    kernel<<<resident_blocks(launch, kShadeBlocks<feature::all>), kThreads, 0, launch.stream>>>(
+        launch.scene, launch.params, launch.wave, launch.memory.paths[bounce % 2], launch.memory,
+        bounce, recorder);
 }
 
 }  // namespace raymill

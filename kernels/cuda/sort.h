@@ -101,7 +101,7 @@ __global__ void __launch_bounds__(kSortThreads, kSortBlocks)
         for (uint32_t i = starts[kMissBin] + threadIdx.x; i < starts[kMissBin + 1];
              i += kSortThreads) {
             uint32_t slot = 0;
-            const Path path = load(arriving, bounce, first + sorted[i], slot);
+            const Path path = load<features>(arriving, bounce, first + sorted[i], slot);
             const Vec4 sample = memory.samples[slot];  // This load overlaps with those of the map.
             const Vec3 light = emission_along_ray<features>(scene, path, kFarthest, false);
             memory.samples[slot] = sample + Vec4{light, 0};
@@ -114,9 +114,11 @@ __global__ void __launch_bounds__(kSortThreads, kSortBlocks)
 template <class Recorder>
 void launch_sort(const WaveLaunch& launch, uint32_t bounce, uint32_t least_class,
                  const Recorder& recorder) {
-    const auto kernel = uses(launch.scene.features, feature::intersectable_lights)
-                            ? sort_hits<feature::of_lighting, Recorder>
-                            : sort_hits<0, Recorder>;
+    auto kernel = sort_hits<0, Recorder>;
+    if (uses(launch.scene.features, feature::intersectable_lights))
+        kernel = sort_hits<feature::of_lighting, Recorder>;
+    if (uses(launch.scene.features, feature::of_interiors))
+        kernel = sort_hits<feature::of_lighting | feature::of_interiors, Recorder>;
     const uint32_t paths = launch.wave.paths();
     const uint32_t blocks =
         min(launch.multiprocessors * kSortBlocks, (paths - 1) / kSortedTogether + 1);

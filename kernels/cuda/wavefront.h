@@ -7,8 +7,7 @@
 #pragma once
 
 #include "kernels/film/amodal_tile.h"
-#include "kernels/film/film.h"
-#include "kernels/integrator/features.h"
+#include "kernels/integrator/light_passes.h"
 #include "kernels/integrator/wave.h"
 
 struct CUstream_st;
@@ -25,11 +24,14 @@ struct PathQueue {
     TaggedVec3* origins;      // tag: the path's slot
     Vec4* directions;         // w: the pdf
     TaggedVec3* throughputs;  // tag: the medium
+
+    // This is by slot, so both queues share it. It is null without feature::of_interiors.
+    PathHistory* histories;
 };
 
 struct ShadowQueue {
-    Vec4* origins;  // w: t_max
-    Vec4* directions;
+    Vec4* origins;          // w: t_max
+    Vec4* directions;       // w: ShadowRay::mis_weight
     TaggedVec3* radiances;  // tag: the path's slot
 };
 
@@ -57,9 +59,13 @@ struct WaveMemory {
     Vec4* samples;     // by slot: radiance and coverage
     BounceCounters* counters;
     unsigned long long* rays;  // Counts the traced rays, except camera rays.
+
+    // This is by slot, and null without the light passes. `samples` then leaves out the first
+    // vertex.
+    FirstScattering* first_scatterings;
 };
 
-// The number of arrays in WaveMemory that have an entry for each path. Every entry is 16 bytes.
+// The number of arrays in WaveMemory that every wave has, with an entry of 16 bytes for each path.
 constexpr uint32_t kWaveArrays = 12;
 static_assert(kShadingClasses * sizeof(uint32_t) <= sizeof(Vec4));
 
@@ -86,7 +92,14 @@ void launch_camera(const WaveLaunch& launch);
 // its sample's fourth value.
 void launch_trace(const WaveLaunch& launch, uint32_t bounce, float mark = 0);
 
+// With feature::panes, this comes before launch_trace, and takes over its shadow rays.
+void launch_pane_shadows(const WaveLaunch& launch, uint32_t bounce, float mark);
+
 void launch_shade(const WaveLaunch& launch, uint32_t bounce);
+
+// For the light passes, these take the places of launch_shade at bounce 0, and of launch_film.
+void launch_split(const WaveLaunch& launch);
+void launch_split_film(const WaveLaunch& launch, LightPassSum* sums);
 
 // Takes the place of launch_shade and all that would follow it, up to launch_film.
 void launch_finish(const WaveLaunch& launch, uint32_t bounce);

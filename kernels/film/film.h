@@ -50,13 +50,13 @@ RM_FUNCTION Vec4 resolve(const PixelSum& total, const RenderParams& params,
 }
 
 // Writes a pixel whose samples are all in `total`.
-template <bool may_have_backdrop = true>
+template <bool may_have_backdrop = true, PassType pass = PassType::color>
 RM_FUNCTION void write_color(const PassBuffers& buffers, const ViewPixel& at, const PixelSum& total,
                              const Environment& environment, const Texture& backdrop) {
     Vec4 color = resolve(total, at.params, environment, at.pixel);
     if (may_have_backdrop && backdrop.width > 0)
         color = over_backdrop(color, backdrop, at.params, at.pixel);
-    write_pass<PassType::color>(buffers, at.in_buffers, color);
+    write_pass<pass>(buffers, at.in_buffers, color);
 }
 
 }  // namespace raymill

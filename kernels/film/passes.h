@@ -21,11 +21,16 @@ enum class PassType : std::uint8_t {
     normal_camera,
     nocs,
     part,
+    diffuse,
+    specular,
+    emission,
+    shading,
 };
 
 // The stage that computes a pass. A frame runs only the stages that its passes need.
 enum class PassStage : std::uint8_t {
     paths,     // The pass is the mean over whole paths.
+    split,     // The pass is a share of those paths, by their first scattering.
     features,  // The pass is the mean over the first hits of those paths.
     labels,    // The pass comes from one ray through the centre of the pixel.
 };
@@ -90,6 +95,14 @@ inline constexpr PassInfo kPasses[] = {
      "The point within the box of its object's file, from 0 to 1"},
     {PassType::part, "part", 1, PassStage::labels, PngEncoding::id,
      "The id of the part within its object, from 1"},
+    {PassType::diffuse, "diffuse", 3, PassStage::split, PngEncoding::srgb,
+     "The part of color whose first scattering is diffuse"},
+    {PassType::specular, "specular", 3, PassStage::split, PngEncoding::srgb,
+     "The part of color whose first scattering is of any other kind"},
+    {PassType::emission, "emission", 3, PassStage::split, PngEncoding::srgb,
+     "The part of color that comes straight from emitters and the sky"},
+    {PassType::shading, "shading", 3, PassStage::split, PngEncoding::srgb,
+     "diffuse as it would be with a white base colour at the first surface"},
 };
 // clang-format on
 

@@ -20,26 +20,24 @@ struct LightAdjoint {
                                    Vec3 gradient) const {
         const Lights& lights = scene.lights;
         gradient = gradient * path.throughput;
-        const bool sees_lights = uses(features, feature::intersectable_lights) && !from_camera;
-        for (uint32_t i = 0; sees_lights && i < lights.intersectable_count; ++i) {
-            Light light = load_constant(lights.lights + i);
-            if (!sums.wants(light.parameter)) continue;
-            light.emission = splat(1);
-            const LightHit seen = intersect_light(light, path.ray, t_max);
-            if (seen.radiance.x == 0) continue;
-            sums.add_to_constant(light.parameter,
-                                 gradient * transmittance<features>(scene, path.medium, seen.t) *
-                                     weight_against_lights(path, seen.pdf));
+        if (uses(features, feature::intersectable_lights) && !from_camera) {
+            for_each_light_along<features>(
+                scene, path, t_max, [&](const Light& light, const LightHit& seen, float weight) {
+                    if (!sums.wants(light.parameter)) return;
+                    sums.add_to_constant(
+                        light.parameter,
+                        gradient * transmittance<features>(scene, path.medium, seen.t) * weight);
+                });
         }
         if (t_max == kFarthest && (!from_camera || lights.environment.visible))
-            add_to_environment<false>(path.ray.direction, path.pdf, gradient);
+            add_to_environment<false>(path, gradient);
     }
 
     // `gradient` is that of the sample's weight.
     RM_FUNCTION void add_sample(const LightSample& sample, Vec3 gradient) const {
         gradient = gradient * sample.scale;
         if (sample.kind == LightKind::environment) {
-            add_to_environment<true>(sample.direction, 0, gradient);
+            add_to_environment<true>({.ray = {{}, sample.direction}}, gradient);
         } else if (sample.kind == LightKind::triangle) {
             const MeshPoint& point = sample.point;
             const MaterialParameters& own =
@@ -52,24 +50,28 @@ struct LightAdjoint {
         }
     }
 
-    // If `bsdf_pdf` is not 0, the gradient still needs its MIS weight against the map's samples.
+    // If the path has a pdf, the gradient still needs its MIS weight against the light samples.
     template <bool is_light_sample>
-    RM_FUNCTION void add_to_environment(Vec3 direction, float bsdf_pdf, Vec3 gradient) const {
+    RM_FUNCTION void add_to_environment(const Path& path, Vec3 gradient) const {
         const bool wants_color = sums.wants(environment.color);
         const bool wants_map = sums.wants(environment.map);
         if (!wants_color && !wants_map) return;
         const Environment& map = scene.lights.environment;
+        const auto weighted = [&](float map_pdf) {
+            return gradient *
+                   weight_against_lights(path, sky_pdf<features>(scene.lights, path, map_pdf));
+        };
         Vec3 texel = splat(1);
         if (map.width > 0) {
-            const MapPoint at = map_point_towards(map, direction);
-            if (wants_color || bsdf_pdf > 0) {
+            const MapPoint at = map_point_towards(map, path.ray.direction);
+            if (wants_color || path.pdf > 0) {
                 const MapCell cell(map, at.column, at.row);
                 texel = cell.radiance(at.point);
-                const float pdf = cell.pdf_solid_angle(at.point, at.sin_polar) *
-                                  scene.lights.environment_probability;
-                if (bsdf_pdf > 0) gradient = gradient * mis_weight(bsdf_pdf, pdf);
+                gradient = weighted(cell.pdf_solid_angle(at.point, at.sin_polar));
             }
             if (wants_map) add_to_map<is_light_sample>(at, gradient * map.color);
+        } else if (has_tree<features>(scene.lights)) {
+            gradient = weighted(0);
         }
         if (wants_color) sums.add_to_constant(environment.color, gradient * texel);
     }

@@ -9,7 +9,7 @@
 
 #include "kernels/gradient/adjoints.h"
 #include "kernels/gradient/light_adjoint.h"
-#include "kernels/gradient/surface_adjoint.h"
+#include "kernels/gradient/pane_adjoint.h"
 #include "kernels/integrator/megakernel.h"
 
 namespace raymill {
@@ -21,7 +21,8 @@ template <class Use>
 auto with_gradient_variant(const SceneView& scene, const Use& use) {
     constexpr KernelFeatures kTextured =
         feature::gloss | feature::textures | feature::textured_emitters | feature::cutouts;
-    return with_variant<feature::gloss, kTextured, feature::all>(scene.features, use);
+    return with_variant<feature::gloss, kTextured, feature::all_but_interiors, feature::all>(
+        scene.features, use);
 }
 
 // The first pass leaves a Vec4 for each path: its radiance, and the sum of its marks. They say
@@ -77,9 +78,13 @@ RM_FUNCTION Vec4 record_path(const SceneView& scene, const ReplayView& replay, c
         if (bounce > 0 || hit.instance != kNoInstance)
             brightest = maximum(vertex.brightest(shading, before), brightest);
         total.xyz += shading.emitted;
-        if (shading.has_shadow &&
-            is_unoccluded<features, levels>(scene, sampler, bounce, shading.shadow))
-            total = total + Vec4{shading.shadow.radiance, static_cast<float>(light_mark(bounce))};
+        const Visibility light =
+            shading.has_shadow ? visibility_of<features, levels>(scene, sampler, bounce,
+                                                                 at.params.bounces, shading.shadow)
+                               : Visibility{};
+        if (light.is_lit)
+            total = total + Vec4{shading.shadow.radiance * light.factor,
+                                 static_cast<float>(light_mark(bounce))};
         if (!shading.continues) return total;
     }
 }
@@ -142,8 +147,24 @@ class PathReplay {
     RM_FUNCTION bool is_lit(uint32_t bounce, const Shading& shading) const {
         if (!shading.has_shadow) return false;
         if (beyond_tape && bounce >= kTapedVertices)
-            return is_unoccluded<features>(scene_, sampler_, bounce, shading.shadow);
+            return visibility_of<features>(scene_, sampler_, bounce, at_.params.bounces,
+                                           shading.shadow)
+                .is_lit;
         return (marks_ & light_mark(bounce)) != 0;
+    }
+
+    // Returns the factor of the panes on a shadow ray, and differentiates it.
+    RM_FUNCTION Vec3 pass_panes(uint32_t bounce, const ShadowRay& shadow, Vec3 adjoint) const {
+        if constexpr (uses(features, feature::panes)) {
+            if (!uses(scene_.features, feature::panes)) return splat(1);
+            const auto stops =
+                any_hit_in_path<features>(scene_, sampler_, ray_number(bounce, true));
+            const uint32_t bounces_left = at_.params.bounces - bounce;
+            differentiate_panes(scene_, replay_.materials, sums_, shadow, stops, bounces_left,
+                                adjoint * shadow.radiance);
+            return through_panes(scene_, shadow, stops, bounces_left);
+        }
+        return splat(1);
     }
 
     // Returns the light that the rest of the path brings. A difference that is only rounding is 0.
@@ -175,8 +196,12 @@ class PathReplay {
 
         ScatteringAdjoint scattering{};
         seen += shading.emitted;
+        const bool passes = uses(features, feature::nested_solids) && point.is_absent;
+        if (passes) vertex.next.weight = splat(1);
         if (is_lit(bounce, shading)) {
-            seen += shading.shadow.radiance;
+            const Vec3 tint = pass_panes(bounce, shading.shadow, adjoint);
+            seen += shading.shadow.radiance * tint;
+            vertex.light_weight = vertex.light_weight * tint;
             const LightSample& light = vertex.light;
             const bool is_bumped = point.bumped && dot(light.direction, point.normal) >= 0;
             const float open =
@@ -186,7 +211,7 @@ class PathReplay {
             lights.add_sample(light, adjoint * vertex.light_weight * vertex.light_bsdf * open);
             scattering.light = adjoint * vertex.light_weight * light.weight;
         }
-        if (shading.continues)
+        if (shading.continues && !passes)
             scattering.weight = adjoint * quotient(remaining(seen), vertex.raised_weight());
         if (replay_.materials[vertex.surface.material].any)
             differentiate_material(vertex, arriving, hit, bounce, adjoint, scattering);
@@ -204,8 +229,8 @@ class PathReplay {
         const Vec3 wo = -arriving.ray.direction;
         MaterialGradient gradient{};
         if ((own.emission.any() || point.absorbs) && faces_ray(point.material, hit)) {
-            const Vec3 emitted =
-                adjoint * vertex.throughput * emitter_weight(scene_, vertex.surface, arriving, hit);
+            const Vec3 emitted = adjoint * vertex.throughput *
+                                 emitter_weight<features>(scene_, vertex.surface, arriving, hit);
             gradient.base_color = point.absorbs ? emitted : Vec3{};
             gradient.emission = point.absorbs ? Vec3{} : emitted;
         }

@@ -7,8 +7,9 @@
 #pragma once
 
 #include "kernels/geometry/traversal.h"
+#include "kernels/integrator/emission.h"
 #include "kernels/integrator/features.h"
-#include "kernels/integrator/shading_point.h"
+#include "kernels/integrator/nested_solids.h"
 #include "kernels/material/cutouts.h"
 
 namespace raymill {
@@ -36,17 +37,6 @@ RM_FUNCTION FixedPair sample_2d(const Sampler& sampler, uint32_t bounce,
     return sampler.pair(bounce * kPairsPerBounce + static_cast<uint32_t>(dimension));
 }
 
-constexpr uint32_t kOpenAir = 0xffffffffu;
-
-struct Path {
-    Ray ray;  // The direction has unit length.
-    // The solid-angle pdf of the ray's direction, or 0 if light sampling cannot produce it.
-    float pdf;
-    Vec3 throughput;
-    // The material of the solid glass that the ray is in, or kOpenAir.
-    uint32_t medium;
-};
-
 RM_FUNCTION Path start_path(const RenderParams& params, const Sampler& sampler, uint32_t pixel) {
     const Vec2 center = pixel_center(params, pixel);
     const Vec2 offset = sample_filter(params.filter, sample_2d(sampler, CameraDimension::pixel));
@@ -54,7 +44,7 @@ RM_FUNCTION Path start_path(const RenderParams& params, const Sampler& sampler, 
         params.camera.aperture_radius > 0 ? sample_2d(sampler, CameraDimension::lens) : Vec2{};
     const CameraRay start =
         camera_ray(params.camera, {center.x + offset.x, center.y + offset.y}, lens);
-    return {start.ray, 0, splat(start.exists ? 1 : 0), kOpenAir};
+    return {start.ray, 0, splat(start.exists ? 1 : 0), kOpenAir, empty_history()};
 }
 
 struct Shading {
@@ -99,58 +89,6 @@ struct ImageEstimator {
     RM_FUNCTION static void note_blocked_by_bump() {}
 };
 
-RM_FUNCTION float weight_against_lights(const Path& path, float light_pdf) {
-    return path.pdf > 0 ? mis_weight(path.pdf, light_pdf) : 1;
-}
-
-// Applies the Beer-Lambert law.
-template <KernelFeatures features>
-RM_FUNCTION Vec3 transmittance(const SceneView& scene, uint32_t medium, float distance) {
-    if (!uses(features, feature::absorption) || medium == kOpenAir) return splat(1);
-    const Vec3 depth = scene.materials.details[medium].absorption * distance;
-    return {expf(-depth.x), expf(-depth.y), expf(-depth.z)};
-}
-
-// Returns the path's contribution from the area lights that its ray intersects before `t_max`. If
-// `t_max` is kFarthest, the suns and the environment contribute too.
-template <KernelFeatures features>
-RM_FUNCTION Vec3 emission_along_ray(const SceneView& scene, const Path& path, float t_max,
-                                    bool from_camera) {
-    const Lights& lights = scene.lights;
-    Vec3 total{};
-    const bool sees_lights = uses(features, feature::intersectable_lights) && !from_camera;
-    for (uint32_t i = 0; sees_lights && i < lights.intersectable_count; ++i) {
-        const LightHit seen = intersect_light(load_constant(lights.lights + i), path.ray, t_max);
-        if (largest(seen.radiance) == 0) continue;
-        total += seen.radiance * transmittance<features>(scene, path.medium, seen.t) *
-                 weight_against_lights(path, seen.pdf);
-    }
-    if (t_max == kFarthest && (!from_camera || lights.environment.visible)) {
-        const EnvironmentLight sky = environment_towards(lights.environment, path.ray.direction);
-        total +=
-            sky.radiance * weight_against_lights(path, sky.pdf * lights.environment_probability);
-    }
-    return path.throughput * total;
-}
-
-// Returns the MIS weight of the emission at a path's hit.
-RM_FUNCTION float emitter_weight(const SceneView& scene, const SurfaceInteraction& surface,
-                                 const Path& path, const Hit& hit) {
-    const float cosine = maximum(fabsf(dot(surface.normal, path.ray.direction)), 1e-12f);
-    return weight_against_lights(
-        path, emitter_density(scene.lights, scene.geometry, hit) * square(hit.t) / cosine);
-}
-
-RM_FUNCTION bool faces_ray(const Material& emitter, const Hit& hit) {
-    return hit.front != 0 || emitter.double_sided;
-}
-
-RM_FUNCTION Vec3 emission_at(const SceneView& scene, const Material& material,
-                             const SurfaceInteraction& surface, const Path& path, const Hit& hit) {
-    if (largest(material.emission) == 0 || !faces_ray(material, hit)) return {};
-    return path.throughput * material.emission * emitter_weight(scene, surface, path, hit);
-}
-
 // One scattering event, which samples both a light and the BSDF.
 template <KernelFeatures features, class AnyBsdf, class Estimator>
 struct Scattering {
@@ -160,13 +98,19 @@ struct Scattering {
     const Mat3& world_to_local;
     const AnyBsdf& bsdf;
     bool front;
+    float distance;  // along the ray that arrived
     Estimator& estimator;
+
+    RM_FUNCTION uint32_t receiver_normal() const {
+        return pack_normal(shading_point.material.transmission > 0 ? Vec3{} : shading_point.normal);
+    }
 
     // Samples a light and sets up its shadow ray. Returns true unless the light is an emissive
     // triangle.
     RM_FUNCTION bool sample_direct(const Path& path, FixedPair u, Shading& shading) const {
-        const LightSample light = sample_lights<features>(scene.lights, scene.materials,
-                                                          scene.geometry, surface.position, u);
+        const LightSample light =
+            sample_lights<features>(scene.lights, scene.materials, scene.geometry, surface.position,
+                                    u, unpack_normal(receiver_normal()));
         const Vec3 local = world_to_local * light.direction;
         const bool transmitted = local.z < 0;
         const BsdfValue scattered = bsdf.evaluate(local);
@@ -184,6 +128,7 @@ struct Scattering {
         }
         shading.shadow = shadow_ray_to(
             light, offset_ray_origin(surface, light.direction, transmitted), radiance);
+        shading.shadow.mis_weight = weight;
         shading.has_shadow = estimator.needs_shadow_ray(radiance, light, scattered,
                                                         path.throughput * unabsorbed * weight);
         return !light.from_object;
@@ -199,12 +144,20 @@ struct Scattering {
         const FixedPair u = sample_2d(sampler, bounce, BounceDimension::direction);
         const BsdfSample next = bsdf.sample(choices.x, to_unit(u));
         path.throughput = path.throughput * estimator.weight_of(next, bsdf, choices.x);
-        path.medium = medium_after(path, next.transmitted);
+        if (next.transmitted) cross_surface(path);
         const float survival = estimator.survival(bounce, strength(path), late_roulette);
         if (survival < 1 && !bsdf.has_choice()) choices = draw_choices();
         if (!(largest(path.throughput) > 0 && choices.y < survival)) return false;
         path.throughput = path.throughput / survival;
-        path.pdf = next.pdf;
+        // Light samples pass through a pane too, so MIS goes on from the last scattering.
+        if (has_feature<features>(scene, feature::panes) && next.transmitted && next.pdf == 0 &&
+            scene.materials.details[surface.material].is_pane) {
+            path.history.distance += distance;
+        } else {
+            path.pdf = next.pdf;
+            path.history.distance = 0;
+            path.history.receiver_normal = receiver_normal();
+        }
 
         // The BSDF, not the geometric normal, decides on which side the ray starts. Where a shading
         // normal makes them disagree, the ray hits this surface again instead of leaking through it
@@ -227,9 +180,18 @@ struct Scattering {
         return true;
     }
 
-    RM_FUNCTION uint32_t medium_after(const Path& path, bool transmitted) const {
-        if (!transmitted || shading_point.material.thin) return path.medium;
-        return front ? surface.material : kOpenAir;
+    RM_FUNCTION void cross_surface(Path& path) const {
+        if (shading_point.material.thin) return;
+        if (has_feature<features>(scene, feature::nested_solids)) {
+            cross_solid(path, surface.material, front);
+        } else {
+            path.medium = front ? surface.material : kOpenAir;
+        }
+    }
+
+    RM_FUNCTION uint32_t medium_after(Path path, bool transmitted) const {
+        if (transmitted) cross_surface(path);
+        return path.medium;
     }
 
     // Returns the throughput that Russian roulette uses. Inside glass the throughput is lower by
@@ -260,19 +222,30 @@ RM_FUNCTION Shading shade(const SceneView& scene, const RenderParams& params,
     const bool front = hit.front != 0;
     const Vec3 wo = -path.ray.direction;
     const SurfaceInteraction surface = surface_at(scene.geometry, path.ray, hit);
-    const ShadingPoint shading_point =
-        shading_point_at<features>(scene, surface, wo, front, from_camera);
+    ShadingPoint shading_point = shading_point_at<features>(scene, surface, wo, front, from_camera);
+    if (has_feature<features>(scene, feature::nested_solids))
+        relate_indices(scene.materials, path, surface.material, front, shading_point);
     estimator.note_surface(surface, shading_point, path.throughput);
-    shading.emitted += emission_at(scene, shading_point.material, surface, path, hit);
+    shading.emitted += emission_at<features>(scene, shading_point.material, surface, path, hit);
     if (shading_point.catches) shading.coverage = -1e-30f;
     if (bounce == params.bounces || shading_point.absorbs) return shading;
+    if (uses(features, feature::nested_solids) && shading_point.is_absent) {
+        cross_solid(path, surface.material, front);
+        path.ray.origin = offset_ray_origin(surface, path.ray.direction, true);
+        path.history.distance += hit.t;
+        if (!has_feature<features>(scene, feature::panes) ||
+            !scene.materials.details[surface.material].is_pane)
+            path.pdf = 0;
+        shading.continues = true;
+        return shading;
+    }
 
     const Mat3 world_to_local = basis_around(shading_point.normal);
     const auto bsdf = make_bsdf<features>(shading_point, reflectance_of(shading_point.material),
                                           scene.materials, world_to_local, world_to_local * wo,
                                           front, estimator.lobes_of(surface.material));
     const Scattering<features, decltype(bsdf), Estimator> scattering{
-        scene, surface, shading_point, world_to_local, bsdf, front, estimator};
+        scene, surface, shading_point, world_to_local, bsdf, front, hit.t, estimator};
     const bool sampled_external_light =
         scene.lights.count != 0 && bsdf.has_spread() &&
         scattering.sample_direct(path, sample_2d(sampler, bounce, BounceDimension::light), shading);

@@ -30,6 +30,12 @@ struct SceneView {
     Texture backdrop;  // Its width is 0 if there is none.
 };
 
+// Returns true if both the kernel and the scene have the feature.
+template <KernelFeatures features>
+RM_FUNCTION bool has_feature(const SceneView& scene, KernelFeatures feature) {
+    return uses(features, feature) && uses(scene.features, feature);
+}
+
 // One of several frames of a scene that are rendered together.
 struct alignas(16) View {
     Camera camera;

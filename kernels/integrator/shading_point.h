@@ -15,6 +15,10 @@ struct ShadingPoint {
     bool bumped;   // `normal` comes from a normal map.
     bool absorbs;  // The surface scatters no light.
     bool catches;  // A camera ray hit a shadow catcher.
+
+    // These are set only among nested solids, where `material.ior` is a ratio of two indices.
+    bool is_inverted;  // The solid's index is the lower one.
+    bool is_absent;    // The surface lies within a solid that was entered later.
 };
 
 template <KernelFeatures features>
@@ -70,7 +74,8 @@ RM_FUNCTION auto make_bsdf(const ShadingPoint& shading_point, const Reflectance<
                            VectorOf<Real> wo, bool front, LobeSampling lobes) {
     constexpr bool kIsLayered = uses(features, feature::layers);
     const BasicBsdf<Real, kIsLayered ? feature::all : features> base(
-        shading_point.material, reflectance, materials.albedo_tables, wo, front, lobes);
+        shading_point.material, reflectance, materials.albedo_tables, wo,
+        front != (uses(features, feature::nested_solids) && shading_point.is_inverted), lobes);
     if constexpr (kIsLayered) {
         return BasicLayeredBsdf<Real>(base, shading_point.layers,
                                       world_to_local * shading_point.coat_normal,

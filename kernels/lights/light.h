@@ -8,7 +8,10 @@ namespace raymill {
 
 // A spot light is a point light with a cone. An area light is a parallelogram that is not part of
 // the scene's geometry.
-enum class LightKind : uint8_t { point, area, sun, triangle, environment };
+//
+// A portal is a parallelogram through which the environment is sampled. The kind `tree` stands for
+// all the lights of the light tree.
+enum class LightKind : uint8_t { point, area, sun, triangle, environment, portal, tree };
 
 struct alignas(16) Light {
     Vec3 position;  // A point light's position, or the first corner of a flat light.
@@ -132,6 +135,8 @@ RM_FUNCTION LightHit intersect_light(const Light& light, const Ray& ray, float t
         case LightKind::point:        // No ray can hit a point.
         case LightKind::triangle:     // Traversal finds triangles.
         case LightKind::environment:  // The integrator looks the environment up on a miss.
+        case LightKind::portal:
+        case LightKind::tree:
             break;
     }
     return {};

@@ -101,6 +101,9 @@ class BasicBsdf {
     // Returns true if sample() reads its `choice`.
     RM_FUNCTION bool has_choice() const { return !lambertian_; }
 
+    // Returns the albedo that the diffuse lobe would have with a white base colour.
+    RM_FUNCTION Real diffuse_weight() const { return diffuse_; }
+
     RM_FUNCTION Value evaluate(Vector wi) const {
         Value total{};
         if (wi.z > 0.0f) {

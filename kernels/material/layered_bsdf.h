@@ -65,6 +65,8 @@ class BasicLayeredBsdf {
     }
     RM_FUNCTION bool has_choice() const { return base_.has_choice() || base_probability() < 1; }
 
+    RM_FUNCTION Real diffuse_weight() const { return base_.diffuse_weight() * base_weight_; }
+
     RM_FUNCTION Value evaluate(Vector wi) const {
         Value total = base_.evaluate(wi);
         total = {total.value * base_weight_, total.pdf * base_probability()};

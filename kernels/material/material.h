@@ -70,7 +70,9 @@ struct alignas(16) MaterialDetail {
 
     // A mesh whose parts are told apart has materials of its own for each.
     uint32_t part;
-    uint32_t category;  // 0 for that of the object
+    uint16_t category;  // 0 for that of the object
+
+    bool is_pane;  // With feature::panes, shadow rays pass through it where it is smooth.
 };
 
 }  // namespace raymill

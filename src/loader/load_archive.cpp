@@ -14,9 +14,9 @@ void pass_parts(SocketArchive& archive, ByteImage& image) {
 
 void pass_parts(SocketArchive& archive, PreparedMesh& mesh) {
     auto& [nodes, triangles, normals, uvs, colors, tangents, materials, originals, sources, used,
-           bounds, to_source, faces, not_finite, invisibility] = mesh;
+           areas, bounds, to_source, faces, not_finite, invisibility] = mesh;
     archive(nodes, triangles, normals, uvs, colors, tangents, materials, originals, sources, used,
-            bounds, to_source, faces, not_finite, invisibility);
+            areas, bounds, to_source, faces, not_finite, invisibility);
 }
 
 // Passes each object once, however many pointers there are to it. The sender gives up each pointer
@@ -60,10 +60,10 @@ void pass_parts(SocketArchive& archive, PreparedAsset& asset) {
     archive(asset.visible_bounds, asset.has_doubled_faces, asset.material_uses,
             asset.filed_triangles, asset.invisible_bounds, asset.invisible_surfaces,
             asset.part_slots, asset.has_box_uvs);
-    for (auto& [name, inputs, ior, cutoff, color, distance, thin, sided, unlit, colors, alpha,
-                glossy] : archive.sized(materials))
-        archive(name, inputs, ior, cutoff, color, distance, thin, sided, unlit, colors, alpha,
-                glossy);
+    for (auto& [name, inputs, ior, cutoff, color, distance, thin, shadows, sided, unlit, colors,
+                alpha, glossy] : archive.sized(materials))
+        archive(name, inputs, ior, cutoff, color, distance, thin, shadows, sided, unlit, colors,
+                alpha, glossy);
     SharedValues<ByteImage> shared_images;
     for (SharedImage& image : archive.sized(images)) shared_images.pass(archive, image);
     SharedValues<PreparedMesh> meshes;

@@ -1,7 +1,6 @@
 #include "loader/part_slots.h"
 
 #include <map>
-#include <numeric>
 
 namespace raymill {
 
@@ -16,8 +15,7 @@ std::vector<PreparedAsset::PartSlot> split_slots_by_part(PreparedMesh& mesh,
         if (is_new) slots.push_back({parts[i], mesh.materials[i]});
         mesh.materials[i] = entry->second;
     }
-    mesh.used_materials.resize(slots.size());
-    std::iota(mesh.used_materials.begin(), mesh.used_materials.end(), 0);
+    measure_materials(mesh);
     return slots;
 }
 

@@ -1,7 +1,5 @@
 #include "loader/prepared_mesh.h"
 
-#include <set>
-
 #include "bvh/bvh.h"
 #include "bvh/convert.h"
 #include "bvh/presplit.h"
@@ -48,6 +46,23 @@ std::vector<uint32_t> first_copies(const std::vector<uint32_t>& order, const Pie
 }
 
 }  // namespace
+
+void measure_materials(PreparedMesh& mesh) {
+    std::vector<double> areas(mesh.materials.empty() ? 1 : std::ranges::max(mesh.materials) + 1);
+    for (std::size_t i = 0; i < mesh.triangles.size(); ++i) {
+        const auto [a, b, c] = corners_of(mesh.triangles[i]);
+        if (mesh.is_original(i))
+            areas[mesh.materials.empty() ? 0 : mesh.materials[i]] +=
+                length(cross(b - a, c - a)) / 2;
+    }
+    mesh.used_materials.clear();
+    mesh.material_areas.clear();
+    for (uint32_t slot = 0; slot < areas.size(); ++slot) {
+        if (areas[slot] == 0) continue;
+        mesh.used_materials.push_back(slot);
+        mesh.material_areas.push_back(areas[slot]);
+    }
+}
 
 PreparedMesh prepare_mesh(const Mesh& mesh, std::vector<uint32_t>* source_faces) {
     PreparedMesh prepared;
@@ -99,9 +114,7 @@ PreparedMesh prepare_mesh(const Mesh& mesh, std::vector<uint32_t>* source_faces)
     prepared.colors = within(mesh.colors, 0, 1);
     prepared.tangents = within(mesh.tangents, -1e9f, 1e9f);
     prepared.vertex_sources = mesh.sources;
-    const std::set used(prepared.materials.begin(), prepared.materials.end());
-    prepared.used_materials.assign(used.begin(), used.end());
-    if (used.empty()) prepared.used_materials = {0};
+    measure_materials(prepared);
     return prepared;
 }
 

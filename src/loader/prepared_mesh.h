@@ -22,6 +22,7 @@ struct PreparedMesh {
     std::vector<uint32_t> materials, originals, vertex_sources;
 
     std::vector<uint32_t> used_materials;
+    std::vector<double> material_areas;  // for each of those
     Box bounds;
     Affine to_source;       // leads to the coordinates of the source Mesh
     std::size_t faces = 0;  // the number of source faces that were kept
@@ -44,6 +45,9 @@ struct PreparedMesh {
         return originals.empty() || originals[triangle] == triangle;
     }
 };
+
+// Sets `used_materials` and `material_areas` from the triangles.
+void measure_materials(PreparedMesh& mesh);
 
 // Builds a mesh's BVH. Faces with no area, or with a vertex that is not finite, are left out.
 // Unless `source_faces` is null, it gets the face of each triangle.

@@ -8,10 +8,10 @@
 namespace raymill {
 
 struct LightSpec {
-    enum class Type { point, spot, sun, area };
+    enum class Type { point, spot, sun, area, portal };
     Type type = Type::point;
 
-    // The light shines along z. For an area light, x and y are its whole sides.
+    // The light shines along z. For an area light or a portal, x and y are its whole sides.
     Affine pose;
 
     // The intensity of a point or spot, the irradiance of a sun, or the radiance of an area light,

@@ -24,6 +24,7 @@ void MaterialEdits::apply(MaterialSpec& material, std::uint32_t first_image) con
     material.attenuation_color = attenuation_color.value_or(material.attenuation_color);
     material.attenuation_distance = attenuation_distance.value_or(material.attenuation_distance);
     material.thin = thin.value_or(material.thin);
+    material.transparent_shadows = transparent_shadows.value_or(material.transparent_shadows);
     material.double_sided = double_sided.value_or(material.double_sided);
     material.unlit = unlit.value_or(material.unlit);
     material.vertex_colors = vertex_colors.value_or(material.vertex_colors);

@@ -97,6 +97,7 @@ struct MaterialSpec {
     Double3 attenuation_color = {1, 1, 1};
     double attenuation_distance = 1;
     bool thin = false;
+    bool transparent_shadows = false;
     bool double_sided = false;
     bool unlit = false;
     bool vertex_colors = false;
@@ -132,7 +133,7 @@ struct MaterialEdits {
     std::array<std::optional<InputEdit>, kProperties.size()> inputs;
     std::optional<double> ior, alpha_cutoff, attenuation_distance;
     std::optional<Double3> attenuation_color;
-    std::optional<bool> thin, double_sided, unlit, vertex_colors;
+    std::optional<bool> thin, transparent_shadows, double_sided, unlit, vertex_colors;
 
     // A caller's vertex colours take the place of the mesh's, whatever `vertex_colors` is.
     SharedArray color_array;

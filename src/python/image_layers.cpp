@@ -14,7 +14,8 @@ const float*& adjoint_of(PassType pass, Adjoints& adjoints) {
     if (pass == PassType::metallic) return adjoints.metallic;
     if (pass == PassType::normal_filtered) return adjoints.normal_filtered;
     if (pass == PassType::color) return adjoints.color;
-    throw InputError("has no gradient; only color and the filtered passes have one");
+    throw InputError(
+        "has no gradient; only color and the filtered passes of the material have one");
 }
 
 struct TakenAdjoint {

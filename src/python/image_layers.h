@@ -20,7 +20,8 @@ class ImageLayers {
 
     static PassFormat format_of(const Layer& layer);
     static bool has_gradient(const Layer& layer) {
-        return info_of(layer.pass).is_filtered() && !layer.denoised;
+        const PassInfo& info = info_of(layer.pass);
+        return info.is_filtered() && info.stage != PassStage::split && !layer.denoised;
     }
     std::size_t image_bytes(const Layer& layer) const;
 

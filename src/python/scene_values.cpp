@@ -79,6 +79,7 @@ struct ResolvedMaterial {
             {"attenuation_color",
              {spec.attenuation_color.x, spec.attenuation_color.y, spec.attenuation_color.z}},
             {"thin", spec.thin},
+            {"transparent_shadows", spec.transparent_shadows},
             {"double_sided", spec.double_sided},
             {"unlit", spec.unlit},
             {"vertex_colors", spec.vertex_colors}};

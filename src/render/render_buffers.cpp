@@ -18,7 +18,8 @@ RenderBuffers::RenderBuffers(const DisplayTransform& display, std::span<const Pa
         buffers.each[buffers.count] = {format, addresses[buffers.count]};
         ++buffers.count;
         const PassStage stage = info_of(format.pass).stage;
-        has_color = has_color || stage == PassStage::paths;
+        has_light_passes = has_light_passes || stage == PassStage::split;
+        has_color = has_color || has_light_passes || stage == PassStage::paths;
         has_features = has_features || stage == PassStage::features;
         has_labels = has_labels || stage == PassStage::labels;
     }

@@ -15,6 +15,7 @@ struct RenderBuffers {
 
     PassBuffers buffers{};
     bool has_color = false;
+    bool has_light_passes = false;  // These need the paths of `has_color` too.
     bool has_features = false;
     bool has_labels = false;
 };

@@ -1,9 +1,12 @@
 #include "scene/light_table.h"
 
 #include <numbers>
+#include <utility>
 
 #include "bvh/convert.h"
 #include "loader/cdf.h"
+#include "scene/interior_features.h"
+#include "scene/light_tree.h"
 
 namespace raymill {
 namespace {
@@ -52,7 +55,13 @@ WeighedLight weigh_spot(Light light, const LightSpec& spec) {
     return {light, 2 * pi * average(light.emission) * (1 - inner + (inner - outer) / 3)};
 }
 
-WeighedLight weigh(const LightSpec& spec, Double3 origin) {
+WeighedLight weigh_portal(Light light, const LightSpec& spec, Double3 origin, double sky_radiance) {
+    light = weigh_area(light, spec, origin).light;
+    light.kind = LightKind::portal;
+    return {light, pi * light.area * sky_radiance};
+}
+
+WeighedLight weigh(const LightSpec& spec, Double3 origin, double sky_radiance) {
     Light light{};
     light.position = to_float(spec.pose.position - origin);
     light.normal = to_float(normalize(spec.pose.z));
@@ -67,6 +76,8 @@ WeighedLight weigh(const LightSpec& spec, Double3 origin) {
             return weigh_sun(light, spec);
         case LightSpec::Type::area:
             return weigh_area(light, spec, origin);
+        case LightSpec::Type::portal:
+            return weigh_portal(light, spec, origin, sky_radiance);
     }
     throw std::logic_error("unknown type of light");
 }
@@ -80,6 +91,8 @@ KindTraits traits_of(const Light& light) {
     switch (light.kind) {
         case LightKind::point:
         case LightKind::triangle:
+        case LightKind::portal:
+        case LightKind::tree:
             return {.is_distant = false, .is_intersectable = false};
         case LightKind::area:
             return {.is_distant = false, .is_intersectable = true};
@@ -110,13 +123,13 @@ void raise_parameters(std::vector<WeighedLight>& lights, bool distant) {
 }
 
 // A light's probability is in proportion to its power. A distant light's power is guessed from
-// what falls on a sphere of the given radius, so neither group gets less than a tenth.
-std::vector<double> probabilities_of(const std::vector<WeighedLight>& lights, double radius) {
+// what falls on a disc of the given area, so neither group gets less than a tenth.
+std::vector<double> probabilities_of(const std::vector<WeighedLight>& lights, double area) {
     double local = 0;
     double distant = 0;
     for (const WeighedLight& each : lights)
         (traits_of(each.light).is_distant ? distant : local) += each.power;
-    const double received = distant * pi * radius * radius;
+    const double received = distant * area;
     const double share =
         local == 0 ? 1 : (distant == 0 ? 0 : std::clamp(received / (received + local), 0.1, 0.9));
     std::vector<double> probabilities(lights.size());
@@ -126,6 +139,21 @@ std::vector<double> probabilities_of(const std::vector<WeighedLight>& lights, do
             (traits_of(lights[i].light).is_distant ? share / distant : (1 - share) / local);
     }
     return probabilities;
+}
+
+// Takes the local lights out of the list, and puts the entry of their tree at its end.
+std::vector<WeighedLight> replace_local_lights(std::vector<WeighedLight>& lights) {
+    const auto is_distant = [](const WeighedLight& each) {
+        return traits_of(each.light).is_distant;
+    };
+    std::vector<WeighedLight> local = std::exchange(lights, {});
+    std::ranges::copy_if(local, std::back_inserter(lights), is_distant);
+    std::erase_if(local, is_distant);
+    if (local.empty()) return local;
+    WeighedLight tree{{.kind = LightKind::tree}, 0};
+    for (const WeighedLight& each : local) tree.power += each.power;
+    lights.push_back(tree);
+    return local;
 }
 
 }  // namespace
@@ -141,10 +169,21 @@ std::shared_ptr<const LightTable> build_light_table(const SceneSnapshot& scene,
                                                     LightSampling sampling) {
     const GeometryTable& geometry = *scene.geometry;
     std::vector<WeighedLight> all = emission.list_emitters(geometry, *scene.materials);
+    const std::size_t emitter_count = all.size();
+    const double sky_radiance =
+        average(scene.environment.color) *
+        (scene.environment_map ? scene.environment_map->total_light / (4 * pi) : 1);
+    double sun_irradiance = 0;
+    double portal_area = 0;
     for (const LightSpec& spec : lights) {
-        const WeighedLight own = weigh(spec, geometry.origin);
+        const WeighedLight own = weigh(spec, geometry.origin, sky_radiance);
         all.push_back({own.light, own.power, spec.parameter, 1});
+        if (spec.type == LightSpec::Type::sun) sun_irradiance += own.power;
+        if (spec.type == LightSpec::Type::portal) portal_area += own.light.area;
     }
+    const auto table = std::make_shared<LightTable>();
+    table->features = interior_features(scene, std::span(all).first(emitter_count), lights,
+                                        sky_radiance + sun_irradiance / (4 * pi));
     if (scene.environment_map) {
         Light sky{};
         sky.kind = LightKind::environment;
@@ -156,14 +195,20 @@ std::shared_ptr<const LightTable> build_light_table(const SceneSnapshot& scene,
     std::erase_if(all, [](const WeighedLight& each) {
         return !(each.power > 0 && std::isfinite(each.power));
     });
+    const std::vector<WeighedLight> in_tree = uses(table->features, feature::light_tree)
+                                                  ? replace_local_lights(all)
+                                                  : std::vector<WeighedLight>();
     std::stable_partition(all.begin(), all.end(), [](const WeighedLight& each) {
         return traits_of(each.light).is_intersectable;
     });
 
-    const std::vector<double> probabilities = probabilities_of(all, geometry.radius);
-    const auto table = std::make_shared<LightTable>();
+    // Distant light gets into a room through its portals, from a quarter of all directions on
+    // average.
+    const std::vector<double> probabilities = probabilities_of(
+        all, portal_area > 0 ? portal_area / 4 : pi * geometry.radius * geometry.radius);
     table->cdf = build_cdf(probabilities);
     table->emitter_densities.resize(geometry.emitter_slots);
+    table->count = static_cast<uint32_t>(all.size());
     table->lights.reserve(all.size());
     for (std::size_t i = 0; i < all.size(); ++i) {
         Light& light = table->lights.emplace_back(all[i].light);
@@ -176,6 +221,9 @@ std::shared_ptr<const LightTable> build_light_table(const SceneSnapshot& scene,
         }
         if (traits_of(light).is_intersectable) ++table->intersectable;
     }
+    if (!in_tree.empty()) add_light_tree(in_tree, probabilities.back(), *table, geometry);
+    if (table->intersectable > 0 || (!in_tree.empty() && table->nodes[0].has_area_light != 0))
+        table->features |= feature::intersectable_lights;
     return table;
 }
 

@@ -1,6 +1,7 @@
 #include "scene/material_table.h"
 
 #include <map>
+#include <set>
 
 #include "assets/uv_transform.h"
 #include "bvh/convert.h"
@@ -84,6 +85,18 @@ bool is_fully_opaque(const MaterialSpec& spec) {
            !(spec.vertex_colors && spec.vertex_alpha) && spec.alpha_cutoff.value_or(0) <= 1;
 }
 
+bool is_solid_glass(const MaterialSpec& spec) {
+    return spec[Property::transmission].factor.x > 0 && !spec.thin;
+}
+
+bool is_pane(const MaterialSpec& spec) {
+    const MaterialSpec::Input& roughness = spec[Property::roughness];
+    const bool may_be_smooth = roughness.texture || spec.glossiness ||
+                               static_cast<float>(roughness.factor.x) < kSmoothRoughness;
+    return spec[Property::transmission].factor.x > 0 && may_be_smooth &&
+           (spec.thin || spec.transparent_shadows);
+}
+
 // A material for one slot of a mesh, with the object's settings and edits applied.
 struct SlotMaterial {
     MaterialSpec spec;
@@ -137,8 +150,7 @@ MaterialParameters parameters_of(const SlotMaterial& material, bool may_emit) {
 Culling culling_of(const MaterialSpec& spec, const ObjectSettings& object, bool is_outline) {
     // A catcher seen from below would hide all that stands on it.
     if (object.shadow_catcher) return Culling::back;
-    const bool solid = spec[Property::transmission].factor.x > 0 && !spec.thin;
-    if (spec.double_sided || solid) return Culling::none;
+    if (spec.double_sided || is_solid_glass(spec)) return Culling::none;
     if (is_outline) return Culling::outline;
     return object.cull_back_faces ? Culling::back : Culling::none;
 }
@@ -219,7 +231,10 @@ void add_material(const SlotMaterial& material, const ObjectSettings& object,
                           0,
                           material.color_array ? material.color_array->rows : nullptr,
                           material.part,
-                          material.category};
+                          static_cast<uint16_t>(material.category),
+                          may_emit && is_pane(spec)};
+    table.has_panes = table.has_panes || detail.is_pane;
+    table.has_solid_panes = table.has_solid_panes || (detail.is_pane && spec.transparent_shadows);
 
     // An emission of 0 that is a parameter may be sampled for its gradient.
     table.layout.emits.push_back(
@@ -290,8 +305,9 @@ std::vector<PreparedAsset::PartSlot> slots_of(const PreparedAsset& asset) {
     return slots;
 }
 
-void add_block(const BlockSource& source, const ObjectSettings& settings,
-               const SlotMap<SceneTexture>& textures, MaterialTable& table) {
+// Returns the number of distinct solid glasses in the block.
+uint32_t add_block(const BlockSource& source, const ObjectSettings& settings,
+                   const SlotMap<SceneTexture>& textures, MaterialTable& table) {
     const PreparedAsset& asset = *source.asset;
     std::vector<BlockImage> images;
     images.reserve(asset.images.size());
@@ -313,6 +329,7 @@ void add_block(const BlockSource& source, const ObjectSettings& settings,
     const BlockPart unchanged;
     std::vector<SlotMaterial> slots;
     slots.reserve(uses.size());
+    std::set<std::tuple<std::size_t, const SceneMaterial*, double>> solids;
     for (const PreparedAsset::PartSlot& use : uses) {
         const std::size_t index = use.material % asset.materials.size();
         const MaterialSpec& own = asset.materials[index];
@@ -329,6 +346,7 @@ void add_block(const BlockSource& source, const ObjectSettings& settings,
         }
         for (const SceneMaterial* edits : part.overrides) apply(edits, slot);
         slot.culling = culling_of(slot.spec, settings, asset.material_uses[index].is_outline);
+        if (is_solid_glass(slot.spec)) solids.emplace(index, replacement, slot.spec.ior);
     }
     const bool all_opaque = std::ranges::all_of(
         slots, [](const SlotMaterial& slot) { return is_fully_opaque(slot.spec); });
@@ -338,6 +356,7 @@ void add_block(const BlockSource& source, const ObjectSettings& settings,
                            all_opaque);
         add_material(slots[i], settings, images, table);
     }
+    return static_cast<uint32_t>(solids.size());
 }
 
 // The loader has warned of the file's own textures.
@@ -369,7 +388,10 @@ std::shared_ptr<const MaterialTable> build_material_table(std::span<const Resolv
     const auto find = [&](const std::optional<Handle<SceneMaterial>>& handle) {
         return handle ? &materials[*handle] : nullptr;
     };
-    std::map<BlockSource, uint32_t> blocks;
+    struct Block {
+        uint32_t first_material, solid_count;
+    };
+    std::map<BlockSource, Block> blocks;
     for (const ResolvedObject& each : objects) {
         const SceneObject& object = *each.object;
         BlockSource source{each.mesh->asset.get(),          find(object.material),
@@ -389,8 +411,9 @@ std::shared_ptr<const MaterialTable> build_material_table(std::span<const Resolv
             table->depends_on_scale = true;
         }
         const auto [block, is_new] =
-            blocks.try_emplace(source, static_cast<uint32_t>(table->bases.size()));
-        if (is_new) add_block(source, object.settings, textures, *table);
+            blocks.try_emplace(source, Block{static_cast<uint32_t>(table->bases.size()), 0});
+        if (is_new)
+            block->second.solid_count = add_block(source, object.settings, textures, *table);
         if (is_new && lacks_uvs_for_edits(source)) {
             table->warnings.push_back(
                 "object \"" + object.name +
@@ -398,7 +421,8 @@ std::shared_ptr<const MaterialTable> build_material_table(std::span<const Resolv
                 "show one colour of it; export the mesh with UVs, or give the "
                 "texture \"projection\": \"box\"");
         }
-        table->layout.first_materials.push_back(block->second);
+        table->layout.first_materials.push_back(block->second.first_material);
+        table->solid_counts.push_back(block->second.solid_count);
     }
     return table;
 }

@@ -51,9 +51,8 @@ void Scene::set_placement(Handle<SceneObject> object, const Affine& placement) {
 
 void Scene::set_environment(const EnvironmentSettings& settings,
                             std::shared_ptr<const EnvironmentMap> map) {
-    // The light table holds the map's power, which turning or hiding it does not change.
-    if (map != environment_map_ || (map && settings.color != environment_.color))
-        dirty_.lights = true;
+    // The light table depends on the sky's power, which turning or hiding it does not change.
+    if (map != environment_map_ || settings.color != environment_.color) dirty_.lights = true;
     if (map != environment_map_ || settings != environment_) dirty_.environment = true;
     environment_ = settings;
     environment_map_ = std::move(map);

@@ -31,13 +31,13 @@ Materials MaterialTable::view() const {
 
 SceneView SceneSnapshot::view() const {
     return {geometry->view(),
-            {lights->lights.data(), lights->cdf.data(),
-             static_cast<uint32_t>(lights->lights.size()), lights->intersectable,
-             lights->emitter_densities.data(), lights->environment_probability, environment},
+            {lights->lights.data(), lights->cdf.data(), lights->count, lights->intersectable,
+             lights->emitter_densities.data(), lights->environment_probability, environment,
+             lights->nodes.empty() ? nullptr : lights->nodes.data(), lights->emitter_leaves.data()},
             materials->view(),
             geometry->labels.data(),
             {geometry->origin.x, geometry->origin.y, geometry->origin.z},
-            materials->features | (lights->intersectable > 0 ? feature::intersectable_lights : 0),
+            materials->features | lights->features,
             materials->shading_classes,
             backdrop_texture(backdrop.get())};
 }
@@ -52,7 +52,9 @@ std::uint64_t SceneSnapshot::bytes() const {
     for (const SharedArray& array : std::set(arrays.begin(), arrays.end()))
         total += array ? array->size() * sizeof(Vec4) : 0;
     total += lights->lights.size() * (sizeof(Light) + sizeof(lights->cdf[0])) +
-             lights->emitter_densities.size() * sizeof(float);
+             lights->emitter_densities.size() * sizeof(float) +
+             lights->nodes.size() * sizeof(LightNode) +
+             lights->emitter_leaves.size() * sizeof(uint32_t);
     total += materials->bases.size() * (sizeof(Material) + sizeof(MaterialDetail)) +
              materials->textures.size() * sizeof(Texture);
     if (backdrop) total += backdrop->image.values.size();

@@ -67,6 +67,10 @@ struct MaterialTable {
     bool depends_on_scale = false;      // some glass absorbs by distances in its file's units
     std::vector<std::string> warnings;
 
+    bool has_panes = false;
+    bool has_solid_panes = false;             // Some solid glass has transparent shadows.
+    std::vector<std::uint32_t> solid_counts;  // for each object, its distinct solid glasses
+
     // The geometry depends on this part of the table alone.
     struct Layout {
         std::vector<std::uint32_t> first_materials;  // for each object
@@ -82,9 +86,12 @@ struct MaterialTable {
 struct LightTable {
     std::vector<Light> lights;
     std::vector<std::uint32_t> cdf;
-    std::uint32_t intersectable = 0;
+    std::uint32_t count = 0, intersectable = 0;  // see Lights
     std::vector<float> emitter_densities;
     float environment_probability = 0;
+    std::vector<LightNode> nodes;
+    std::vector<std::uint32_t> emitter_leaves;
+    KernelFeatures features = 0;  // those of the lights and of interiors
 };
 
 // A snapshot never changes, so it can be rendered while its Scene is edited. Successive snapshots

@@ -12,7 +12,6 @@
 #include "kernels/cuda/denoising.h"
 #include "kernels/cuda/gradients.h"
 #include "kernels/integrator/amodal.h"
-#include "kernels/integrator/megakernel.h"
 #include "loader/cdf.h"
 
 namespace raymill {
@@ -23,7 +22,7 @@ void check_arguments(CUstream_st* stream, const SceneView& scene, const PassBuff
              stream, scene.geometry.top_nodes, scene.geometry.instances, scene.labels,
              scene.materials.bases, scene.materials.textures, scene.materials.albedo_tables,
              scene.lights.lights, scene.lights.cdf, scene.lights.emitter_densities,
-             scene.lights.environment.texels})
+             scene.lights.nodes, scene.lights.emitter_leaves, scene.lights.environment.texels})
         fake::require_own(memory);
     if (scene.materials.textures != nullptr)
         fake::require_own(std::bit_cast<const void*>(scene.materials.textures[0].object));
@@ -46,6 +45,11 @@ void check_launch(const WaveLaunch& launch) {
     fake::require_own(launch.memory.samples,
                       sizeof(Vec4) * launch.wave.pixel_count * launch.wave.sample_count);
     fake::require_own(launch.params.views, sizeof(View) * launch.params.view_count);
+    fake::require_own(launch.memory.paths[0].histories, sizeof(PathHistory) * launch.wave.paths());
+    fake::require_own(launch.memory.first_scatterings,
+                      sizeof(FirstScattering) * launch.wave.paths());
+    fake::require_own(launch.memory.sorted,
+                      sizeof(uint32_t) * kShadingClasses * launch.wave.paths());
     fake::require_own(launch.memory.counters);
     fake::require_own(launch.memory.rays);
 }
@@ -105,6 +109,31 @@ void launch_film(const WaveLaunch& launch, PixelSum* sums) {
         [&](const PixelSum& total, const ViewPixel& at) {
             write_color(launch.buffers, at, total, launch.scene.lights.environment,
                         launch.scene.backdrop);
+        });
+    *launch.memory.rays += rays - launch.wave.paths();
+}
+
+void launch_pane_shadows(const WaveLaunch& launch, uint32_t /*bounce*/, float /*mark*/) {
+    check_launch(launch);
+}
+
+void launch_split(const WaveLaunch& launch) { check_launch(launch); }
+
+void launch_split_film(const WaveLaunch& launch, LightPassSum* sums) {
+    uint64_t rays = 0;
+    accumulate(
+        launch, sums,
+        [&](LightPassSum& total, const ViewPixel& at, uint32_t sample) {
+            const Sampler sampler(at.params.noise_key, at.pixel, sample);
+            const Path path = start_path(at.params, sampler, at.pixel);
+            FirstScattering first;
+            const Vec4 rest = follow_split_path(
+                launch.scene, at.params, sampler, path,
+                next_hit<feature::all>(launch.scene, sampler, 0, path), rays, first);
+            total.add(first, rest, launch.params.clamp);
+        },
+        [&](const LightPassSum& total, const ViewPixel& at) {
+            total.write(launch.buffers, at, launch.scene);
         });
     *launch.memory.rays += rays - launch.wave.paths();
 }

@@ -142,18 +142,15 @@ TEST_CASE("chi-square: area lights and suns are sampled with the density that MI
     CHECK(chi_square_on_sphere(sample, pdf) > kSignificance);
 }
 
-TEST_CASE("lights are chosen by power") {
-    // 4 pi, 12 pi, nothing, pi * 2 * 4, and half a sphere of 16.
+TEST_CASE("the tree has each light's intensity, and distant lights share the samples by power") {
     const SceneSnapshot scene = scene_from(R"({"lights": {
         "a": {"type": "point", "position": [0, 0, 0], "intensity": 1},
         "b": {"type": "point", "position": [1, 0, 0], "intensity": 3},
         "c": {"type": "point", "position": [2, 0, 0], "intensity": 0},
         "d": {"type": "area", "position": [0, 0, 1], "size": [1, 2], "radiance": 4},
         "e": {"type": "spot", "position": [0, 0, 1], "angle": 180, "blend": 0, "intensity": 8}}})");
-    REQUIRE(scene.lights->lights.size() == 4);
-    const std::array expected = {0.2, 0.1, 0.3, 0.4};  // area lights come first
-    for (uint32_t i = 0; i < 4; ++i)
-        CHECK(entry_probability(scene.lights->cdf.data(), 4, i) == near(expected[i], 1e-6));
+    REQUIRE(scene.lights->nodes.size() == 7);  // The dark light is left out.
+    CHECK(scene.lights->nodes[0].intensity == near(1 + 3 + 2 * 4 + 8, 1e-4));
 
     const char* json =
         R"({"environment": {"file": "sky.exr"}, "lights": {"a": {"type": "point", "position": [0, 0, 0]}}})";

@@ -42,6 +42,9 @@ template <uint32_t shading_class>
 Shading shade_as(const SceneView& scene, const RenderParams& params, const Sampler& sampler,
                  const Hit& hit, Path& path) {
     constexpr KernelFeatures kOwn = features_of_class(shading_class);
+    if (uses(scene.features, feature::of_interiors))
+        return shade<kOwn | feature::of_lighting | feature::of_interiors>(scene, params, sampler, 0,
+                                                                          hit, path);
     return uses(scene.features, feature::of_lighting)
                ? shade<kOwn | feature::of_lighting>(scene, params, sampler, 0, hit, path)
                : shade<kOwn>(scene, params, sampler, 0, hit, path);

@@ -15,6 +15,7 @@ const char* amount_key(LightSpec::Type type) {
         case LightSpec::Type::sun:
             return "irradiance";
         case LightSpec::Type::area:
+        case LightSpec::Type::portal:
             return "radiance";
     }
     throw std::logic_error("unknown type of light");
@@ -51,7 +52,7 @@ Affine pose_of(const LightValues& light, const Sources& sources, const KeyPath& 
 
 void read_light(const JobNode& node, const SceneNames& names, NumberSlots& slots,
                 LightValues& light) {
-    light.type = node["type"].choice<LightSpec::Type>({"point", "spot", "sun", "area"});
+    light.type = node["type"].choice<LightSpec::Type>({"point", "spot", "sun", "area", "portal"});
     if (light.type == LightSpec::Type::sun) require_one_direction(node);
     light.is_enabled = node["enabled"].boolean();
     light.rides_on_camera = node["frame"].text() == "camera";
@@ -59,8 +60,10 @@ void read_light(const JobNode& node, const SceneNames& names, NumberSlots& slots
         if (light.rides_on_camera && node.has(key))
             node[key].fail(R"(is an angle in the world; on the camera, give a "direction")");
     }
-    slots.read(node["color"], light.color);
-    slots.read(node[amount_key(light.type)], light.amount);
+    if (light.type != LightSpec::Type::portal) {
+        slots.read(node["color"], light.color);
+        slots.read(node[amount_key(light.type)], light.amount);
+    }
     slots.read_optional(node, "position", light.position);
     if (node.has("look_at") && node["look_at"].json().is_string()) {
         light.target = names.object(node["look_at"]);

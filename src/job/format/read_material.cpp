@@ -99,6 +99,7 @@ void read_material(const JobNode& node, NumberSlots& slots, MaterialDescription&
         return node.has(key) ? std::optional(node[key].boolean()) : std::nullopt;
     };
     edits.thin = flag("thin");
+    edits.transparent_shadows = flag("transparent_shadows");
     edits.double_sided = flag("double_sided");
     edits.unlit = flag("unlit");
     edits.vertex_colors = flag("vertex_colors");

@@ -73,6 +73,8 @@ Rule material_rule(bool is_override) {
         optional("attenuation_color", one_or_three(fraction()), white()),
         optional("attenuation_distance", distance(), plain.attenuation_distance),
         optional("thin", boolean(), false).about("Glass is a sheet, and not a solid"),
+        optional("transparent_shadows", boolean(), false)
+            .about("Light samples go straight through this solid glass"),
         optional("double_sided", boolean(), false).about("Emits from both faces"),
         optional("unlit", boolean(), false).about("Shows its base colour, whatever the light"),
         optional("vertex_colors", boolean(), false),
@@ -154,12 +156,12 @@ Rule object_rule() {
 }
 
 Rule light_rule() {
-    const Fields common = {
-        optional("color", one_or_three(amount()), white()),
+    const Fields placed = {
         optional("enabled", boolean(), true),
         optional("frame", choice({"world", "camera"}), "world")
             .about(R"(With "camera", it is placed in those axes: x right, y down, z forward)"),
     };
+    const Fields common = placed + Fields{optional("color", one_or_three(amount()), white())};
     Fields aimed = {required("position", point()), optional("look_at", target(), origin())};
     aimed[1].exception = {"frame", "camera"};
     const Fields intense = {optional("intensity", amount(), 1).about("Per steradian")};
@@ -176,15 +178,16 @@ Rule light_rule() {
         optional("position", point()),
         optional("look_at", target()),
     };
-    const Fields area = {
-        optional("radiance", amount(), 1),
+    const Fields flat = {
         optional("size", one_or_two(distance()), {1, 1}),
         optional("roll", angle(), 0),
     };
-    return tagged("type", {{"point", common + Fields{required("position", point())} + intense},
-                           {"spot", common + aimed + intense + spot},
-                           {"sun", common + sun},
-                           {"area", common + aimed + area}});
+    return tagged("type",
+                  {{"point", common + Fields{required("position", point())} + intense},
+                   {"spot", common + aimed + intense + spot},
+                   {"sun", common + sun},
+                   {"area", common + aimed + flat + Fields{optional("radiance", amount(), 1)}},
+                   {"portal", placed + aimed + flat}});
 }
 
 Rule environment_rule() {

@@ -5,7 +5,7 @@
 #include "bvh/beam.h"
 #include "kernels/film/film.h"
 #include "kernels/integrator/amodal.h"
-#include "kernels/integrator/megakernel.h"
+#include "kernels/integrator/light_passes.h"
 #include "render/amodal_tiles.h"
 #include "render/cpu/cpu_arrays.h"
 #include "render/cpu/cpu_replay.h"
@@ -22,12 +22,12 @@ constexpr uint32_t kFewestBeamRays = 16;
 constexpr uint32_t kMostBeamRays = 128;
 
 // Returns the number of rays.
-template <KernelFeatures kernel_features, Levels levels>
+template <KernelFeatures kernel_features, Levels levels, bool splits = false>
 std::uint64_t sample_pixel(const SceneView& view, const ViewPixel& at,
                            const RenderBuffers& render_buffers, const std::atomic<bool>& stop) {
     const auto& [params, pixel, in_buffers] = at;
     std::uint64_t rays = 0;
-    PixelSum total{};
+    std::conditional_t<splits, LightPassSum, PixelSum> total{};
     FeatureSum features{};
     thread_local Beam beam;
     std::array<Path, kMostBeamRays> paths;
@@ -47,22 +47,35 @@ std::uint64_t sample_pixel(const SceneView& view, const ViewPixel& at,
                                                  any_hit_in_path<kernel_features>(
                                                      view, sampler, ray_number(0, false)))
                                     : next_hit<kernel_features, levels>(view, sampler, 0, paths[i]);
-            add_sample(total,
-                       follow_path<kernel_features, levels>(
-                           view, params, sampler, paths[i], hit, rays,
-                           render_buffers.has_features ? &features : nullptr),
-                       params.clamp);
+            FeatureSum* const feature_sum = render_buffers.has_features ? &features : nullptr;
+            if constexpr (splits) {
+                add_features_of(view, paths[i], hit, feature_sum);
+                FirstScattering scattering;
+                const Vec4 rest = follow_split_path<levels>(view, params, sampler, paths[i], hit,
+                                                            rays, scattering);
+                total.add(scattering, rest, params.clamp);
+            } else {
+                add_sample(total,
+                           follow_path<kernel_features, levels>(view, params, sampler, paths[i],
+                                                                hit, rays, feature_sum),
+                           params.clamp);
+            }
         }
     }
-    write_color(render_buffers.buffers, at, total, view.lights.environment, view.backdrop);
+    if constexpr (splits) {
+        total.write(render_buffers.buffers, at, view);
+    } else {
+        write_color(render_buffers.buffers, at, total, view.lights.environment, view.backdrop);
+    }
     if (render_buffers.has_features)
         write_features(render_buffers.buffers, in_buffers, features, params.samples);
     return rays;
 }
 
 template <Levels levels>
-auto pixel_sampler(KernelFeatures needed) {
-    return with_variant<0, feature::gloss, feature::all>(
+auto pixel_sampler(KernelFeatures needed, bool has_light_passes) {
+    if (has_light_passes) return sample_pixel<feature::all, Levels::two, true>;
+    return with_variant<0, feature::gloss, feature::all_but_interiors, feature::all>(
         needed, []<KernelFeatures features>() { return sample_pixel<features, levels>; });
 }
 
@@ -136,9 +149,10 @@ class CpuRenderer : public Renderer {
         const bool sampled = render_buffers.has_color || render_buffers.has_features;
         const uint32_t pixels = params.pixel_count();
         const uint32_t per_task = std::max(1u, kPathsPerTask / (sampled ? params.samples : 1));
-        const auto sample = levels_of(view.geometry) == Levels::one
-                                ? pixel_sampler<Levels::one>(view.features)
-                                : pixel_sampler<Levels::two>(view.features);
+        const auto sample =
+            levels_of(view.geometry) == Levels::one
+                ? pixel_sampler<Levels::one>(view.features, render_buffers.has_light_passes)
+                : pixel_sampler<Levels::two>(view.features, render_buffers.has_light_passes);
         parallel_for((pixels + per_task - 1) / per_task, [&](std::size_t task) {
             const auto first = static_cast<uint32_t>(task) * per_task;
             std::uint64_t rays = 0;

@@ -84,7 +84,7 @@ bool replay_on_cpu(const SceneSnapshot& scene, const BatchRequest& batch,
                                     bounds,
                                     hot_cells.get()};
             const CpuWave work{view, params, replay, wave, samples.data(), stop};
-            with_variant<feature::gloss, feature::all>(
+            with_variant<feature::gloss, feature::all_but_interiors, feature::all>(
                 view.features,
                 [&]<KernelFeatures features>() { work.record_and_replay<features>(); });
             if (stop) return false;

@@ -128,7 +128,9 @@ class CudaRenderer : public Renderer {
         const ConstantOutput* constants = nullptr;
         image_bytes_ = 0;
         retry_on_oom(*scene, [&] {
-            tables.emplace(request, *scene, replayer_.reserve(GradientTables::count_sums(request)));
+            tables.emplace(
+                request, *scene,
+                replayer_.reserve(GradientTables::count_sums(request), scene->view().features));
             work.tables = request.images.owners;
             replay.materials = upload_for(work, scene->materials->parameters);
             replay.parameters = upload_for(work, tables->parameters);

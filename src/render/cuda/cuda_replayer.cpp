@@ -11,7 +11,7 @@ constexpr uint32_t kMostReplayPaths = 1u << 21;
 constexpr uint32_t kFewestReplayPaths = 1u << 13;
 constexpr std::size_t kReplaySlots = 2;
 
-constexpr std::size_t kReplayArrays = kWaveArrays + kTapedVertices;
+WaveNeeds replay_needs(KernelFeatures features) { return {uses(features, feature::of_interiors)}; }
 
 // All of these are cleared before each wave.
 struct ReplayCounters {
@@ -32,15 +32,20 @@ CudaReplayer::CudaReplayer(uint32_t multiprocessors, GpuBudget& budget, Heartbea
       sums_(budget),
       hot_cells_(budget) {}
 
-FixedSum* CudaReplayer::reserve(std::size_t sums) {
+FixedSum* CudaReplayer::reserve(std::size_t sums, KernelFeatures features) {
+    const std::size_t words = replay_needs(features).words() + kTapedVertices;
     wave_paths_ = kMostReplayPaths;
     while (wave_paths_ > kFewestReplayPaths &&
-           kReplaySlots * wave_paths_ * kReplayArrays * sizeof(Vec4) > budget_.cap / 4)
+           kReplaySlots * wave_paths_ * words * sizeof(Vec4) > budget_.cap / 4)
         wave_paths_ /= 2;
     while (slots_.size() < kReplaySlots)
         slots_.push_back({CudaBuffer(budget_), CudaBuffer(budget_)});
     for (Slot& slot : slots_) {
-        slot.queues.reserve<Vec4>(wave_paths_ * kReplayArrays);
+        if (wave_paths_ * words * sizeof(Vec4) > slot.queues.bytes()) {
+            slot.recorded.wait();
+            slot.replayed.wait();
+        }
+        slot.queues.reserve<Vec4>(wave_paths_ * words);
         slot.counters.reserve<ReplayCounters>(1);
     }
     hot_cells_.reserve<HotCells>(1);
@@ -79,11 +84,12 @@ CudaReplayer::RecordedWave CudaReplayer::record(const Inputs& inputs, const Rend
                                                 const Wave& wave) {
     const Slot& slot = slots_[records_++ % slots_.size()];
     auto* counters = slot.counters.data<ReplayCounters>();
-    WaveMemory memory = lay_out_wave(slot.queues.data<Vec4>(), wave_paths_);
+    const WaveNeeds needs = replay_needs(inputs.scene.features);
+    WaveMemory memory = lay_out_wave(slot.queues.data<Vec4>(), wave_paths_, needs);
     memory.counters = counters->bounces;
     memory.rays = &counters->rays;
     ReplayView replay = inputs.replay;
-    replay.tape = slot.queues.data<Hit>() + std::size_t{wave_paths_} * kWaveArrays;
+    replay.tape = slot.queues.data<Hit>() + std::size_t{wave_paths_} * needs.words();
     replay.tape_stride = wave_paths_;
     replay.brightest = &counters->brightest;
 

@@ -22,7 +22,7 @@ class CudaReplayer {
                  const CudaStream& stream);
 
     // Returns memory for so many sums, which are 0. Throws OutOfGpuMemory.
-    FixedSum* reserve(std::size_t sums);
+    FixedSum* reserve(std::size_t sums, KernelFeatures features);
 
     // What the waves of one request share.
     struct Inputs {

@@ -91,6 +91,8 @@ std::shared_ptr<const CudaScene> CudaSceneCache::copy_of(
     scene.view.lights.lights = pointers.lights.lights;
     scene.view.lights.cdf = pointers.lights.cdf;
     scene.view.lights.emitter_densities = pointers.lights.emitter_densities;
+    scene.view.lights.nodes = pointers.lights.nodes;
+    scene.view.lights.emitter_leaves = pointers.lights.emitter_leaves;
     scene.view.lights.environment = pointers.lights.environment;
     upload_backdrop(*snapshot, scene);
 
@@ -201,12 +203,14 @@ void CudaSceneCache::upload_materials(const MaterialTable& table, CudaScene& sce
 
 void CudaSceneCache::upload_lights(const LightTable& table, CudaScene& scene) {
     Lights& lights = scene.view.lights;
-    scene.lights = std::make_shared<MemoryList>(1, upload_arrays([&](const auto& place) {
-                                                    lights.lights = place(table.lights);
-                                                    lights.cdf = place(table.cdf);
-                                                    lights.emitter_densities =
-                                                        place(table.emitter_densities);
-                                                }));
+    scene.lights =
+        std::make_shared<MemoryList>(1, upload_arrays([&](const auto& place) {
+                                         lights.lights = place(table.lights);
+                                         lights.cdf = place(table.cdf);
+                                         lights.emitter_densities = place(table.emitter_densities);
+                                         lights.nodes = place(table.nodes);
+                                         lights.emitter_leaves = place(table.emitter_leaves);
+                                     }));
 }
 
 void CudaSceneCache::upload_backdrop(const SceneSnapshot& snapshot, CudaScene& scene) {

@@ -6,6 +6,10 @@ namespace {
 // Fewer paths than this leave much of a GPU idle.
 constexpr std::uint64_t kSmallWave = 1u << 21;
 
+WaveNeeds needs_of(const SceneView& scene, const RenderBuffers& render_buffers) {
+    return {uses(scene.features, feature::of_interiors), render_buffers.has_light_passes};
+}
+
 }  // namespace
 
 CudaTracer::CudaTracer(uint32_t multiprocessors, GpuBudget& budget, Heartbeat& heartbeat)
@@ -34,7 +38,8 @@ const CudaStream* CudaTracer::trace(const SceneView& scene, const RenderParams& 
                                     const std::atomic<bool>& stop) {
     const CudaStream* stream = &slots_[0].stream;
     if (render_buffers.has_color || render_buffers.has_features) {
-        const WavePlan plan = make_room(params, render_buffers, capacity);
+        const WavePlan plan =
+            make_room(params, render_buffers, needs_of(scene, render_buffers), capacity);
         for (Wave wave = plan.first(); wave.pixel_count > 0; wave = plan.after(wave)) {
             wave_ends_[waves_ % kWavesAhead].wait();
             heartbeat_.beat();
@@ -51,21 +56,27 @@ const CudaStream* CudaTracer::trace(const SceneView& scene, const RenderParams& 
 }
 
 WavePlan CudaTracer::make_room(const RenderParams& params, const RenderBuffers& render_buffers,
-                               uint32_t capacity) {
+                               const WaveNeeds& needs, uint32_t capacity) {
+    // Paths that take more memory are fewer. The larger sums of the light passes take a word more.
+    const std::size_t words = std::max(words_, needs.words() + (needs.first_scatterings ? 1 : 0));
+    capacity = static_cast<uint32_t>((capacity * std::uint64_t{kWaveArrays} + words - 1) / words);
     const uint32_t pixels = params.pixel_count();
     const uint32_t slots = slots_for(std::uint64_t{pixels} * params.samples, capacity);
     const WavePlan plan(pixels, params.samples, capacity / slots);
     const std::size_t stride =
         (std::size_t{plan.most_paths()} + 31) / 32 * 32;  // whole cache lines
-    if (stride > stride_) {
+    if (stride > stride_ || words > words_) {
         wait();
-        queues_.reserve<Vec4>(slots * stride * kWaveArrays);
+        stride_ = 0;  // If there is too little memory, the old arrays are gone too.
+        queues_.reserve<Vec4>(slots * stride * words);
+        words_ = words;
         slot_count_ = slots;
         stride_ = stride;
     }
     // Sums are carried only from one wave of a pixel's samples to the next.
     const uint32_t carried = plan.first().sample_count < params.samples ? plan.most_pixels() : 0;
-    sums_.reserve<PixelSum>(carried);
+    sums_.reserve<std::byte>(carried *
+                             (needs.first_scatterings ? sizeof(LightPassSum) : sizeof(PixelSum)));
     feature_sums_.reserve<FeatureSum>(render_buffers.has_features ? carried : 0);
     return plan;
 }
@@ -74,7 +85,7 @@ const CudaStream& CudaTracer::send(const SceneView& scene, const RenderParams& p
                                    const RenderBuffers& render_buffers, const Wave& wave) {
     const auto slot = static_cast<uint32_t>(waves_ % slot_count_);
     const CudaStream& stream = slots_[slot].stream;
-    const WaveMemory memory = memory_of(slot);
+    const WaveMemory memory = memory_of(slot, needs_of(scene, render_buffers));
     const WaveLaunch launch{stream.get(), multiprocessors_,       scene, params,
                             memory,       render_buffers.buffers, wave};
     launch_camera(launch);
@@ -85,14 +96,19 @@ const CudaStream& CudaTracer::send(const SceneView& scene, const RenderParams& p
     }
     if (render_buffers.has_color) follow_paths(launch);
     wave_ends_[(waves_ + kWavesAhead - 1) % kWavesAhead].stream_wait(stream.get());
-    if (render_buffers.has_color) launch_film(launch, sums_.data<PixelSum>());
+    if (render_buffers.has_light_passes) {
+        launch_split_film(launch, sums_.data<LightPassSum>());
+    } else if (render_buffers.has_color) {
+        launch_film(launch, sums_.data<PixelSum>());
+    }
     wave_ends_[waves_++ % kWavesAhead].record(stream.get());
     camera_rays_ += wave.paths();
     return stream;
 }
 
-WaveMemory CudaTracer::memory_of(uint32_t slot) {
-    WaveMemory memory = lay_out_wave(queues_.data<Vec4>() + slot * stride_ * kWaveArrays, stride_);
+WaveMemory CudaTracer::memory_of(uint32_t slot, const WaveNeeds& needs) {
+    WaveMemory memory =
+        lay_out_wave(queues_.data<Vec4>() + slot * stride_ * words_, stride_, needs);
     memory.rays = other_rays_.data<unsigned long long>();
     memory.counters = slots_[slot].counters.reserve<BounceCounters>(kWavefrontBounces + 1);
     slots_[slot].stream.clear(memory.counters, (kWavefrontBounces + 1) * sizeof(BounceCounters));
@@ -121,6 +137,7 @@ std::size_t CudaTracer::bytes() const {
 void CudaTracer::release() {
     for (CudaBuffer* buffer : {&queues_, &sums_, &feature_sums_}) buffer->release();
     stride_ = 0;
+    words_ = kWaveArrays;
 }
 
 }  // namespace raymill

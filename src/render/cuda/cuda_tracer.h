@@ -51,16 +51,17 @@ class CudaTracer {
     };
 
     WavePlan make_room(const RenderParams& params, const RenderBuffers& render_buffers,
-                       uint32_t capacity);
+                       const WaveNeeds& needs, uint32_t capacity);
     const CudaStream& send(const SceneView& scene, const RenderParams& params,
                            const RenderBuffers& render_buffers, const Wave& wave);
-    WaveMemory memory_of(uint32_t slot);
+    WaveMemory memory_of(uint32_t slot, const WaveNeeds& needs);
 
     uint32_t multiprocessors_;
     Heartbeat& heartbeat_;
     std::vector<StreamSlot> slots_;
     uint32_t slot_count_ = 1;
-    std::size_t stride_ = 0;  // from one of a slot's arrays to the next
+    std::size_t stride_ = 0;           // from one of a slot's arrays to the next
+    std::size_t words_ = kWaveArrays;  // that a slot has for each path
     std::array<CudaEvent, kWavesAhead> wave_ends_;
     CudaEvent features_end_;
     std::uint64_t waves_ = 0;

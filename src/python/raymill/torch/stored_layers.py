@@ -71,6 +71,10 @@ PASSES = {
     "normal_camera": Pass(3, from_direction),
     "nocs": Pass(3, from_unit),
     "part": Pass(1, dtype="int32"),
+    "diffuse": Pass(3, from_srgb, is_filtered=True),
+    "specular": Pass(3, from_srgb, is_filtered=True),
+    "emission": Pass(3, from_srgb, is_filtered=True),
+    "shading": Pass(3, from_srgb, is_filtered=True),
 }
 
 

@@ -1,0 +1,37 @@
+// Traces the shadow rays of a scene with panes. They may have to shade, which the persistent
+// traversal kernel has no registers for.
+#include "kernels/cuda/queues.h"
+
+namespace raymill {
+namespace {
+
+constexpr uint32_t kPaneBlocks = 4;
+
+// `bounce` is that of the vertices which the rays start from.
+__global__ void __launch_bounds__(kThreads, kPaneBlocks)
+    trace_pane_shadows(const __grid_constant__ SceneView scene, RenderParams params, Wave wave,
+                       WaveMemory memory, uint32_t bounce, float mark) {
+    BounceCounters& counters = memory.counters[bounce + 1];
+    const uint32_t count = counters.shadows;
+    // The traversal kernel, which runs next, then finds no shadow ray left to take.
+    if (blockIdx.x == 0 && threadIdx.x == 0) counters.shadows_taken = count;
+    for (uint32_t i = blockIdx.x * kThreads + threadIdx.x; i < count; i += gridDim.x * kThreads) {
+        const Vec4 origin = load_constant(memory.shadows.origins + i);
+        const Vec4 direction = load_constant(memory.shadows.directions + i);
+        const TaggedVec3 radiance = load_constant(memory.shadows.radiances + i);
+        const Visibility light = visibility_of<feature::all>(
+            scene, wave.sampler_of(params, radiance.tag), bounce, params.bounces,
+            {{origin.xyz, direction.xyz}, origin.w, radiance.xyz, direction.w});
+        if (light.is_lit)
+            add_light(memory.samples + radiance.tag, radiance.xyz * light.factor, mark);
+    }
+}
+
+}  // namespace
+
+void launch_pane_shadows(const WaveLaunch& launch, uint32_t bounce, float mark) {
+    trace_pane_shadows<<<resident_blocks(launch, kPaneBlocks), kThreads, 0, launch.stream>>>(
+        launch.scene, launch.params, launch.wave, launch.memory, bounce - 1, mark);
+}
+
+}  // namespace raymill
