@@ -18,8 +18,8 @@ from PIL import Image, ImageDraw
 ROOT = Path(__file__).resolve().parent.parent
 WIDTH, HEIGHT, COLUMNS = 240, 180, 5
 IN_8_BITS = ["color", "albedo", "roughness", "metallic", "normal_filtered"]
-IN_8_BITS += ["normal", "normal_camera", "nocs"]
-IN_FLOATS = ["depth", "distance", "position", "uv", "instance", "category"]
+IN_8_BITS += ["normal", "normal_camera", "nocs", "diffuse", "specular", "emission", "shading"]
+IN_FLOATS = ["depth", "distance", "position", "uv", "instance", "category", "part"]
 VIEW = {"sampler": "orbit", "count": 1, "distance": 0.5, "elevation": 45, "look_at": [0, 0, 0.02]}
 SETTINGS = {
     "draws": 1,
@@ -42,7 +42,7 @@ def id_colors(ids: NDArray[Any]) -> NDArray[Any]:
 def false_color(name: str, path: Path) -> NDArray[Any]:
     with OpenEXR.File(str(path)) as file:
         values = np.atleast_3d(next(iter(file.channels().values())).pixels.copy())
-    if name in ("instance", "category"):
+    if name in ("instance", "category", "part"):
         return id_colors(values)
     low, high = (0, 1) if name == "uv" else np.percentile(values, [1, 99])
     return np.broadcast_to((values - low) / (high - low), (HEIGHT, WIDTH, 3))

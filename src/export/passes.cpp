@@ -27,10 +27,9 @@ auto decode_file(const StoredDataset& dataset, const StoredFrame& frame, const s
 
 Vec4 for_display(PassType pass, Vec4 value, const DisplayTransform& display) {
     if (pass == PassType::color) return for_bytes<PassType::color>(value, 4, display);
-    if (pass == PassType::albedo) return for_bytes<PassType::albedo>(value, 3, display);
-    if (pass == PassType::normal || pass == PassType::normal_filtered ||
-        pass == PassType::normal_camera)
-        return for_bytes<PassType::normal>(value, 3, display);
+    const PngEncoding png = info_of(pass).png;
+    if (png == PngEncoding::srgb) return for_bytes<PassType::albedo>(value, 3, display);
+    if (png == PngEncoding::direction) return for_bytes<PassType::normal>(value, 3, display);
     return value;
 }
 

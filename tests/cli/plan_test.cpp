@@ -26,7 +26,7 @@ bool includes(const json& whole, const json& part) {
 
 TEST_CASE("each example renders what plan says, and a frame's lone job gives the same files") {
     for (const std::string name : {"object_list", "nerf_synthetic", "relighting", "denoiser_pairs",
-                                   "detection", "showcase"}) {
+                                   "detection", "showcase", "room", "intrinsic"}) {
         CAPTURE(name);
         const Scratch scratch;
         const Words job = Words{"configs/" + name + ".json"} + kTinyExample;
