@@ -141,6 +141,25 @@ std::vector<double> probabilities_of(const std::vector<WeighedLight>& lights, do
     return probabilities;
 }
 
+// Distant light gets into a room through its portals. Returns the area that they show to a sky on
+// average, or 0 without any, and scales each sun's power by how squarely they face it.
+double weigh_through_portals(std::vector<WeighedLight>& lights) {
+    constexpr float kLeastCosine = 0.1f;  // A sun may still get in through another opening.
+    std::vector<Light> portals;
+    double area = 0;
+    for (const WeighedLight& each : lights) {
+        if (each.light.kind == LightKind::portal) area += portals.emplace_back(each.light).area / 4;
+    }
+    for (WeighedLight& each : lights) {
+        if (each.light.kind != LightKind::sun || portals.empty()) continue;
+        double facing = 0;
+        for (const Light& portal : portals)
+            facing += portal.area * std::max(dot(portal.normal, each.light.normal), kLeastCosine);
+        each.power *= facing / area;
+    }
+    return area;
+}
+
 // Takes the local lights out of the list, and puts the entry of their tree at its end.
 std::vector<WeighedLight> replace_local_lights(std::vector<WeighedLight>& lights) {
     const auto is_distant = [](const WeighedLight& each) {
@@ -174,12 +193,10 @@ std::shared_ptr<const LightTable> build_light_table(const SceneSnapshot& scene,
         average(scene.environment.color) *
         (scene.environment_map ? scene.environment_map->total_light / (4 * pi) : 1);
     double sun_irradiance = 0;
-    double portal_area = 0;
     for (const LightSpec& spec : lights) {
         const WeighedLight own = weigh(spec, geometry.origin, sky_radiance);
         all.push_back({own.light, own.power, spec.parameter, 1});
         if (spec.type == LightSpec::Type::sun) sun_irradiance += own.power;
-        if (spec.type == LightSpec::Type::portal) portal_area += own.light.area;
     }
     const auto table = std::make_shared<LightTable>();
     table->features = interior_features(scene, std::span(all).first(emitter_count), lights,
@@ -195,6 +212,7 @@ std::shared_ptr<const LightTable> build_light_table(const SceneSnapshot& scene,
     std::erase_if(all, [](const WeighedLight& each) {
         return !(each.power > 0 && std::isfinite(each.power));
     });
+    const double portal_area = weigh_through_portals(all);
     const std::vector<WeighedLight> in_tree = uses(table->features, feature::light_tree)
                                                   ? replace_local_lights(all)
                                                   : std::vector<WeighedLight>();
@@ -202,10 +220,8 @@ std::shared_ptr<const LightTable> build_light_table(const SceneSnapshot& scene,
         return traits_of(each.light).is_intersectable;
     });
 
-    // Distant light gets into a room through its portals, from a quarter of all directions on
-    // average.
     const std::vector<double> probabilities = probabilities_of(
-        all, portal_area > 0 ? portal_area / 4 : pi * geometry.radius * geometry.radius);
+        all, portal_area > 0 ? portal_area : pi * geometry.radius * geometry.radius);
     table->cdf = build_cdf(probabilities);
     table->emitter_densities.resize(geometry.emitter_slots);
     table->count = static_cast<uint32_t>(all.size());
