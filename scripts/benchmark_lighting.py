@@ -112,12 +112,12 @@ def large_dim_light(options: Options) -> None:
     text = (ROOT / "benchmarks/large_dim_light.json").read_text()
     scene = json.loads(text[text.index("{") :])["scene"]
     together = options.render(scene).images.var(axis=0).mean()
-    apart = 0
+    apart = []
     for seed, name in enumerate(scene["lights"]):
         sky = scene["environment"] | ({"color": 0} if seed > 0 else {})
         alone = scene | {"lights": {name: scene["lights"][name]}, "environment": sky}
-        apart = apart + options.render(alone, seed=seed).images
-    ratio = np.sqrt(together / np.var(apart, axis=0).mean())
+        apart.append(options.render(alone, seed=seed).images)
+    ratio = np.sqrt(together / np.sum(apart, axis=0).var(axis=0).mean())
     say(f"large_dim_light: {ratio:.2f} times the noise of its two lights rendered apart")
 
 
