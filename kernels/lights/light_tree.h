@@ -46,22 +46,32 @@ RM_FUNCTION float importance_of(const LightNode& node, const Receiver& receiver)
     const Vec3 span = receiver.position - (node.low + half);
     const float radius_squared = dot(half, half);
     const float distance_squared = dot(span, span);
-    // A point among many lights is near some of them, but one large light is mostly far away.
-    const float least_squared = node.light_count == 0 ? radius_squared / 4 : radius_squared;
-    const float nearness = inverse_sqrt(maximum(maximum(distance_squared, least_squared), 1e-30f));
+    const bool is_leaf = node.light_count != 0;
+    const float nearness = inverse_sqrt(maximum(
+        is_leaf ? maximum(distance_squared, radius_squared) : distance_squared + radius_squared / 4,
+        1e-30f));
 
     float cosines = 1;
+    float height_squared = radius_squared;
     if (dot(receiver.normal, receiver.normal) > 0) {
         const float height = dot(absolute(receiver.normal), half) - dot(receiver.normal, span);
         cosines = clamp(height * nearness + kMargin, 0, 1);
+        height_squared = minimum(square(height), radius_squared);
     }
     if (node.cos_spread > -1 && distance_squared > radius_squared) {
-        const float beyond_cone = cos_of_excess(dot(node.axis, span) * nearness, node.cos_spread);
+        const float inverse = inverse_sqrt(distance_squared);
+        const float beyond_cone = cos_of_excess(dot(node.axis, span) * inverse, node.cos_spread);
         const float emitted =
-            kMargin + cos_of_excess(beyond_cone, safe_sqrt(1 - radius_squared * square(nearness)));
+            kMargin + cos_of_excess(beyond_cone, safe_sqrt(1 - radius_squared * square(inverse)));
         cosines *= emitted > node.cos_falloff ? emitted : 0;
     }
-    return node.intensity * cosines * square(nearness);
+    // The nearest lamps of a group bring most of its light, above all if it lies low over the
+    // receiver's plane. So one of the two distances is that to the box. The constants gave the
+    // least variance over sheets, rows, clusters and clouds of lamps.
+    const Vec3 gap = maximum(absolute(span) - half, Vec3{});
+    const float box_nearness =
+        inverse_sqrt(maximum(dot(gap, gap) + radius_squared / 512 + height_squared / 16, 1e-30f));
+    return node.intensity * cosines * nearness * (is_leaf ? nearness : box_nearness);
 }
 
 // Returns the probability of going to the first child of an inner node, or -1 if neither child

@@ -10,6 +10,10 @@ namespace {
 // Beyond about this many leaves, several triangles share one.
 constexpr std::size_t kLightTreeLeaves = 4096;
 
+// The six faces of a box lie apart along this direction, by more than the gap.
+constexpr Vec3 kSkewDirection{0.48f, 0.57f, 0.66f};
+constexpr float kLeastFacingGap = 0.05f;
+
 // Returns the cosine of a + b, or -1 if that is more than pi.
 float cos_of_sum(float cos_a, float cos_b) {
     if (cos_a <= -cos_b) return -1;
@@ -90,6 +94,7 @@ class LightTreeBuilder {
         for (const WeighedLight& each : lights_) {
             const LightNode& own = bounds_.emplace_back(bounds_of(each));
             items.push_back({(own.low + own.high) * 0.5f, largest(own.high - own.low),
+                             own.cos_spread > -1 ? dot(own.axis, kSkewDirection) : 0,
                              static_cast<uint32_t>(items.size())});
         }
         table_.emitter_leaves.resize(geometry_.emitter_slots);
@@ -100,31 +105,41 @@ class LightTreeBuilder {
     struct Item {
         Vec3 center;
         float size;
+        float facing;  // of its axis along kSkewDirection, or 0 if it shines every way
         uint32_t light;
     };
 
-    // A light that is as large as the whole group would spoil the boxes of the small ones.
+    // Moves the items of the first child to the front, and returns their number.
     static std::size_t split(std::span<Item> items) {
         Vec3 low = items[0].center, high = low;
         float least = items[0].size, most = least;
+        float lowest_facing = items[0].facing, highest_facing = lowest_facing;
         for (const Item& item : items) {
             low = minimum(low, item.center);
             high = maximum(high, item.center);
             least = minimum(least, item.size);
             most = maximum(most, item.size);
+            lowest_facing = minimum(lowest_facing, item.facing);
+            highest_facing = maximum(highest_facing, item.facing);
         }
+        const auto split_by = [&](const auto& is_first) {
+            const auto count = static_cast<std::size_t>(
+                std::partition(items.begin(), items.end(), is_first) - items.begin());
+            return count == 0 || count == items.size() ? items.size() / 2 : count;
+        };
         const Vec3 extent = high - low;
+        // A light that is as large as the whole group would spoil the boxes of the small ones.
+        if (most > largest(extent) && least < most / 4)
+            return split_by([&](const Item& item) { return item.size > most / 4; });
+        // The faces of one lamp differ more in their direction than in their place.
+        if (2 * most > largest(extent) && highest_facing - lowest_facing > kLeastFacingGap) {
+            const float middle = (lowest_facing + highest_facing) / 2;
+            return split_by([&](const Item& item) { return item.facing < middle; });
+        }
         const uint32_t axis =
             extent.x == largest(extent) ? 0 : (extent.y == largest(extent) ? 1 : 2);
         const float middle = component(low + extent * 0.5f, axis);
-        const auto second = most > largest(extent) && least < most / 4
-                                ? std::ranges::partition(
-                                      items, [&](const Item& item) { return item.size > most / 4; })
-                                : std::ranges::partition(items, [&](const Item& item) {
-                                      return component(item.center, axis) < middle;
-                                  });
-        return second.empty() || second.size() == items.size() ? items.size() / 2
-                                                               : items.size() - second.size();
+        return split_by([&](const Item& item) { return component(item.center, axis) < middle; });
     }
 
     void add_subtree(std::span<Item> items, uint32_t parent) {
