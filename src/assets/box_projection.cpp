@@ -34,7 +34,8 @@ std::vector<Mesh> project_from_box(Mesh mesh, const Affine& to_box, const Box& b
         Mesh& side = sides.emplace_back(mesh.split_off(flags));
         side.uvs.resize(side.positions.size());
         for (std::size_t i = 0; i < side.uvs.size(); ++i) {
-            const auto along = [&, point = to_box.point(side.positions[i])](Double3 direction) {
+            const Double3 point = to_box.point(side.positions[i]);
+            const auto along = [&](Double3 direction) {
                 return dot(point, direction) -
                        std::min(dot(box.low, direction), dot(box.high, direction));
             };

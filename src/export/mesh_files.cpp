@@ -38,7 +38,8 @@ PrepareOptions left_out_parts(const Json& parts) {
                                    entry.key(),
                                    {.is_left_out = entry.value()["enabled"] == false}});
     }
-    std::ranges::stable_partition(needs.rules, is_part_pattern, &FaceRule::name);
+    std::stable_partition(needs.rules.begin(), needs.rules.end(),
+                          [](const FaceRule& rule) { return is_part_pattern(rule.name); });
     return needs;
 }
 

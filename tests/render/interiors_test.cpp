@@ -35,12 +35,13 @@ TEST_ON_EACH_BACKEND(
          3 * pi * form_factor},
         {R"(scene.objects.lamp={"shape": "rectangle", "material": "lamp", "rotation": [180, 0, 0], "position": [0, 0, 1]})",
          3 * pi * form_factor}};
-    for (const auto& [light, irradiance] : irradiances) {
+    for (const auto& each : irradiances) {
+        const char* light = each.first;
         for (const char* bounces : {"render.bounces=1", "render.bounces=4"}) {
             INFO(light, ", ", bounces);
             check_color(
                 mean_color(render(backend, kFloorUnderPane, {light, bounces, "render.spp=256"})),
-                Double3{0.9, 0.5, 0.2} * (0.5 * irradiance / pi), 0.005);
+                Double3{0.9, 0.5, 0.2} * (0.5 * each.second / pi), 0.005);
         }
     }
 }

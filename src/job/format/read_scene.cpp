@@ -56,7 +56,8 @@ std::string read_material_name(const JobNode& node, const std::vector<std::strin
 void read_parts(const JobNode& parts, const SceneNames& names, NumberSlots& slots,
                 ObjectValues& object) {
     std::vector<JobNode> nodes = parts.entries();
-    std::ranges::stable_partition(nodes, is_part_pattern, &JobNode::key);
+    std::stable_partition(nodes.begin(), nodes.end(),
+                          [](const JobNode& node) { return is_part_pattern(node.key()); });
     object.part_overrides.resize(nodes.size());  // The slots point into the list.
     for (std::size_t i = 0; i < nodes.size(); ++i) {
         const JobNode& node = nodes[i];

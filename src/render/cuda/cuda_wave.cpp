@@ -6,7 +6,7 @@ WaveMemory lay_out_wave(Vec4* memory, std::size_t stride, const WaveNeeds& needs
     const auto take = [&]<class Entry>(Entry*& array) {
         static_assert(sizeof(Entry) % sizeof(Vec4) == 0);
         array = reinterpret_cast<Entry*>(memory);
-        memory += stride * (sizeof(Entry) / sizeof(Vec4));
+        memory = reinterpret_cast<Vec4*>(array + stride);
     };
     WaveMemory wave{};
     for (PathQueue& queue : wave.paths) {
