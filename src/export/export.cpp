@@ -65,6 +65,7 @@ class Export {
             (source_.options.least_area > 0 || source_.options.least_visibility > 0))
             source_.warn("--min-area and --min-visibility leave no object with a label");
         format_->expect_views(tally.views);
+        if (format_->is_by_variant()) warn_of_camera_lights();
         Staging staging(source_.options.output);
         std::optional<DiskFile> index;
         if (format_->is_by_variant() && variants > 1)
@@ -139,6 +140,18 @@ class Export {
         throw InputError(fmt::format(
             "{}: has no frame in the split {}, only in {}. Name the split to train on with --train",
             source_.dataset.folder.string(), brief(train), brief(splits)));
+    }
+
+    void warn_of_camera_lights() const {
+        const Json lights =
+            source_.dataset.header.value(Json::json_pointer("/job/scene/lights"), Json::object());
+        for (const auto& light : lights.items()) {
+            if (light.value().value("frame", "") == "camera" &&
+                light.value().value("enabled", true))
+                source_.warn("the light " + brief(light.key()) +
+                             " moves with the camera, but this format takes the views of a variant "
+                             "for one unchanging scene");
+        }
     }
 
     Json shared_parameters(const Views& views) const {

@@ -8,6 +8,9 @@
 namespace raymill {
 namespace {
 
+// These find the way out of a room whose openings are a fiftieth of its surface, 99 times in 100.
+constexpr std::uint32_t kWalks = 16, kStepsOfWalk = 16;
+
 class HostQueries : public SceneQueries {
   public:
     HostQueries(MeasuredScene scene, const RenderSettings& render)
@@ -25,6 +28,21 @@ class HostQueries : public SceneQueries {
     std::optional<double> distance_down(Double3 point) const override {
         const Hit hit = first_hit({to_float(point - scene_.geometry->origin), {0, 0, -1}});
         return hit.instance == kNoInstance ? std::nullopt : std::optional<double>(hit.t);
+    }
+
+    Side side_seen(Double3 point, Double3 direction) const override {
+        const Hit hit = first_hit({to_float(point - scene_.geometry->origin), to_float(direction)});
+        if (hit.instance == kNoInstance) return Side::none;
+        return hit.front != 0 ? Side::front : Side::back;
+    }
+
+    bool is_sealed(Double3 point) const override {
+        if (scene_.has_lamps || scene_.geometry->emitter_slots > 0) return false;
+        for (std::uint32_t walk = 0; walk < kWalks; ++walk) {
+            if (reaches_sky(to_float(point - scene_.geometry->origin), Sampler(0, 0, walk)))
+                return false;
+        }
+        return true;
     }
 
     bool is_clear(Double3 point, double radius) const override {
@@ -48,6 +66,23 @@ class HostQueries : public SceneQueries {
     }
 
   private:
+    // Follows a random walk that scatters off opaque surfaces and goes straight through glass.
+    bool reaches_sky(Vec3 start, const Sampler& sampler) const {
+        Ray ray{start, sample_cone(2, to_unit(sampler.pair(0)))};
+        for (std::uint32_t step = 1; step <= kStepsOfWalk; ++step) {
+            const Hit hit = first_hit(ray);
+            if (hit.instance == kNoInstance) return true;
+            const SurfaceInteraction surface = surface_at(view_.geometry, ray, hit);
+            const bool is_glass = view_.materials.bases[surface.material].transmission > 0;
+            if (!is_glass) {
+                const Vec3 local = sample_cosine_hemisphere(to_unit(sampler.pair(step)));
+                ray.direction = normalize(transposed_times(basis_around(surface.normal), local));
+            }
+            ray.origin = offset_ray_origin(surface, ray.direction, is_glass);
+        }
+        return false;
+    }
+
     Hit first_hit(const Ray& ray) const {
         if (has_arrays_) return trace<Query::closest>(view_.geometry, ray, kFarthest);
         return trace<Query::closest>(view_.geometry, ray, kFarthest,

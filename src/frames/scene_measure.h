@@ -11,9 +11,10 @@ struct MeasuredScene {
     std::shared_ptr<const SceneRecord> record;
     std::shared_ptr<const GeometryTable> geometry;
     std::shared_ptr<const MaterialTable> materials;
+    bool has_lamps = false;
 
     static MeasuredScene of(const LoadedScene& scene) {
-        return {scene.record, scene.snapshot->geometry, scene.snapshot->materials};
+        return {scene.record, scene.snapshot->geometry, scene.snapshot->materials, scene.has_lamps};
     }
 
     // An empty name stands for all objects.

@@ -92,8 +92,12 @@ LoadedScene SceneSync::load(const RequestedScene& requested, LightSampling sampl
                            geometry.warnings.end());
     for (const std::string& warning : snapshot->materials->warnings)
         record.warnings.push_back(warning);
+    const auto is_lamp = [](const LightDescription& light) {
+        return light.is_enabled && light.type != LightSpec::Type::sun &&
+               light.type != LightSpec::Type::portal;
+    };
     return {std::move(snapshot), std::make_shared<SceneRecord>(std::move(record)),
-            !camera_lights_.empty()};
+            !camera_lights_.empty(), std::ranges::any_of(description.lights, is_lamp)};
 }
 
 std::shared_ptr<const SceneSnapshot> SceneSync::seen_from(const CameraDescription& camera) {
@@ -300,9 +304,14 @@ std::vector<SceneSync::Input> SceneSync::inputs() const {
     const auto add_textures = [&](const MaterialSlot& slot) {
         if (!slot.source) return;
         const std::vector<Handle<SceneTexture>>& textures = scene_.get(*slot.handle).textures;
-        for (std::size_t i = 0; i < textures.size(); ++i)
-            all.push_back(
-                {&slot.source->description->textures[i], scene_.get(textures[i]).loaded->hash});
+        const MaterialDescription& material = *slot.source->description;
+        for (std::size_t i = 0; i < textures.size(); ++i) {
+            Input& input = all.emplace_back(
+                Input{&material.textures[i], scene_.get(textures[i]).loaded->hash});
+            if (!material.folder_maps.empty())
+                input.hash = hash_bytes(material.folder_maps, input.hash);
+            if (i == 0) input.warnings.assign(material.warnings.begin(), material.warnings.end());
+        }
     };
     for (const MaterialSlot& slot : materials_) add_textures(slot);
     for (const ObjectSlot& slot : objects_) {

@@ -10,6 +10,7 @@ struct LoadedScene {
     std::shared_ptr<const SceneSnapshot> snapshot;
     std::shared_ptr<const SceneRecord> record;
     bool has_camera_lights = false;  // Each view then needs a snapshot from SceneSync::seen_from.
+    bool has_lamps = false;          // Some point, spot or area light is on.
 };
 
 // Makes the meshes and maps that a description gives as arrays. Each function throws an InputError,

@@ -240,6 +240,9 @@ PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
     }
     if (prepared.parts.empty()) {
         std::string message = kNoTriangles;
+        if (std::ranges::any_of(
+                options.rules, [](const FaceRule& rule) { return rule.needs.is_left_out == true; }))
+            message += " in the parts that the job leaves enabled";
         for (const std::string& warning : prepared.warnings) message += "; " + warning;
         throw InputError(message);
     }

@@ -39,6 +39,11 @@ struct MaterialDescription {
 
     // A folder that a parameter names fails only the frames that use it, with this message.
     std::string error;
+
+    // These are about the material's folder. The names of its maps go into the checksum of each
+    // texture, so that a resumed run notices a map that has gone.
+    std::string folder_maps;
+    std::vector<std::string> warnings;
 };
 
 // The name of a part that the file does not name, such as the whole of an STL file.

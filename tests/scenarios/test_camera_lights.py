@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from exports import render_job
+from exports import render_job, run
 
 AIMED = {"position": [0.5, -0.4, 0.2], "look_at": [0.1, 0, 4]}
 
@@ -98,3 +98,10 @@ def test_a_sun_on_the_camera_has_no_elevation(tmp_path, raymill):
     job = job_with({"sun": {"type": "sun", "frame": "camera", "elevation": 30}})
     (tmp_path / "job.json").write_text(json.dumps(job))
     assert 'on the camera, give a "direction"' in raymill("plan", tmp_path / "job.json").stderr
+
+
+def test_an_export_of_one_unchanging_scene_warns_of_a_light_on_the_camera(tmp_path):
+    job = job_with({"flash": {"type": "spot", "frame": "camera"}}) | {"outputs": {"color": ["png"]}}
+    folder = render_job(tmp_path, job).folder
+    message = run("export", folder, "--format", "nerf", "-o", tmp_path / "nerf")
+    assert 'the light "flash" moves with the camera' in message

@@ -101,6 +101,41 @@ def test_clearance_is_kept_and_no_more(plan):
         assert 0.4995 < distances.min() < 0.53
 
 
+def test_no_camera_stands_within_a_solid(tmp_path, plan):
+    walls = trimesh.creation.box([2, 2, 2])
+    walls.invert()
+    walls.export(tmp_path / "room.obj")
+    room = FURNISHED["room"] | {"file": "room.obj", "up": "z"}
+    del room["shape"]
+    cupboard = {"shape": "cube", "scale": [0.9, 1.9, 1.4], "position": [2, 0, 1.5]}
+    positions = positions_of(plan(job_with({"room": room, "cupboard": cupboard})))
+    assert not (np.abs(positions - cupboard["position"]) < cupboard["scale"]).all(axis=1).any()
+    assert positions[:, 0].max() > 2
+
+
+@pytest.mark.parametrize("has_lamp", [False, True])
+def test_a_sealed_room_gets_cameras_only_if_the_scene_has_a_lamp(tmp_path, plan, has_lamp):
+    """Two rooms stand side by side, and the ceiling of the one at +x is glass."""
+    walls = trimesh.creation.box([2, 2, 2])
+    walls.invert()
+    walls.export(tmp_path / "sealed.obj")
+    walls.update_faces(walls.face_normals[:, 2] > -0.5)
+    walls.export(tmp_path / "lit.obj")
+    glass = {"shape": "rectangle", "rotation": [180, 0, 0], "position": [1.01, 0, 1]}
+    job = job_with(
+        {
+            "sealed": {"file": "sealed.obj", "up": "z", "position": [-1.01, 0, 0]},
+            "lit": {"file": "lit.obj", "up": "z", "position": [1.01, 0, 0]},
+            "glass": glass | {"material_overrides": {"transmission": 1}},
+        }
+    )
+    job["scene"]["lights"] = {
+        "lamp": {"type": "point", "position": [-1, 0, 0], "enabled": has_lamp}
+    }
+    share = (positions_of(plan(job))[:, 0] < 0).mean()
+    assert 0.4 < share < 0.6 if has_lamp else share == 0
+
+
 def test_a_camera_that_meets_the_requirements_is_not_drawn_again(plan):
     free = positions_of(plan(job_with({"room": FURNISHED["room"]})))
     kept = positions_of(plan(job_with({"room": FURNISHED["room"]}, require={"clearance": 0.3})))

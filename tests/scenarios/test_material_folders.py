@@ -31,6 +31,15 @@ POLY_HAVEN = {
     "textures/rough_metal_nor_dx_16k.png": OTHER,
 }
 
+SUBSTANCE = {
+    "My Metal BaseColor.png": COLOR,
+    "My Metal Normal_OpenGL.png": TILTED,
+    "My Metal ORM.png": (255, 51, 204),
+}
+SIZES = {name.replace("_1k", "_2k"): texel for name, texel in POLY_HAVEN.items()} | {
+    "textures/rough_metal_diff_16k.png": OTHER
+}
+
 CUBE = [[x, y, z] for x in (0, 2) for y in (0, 2) for z in (0, 2)]
 CUBE_FACES = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
 SIDES = [{"azimuth": 90 * i, "elevation": 0} for i in range(4)] + [
@@ -61,7 +70,7 @@ def centre(dataset, name, frame=0):
     return dataset.image(dataset.records[frame], f"{name}.exr")[4, 4].astype(float)
 
 
-@pytest.mark.parametrize("maps", [AMBIENT_CG, POLY_HAVEN], ids=["ambientCG", "Poly Haven"])
+@pytest.mark.parametrize("maps", [AMBIENT_CG, POLY_HAVEN, SUBSTANCE, SIZES])
 def test_maps_are_found_by_their_names(tmp_path, maps):
     write_maps(tmp_path / "set", maps)
     dataset = render_job(tmp_path, job_with({"folder": "set"}))
@@ -71,6 +80,29 @@ def test_maps_are_found_by_their_names(tmp_path, maps):
     )
     assert np.allclose(centre(dataset, "normal_camera"), [0, 0.707, 0.707], atol=0.01)
     assert all(name.startswith("set/") for name in dataset.records[0]["inputs"])
+    assert dataset.records[0]["warnings"] == []
+
+
+@pytest.mark.parametrize("name", ["a_Roughness.tif", "a_Roughness (1).png", "b_Color.png"])
+def test_a_map_that_is_not_used_gives_a_warning(tmp_path, name):
+    write_maps(tmp_path / "set", {"a_Color.png": COLOR})
+    Image.new("RGB", (1, 1)).save(tmp_path / "set" / name)
+    (warning,) = render_job(tmp_path, job_with({"folder": "set"})).records[0]["warnings"]
+    assert f'"{name}"' in warning
+
+
+@pytest.mark.parametrize("is_drawn", [False, True])
+def test_a_resumed_run_notices_a_map_that_has_gone(tmp_path, is_drawn):
+    write_maps(tmp_path / "set", AMBIENT_CG)
+    job = job_with({"folder": "set"}) | {"draws": 2}
+    if is_drawn:
+        job["parameters"] = {"materials.m.folder": {"choice": ["set"]}}
+    (tmp_path / "job.json").write_text(json.dumps(job))
+    command = ["render", tmp_path / "job.json", "-o", tmp_path / "out", "--device", "cpu"]
+    run(*command, "--frames", "0")
+    (tmp_path / "set/Metal049_1K-JPG_Roughness.png").unlink()
+    message = run(*command, code=SOME_FRAMES_FAILED if is_drawn else REFUSED)
+    assert ("has changed since" if is_drawn else "holds a different job") in message
 
 
 def test_a_key_beside_the_folder_replaces_or_scales_its_map(tmp_path, raymill):
@@ -86,16 +118,20 @@ def test_a_key_beside_the_folder_replaces_or_scales_its_map(tmp_path, raymill):
     assert render_job(tmp_path, alone).records[0]["files"] == dataset.records[0]["files"]
 
 
-@pytest.mark.parametrize("source", [{"files": "sets/*"}, {"list": "sets.txt", "root": "sets"}])
+@pytest.mark.parametrize(
+    "source", [{"files": "sets/*"}, {"files": "sets/*/"}, {"list": "sets.txt", "root": "sets"}]
+)
 def test_folders_are_drawn_from_a_list_and_a_bad_one_fails_alone(tmp_path, source):
     write_maps(tmp_path / "sets/a", {"readme.png": OTHER})
     write_maps(tmp_path / "sets/b", AMBIENT_CG)
     write_maps(tmp_path / "sets/c", {"cloth_col_01_2k.png": (255, 0, 0)})
+    (tmp_path / "sets/__MACOSX").mkdir()
     (tmp_path / "sets/notes.txt").write_text("")
     (tmp_path / "sets.txt").write_text("a\nb\nc\n")
     job = job_with({"scale": 2}) | {"parameters": {"materials.m.folder": {"each": source}}}
     dataset = render_job(tmp_path, job, code=SOME_FRAMES_FAILED)
     assert dataset.records[0]["error"].startswith("a: has no colour map")
+    assert "readme.png" in dataset.records[0]["error"]
     assert np.allclose(
         [centre(dataset, "albedo", i) for i in (1, 2)], [LINEAR, [1, 0, 0]], atol=1e-3
     )
@@ -105,7 +141,7 @@ def test_folders_are_drawn_from_a_list_and_a_bad_one_fails_alone(tmp_path, sourc
 @pytest.mark.parametrize(
     ("material", "cause"),
     [
-        ({"folder": "absent"}, "absent: is not a folder"),
+        ({"folder": "absent"}, "absent: there is no such folder"),
         ({"scale": 2}, 'for the maps of a "folder"'),
     ],
 )

@@ -133,6 +133,14 @@ def test_a_part_that_is_left_out_keeps_its_id_and_is_not_measured(tmp_path):
     assert squares(render_job(tmp_path, alone), "part").tolist() == [0, 0, 0, 3]
 
 
+def test_a_job_that_leaves_out_every_part_is_told_so(tmp_path):
+    (tmp_path / "job.json").write_text(json.dumps(job_with(parts={"*": {"enabled": False}})))
+    message = run(
+        "render", tmp_path / "job.json", "-o", tmp_path / "out", "--device", "cpu", code=REFUSED
+    )
+    assert "in the parts that the job leaves enabled" in message
+
+
 def test_parameters_vary_the_parts(tmp_path, raymill):
     job = job_with() | {"draws": 3}
     job["parameters"] = {

@@ -14,7 +14,12 @@ struct FolderMap {
     bool is_green_down = false;
 };
 
+struct MaterialFolder {
+    std::map<Property, FolderMap> maps;
+    std::multimap<Property, std::string> warnings;  // about files that may be meant for a property
+};
+
 // Throws an InputError with the cause if the folder cannot be read, or has no colour map.
-std::map<Property, FolderMap> find_material_maps(const std::filesystem::path& folder);
+MaterialFolder find_material_maps(const std::filesystem::path& folder);
 
 }  // namespace raymill

@@ -47,9 +47,9 @@ void read_input(const JobNode& node, const PropertyInfo& info, NumberSlots& slot
 
 void read_folder_maps(const JobNode& node, MaterialDescription& material) {
     const InputFile folder = node["folder"].unchecked_file();
-    std::map<Property, FolderMap> maps;
+    MaterialFolder found;
     try {
-        maps = in_context(folder.where, [&] { return find_material_maps(folder.path); });
+        found = in_context(folder.where, [&] { return find_material_maps(folder.path); });
     } catch (const InputError& error) {
         if (folder.use == InputFile::Use::pinned) throw;
         material.error = error.what();
@@ -60,11 +60,17 @@ void read_folder_maps(const JobNode& node, MaterialDescription& material) {
     if (node.has("scale")) use.scale = node["scale"].pair();
     if (node.has("offset")) use.offset = node["offset"].pair();
     use.rotation_radians = node.number_or("rotation", 0) * std::numbers::pi / 180;
-    for (const auto& [property, map] : maps) {
+    const auto is_replaced = [&](Property property) {
+        const char* name = info_of(property).name;
+        return node.has(name) && (!node[name].json().is_object() || node[name].has("texture"));
+    };
+    for (const auto& [property, warning] : found.warnings) {
+        if (!is_replaced(property)) material.warnings.push_back(warning);
+    }
+    for (const auto& [property, map] : found.maps) {
+        if (is_replaced(property)) continue;
         const PropertyInfo& info = info_of(property);
-        if (node.has(info.name) &&
-            (!node[info.name].json().is_object() || node[info.name].has("texture")))
-            continue;
+        material.folder_maps += map.file + '\n';
         use.image = static_cast<std::uint32_t>(material.textures.size());
         use.channel = map.channel;
         use.is_green_down = map.is_green_down;

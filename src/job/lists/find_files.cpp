@@ -115,7 +115,10 @@ ParsedList find_files(const JobNode& node, const Glob& glob, const EntryTarget& 
     const Glob::Matches matches = in_context(pattern.where(), [&] { return glob.find(); });
     std::string lines, optional_lines;
     if (target.extensions[0] == kFolderExtension) {
-        for (const std::string& folder : matches.folders) EntryList::append_path(lines, folder);
+        for (const std::string& folder : matches.folders) {
+            // An archive that was made on a Mac unpacks with this folder of metadata.
+            if (folder.find("__MACOSX") == std::string::npos) EntryList::append_path(lines, folder);
+        }
         if (lines.empty()) pattern.fail("matches no folder in " + glob.folder().string());
         return {{EntryList::Form::paths, std::move(lines)}, {0}};
     }

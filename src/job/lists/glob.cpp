@@ -69,7 +69,8 @@ void Glob::search(const std::string& below, std::size_t part, Matches& found) co
             const auto matches = [&](int flags) {
                 return fnmatch(parts_[i].c_str(), entry.name.c_str(), FNM_PERIOD | flags) == 0;
             };
-            if (entry.is_folder && is_last && matches(0))
+            const bool is_before_last_slash = i + 2 == parts_.size() && parts_.back().empty();
+            if (entry.is_folder && (is_last || is_before_last_slash) && matches(0))
                 found.folders.push_back(below + entry.name);
             if (!entry.is_folder) {
                 if (is_last && matches(0)) {

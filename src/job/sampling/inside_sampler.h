@@ -17,7 +17,12 @@ class InsideSampler {
     std::optional<Double3> position(RandomStream& random, std::optional<double> height,
                                     const SceneQueries& scene) const;
 
+    // Returns true if the point lies within a solid, or in a cavity that no light reaches.
+    bool is_walled_in(Double3 point, const SceneQueries& scene) const;
+
   private:
+    Box box_in(const SceneQueries& scene) const;
+
     JobNode set_;
     std::string object_;  // empty for the whole scene
     std::optional<Box> region_;

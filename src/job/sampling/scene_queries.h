@@ -26,6 +26,14 @@ class SceneQueries {
     // Returns the distance to the first surface straight below the point.
     virtual std::optional<double> distance_down(Double3 point) const = 0;
 
+    // Returns the side of the first surface along the ray, whose direction has unit length.
+    enum class Side : std::uint8_t { none, front, back };
+    virtual Side side_seen(Double3 point, Double3 direction) const = 0;
+
+    // Returns true if the scene has no lamp or emitter, and daylight does not seem to reach the
+    // point.
+    virtual bool is_sealed(Double3 point) const = 0;
+
     // Returns true if no surface is nearer to the point than `radius`.
     virtual bool is_clear(Double3 point, double radius) const = 0;
 

@@ -85,6 +85,8 @@ std::string ViewRequirements::describe(Rejection rejection) const {
             return "showed fewer than " + count_of(objects_, "object");
         case Rejection::coverage:
             return fmt::format("had a coverage below {}", coverage_);
+        case Rejection::walled_in:
+            return "stood within a solid or a sealed cavity";
     }
     throw std::logic_error("unknown rejection");
 }

@@ -6,7 +6,7 @@
 namespace raymill {
 
 // Why a drawn camera is not used.
-enum class Rejection : std::uint8_t { height, clearance, objects, coverage };
+enum class Rejection : std::uint8_t { height, clearance, objects, coverage, walled_in };
 
 // A view set's "require".
 class ViewRequirements {

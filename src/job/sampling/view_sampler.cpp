@@ -250,7 +250,10 @@ CameraDescription ViewSampler::camera_of(const DrawnView& view, const std::strin
 // A rig is rejected as a whole.
 std::optional<Rejection> ViewSampler::rejection_of(const DrawnView& view,
                                                    const Context& context) const {
-    if (context.queries == nullptr || requirements_.is_empty()) return std::nullopt;
+    if (context.queries == nullptr) return std::nullopt;
+    if (inside_ && inside_->is_walled_in(view.position.value(), *context.queries))
+        return Rejection::walled_in;
+    if (requirements_.is_empty()) return std::nullopt;
     for (const std::string& name : set_.rig.empty() ? std::vector<std::string>(1) : set_.rig) {
         if (const std::optional<Rejection> unmet = requirements_.first_unmet(
                 camera_of(view, name, context), context.render, subject_, *context.queries))
