@@ -101,7 +101,7 @@ def test_a_sun_on_the_camera_has_no_elevation(tmp_path, raymill):
 
 
 def test_an_export_of_one_unchanging_scene_warns_of_a_light_on_the_camera(tmp_path):
-    job = job_with({"flash": {"type": "spot", "frame": "camera"}}) | {"outputs": {"color": ["png"]}}
+    job = job_with({"flash": {"type": "sun", "frame": "camera"}}) | {"outputs": {"color": ["png"]}}
     folder = render_job(tmp_path, job).folder
     message = run("export", folder, "--format", "nerf", "-o", tmp_path / "nerf")
     assert 'the light "flash" moves with the camera' in message

@@ -286,6 +286,7 @@ CameraDescription ViewSampler::camera(const FrameKeys& keys, const JobNode& scen
         ++rejections[*rejection];
     }
     std::vector<std::string> causes;
+    causes.reserve(rejections.size());
     for (const auto& [rejection, count] : rejections)
         causes.push_back(fmt::format("{} {}", count, requirements_.describe(rejection)));
     node_->fail(
