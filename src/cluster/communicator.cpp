@@ -17,6 +17,10 @@
 namespace raymill {
 namespace {
 
+// Under srun, Open MPI 4.1 may let some ranks out of MPI_Init while another is still early in it,
+// and a message then crashes that rank. No call can wait for it without sending one.
+constexpr std::chrono::milliseconds kPauseAfterInit(300);
+
 bool is_done(MPI_Request& request) {
     int done = 0;
     MPI_Test(&request, &done, MPI_STATUS_IGNORE);
@@ -170,6 +174,8 @@ std::unique_ptr<Communicator> join_communicator(const Launcher& launcher) {
         int provided = 0;
         MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
         MPI_Comm_size(MPI_COMM_WORLD, &size);
+        if (is_open_mpi && launcher.kind == Launcher::Kind::pmix && size > 1)
+            std::this_thread::sleep_for(kPauseAfterInit);
         if (size >= launcher.tasks) return std::make_unique<MpiCommunicator>(launcher);
         MPI_Finalize();
     }
