@@ -46,8 +46,10 @@ RM_FUNCTION float importance_of(const LightNode& node, const Receiver& receiver)
     const Vec3 span = receiver.position - (node.low + half);
     const float radius_squared = dot(half, half);
     const float distance_squared = dot(span, span);
+    // The distance is kept from 0 within the box. A point among many lights is near some of them,
+    // but most of one large light is far away.
     const bool is_leaf = node.light_count != 0;
-    const float nearness = inverse_sqrt(maximum(
+    const float inverse_distance = inverse_sqrt(maximum(
         is_leaf ? maximum(distance_squared, radius_squared) : distance_squared + radius_squared / 4,
         1e-30f));
 
@@ -55,7 +57,7 @@ RM_FUNCTION float importance_of(const LightNode& node, const Receiver& receiver)
     float height_squared = radius_squared;
     if (dot(receiver.normal, receiver.normal) > 0) {
         const float height = dot(absolute(receiver.normal), half) - dot(receiver.normal, span);
-        cosines = clamp(height * nearness + kMargin, 0, 1);
+        cosines = clamp(height * inverse_distance + kMargin, 0, 1);
         height_squared = minimum(square(height), radius_squared);
     }
     if (node.cos_spread > -1 && distance_squared > radius_squared) {
@@ -65,13 +67,14 @@ RM_FUNCTION float importance_of(const LightNode& node, const Receiver& receiver)
             kMargin + cos_of_excess(beyond_cone, safe_sqrt(1 - radius_squared * square(inverse)));
         cosines *= emitted > node.cos_falloff ? emitted : 0;
     }
-    // The nearest lamps of a group bring most of its light, above all if it lies low over the
-    // receiver's plane. So one of the two distances is that to the box. The constants gave the
-    // least variance over sheets, rows, clusters and clouds of lamps.
+    // The nearest lights of a group bring most of its light. So a group falls off with the distance
+    // to its centre times that to its box, and not with a square. The two constants keep the second
+    // distance from 0. They suit lamps in a sheet or a row, at a small cost to a cloud of lamps.
     const Vec3 gap = maximum(absolute(span) - half, Vec3{});
-    const float box_nearness =
+    const float inverse_box_distance =
         inverse_sqrt(maximum(dot(gap, gap) + radius_squared / 512 + height_squared / 16, 1e-30f));
-    return node.intensity * cosines * nearness * (is_leaf ? nearness : box_nearness);
+    return node.intensity * cosines * inverse_distance *
+           (is_leaf ? inverse_distance : inverse_box_distance);
 }
 
 // Returns the probability of going to the first child of an inner node, or -1 if neither child

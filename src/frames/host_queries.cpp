@@ -8,7 +8,7 @@
 namespace raymill {
 namespace {
 
-// These find the way out of a room whose openings are a fiftieth of its surface, 99 times in 100.
+// With 256 steps in all, an opening of a fiftieth of a room's surface is seldom missed.
 constexpr std::uint32_t kWalks = 16, kStepsOfWalk = 16;
 
 class HostQueries : public SceneQueries {

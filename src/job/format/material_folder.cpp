@@ -107,11 +107,10 @@ void warn_of_unused_files(const std::vector<std::string>& files, const std::vect
             return lower.starts_with(color.asset + std::string(kind.name));
         });
         if (unused == files.end()) continue;
-        found.warnings.emplace(
-            kind.property,
-            fmt::format("its folder gives no {} map, because {} has another name or format than "
-                        "a map's",
-                        info_of(kind.property).name, brief(*unused)));
+        found.warnings.emplace(kind.property,
+                               fmt::format("its folder gives no {} map, because the name or the "
+                                           "format of {} is not recognised",
+                                           info_of(kind.property).name, brief(*unused)));
     }
 }
 

@@ -251,14 +251,14 @@ CameraDescription ViewSampler::camera_of(const DrawnView& view, const std::strin
 std::optional<Rejection> ViewSampler::rejection_of(const DrawnView& view,
                                                    const Context& context) const {
     if (context.queries == nullptr) return std::nullopt;
-    if (inside_ && inside_->is_walled_in(view.position.value(), *context.queries))
-        return Rejection::walled_in;
-    if (requirements_.is_empty()) return std::nullopt;
     for (const std::string& name : set_.rig.empty() ? std::vector<std::string>(1) : set_.rig) {
         if (const std::optional<Rejection> unmet = requirements_.first_unmet(
                 camera_of(view, name, context), context.render, subject_, *context.queries))
             return unmet;
     }
+    // This test comes last, since it takes hundreds of rays.
+    if (inside_ && inside_->is_walled_in(view.position.value(), *context.queries))
+        return Rejection::walled_in;
     return std::nullopt;
 }
 
