@@ -1,4 +1,4 @@
-// Traces the shadow rays of a scene with panes. They may have to shade, which the persistent
+// Traces those shadow rays again that met a pane. They have to shade it, which the persistent
 // traversal kernel has no registers for.
 #include "kernels/cuda/queues.h"
 
@@ -11,11 +11,9 @@ constexpr uint32_t kPaneBlocks = 4;
 __global__ void __launch_bounds__(kThreads, kPaneBlocks)
     trace_pane_shadows(const __grid_constant__ SceneView scene, RenderParams params, Wave wave,
                        WaveMemory memory, uint32_t bounce, float mark) {
-    BounceCounters& counters = memory.counters[bounce + 1];
-    const uint32_t count = counters.shadows;
-    // The traversal kernel, which runs next, then finds no shadow ray left to take.
-    if (blockIdx.x == 0 && threadIdx.x == 0) counters.shadows_taken = count;
-    for (uint32_t i = blockIdx.x * kThreads + threadIdx.x; i < count; i += gridDim.x * kThreads) {
+    const uint32_t count = memory.counters[bounce + 1].shadows_at_panes;
+    for (uint32_t k = blockIdx.x * kThreads + threadIdx.x; k < count; k += gridDim.x * kThreads) {
+        const uint32_t i = memory.sorted[k];
         const Vec4 origin = load_constant(memory.shadows.origins + i);
         const Vec4 direction = load_constant(memory.shadows.directions + i);
         const TaggedVec3 radiance = load_constant(memory.shadows.radiances + i);

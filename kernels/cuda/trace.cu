@@ -30,11 +30,26 @@ struct PathRays {
     __device__ void finish(uint32_t i, const Hit& hit) const { hits[i] = hit; }
 };
 
+// The shadow rays that launch_pane_shadows takes over.
+struct RaysAtPanes {
+    const Instance* instances;
+    const MaterialDetail* details;
+    uint32_t* count;
+    uint32_t* indices;
+
+    __device__ void add_if_at_pane(uint32_t ray, const Hit& hit) const {
+        if (details[material_of(instances[hit.instance], hit.triangle)].is_pane)
+            indices[atomicAdd(count, 1)] = ray;
+    }
+};
+
+template <bool panes>
 struct ShadowRays {
     static constexpr Query kQuery = Query::any;
     ShadowQueue queue;
     Vec4* samples;
     float mark;
+    RaysAtPanes at_panes;
 
     __device__ Ray ray(uint32_t i) const {
         return {load_constant(queue.origins + i).xyz, load_constant(queue.directions + i).xyz};
@@ -42,6 +57,7 @@ struct ShadowRays {
     __device__ float t_max(uint32_t i) const { return load_constant(queue.origins + i).w; }
     __device__ uint32_t slot(uint32_t i) const { return queue.radiances[i].tag; }
     __device__ void finish(uint32_t i, const Hit& hit) const {
+        if (panes && hit.instance != kNoInstance) at_panes.add_if_at_pane(i, hit);
         if (hit.instance != kNoInstance) return;
         const TaggedVec3 light = load_constant(queue.radiances + i);
         add_light(samples + light.tag, light.xyz, mark);
@@ -119,9 +135,9 @@ __device__ void trace_queue(const Geometry& geometry, const Rays& rays, const Cu
 
 // Traces the path queue and the shadow queue in one launch, because a launch lasts as long as its
 // slowest ray, however few rays it has. Short queues go to opposite ends of the grid.
-template <bool cutouts, Levels levels>
+template <bool cutouts, bool panes, Levels levels>
 __global__ void __launch_bounds__(kThreads, kTraceBlocks<levels>)
-    trace_rays(const __grid_constant__ Geometry geometry, PathRays paths, ShadowRays shadows,
+    trace_rays(const __grid_constant__ Geometry geometry, PathRays paths, ShadowRays<panes> shadows,
                CutoutInputs inputs, BounceCounters* counters, unsigned long long* tally) {
     Pending entries[kStackCapacity];
     const ArrayStack stack{entries};
@@ -133,21 +149,34 @@ __global__ void __launch_bounds__(kThreads, kTraceBlocks<levels>)
                                  &counters->shadows_taken, gridDim.x * kWarps - 1 - warp, stack);
 }
 
+template <bool panes, Levels levels>
+void launch_trace_as(const WaveLaunch& launch, uint32_t bounce, float mark) {
+    const SceneView& scene = launch.scene;
+    const WaveMemory& memory = launch.memory;
+    BounceCounters* counters = memory.counters + bounce;
+    const RaysAtPanes at_panes{scene.geometry.instances, scene.materials.details,
+                               &counters->shadows_at_panes, memory.sorted};
+    const auto kernel = uses(scene.features, feature::cutouts) ? trace_rays<true, panes, levels>
+                                                               : trace_rays<false, panes, levels>;
+    kernel<<<resident_blocks(launch, kTraceBlocks<levels>), kThreads, 0, launch.stream>>>(
+        scene.geometry, {memory.paths[bounce % 2], memory.hits},
+        {memory.shadows, memory.samples, mark, at_panes},
+        {scene.materials, launch.wave, launch.params, bounce}, counters, memory.rays);
+}
+
+template <Levels levels>
+void launch_trace_on(const WaveLaunch& launch, uint32_t bounce, float mark) {
+    uses(launch.scene.features, feature::panes)
+        ? launch_trace_as<true, levels>(launch, bounce, mark)
+        : launch_trace_as<false, levels>(launch, bounce, mark);
+}
+
 }  // namespace
 
 void launch_trace(const WaveLaunch& launch, uint32_t bounce, float mark) {
-    const SceneView& scene = launch.scene;
-    const WaveMemory& memory = launch.memory;
-    const bool one = levels_of(scene.geometry) == Levels::one;
-    const auto kernel =
-        uses(scene.features, feature::cutouts)
-            ? (one ? trace_rays<true, Levels::one> : trace_rays<true, Levels::two>)
-            : (one ? trace_rays<false, Levels::one> : trace_rays<false, Levels::two>);
-    kernel<<<resident_blocks(launch, one ? kTraceBlocks<Levels::one> : kTraceBlocks<Levels::two>),
-             kThreads, 0, launch.stream>>>(scene.geometry, {memory.paths[bounce % 2], memory.hits},
-                                           {memory.shadows, memory.samples, mark},
-                                           {scene.materials, launch.wave, launch.params, bounce},
-                                           memory.counters + bounce, memory.rays);
+    levels_of(launch.scene.geometry) == Levels::one
+        ? launch_trace_on<Levels::one>(launch, bounce, mark)
+        : launch_trace_on<Levels::two>(launch, bounce, mark);
 }
 
 }  // namespace raymill

@@ -49,6 +49,7 @@ struct alignas(16) BounceCounters {
     uint32_t paths_taken;
     uint32_t shadows_taken;
     uint32_t hits_of_class[kShadingClasses];
+    uint32_t shadows_at_panes;  // They are listed in WaveMemory::sorted.
 };
 
 struct WaveMemory {
@@ -92,7 +93,7 @@ void launch_camera(const WaveLaunch& launch);
 // its sample's fourth value.
 void launch_trace(const WaveLaunch& launch, uint32_t bounce, float mark = 0);
 
-// With feature::panes, this comes before launch_trace, and takes over its shadow rays.
+// With feature::panes, this follows launch_trace, and takes over the shadow rays that met a pane.
 void launch_pane_shadows(const WaveLaunch& launch, uint32_t bounce, float mark);
 
 void launch_shade(const WaveLaunch& launch, uint32_t bounce);

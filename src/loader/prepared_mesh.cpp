@@ -48,19 +48,21 @@ std::vector<uint32_t> first_copies(const std::vector<uint32_t>& order, const Pie
 }  // namespace
 
 void measure_materials(PreparedMesh& mesh) {
-    std::vector<double> areas(mesh.materials.empty() ? 1 : std::ranges::max(mesh.materials) + 1);
+    std::vector<MaterialExtent> extents(
+        mesh.materials.empty() ? 1 : std::ranges::max(mesh.materials) + 1);
     for (std::size_t i = 0; i < mesh.triangles.size(); ++i) {
         const auto [a, b, c] = corners_of(mesh.triangles[i]);
-        if (mesh.is_original(i))
-            areas[mesh.materials.empty() ? 0 : mesh.materials[i]] +=
-                length(cross(b - a, c - a)) / 2;
+        if (!mesh.is_original(i)) continue;
+        MaterialExtent& extent = extents[mesh.materials.empty() ? 0 : mesh.materials[i]];
+        extent.area += length(cross(b - a, c - a)) / 2;
+        ++extent.faces;
     }
     mesh.used_materials.clear();
-    mesh.material_areas.clear();
-    for (uint32_t slot = 0; slot < areas.size(); ++slot) {
-        if (areas[slot] == 0) continue;
+    mesh.material_extents.clear();
+    for (uint32_t slot = 0; slot < extents.size(); ++slot) {
+        if (extents[slot].area == 0) continue;
         mesh.used_materials.push_back(slot);
-        mesh.material_areas.push_back(areas[slot]);
+        mesh.material_extents.push_back(extents[slot]);
     }
 }
 

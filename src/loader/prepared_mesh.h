@@ -8,6 +8,12 @@
 
 namespace raymill {
 
+// How much of a mesh has one material.
+struct MaterialExtent {
+    double area = 0;
+    std::size_t faces = 0;
+};
+
 // A mesh with its BVH, ready for any device.
 //
 // It has coordinates of its own, moved to touch the origin and scaled by a power of two to about
@@ -22,7 +28,7 @@ struct PreparedMesh {
     std::vector<uint32_t> materials, originals, vertex_sources;
 
     std::vector<uint32_t> used_materials;
-    std::vector<double> material_areas;  // for each of those
+    std::vector<MaterialExtent> material_extents;  // for each of those
     Box bounds;
     Affine to_source;       // leads to the coordinates of the source Mesh
     std::size_t faces = 0;  // the number of source faces that were kept
@@ -46,7 +52,7 @@ struct PreparedMesh {
     }
 };
 
-// Sets `used_materials` and `material_areas` from the triangles.
+// Sets `used_materials` and `material_extents` from the triangles.
 void measure_materials(PreparedMesh& mesh);
 
 // Builds a mesh's BVH. Faces with no area, or with a vertex that is not finite, are left out.

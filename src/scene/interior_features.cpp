@@ -11,8 +11,10 @@ namespace {
 // which lights little beyond itself.
 constexpr double kLampContrast = 2;
 
-// Panes count as windows if they cover this share of the sphere around the scene.
+// Panes count as windows if they cover this share of the sphere around the scene. Windows are flat,
+// and so have few faces, unlike a lampshade or a bottle.
 constexpr double kLeastWindowShare = 0.002;
+constexpr std::size_t kMostWindowFaces = 1000;
 
 // A solid may be within another if that one's box holds this share of its own.
 constexpr double kLeastNestedShare = 0.6;
@@ -48,13 +50,13 @@ bool has_windows(const GeometryTable& geometry, const MaterialTable& materials) 
             return to_double(instance.mesh_to_world * unit_vector(k % 3));
         };
         for (std::size_t k = 0; k < mesh.used_materials.size(); ++k) {
-            if (!materials.details[geometry.material_in_slot(instance, mesh.used_materials[k])]
-                     .is_pane)
-                continue;
+            const uint32_t material = geometry.material_in_slot(instance, mesh.used_materials[k]);
+            const MaterialExtent& extent = mesh.material_extents[k];
+            if (!materials.details[material].is_pane || extent.faces > kMostWindowFaces) continue;
             const auto stretch = [&](uint32_t first) {
                 return length(cross(axis(first), axis(first + 1)));
             };
-            area += mesh.material_areas[k] * std::max({stretch(0), stretch(1), stretch(2)});
+            area += extent.area * std::max({stretch(0), stretch(1), stretch(2)});
         }
     }
     return area > kLeastWindowShare * 4 * std::numbers::pi * geometry.radius * geometry.radius;

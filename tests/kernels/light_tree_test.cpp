@@ -149,6 +149,7 @@ TEST_CASE("a scene gets the kernels of interiors only where it gains by them") {
     };
     CHECK(features_of("{}") == 0);
     CHECK(features_of(R"({"objects": {"pane": {"scale": 1}}})") == feature::panes);
+    CHECK(features_of(R"({"objects": {"pane": {"shape": "sphere", "scale": 1}}})") == 0);
     CHECK(features_of(R"({"lights": {"sun": {"type": "sun"}}})") == feature::panes);
     CHECK(
         features_of(

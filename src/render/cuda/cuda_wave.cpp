@@ -37,9 +37,9 @@ void follow_paths(const WaveLaunch& launch, const ReplayView* replay) {
         }
         if (bounce == launch.params.bounces) return;
         const float mark = replay != nullptr ? static_cast<float>(light_mark(bounce)) : 0;
+        launch_trace(launch, bounce + 1, mark);
         if (uses(launch.scene.features, feature::panes))
             launch_pane_shadows(launch, bounce + 1, mark);
-        launch_trace(launch, bounce + 1, mark);
     }
     replay != nullptr ? launch_finish(launch, *replay, kWavefrontBounces)
                       : launch_finish(launch, kWavefrontBounces);
