@@ -11,6 +11,6 @@ if(RAYMILL_HAS_CUDA)
         -lineinfo -prec-div=false -prec-sqrt=false -ftz=true
         $<$<BOOL:${RAYMILL_WERROR}>:--Werror=all-warnings>)
     # Shading needs neither the largest divisors nor the last bits of exp and pow.
-    set_source_files_properties(cuda/shade.cu cuda/record.cu cuda/replay.cu cuda/panes.cu cuda/light_passes.cu
-                                PROPERTIES COMPILE_OPTIONS -use_fast_math)
+    set_source_files_properties(cuda/shade.cu cuda/shade_moving.cu cuda/record.cu cuda/replay.cu
+                                cuda/panes.cu cuda/light_passes.cu PROPERTIES COMPILE_OPTIONS -use_fast_math)
 endif()

@@ -36,6 +36,10 @@ constexpr KernelFeatures of_interiors = light_tree | panes | nested_solids;
 constexpr KernelFeatures all_but_interiors = of_materials | of_lighting | cutouts;
 constexpr KernelFeatures all = all_but_interiors | of_interiors;
 
+// Some instance moves while the shutter is open. This is not part of `all`: a kernel with it needs
+// Geometry::motions, and one without it sees the scene at the middle of the shutter.
+constexpr KernelFeatures motion = 1u << 15;
+
 }  // namespace feature
 // NOLINTEND(readability-identifier-naming)
 

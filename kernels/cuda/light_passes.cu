@@ -6,6 +6,7 @@ namespace {
 
 constexpr uint32_t kSplitBlocks = 3;
 
+template <KernelFeatures features>
 __global__ void __launch_bounds__(kThreads, kSplitBlocks)
     split_paths(const __grid_constant__ SceneView scene, RenderParams params, Wave wave,
                 WaveMemory memory) {
@@ -17,8 +18,9 @@ __global__ void __launch_bounds__(kThreads, kSplitBlocks)
         if (const uint32_t index = first + threadIdx.x; index < count) {
             path = load(memory.paths[0], 0, index, slot);
             FirstScattering scattering;
-            shading = split_first_scattering(scene, params, wave.sampler_of(params, slot),
-                                             load_constant(memory.hits + index), path, scattering);
+            shading = split_first_scattering<features>(scene, params, wave.sampler_of(params, slot),
+                                                       load_constant(memory.hits + index), path,
+                                                       scattering);
             memory.first_scatterings[slot] = scattering;
             memory.samples[slot] = {{}, shading.coverage};
         }
@@ -53,7 +55,8 @@ __global__ void add_to_split_film(const __grid_constant__ SceneView scene, Rende
 void launch_split(const WaveLaunch& launch) {
     cudaMemsetAsync(launch.memory.first_scatterings, 0,
                     launch.wave.paths() * sizeof(FirstScattering), launch.stream);
-    split_paths<<<resident_blocks(launch, kSplitBlocks), kThreads, 0, launch.stream>>>(
+    const auto kernel = has_motion(launch) ? split_paths<kAllMoving> : split_paths<feature::all>;
+    kernel<<<resident_blocks(launch, kSplitBlocks), kThreads, 0, launch.stream>>>(
         launch.scene, launch.params, launch.wave, launch.memory);
 }
 

@@ -8,6 +8,7 @@ namespace {
 constexpr uint32_t kPaneBlocks = 4;
 
 // `bounce` is that of the vertices which the rays start from.
+template <KernelFeatures features>
 __global__ void __launch_bounds__(kThreads, kPaneBlocks)
     trace_pane_shadows(const __grid_constant__ SceneView scene, RenderParams params, Wave wave,
                        WaveMemory memory, uint32_t bounce, float mark) {
@@ -17,7 +18,7 @@ __global__ void __launch_bounds__(kThreads, kPaneBlocks)
         const Vec4 origin = load_constant(memory.shadows.origins + i);
         const Vec4 direction = load_constant(memory.shadows.directions + i);
         const TaggedVec3 radiance = load_constant(memory.shadows.radiances + i);
-        const Visibility light = visibility_of<feature::all>(
+        const Visibility light = visibility_of<features>(
             scene, wave.sampler_of(params, radiance.tag), bounce, params.bounces,
             {{origin.xyz, direction.xyz}, origin.w, radiance.xyz, direction.w});
         if (light.is_lit)
@@ -28,7 +29,9 @@ __global__ void __launch_bounds__(kThreads, kPaneBlocks)
 }  // namespace
 
 void launch_pane_shadows(const WaveLaunch& launch, uint32_t bounce, float mark) {
-    trace_pane_shadows<<<resident_blocks(launch, kPaneBlocks), kThreads, 0, launch.stream>>>(
+    const auto kernel =
+        has_motion(launch) ? trace_pane_shadows<kAllMoving> : trace_pane_shadows<feature::all>;
+    kernel<<<resident_blocks(launch, kPaneBlocks), kThreads, 0, launch.stream>>>(
         launch.scene, launch.params, launch.wave, launch.memory, bounce - 1, mark);
 }
 

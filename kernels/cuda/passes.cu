@@ -24,12 +24,15 @@ __global__ void add_to_film(RenderParams params, Environment environment, Textur
     }
 }
 
-__global__ void find_features(SceneView scene, WaveMemory memory, Vec4* albedos, Vec4* normals) {
+template <bool moves>
+__global__ void find_features(SceneView scene, Noise noise, Wave wave, WaveMemory memory,
+                              Vec4* albedos, Vec4* normals) {
     const uint32_t index = blockIdx.x * kThreads + threadIdx.x;
     if (index >= memory.counters[0].paths) return;
     uint32_t slot = 0;
     const Ray ray = load(memory.paths[0], 0, index, slot).ray;
-    const Features features = features_at(scene, ray, load_constant(memory.hits + index));
+    const Features features = features_at<moves>(scene, ray, load_constant(memory.hits + index),
+                                                 time_of<moves>(wave.sampler_of(noise, slot)));
     albedos[slot] = features.albedo_and_metallic;
     normals[slot] = features.normal_and_roughness;
 }
@@ -78,8 +81,9 @@ void launch_features(const WaveLaunch& launch, FeatureSum* sums) {
     Vec4* normals = memory.shadows.directions;
     for (Vec4* values : {albedos, normals})
         cudaMemsetAsync(values, 0, wave.paths() * sizeof(Vec4), launch.stream);
-    find_features<<<blocks_for(wave.paths()), kThreads, 0, launch.stream>>>(launch.scene, memory,
-                                                                            albedos, normals);
+    const auto find = has_motion(launch) ? find_features<true> : find_features<false>;
+    find<<<blocks_for(wave.paths()), kThreads, 0, launch.stream>>>(launch.scene, launch.params,
+                                                                   wave, memory, albedos, normals);
     add_features<<<blocks_for(wave.pixel_count), kThreads, 0, launch.stream>>>(
         launch.params, wave, albedos, normals, sums, launch.buffers);
 }

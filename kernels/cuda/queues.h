@@ -12,7 +12,14 @@ constexpr uint32_t kWholeWarp = 0xffffffffu;
 
 // The number of blocks per multiprocessor for a tracing kernel. It limits the registers per thread.
 template <Levels levels>
-constexpr uint32_t kTraceBlocks = levels == Levels::one ? 8 : 7;
+constexpr uint32_t kTraceBlocks = levels == Levels::one ? 8 : (levels == Levels::two ? 7 : 6);
+
+// The variant that shades any scene in which something moves.
+constexpr KernelFeatures kAllMoving = feature::all | feature::motion;
+
+inline bool has_motion(const WaveLaunch& launch) {
+    return uses(launch.scene.features, feature::motion);
+}
 
 inline uint32_t blocks_for(uint32_t threads) { return (threads + kThreads - 1) / kThreads; }
 

@@ -4,22 +4,12 @@
 namespace raymill {
 namespace {
 
-struct ImageRecorder {
-    __device__ static ImageEstimator estimator() { return {}; }
-    __device__ static void note_miss(Vec3, Vec3) {}
-    __device__ static void finish() {}
-
-    __device__ static float note_vertex(ImageEstimator, const Shading& shading, Vec3, const Hit&,
-                                        uint32_t bounce, uint32_t) {
-        return bounce == 0 ? shading.coverage : 0;
-    }
-};
-
 // Later bounces have too few paths to be worth a launch for each class.
 constexpr uint32_t kBouncesByClass = 3;
 
 template <uint32_t shading_class = 0>
 void launch_class(const WaveLaunch& launch, uint32_t bounce, uint32_t wanted, ShadingQueue queue) {
+    if (has_motion(launch)) return launch_shade_moving(launch, bounce, wanted, queue);
     if constexpr (shading_class + 1 < kShadingClasses) {
         if (wanted > shading_class)
             return launch_class<shading_class + 1>(launch, bounce, wanted, queue);
@@ -52,7 +42,8 @@ void launch_shade(const WaveLaunch& launch, uint32_t bounce) {
 }
 
 void launch_finish(const WaveLaunch& launch, uint32_t bounce) {
-    launch_finish_with(launch, bounce, ImageRecorder{});
+    has_motion(launch) ? launch_finish_moving(launch, bounce)
+                       : launch_finish_with(launch, bounce, ImageRecorder{});
 }
 
 }  // namespace raymill

@@ -16,9 +16,21 @@ template <KernelFeatures features>
 constexpr uint32_t kShadeBlocks = [] {
     if (uses(features, feature::layers)) return 3;
     if (uses(features, feature::textures)) return 4;
-    if (uses(features, feature::of_interiors)) return uses(features, feature::gloss) ? 4 : 8;
+    if (uses(features, feature::of_interiors | feature::motion))
+        return uses(features, feature::gloss) ? 4 : 8;
     return uses(features, feature::gloss) ? 5 : 12;
 }();
+
+struct ImageRecorder {
+    __device__ static ImageEstimator estimator() { return {}; }
+    __device__ static void note_miss(Vec3, Vec3) {}
+    __device__ static void finish() {}
+
+    __device__ static float note_vertex(ImageEstimator, const Shading& shading, Vec3, const Hit&,
+                                        uint32_t bounce, uint32_t) {
+        return bounce == 0 ? shading.coverage : 0;
+    }
+};
 
 // The paths that one launch shades.
 struct ShadingQueue {
@@ -132,14 +144,24 @@ __global__ void __launch_bounds__(kThreads, kShadeBlocks<features>)
     recorder.finish();
 }
 
+template <KernelFeatures features, class Recorder>
+void launch_finish_as(const WaveLaunch& launch, uint32_t bounce, const Recorder& recorder) {
+    finish_paths<features>
+        <<<resident_blocks(launch, kShadeBlocks<feature::all>), kThreads, 0, launch.stream>>>(
+            launch.scene, launch.params, launch.wave, launch.memory.paths[bounce % 2],
+            launch.memory, bounce, recorder);
+}
+
 template <class Recorder>
 void launch_finish_with(const WaveLaunch& launch, uint32_t bounce, const Recorder& recorder) {
-    const auto kernel = uses(launch.scene.features, feature::of_interiors)
-                            ? finish_paths<feature::all, Recorder>
-                            : finish_paths<feature::all_but_interiors, Recorder>;
-    kernel<<<resident_blocks(launch, kShadeBlocks<feature::all>), kThreads, 0, launch.stream>>>(
-        launch.scene, launch.params, launch.wave, launch.memory.paths[bounce % 2], launch.memory,
-        bounce, recorder);
+    uses(launch.scene.features, feature::of_interiors)
+        ? launch_finish_as<feature::all>(launch, bounce, recorder)
+        : launch_finish_as<feature::all_but_interiors>(launch, bounce, recorder);
 }
+
+// These two shade images with feature::motion.
+void launch_shade_moving(const WaveLaunch& launch, uint32_t bounce, uint32_t shading_class,
+                         ShadingQueue queue);
+void launch_finish_moving(const WaveLaunch& launch, uint32_t bounce);
 
 }  // namespace raymill

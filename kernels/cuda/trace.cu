@@ -110,7 +110,8 @@ __device__ void trace_queue(const Geometry& geometry, const Rays& rays, const Cu
         const uint32_t mine = next + rank_in(idle);
         if (index == kNoRay && mine < end) {
             index = mine;
-            traversal.start(geometry, rays.ray(index), rays.t_max(index));
+            traversal.start(geometry, rays.ray(index), rays.t_max(index),
+                            levels == Levels::moving ? time_of<true>(sampler()) : 0);
         }
         next = min(next + __popc(idle), end);
 
@@ -125,7 +126,7 @@ __device__ void trace_queue(const Geometry& geometry, const Rays& rays, const Cu
                  least = kLanesForTriangles) {
                 if (traversal.has_triangle()) traversal.visit_triangle(geometry, any_hit);
             }
-            if (levels == Levels::two &&
+            if (levels != Levels::one &&
                 lanes_with(traversal.has_instance()) >= min(kLanesForInstances, with_node) &&
                 traversal.has_instance())
                 traversal.enter_instance(geometry, stack, world_ray());
@@ -174,9 +175,14 @@ void launch_trace_on(const WaveLaunch& launch, uint32_t bounce, float mark) {
 }  // namespace
 
 void launch_trace(const WaveLaunch& launch, uint32_t bounce, float mark) {
-    levels_of(launch.scene.geometry) == Levels::one
-        ? launch_trace_on<Levels::one>(launch, bounce, mark)
-        : launch_trace_on<Levels::two>(launch, bounce, mark);
+    switch (levels_of(launch.scene.geometry)) {
+        case Levels::one:
+            return launch_trace_on<Levels::one>(launch, bounce, mark);
+        case Levels::two:
+            return launch_trace_on<Levels::two>(launch, bounce, mark);
+        case Levels::moving:
+            return launch_trace_on<Levels::moving>(launch, bounce, mark);
+    }
 }
 
 }  // namespace raymill

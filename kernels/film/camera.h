@@ -2,8 +2,7 @@
 #pragma once
 
 #include "kernels/enums.h"
-#include "kernels/geometry/ray.h"
-#include "kernels/math/matrix.h"
+#include "kernels/geometry/motion.h"
 #include "kernels/sampling/warp.h"
 
 namespace raymill {
@@ -80,6 +79,19 @@ RM_FUNCTION bool fisheye_direction(const Distortion& d, Vec2 point, Vec3& direct
         return angle <= kPi;
     }
     return false;
+}
+
+RM_FUNCTION Camera camera_at(const Camera* keys, uint32_t segments, float time) {
+    const Segment segment = segment_at(time, segments);
+    Camera own = keys[segment.first_key];
+    const Camera& next = keys[segment.first_key + 1];
+    own.position = between(own.position, next.position, segment.blend);
+    own.camera_to_world = between(own.camera_to_world, next.camera_to_world, segment.blend);
+    own.fx = mix(own.fx, next.fx, segment.blend);
+    own.fy = mix(own.fy, next.fy, segment.blend);
+    own.cx = mix(own.cx, next.cx, segment.blend);
+    own.cy = mix(own.cy, next.cy, segment.blend);
+    return own;
 }
 
 struct CameraRay {

@@ -25,6 +25,8 @@ enum class PassType : std::uint8_t {
     specular,
     emission,
     shading,
+    flow,
+    flow_backward,
 };
 
 // The stage that computes a pass. A frame runs only the stages that its passes need.
@@ -33,6 +35,7 @@ enum class PassStage : std::uint8_t {
     split,     // The pass is a share of those paths, by their first scattering.
     features,  // The pass is the mean over the first hits of those paths.
     labels,    // The pass comes from one ray through the centre of the pixel.
+    flow,      // The pass follows that ray's point to another step of the clip.
 };
 
 // How the values of a pass become the integers of a PNG file.
@@ -54,7 +57,9 @@ struct PassInfo {
     PngEncoding png;
     const char* meaning;
 
-    constexpr bool is_filtered() const { return stage != PassStage::labels; }
+    constexpr bool is_filtered() const {
+        return stage != PassStage::labels && stage != PassStage::flow;
+    }
     constexpr bool has_png() const { return png != PngEncoding::none; }
     constexpr SampleType png_type() const {
         return png == PngEncoding::length || png == PngEncoding::id ? SampleType::word
@@ -103,6 +108,10 @@ inline constexpr PassInfo kPasses[] = {
      "The part of color that comes straight from emitters and the sky"},
     {PassType::shading, "shading", 3, PassStage::split, PngEncoding::srgb,
      "diffuse as it would be with a white base colour at the first surface"},
+    {PassType::flow, "flow", 3, PassStage::flow, PngEncoding::none,
+     "Pixels right and down to where the point is one step later, and 1 if it is visible there"},
+    {PassType::flow_backward, "flow_backward", 3, PassStage::flow, PngEncoding::none,
+     "The same for one step earlier"},
 };
 // clang-format on
 

@@ -40,9 +40,12 @@ struct alignas(16) Instance {
     const uint32_t* vertex_sources;
 };
 
+struct InstanceMotion;
+
 struct Geometry {
     const Node* top_nodes;
     const Instance* instances;
+    const InstanceMotion* motions;  // for each instance; null if none moves
     uint32_t instance_count;
     InstanceEntry first_entry;  // a copy, which a kernel can read without a load
 };

@@ -1,7 +1,7 @@
 // Keeps the nearest of the triangles that a ray is tested against.
 #pragma once
 
-#include "kernels/geometry/instance.h"
+#include "kernels/geometry/motion.h"
 
 namespace raymill {
 
@@ -30,11 +30,11 @@ class NearestHit {
     // whether or not such triangles are tested.
     RM_FUNCTION float reach() const { return query == Query::any ? t_ : t_ * (1 + kWidestTie); }
 
-    template <class AnyHit>
+    template <class Triangles, class AnyHit>
     RM_FUNCTION TestResult test(const Geometry& geometry, uint32_t instance,
-                                const Triangle* triangles, uint32_t triangle, const Shear& shear,
+                                const Triangles& triangles, uint32_t triangle, const Shear& shear,
                                 const AnyHit& any_hit) {
-        const TriangleHit candidate = intersect_triangle(triangles + triangle, shear);
+        const TriangleHit candidate = intersect_triangle(triangles, triangle, shear);
         if (!(candidate.t > 0)) return TestResult::rejected;
         bool wins = candidate.t <= t_;
         bool is_tie_of_objects = false;

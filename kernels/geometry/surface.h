@@ -2,7 +2,7 @@
 // neighbour. There is no epsilon in scene units: every margin bounds a rounding error.
 #pragma once
 
-#include "kernels/geometry/instance.h"
+#include "kernels/geometry/motion.h"
 
 namespace raymill {
 
@@ -15,6 +15,7 @@ struct SurfaceInteraction {
     float clearance;     // The offset along `normal` at which a new ray must start.
     float bulge;         // The height of the curved surface that the vertex normals describe.
     uint32_t material;
+    float time;  // within the shutter
 };
 
 // Bounds, on each axis of the mesh, the error of taking `point` to the world and back.
@@ -33,11 +34,15 @@ RM_FUNCTION float plane_error(const Corners& corners, Vec3 normal, Vec3 point_er
     return dot(absolute(normal), point_error + extent * (8 * kRoundoff)) + never_zero;
 }
 
-RM_FUNCTION SurfaceInteraction surface_at(const Geometry& geometry, const Ray& ray,
+// A moving instance's inverse is computed in floats, so its errors are this many times as large.
+constexpr float kErrorOfMotion = 4;
+
+// `normal_of` gives the normal of a vertex.
+template <bool moves, class NormalOf>
+RM_FUNCTION SurfaceInteraction surface_on(const Instance& instance, const Triangle& triangle,
+                                          const NormalOf& normal_of, const Ray& ray,
                                           const Hit& hit) {
-    const Instance& instance = load_constant(geometry.instances + hit.instance);
     const Mat3& world_to_mesh = instance.entry.world_to_mesh;
-    const Triangle& triangle = load_constant(instance.entry.triangles + hit.triangle);
     const Corners corners = corners_of(triangle);
     const Vec3 ab = corners.b - corners.a;
     const Vec3 ac = corners.c - corners.a;
@@ -51,7 +56,7 @@ RM_FUNCTION SurfaceInteraction surface_at(const Geometry& geometry, const Ray& r
         world_to_mesh * multiply_add(ray.direction, hit.t, ray.origin - instance.entry.position);
     const float drop = dot(point - corners.a, normal);
     point = multiply_add(normal, -drop, point);
-    const Vec3 point_error = round_trip_error(instance, point);
+    const Vec3 point_error = round_trip_error(instance, point) * (moves ? kErrorOfMotion : 1);
     const float error = plane_error(corners, normal, point_error) + 8 * kRoundoff * fabsf(drop);
 
     // A point on an edge could round to the far side of the next wall, so it is moved inwards.
@@ -77,13 +82,13 @@ RM_FUNCTION SurfaceInteraction surface_at(const Geometry& geometry, const Ray& r
     surface.flat = true;
     surface.clearance = error * world_per_mesh_unit;
     surface.bulge = 0;
+    surface.time = 0;
     surface.point = {hit.instance, hit.triangle, weights};
     surface.material = material_of(instance, hit.triangle);
     if (instance.normals == nullptr) return surface;
 
-    const Corners normals = {instance.normals[triangle.rows[0].vertex],
-                             instance.normals[triangle.rows[1].vertex],
-                             instance.normals[triangle.rows[2].vertex]};
+    const Corners normals = {normal_of(triangle.rows[0].vertex), normal_of(triangle.rows[1].vertex),
+                             normal_of(triangle.rows[2].vertex)};
     const Vec3 blend = normals.a * weights.x + normals.b * weights.y + normals.c * weights.z;
     if (!(dot(blend, blend) > 1e-8f)) return surface;
     const Vec3 smooth = normalize(transposed_times(world_to_mesh, blend));
@@ -99,6 +104,25 @@ RM_FUNCTION SurfaceInteraction surface_at(const Geometry& geometry, const Ray& r
                     dot(weights, Vec3{depth(corners.a, normals.a), depth(corners.b, normals.b),
                                       depth(corners.c, normals.c)});
     return surface;
+}
+
+template <bool moves = false>
+RM_FUNCTION SurfaceInteraction surface_at(const Geometry& geometry, const Ray& ray, const Hit& hit,
+                                          float time = 0) {
+    if constexpr (moves) {
+        const Instance instance = instance_at<true>(geometry, hit.instance, time);
+        const InstanceMotion& motion = load_constant(geometry.motions + hit.instance);
+        SurfaceInteraction surface = surface_on<true>(
+            instance, triangles_at(instance.entry, motion, time).at(hit.triangle),
+            [&](uint32_t vertex) { return normal_at(instance, motion, vertex, time); }, ray, hit);
+        surface.time = time;
+        return surface;
+    } else {
+        const Instance& instance = load_constant(geometry.instances + hit.instance);
+        return surface_on<false>(
+            instance, load_constant(instance.entry.triangles + hit.triangle),
+            [&](uint32_t vertex) { return instance.normals[vertex]; }, ray, hit);
+    }
 }
 
 }  // namespace raymill

@@ -36,10 +36,12 @@ struct ArrayStack {
     RM_FUNCTION Pending get(uint32_t depth) const { return entries[depth]; }
 };
 
-// A walk of one level needs a geometry of exactly one instance, and is leaner.
-enum class Levels { one, two };
+// A walk of one level needs a geometry of exactly one instance, and is leaner. A moving one has two
+// levels, and needs Geometry::motions.
+enum class Levels { one, two, moving };
 
 RM_FUNCTION Levels levels_of(const Geometry& geometry) {
+    if (geometry.motions != nullptr) return Levels::moving;
     return geometry.instance_count == 1 ? Levels::one : Levels::two;
 }
 
@@ -48,8 +50,9 @@ RM_FUNCTION Levels levels_of(const Geometry& geometry) {
 template <Query query, Levels levels = Levels::two>
 class Traversal {
   public:
-    RM_FUNCTION void start(const Geometry& geometry, const Ray& ray, float t_max) {
+    RM_FUNCTION void start(const Geometry& geometry, const Ray& ray, float t_max, float time = 0) {
         nearest_ = NearestHit<query>(t_max);
+        time_ = time;
         if constexpr (levels == Levels::one) {
             go_into(geometry.first_entry, ray);
         } else {
@@ -92,9 +95,8 @@ class Traversal {
 
     template <class AnyHit>
     RM_FUNCTION void visit_triangle(const Geometry& geometry, const AnyHit& any_hit) {
-        const Triangle* all = levels == Levels::one ? geometry.first_entry.triangles : mesh_;
-        const TestResult result =
-            nearest_.test(geometry, instance_, all, triangles_.take_first(), shear_, any_hit);
+        const TestResult result = nearest_.test(geometry, instance_, triangles_of(geometry),
+                                                triangles_.take_first(), shear_, any_hit);
         if (query == Query::any && result == TestResult::accepted)
             nodes_.bits = found_.bits = triangles_.bits = depth_ = 0;
         take_up_triangles();
@@ -107,10 +109,15 @@ class Traversal {
         if (nodes_.left() != 0) stack.put(depth_++, nodes_);
         if (found_.left() != 0) stack.put(depth_++, {found_.first | kInstancesFlag, found_.bits});
         const InstanceEntry& entry = load_constant(&geometry.instances[instance_].entry);
-        go_into(entry, world_ray);
+        if constexpr (levels == Levels::moving) {
+            go_into(instance_at<true>(geometry, instance_, time_).entry, world_ray);
+            mesh_ = triangles_at(entry, load_constant(geometry.motions + instance_), time_);
+        } else {
+            go_into(entry, world_ray);
+            mesh_.before = entry.triangles;
+        }
         found_.bits = 0;
         tree_ = entry.nodes;
-        mesh_ = entry.triangles;
         entry_depth_ = depth_;
     }
 
@@ -149,6 +156,14 @@ class Traversal {
 
     RM_FUNCTION bool is_inside() const { return levels == Levels::one || entry_depth_ != kOutside; }
 
+    RM_FUNCTION auto triangles_of(const Geometry& geometry) const {
+        if constexpr (levels == Levels::moving) {
+            return mesh_;
+        } else {
+            return levels == Levels::one ? geometry.first_entry.triangles : mesh_.before;
+        }
+    }
+
     RM_FUNCTION void take_up_triangles() {
         if (has_triangle() || !is_inside()) return;
         triangles_ = found_;
@@ -183,17 +198,18 @@ class Traversal {
 
     // Only a walk of two levels uses these.
     const Node* tree_ = nullptr;
-    const Triangle* mesh_ = nullptr;
+    MovingTriangles mesh_{};
     uint32_t entry_depth_ = kOutside;
+    float time_ = 0;
 };
 
 // One ray from start to end, on a stack of kStackCapacity.
 template <Query query, Levels levels = Levels::two, class AnyHit = AllOpaque>
 RM_FUNCTION Hit trace_on(Pending* entries, const Geometry& geometry, const Ray& ray, float t_max,
-                         const AnyHit& any_hit = {}) {
+                         const AnyHit& any_hit = {}, float time = 0) {
     const ArrayStack stack{entries};
     Traversal<query, levels> traversal;
-    traversal.start(geometry, ray, t_max);
+    traversal.start(geometry, ray, t_max, time);
     while (traversal.is_busy()) {
         if (traversal.has_node()) traversal.visit_node(geometry, stack);
         while (traversal.has_triangle()) traversal.visit_triangle(geometry, any_hit);
@@ -205,9 +221,9 @@ RM_FUNCTION Hit trace_on(Pending* entries, const Geometry& geometry, const Ray& 
 
 template <Query query, Levels levels = Levels::two, class AnyHit = AllOpaque>
 RM_FUNCTION Hit trace(const Geometry& geometry, const Ray& ray, float t_max,
-                      const AnyHit& any_hit = {}) {
+                      const AnyHit& any_hit = {}, float time = 0) {
     Pending stack[kStackCapacity];
-    return trace_on<query, levels>(stack, geometry, ray, t_max, any_hit);
+    return trace_on<query, levels>(stack, geometry, ray, t_max, any_hit, time);
 }
 
 }  // namespace raymill

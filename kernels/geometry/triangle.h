@@ -107,12 +107,9 @@ RM_FUNCTION EdgeSigns quick_edge_signs(const Triangle* /*triangle*/, const Shear
 }
 #endif
 
-RM_FUNCTION TriangleHit intersect_triangle(const Triangle* triangle, const Shear& shear) {
-    const EdgeSigns signs = quick_edge_signs(triangle, shear);
-    if (signs == EdgeSigns::differ) return {};
-    const Vec3 xs = load_constant(&triangle->rows[shear.axes & 0xff]).corners;
-    const Vec3 ys = load_constant(&triangle->rows[shear.axes >> 8 & 0xff]).corners;
-    const Vec3 zs = load_constant(&triangle->rows[shear.axes >> 16]).corners;
+// The rows are those of the shear's axes.
+RM_FUNCTION TriangleHit intersect_rows(Vec3 xs, Vec3 ys, Vec3 zs, const Shear& shear,
+                                       EdgeSigns signs) {
     const Vec3 dx = xs - splat(shear.origin.x);
     const Vec3 dy = ys - splat(shear.origin.y);
     const Vec3 dz = zs - splat(shear.origin.z);
@@ -139,6 +136,16 @@ RM_FUNCTION TriangleHit intersect_triangle(const Triangle* triangle, const Shear
     const bool front = scale < 0;
     const float error = 16 * kRoundoff * dot(absolute(normal), absolute(to_corner)) * scale;
     return {front ? t : t + error, error, edges};
+}
+
+RM_FUNCTION TriangleHit intersect_triangle(const Triangle* mesh, uint32_t index,
+                                           const Shear& shear) {
+    const Triangle* triangle = mesh + index;
+    const EdgeSigns signs = quick_edge_signs(triangle, shear);
+    if (signs == EdgeSigns::differ) return {};
+    return intersect_rows(load_constant(&triangle->rows[shear.axes & 0xff]).corners,
+                          load_constant(&triangle->rows[shear.axes >> 8 & 0xff]).corners,
+                          load_constant(&triangle->rows[shear.axes >> 16]).corners, shear, signs);
 }
 
 }  // namespace raymill

@@ -18,10 +18,11 @@ RM_FUNCTION bool shows_surface(const SceneView& scene, const Hit& hit) {
 
 // Returns the normal with the normal map applied. Unlike the normal used for shading, it is not
 // bent towards the viewer.
+template <bool moves = false>
 RM_FUNCTION Vec3 mapped_normal(const SceneView& scene, const SurfaceInteraction& surface,
                                const MaterialLookup& lookup, const Hit& hit) {
     if (!lookup.has(Property::normal)) return surface.smooth_normal;
-    return apply_normal_map(scene.geometry.instances[hit.instance], surface,
+    return apply_normal_map(instance_at<moves>(scene.geometry, hit.instance, surface.time), surface,
                             lookup.tangent_normal(Property::normal, lookup.detail().normal_axes),
                             hit.front != 0);
 }
@@ -56,14 +57,16 @@ struct Features {
     Vec4 normal_and_roughness;
 };
 
-RM_FUNCTION Features features_at(const SceneView& scene, const Ray& ray, const Hit& hit) {
+template <bool moves>
+RM_FUNCTION Features features_at(const SceneView& scene, const Ray& ray, const Hit& hit,
+                                 float time) {
     if (!shows_surface(scene, hit)) return {};
-    const SurfaceInteraction surface = surface_at(scene.geometry, ray, hit);
+    const SurfaceInteraction surface = surface_at<moves>(scene.geometry, ray, hit, time);
     const MaterialLookup lookup(scene.materials, scene.geometry, surface.point);
     const Material material = lookup.base();
     const Reflectance<float> shown = shown_in_passes(material, reflectance_of(material));
     return {{shown.base_color, shown.metallic},
-            {mapped_normal(scene, surface, lookup, hit), material.roughness}};
+            {mapped_normal<moves>(scene, surface, lookup, hit), material.roughness}};
 }
 
 // Like PixelSum, this adds in double precision and in sample order.

@@ -73,16 +73,16 @@ struct LobeEstimator : ImageEstimator {
 };
 
 // Shades the camera ray's hit, and traces its shadow ray.
-template <Levels levels = Levels::two>
+template <KernelFeatures features>
 RM_FUNCTION Shading split_first_scattering(const SceneView& scene, const RenderParams& params,
                                            const Sampler& sampler, const Hit& hit, Path& path,
                                            FirstScattering& first) {
     LobeEstimator lobes;
-    const Shading shading = shade<feature::all>(scene, params, sampler, 0, hit, path, lobes);
+    const Shading shading = shade<features>(scene, params, sampler, 0, hit, path, lobes);
     first = {shading.emitted, {}, lobes.shares, true};
     if (!shading.has_shadow) return shading;
     const Visibility light =
-        visibility_of<feature::all, levels>(scene, sampler, 0, params.bounces, shading.shadow);
+        visibility_of<features>(scene, sampler, 0, params.bounces, shading.shadow);
     if (light.is_lit)
         first.direct = lobes.split(shading.shadow.radiance * light.factor,
                                    lobes.lambertian_light * light.factor * lobes.diffuse_weight);
@@ -90,16 +90,16 @@ RM_FUNCTION Shading split_first_scattering(const SceneView& scene, const RenderP
 }
 
 // Does as follow_path does, but leaves the light of the first vertex in `first`.
-template <Levels levels = Levels::two>
+template <KernelFeatures features>
 RM_FUNCTION Vec4 follow_split_path(const SceneView& scene, const RenderParams& params,
                                    const Sampler& sampler, Path path, const Hit& hit,
                                    uint64_t& rays, FirstScattering& first) {
     const Shading shading =
-        split_first_scattering<levels>(scene, params, sampler, hit, path, first);
+        split_first_scattering<features>(scene, params, sampler, hit, path, first);
     rays += shading.has_shadow ? 2 : 1;
     if (!shading.continues) return {{}, shading.coverage};
-    const Hit next = next_hit<feature::all, levels>(scene, sampler, 1, path);
-    return {follow_from<feature::all, levels>(scene, params, sampler, 1, path, next, rays).xyz,
+    const Hit next = next_hit<features>(scene, sampler, 1, path);
+    return {follow_from<features, Levels::two>(scene, params, sampler, 1, path, next, rays).xyz,
             shading.coverage};
 }
 

@@ -19,9 +19,10 @@ RM_FUNCTION auto any_hit_in_path(const SceneView& scene, const Sampler& sampler,
 template <KernelFeatures features, Levels levels = Levels::two>
 RM_FUNCTION Hit next_hit(const SceneView& scene, const Sampler& sampler, uint32_t bounce,
                          const Path& path) {
-    return trace<Query::closest, levels>(
+    return trace<Query::closest, kLevelsWith<features, levels>>(
         scene.geometry, path.ray, kFarthest,
-        any_hit_in_path<features>(scene, sampler, ray_number(bounce, false)));
+        any_hit_in_path<features>(scene, sampler, ray_number(bounce, false)),
+        time_of<kMoves<features>>(sampler));
 }
 
 struct Visibility {
@@ -41,11 +42,14 @@ RM_FUNCTION Visibility visibility_of(const SceneView& scene, const Sampler& samp
         meets_pane = true;
         return false;
     };
-    if (trace<Query::any, levels>(scene.geometry, shadow.ray, shadow.t_max, blocks).instance !=
-        kNoInstance)
-        return {};
+    const float time = time_of<kMoves<features>>(sampler);
+    const Hit hit = trace<Query::any, kLevelsWith<features, levels>>(scene.geometry, shadow.ray,
+                                                                     shadow.t_max, blocks, time);
+    if (hit.instance != kNoInstance) return {};
     if constexpr (uses(features, feature::panes)) {
-        if (meets_pane) return {true, through_panes(scene, shadow, stops, bounces - bounce)};
+        if (meets_pane)
+            return {true, through_panes<kMoves<features>>(scene, shadow, stops, bounces - bounce, 0,
+                                                          time)};
     }
     return {true, splat(1)};
 }
@@ -72,9 +76,11 @@ RM_FUNCTION Vec4 follow_from(const SceneView& scene, const RenderParams& params,
     }
 }
 
-RM_FUNCTION void add_features_of(const SceneView& scene, const Path& path, const Hit& hit,
-                                 FeatureSum* sums) {
-    if (sums != nullptr && path.throughput.x != 0) sums->add(features_at(scene, path.ray, hit));
+template <bool moves>
+RM_FUNCTION void add_features_of(const SceneView& scene, const Sampler& sampler, const Path& path,
+                                 const Hit& hit, FeatureSum* sums) {
+    if (sums != nullptr && path.throughput.x != 0)
+        sums->add(features_at<moves>(scene, path.ray, hit, time_of<moves>(sampler)));
 }
 
 // Follows a path from the hit of its camera ray, and returns its sample in the form that add_sample
@@ -84,7 +90,7 @@ template <KernelFeatures features = feature::all, Levels levels = Levels::two>
 RM_FUNCTION Vec4 follow_path(const SceneView& scene, const RenderParams& params,
                              const Sampler& sampler, Path path, Hit hit, uint64_t& rays,
                              FeatureSum* sums) {
-    add_features_of(scene, path, hit, sums);
+    add_features_of<kMoves<features>>(scene, sampler, path, hit, sums);
     return follow_from<features, levels>(scene, params, sampler, 0, path, hit, rays);
 }
 

@@ -37,9 +37,10 @@ struct PaneCrossing {
 
 // Visits the panes along a shadow ray in their order, each with the share of the light that the
 // solid before it does not absorb. `stops` is the ray's any-hit test. Returns the number of panes.
-template <class AnyHit, class Visit>
+template <bool moves = false, class AnyHit, class Visit>
 RM_FUNCTION uint32_t for_each_pane(const SceneView& scene, const ShadowRay& shadow,
-                                   const AnyHit& stops, const Visit& visit) {
+                                   const AnyHit& stops, const Visit& visit, float time = 0) {
+    constexpr KernelFeatures kFeatures = feature::all_but_interiors | (moves ? feature::motion : 0);
     const auto stops_at_pane = [&](const Geometry& geometry, const MeshPoint& point, bool front) {
         return is_pane(scene, point) && stops(geometry, point, front);
     };
@@ -50,13 +51,13 @@ RM_FUNCTION uint32_t for_each_pane(const SceneView& scene, const ShadowRay& shad
     uint32_t count = 0;
     RM_KEEP_LOOP
     for (; count <= kMostPanes; ++count) {
-        const Hit hit = trace<Query::closest>(scene.geometry, ray, shadow.t_max, stops_at_pane);
+        const Hit hit = trace<Query::closest, kLevelsWith<kFeatures>>(
+            scene.geometry, ray, shadow.t_max, stops_at_pane, time);
         if (hit.instance == kNoInstance) break;
         const bool front = hit.front != 0;
-        const SurfaceInteraction surface = surface_at(scene.geometry, ray, hit);
+        const SurfaceInteraction surface = surface_at<moves>(scene.geometry, ray, hit, time);
         const PaneCrossing pane{
-            surface, shading_point_at<feature::all_but_interiors>(scene, surface, wo, front, false),
-            wo, front};
+            surface, shading_point_at<kFeatures>(scene, surface, wo, front, false), wo, front};
         Vec3 unabsorbed = splat(1);
         if (is_in_solid && !front) {
             // The refracted ray is steeper than this one, and so shorter.
@@ -82,17 +83,16 @@ RM_FUNCTION uint32_t for_each_pane(const SceneView& scene, const ShadowRay& shad
 //
 // A path takes a bounce for each pane. If it has too few left to reach the light, the light's
 // sample is the only one, and loses its MIS weight.
-template <class AnyHit>
+template <bool moves = false, class AnyHit>
 RM_FUNCTION Vec3 through_panes(const SceneView& scene, const ShadowRay& shadow, const AnyHit& stops,
-                               uint32_t bounces_left, float least = 0) {
+                               uint32_t bounces_left, float least = 0, float time = 0) {
     Vec3 factor = splat(1);
-    const uint32_t count =
-        for_each_pane(scene, shadow, stops, [&](const PaneCrossing& pane, Vec3 unabsorbed) {
-            const Vec3 own =
-                pane.transmittance(scene.materials, reflectance_of(pane.point.material),
-                                   LobeSampling::with_black_lobes);
-            factor = factor * maximum(own, splat(least)) * unabsorbed;
-        });
+    const auto pass = [&](const PaneCrossing& pane, Vec3 unabsorbed) {
+        const Vec3 own = pane.transmittance(scene.materials, reflectance_of(pane.point.material),
+                                            LobeSampling::with_black_lobes);
+        factor = factor * maximum(own, splat(least)) * unabsorbed;
+    };
+    const uint32_t count = for_each_pane<moves>(scene, shadow, stops, pass, time);
     if (count > kMostPanes) return {};
     return count >= bounces_left ? factor / maximum(shadow.mis_weight, 1e-20f) : factor;
 }

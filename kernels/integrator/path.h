@@ -24,7 +24,7 @@ constexpr float kRouletteThroughput = 0.5f;
 constexpr uint32_t kLateRouletteBounce = 4;
 
 // These enumerations assign the sampler's pairs of dimensions to the decisions along a path.
-enum class CameraDimension : uint32_t { pixel, lens };
+enum class CameraDimension : uint32_t { pixel, lens, time = 0x7fffffff };
 enum class BounceDimension : uint32_t { light = 2, direction, lobe_and_roulette };
 constexpr uint32_t kPairsPerBounce = 3;
 
@@ -37,13 +37,31 @@ RM_FUNCTION FixedPair sample_2d(const Sampler& sampler, uint32_t bounce,
     return sampler.pair(bounce * kPairsPerBounce + static_cast<uint32_t>(dimension));
 }
 
+// Returns the path's time within the shutter.
+template <bool moves>
+RM_FUNCTION float time_of(const Sampler& sampler) {
+    return moves ? sample_2d(sampler, CameraDimension::time).x : 0;
+}
+
+template <KernelFeatures features>
+constexpr bool kMoves = uses(features, feature::motion);
+
+// A walk must be a moving one exactly if its kernel has feature::motion.
+template <KernelFeatures features, Levels levels = Levels::two>
+constexpr Levels kLevelsWith = kMoves<features> ? Levels::moving : levels;
+
+template <bool camera_may_move = false>
 RM_FUNCTION Path start_path(const RenderParams& params, const Sampler& sampler, uint32_t pixel) {
     const Vec2 center = pixel_center(params, pixel);
     const Vec2 offset = sample_filter(params.filter, sample_2d(sampler, CameraDimension::pixel));
     const Vec2 lens =
         params.camera.aperture_radius > 0 ? sample_2d(sampler, CameraDimension::lens) : Vec2{};
-    const CameraRay start =
-        camera_ray(params.camera, {center.x + offset.x, center.y + offset.y}, lens);
+    const Vec2 point = {center.x + offset.x, center.y + offset.y};
+    const CameraRay start = camera_may_move && params.camera_segments != 0
+                                ? camera_ray(camera_at(params.camera_keys, params.camera_segments,
+                                                       time_of<true>(sampler)),
+                                             point, lens)
+                                : camera_ray(params.camera, point, lens);
     return {start.ray, 0, splat(start.exists ? 1 : 0), kOpenAir, empty_history()};
 }
 
@@ -110,7 +128,7 @@ struct Scattering {
     RM_FUNCTION bool sample_direct(const Path& path, FixedPair u, Shading& shading) const {
         const LightSample light =
             sample_lights<features>(scene.lights, scene.materials, scene.geometry, surface.position,
-                                    u, unpack_normal(receiver_normal()));
+                                    u, unpack_normal(receiver_normal()), surface.time);
         const Vec3 local = world_to_local * light.direction;
         const bool transmitted = local.z < 0;
         const BsdfValue scattered = bsdf.evaluate(local);
@@ -221,7 +239,8 @@ RM_FUNCTION Shading shade(const SceneView& scene, const RenderParams& params,
     path.throughput = path.throughput * transmittance<features>(scene, path.medium, hit.t);
     const bool front = hit.front != 0;
     const Vec3 wo = -path.ray.direction;
-    const SurfaceInteraction surface = surface_at(scene.geometry, path.ray, hit);
+    const SurfaceInteraction surface = surface_at<kMoves<features>>(
+        scene.geometry, path.ray, hit, time_of<kMoves<features>>(sampler));
     ShadingPoint shading_point = shading_point_at<features>(scene, surface, wo, front, from_camera);
     if (has_feature<features>(scene, feature::nested_solids))
         relate_indices(scene.materials, path, surface.material, front, shading_point);

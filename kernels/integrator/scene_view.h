@@ -62,6 +62,11 @@ struct RenderParams {
     bool late_roulette;  // see RenderSettings
     float label_opacity;
 
+    // If the camera moves while the shutter is open, these are its keys; see geometry/motion.h.
+    // There is then just one view.
+    uint32_t camera_segments;
+    const Camera* camera_keys;
+
     RM_FUNCTION uint32_t pixel_count() const { return width * height * view_count; }
 };
 

@@ -31,8 +31,9 @@ RM_FUNCTION ShadingPoint shading_point_at(const SceneView& scene, const SurfaceI
         const MaterialLookup lookup(scene.materials, scene.geometry, surface.point);
         const MaterialDetail& detail = lookup.detail();
         const auto mapped = [&](Property slot, const NormalMapAxes& axes) {
-            return apply_normal_map(scene.geometry.instances[surface.point.instance], surface,
-                                    lookup.tangent_normal(slot, axes), front);
+            return apply_normal_map(instance_at<uses(features, feature::motion)>(
+                                        scene.geometry, surface.point.instance, surface.time),
+                                    surface, lookup.tangent_normal(slot, axes), front);
         };
         constexpr bool kMayBeUnshaded = uses(features, feature::unshaded);
         if (kMayBeUnshaded && detail.shadow_catcher && from_camera) {

@@ -1,7 +1,7 @@
 // The kinds of light, with the functions that sample and intersect each kind.
 #pragma once
 
-#include "kernels/geometry/instance.h"
+#include "kernels/geometry/surface.h"
 #include "kernels/sampling/warp.h"
 
 namespace raymill {
@@ -36,6 +36,34 @@ struct alignas(16) Light {
         uint32_t parameter;  // of another kind of light: its `emission`; see gradient/parameters.h
     };
 };
+
+// Sets all of a triangle's place but its area.
+RM_FUNCTION void place_triangle(Light& light, const Instance& instance, const Triangle& triangle) {
+    const Corners corners = corners_of(triangle);
+    const Vec3 normal = normalize(cross(corners.b - corners.a, corners.c - corners.a));
+    const Vec3 world_normal = transposed_times(instance.entry.world_to_mesh, normal);
+    const Vec3 farthest =
+        maximum(maximum(absolute(corners.a), absolute(corners.b)), absolute(corners.c));
+    // The error is doubled, since the point on the light is itself put together from rounded
+    // vectors.
+    const float error = 2 * plane_error(corners, normal, round_trip_error(instance, farthest));
+    light.position = instance.mesh_to_world * corners.a + instance.entry.position;
+    light.ab = instance.mesh_to_world * (corners.b - corners.a);
+    light.ac = instance.mesh_to_world * (corners.c - corners.a);
+    light.normal = normalize(world_normal);
+    light.clearance = error / length(world_normal);
+}
+
+// Takes a triangle to where it is at this time. Its density stays, since MIS needs only that both
+// of its strategies use the same one.
+RM_FUNCTION void move_triangle(Light& light, const Geometry& geometry, float time) {
+    const InstanceMotion& motion = load_constant(geometry.motions + light.instance);
+    if (motion.segments == 0 && motion.mesh_segments == 0) return;
+    const Instance instance = instance_at<true>(geometry, light.instance, time);
+    place_triangle(light, instance, triangles_at(instance.entry, motion, time).at(light.triangle));
+    light.clearance *= kErrorOfMotion;
+    light.area = length(cross(light.ab, light.ac)) / 2;
+}
 
 struct LightSample {
     Vec3 direction;  // unit length

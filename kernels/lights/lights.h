@@ -87,7 +87,7 @@ RM_FUNCTION LightSample sky_sample(const Lights& lights, const Receiver& receive
 template <KernelFeatures features>
 RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& materials,
                                       const Geometry& geometry, Vec3 from, FixedPair u,
-                                      Vec3 normal = {}) {
+                                      Vec3 normal = {}, float time = 0) {
     constexpr bool kHasIntersectable = uses(features, feature::intersectable_lights);
     DiscreteSample chosen = sample_discrete(lights.cdf, lights.count, u.x);
     Light light = load_constant(lights.lights + chosen.index);
@@ -122,6 +122,8 @@ RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& mat
             const Vec2 point = kHasIntersectable && light.kind == LightKind::area
                                    ? to_unit(u)
                                    : sample_triangle(to_unit(u));
+            if (uses(features, feature::motion) && light.kind == LightKind::triangle)
+                move_triangle(light, geometry, time);
             if (uses(features, feature::textured_emitters) && light.textured)
                 light.emission = textured_emission(materials, geometry, light, point);
             sample = sample_flat(light, from, point);

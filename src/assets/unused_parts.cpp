@@ -41,10 +41,9 @@ void warn_of_missing_uvs(Asset& asset) {
 }  // namespace
 
 void warn_of_unused_parts(Asset& asset) {
-    if (const std::size_t count = asset.animations.size() + asset.unread_animations; count > 0) {
-        asset.warn("has " + count_of(count, "animation") +
-                   ", which raymill does not play, so the rest pose is shown; for another pose, "
-                   "export that pose as a mesh");
+    if (asset.unread_animations > 0) {
+        asset.warn("has " + count_of(asset.unread_animations, "animation") +
+                   R"(, but is shown in its rest pose; to play one, set the object's "animation")");
     }
     warn_of_missing_uvs(asset);
 }

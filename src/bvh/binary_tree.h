@@ -4,25 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "kernels/math/vector.h"
+#include "kernels/geometry/quantize.h"
 
 namespace raymill {
-
-struct Bounds {
-    Vec3 low = splat(kFarthest);
-    Vec3 high = splat(-kFarthest);
-
-    void add(Vec3 point) { add({point, point}); }
-    void add(const Bounds& other) {
-        low = minimum(low, other.low);
-        high = maximum(high, other.high);
-    }
-    Vec3 center() const { return (low + high) * 0.5f; }
-    float half_area() const {
-        const Vec3 size = high - low;
-        return size.x * size.y + size.z * (size.x + size.y);
-    }
-};
 
 // Nodes are in depth-first order and every leaf has one item, so a subtree of n items is 2n - 1
 // consecutive nodes. Threads can thus fill in subtrees independently, and the result does not

@@ -106,46 +106,17 @@ Slots assign_slots(const BinaryTree& tree, uint32_t parent, const std::vector<ui
     return slots;
 }
 
-// Lays a grid of 255 cells a side over the parent, and rounds each child's box outwards to it.
-Node quantize(const BinaryTree& tree, const Bounds& parent, const Slots& slots) {
-    Node node{};
-    node.origin = parent.low;
-    const Vec3 size = parent.high - parent.low;
-    const auto upper_half = [&](float side) {
-        // Even a flat node has some thickness, because the box test's slack is measured in cells.
-        const float extent = std::max({side, largest(size) * 0x1p-16f, 1e-30f});
-        return (reinterpret_bits<uint32_t>(extent * (1.0001f / 255)) + 0xffff) >> 16;
-    };
-    node.cells[0] = upper_half(size.y) << 16 | upper_half(size.x);
-    node.cells[1] = upper_half(size.z) << 16 | kGridBiasHalf;
-    for (uint32_t axis = 0; axis < 3; ++axis) {
-        const auto in_cells = [&](Vec3 point) {
-            return (static_cast<double>(component(point, axis)) - component(parent.low, axis)) /
-                   cell_size(node, axis);
-        };
-        for (uint32_t slot = 0; slot < kNodeWidth; ++slot) {
-            if (!slots[slot]) continue;
-            const Bounds& child = tree.nodes[*slots[slot]].bounds;
-            const auto put = [slot](uint32_t* lines, double line) {
-                lines[slot / 4] |= static_cast<uint32_t>(line) << 8 * (slot % 4);
-            };
-            put(node.low[axis], std::floor(in_cells(child.low)));
-            put(node.high[axis], std::ceil(in_cells(child.high)));
-        }
-    }
-    return node;
-}
-
 void emit(const BinaryTree& tree, const Collapse& collapse, uint32_t source, std::size_t target,
           Bvh& bvh) {
     const Slots slots = assign_slots(tree, source, collapse.children_of(source));
-    Node node = quantize(tree, tree.nodes[source].bounds, slots);
+    Node node = grid_over(tree.nodes[source].bounds);
     node.first_node = static_cast<uint32_t>(bvh.nodes.size());
     node.first_item = static_cast<uint32_t>(bvh.order.size());
     std::vector<uint32_t> inner;
     for (uint32_t slot = 0; slot < kNodeWidth; ++slot) {
         if (!slots[slot]) continue;
         const uint32_t child = *slots[slot];
+        put_child_box(node, slot, tree.nodes[child].bounds);
         if (!collapse.is_leaf(child)) {
             node.contents |= 0x10000u << slot;
             inner.push_back(child);

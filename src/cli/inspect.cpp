@@ -40,19 +40,33 @@ Findings describe(const MaterialSpec& material, const AssetContents& asset) {
     return report;
 }
 
+// They are read apart, since their files would change the checksum of a still object.
+Findings list_animations(const std::filesystem::path& file, LoadOptions options) {
+    options.animations = true;
+    options.materials = false;
+    const LoadedFile loaded = open_loader({})({.path = file, .options = options}, {});
+    Findings list = Findings::array();
+    for (const auto& [name, seconds] : std::get<PreparedAsset>(loaded).animations)
+        list.push_back({{"name", name}, {"seconds", std::round(seconds * 1e6) / 1e6}});
+    return list;
+}
+
 std::string inspect_asset(const std::filesystem::path& file, const LoadOptions& options) {
     return in_context(file.string(), [&] {
         const LoadedFile loaded =
             open_loader({})({.path = file, .options = options, .needs = {.parts = true}}, {});
         const auto& asset = std::get<PreparedAsset>(loaded);
-        Findings report = {{"file", file.string()},
-                           {"checksum", checksum_text(asset.hash)},
-                           {"triangles", asset.filed_triangles},
-                           {"bounds", {triple(asset.bounds.low), triple(asset.bounds.high)}},
-                           {"lights", asset.lights.size()},
-                           {"materials", Findings::array()},
-                           {"parts", asset.part_names},
-                           {"warnings", asset.warnings}};
+        Findings report = {
+            {"file", file.string()},
+            {"checksum", checksum_text(asset.hash)},
+            {"triangles", asset.filed_triangles},
+            {"bounds", {triple(asset.bounds.low), triple(asset.bounds.high)}},
+            {"lights", asset.lights.size()},
+            {"materials", Findings::array()},
+            {"parts", asset.part_names},
+            {"animations",
+             asset.animations.empty() ? Findings::array() : list_animations(file, options)},
+            {"warnings", asset.warnings}};
         for (const MaterialSpec& material : asset.materials)
             report["materials"].push_back(describe(material, asset));
         return report.dump(-1, ' ', false, Findings::error_handler_t::replace);

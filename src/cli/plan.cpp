@@ -25,7 +25,7 @@ std::string job_of_frame(const Job& job, const std::string& id, FrameLoader& loa
     if (one.size() > 1) throw InputError("--scene: takes the id of one frame");
     const FrameTask task = loader.load(one[0]);
     if (!task.error.empty()) throw InputError(task.error);
-    return lone_job(job, task.frame, loader.measure());
+    return lone_job(job, task.frame, loader.measure(), loader.record_motion());
 }
 
 // Returns how many frames cannot be rendered.

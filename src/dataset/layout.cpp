@@ -13,7 +13,9 @@ constexpr std::string_view kTemporarySuffix = ".tmp";
 }  // namespace
 
 Layout Layout::of(const Job& job) {
-    Layout layout{job.frame_count(), job.outputs, {}, job.frames_per_tar};
+    Layout layout{job.frame_count(), job.outputs, {}, job.frames_per_tar, job.frames_per_view()};
+    if (layout.frames_per_clip <= layout.frames_per_tar)
+        layout.frames_per_tar -= layout.frames_per_tar % layout.frames_per_clip;
     if (!job.file_axis) return layout;
     // Adding draws must not move a frame to another tar, so a packed dataset is ordered within each
     // draw.

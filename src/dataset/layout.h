@@ -25,6 +25,7 @@ struct Layout {
     FrameOrder order;
     // A tar holds this many consecutive schedule indices. 0 means that files are not packed.
     std::uint64_t frames_per_tar = 0;
+    std::uint64_t frames_per_clip = 1;  // Only the layout of a job has this, and not a stored one.
 
     static Layout of(const Job& job);
 

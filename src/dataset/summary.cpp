@@ -50,6 +50,7 @@ std::string summary_json(const Job& job, std::uint64_t frames) {
                        {"views", job.view_count()},
                        {"draws", job.draws},
                        {"axes", Summary::object()}};
+    if (job.time) summary["steps"] = job.frames_per_view();
     for (const Axis& axis : job.axes) summary["axes"][axis.name] = axis.size;
     for (const ViewSet& set : job.view_sets)
         summary["view_sets"].push_back(
@@ -72,11 +73,13 @@ std::string summary_text(const Job& job, std::uint64_t frames) {
     std::string factors = job.draws > 1 ? count_of(job.draws, "draw") + " x " : "";
     for (const Axis& axis : job.axes) factors += fmt::format("{} {} x ", axis.size, axis.name);
     const FileSize size = dataset_size(job, frames);
-    return fmt::format(
-        "{}{} ({}{}): {} of about {} in all, or {} uncompressed",
-        frames < job.frame_count() ? std::to_string(frames) + " of " : "",
-        count_of(job.frame_count(), "frame"), factors, count_of(job.view_count(), "view"),
-        count_of(file_count(job, frames), "file"), bytes_text(size.typical), bytes_text(size.most));
+    return fmt::format("{}{} ({}{}): {} of about {} in all, or {} uncompressed",
+                       frames < job.frame_count() ? std::to_string(frames) + " of " : "",
+                       count_of(job.frame_count(), "frame"), factors,
+                       count_of(job.view_count(), "view") +
+                           (job.time ? " x " + count_of(job.frames_per_view(), "step") : ""),
+                       count_of(file_count(job, frames), "file"), bytes_text(size.typical),
+                       bytes_text(size.most));
 }
 
 }  // namespace raymill

@@ -30,6 +30,8 @@ constexpr auto kExportFormats = std::to_array<FormatInfo>({
     {.name = "yolo-seg", .make = yolo_segmentation_format, .filters_objects = true},
     {.name = "trellis", .make = trellis_format},
     {.name = "zero123", .make = zero123_format},
+    {.name = "sintel", .make = sintel_format},
+    {.name = "tapvid3d", .make = tapvid3d_format},
 });
 
 std::unique_ptr<ExportFormat> format_for(const ExportSource& source) {
@@ -66,6 +68,10 @@ class Export {
             source_.warn("--min-area and --min-visibility leave no object with a label");
         format_->expect_views(tally.views);
         if (format_->is_by_variant()) warn_of_camera_lights();
+        if (source_.dataset.frames_per_clip() > 1 && source_.options.format == "colmap")
+            source_.warn(
+                "this format has no time, so it takes the steps of a clip for views of one "
+                "unchanging scene");
         Staging staging(source_.options.output);
         std::optional<DiskFile> index;
         if (format_->is_by_variant() && variants > 1)
@@ -101,7 +107,8 @@ class Export {
         source_.dataset.for_each_frame([&](StoredFrame frame) {
             tally.splits.insert(frame.split);
             if (frame.split == source_.options.train) frame.split = "train";
-            if (frame.variant > 0) tally.views = (frame.id - frame.view) / frame.variant;
+            if (frame.variant > 0)
+                tally.views = (frame.id - source_.dataset.index_in_variant(frame)) / frame.variant;
             if (chosen_ && !chosen_->contains(frame.variant)) return;
             ++(frame.error ? tally.summary.failed : tally.summary.frames);
             if (frame.error) return;

@@ -45,6 +45,12 @@ double ExportFormat::horizontal_angle(const StoredFrame& frame) const {
     return 2 * std::atan(source_.dataset.render.width / (2 * frame.lens.fx));
 }
 
+void ExportFormat::add_time(const StoredFrame& frame, Json& entry) const {
+    if (const std::optional<ClipSettings>& time = source_.dataset.time)
+        entry["time"] = static_cast<double>(frame.step) /
+                        static_cast<double>(std::max<std::uint64_t>(time->steps - 1, 1));
+}
+
 bool ExportFormat::is_plain_name(const std::string& name) {
     const auto is_odd = [](unsigned char c) { return c < ' ' || c == '/' || c == '\\'; };
     return !name.empty() && name.size() <= 200 && !name.starts_with('.') && !name.ends_with('.') &&

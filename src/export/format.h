@@ -50,6 +50,9 @@ class ExportFormat {
     // Returns the field of view of such a camera, in radians.
     double horizontal_angle(const StoredFrame& frame) const;
 
+    // Adds "time", from 0 to 1 through a clip, to a frame's entry in a transforms file.
+    void add_time(const StoredFrame& frame, Json& entry) const;
+
     // Returns true if a folder can have this name.
     static bool is_plain_name(const std::string& name);
 
@@ -73,5 +76,7 @@ std::unique_ptr<ExportFormat> yolo_format(const ExportSource& source);
 std::unique_ptr<ExportFormat> yolo_segmentation_format(const ExportSource& source);
 std::unique_ptr<ExportFormat> trellis_format(const ExportSource& source);
 std::unique_ptr<ExportFormat> zero123_format(const ExportSource& source);
+std::unique_ptr<ExportFormat> sintel_format(const ExportSource& source);
+std::unique_ptr<ExportFormat> tapvid3d_format(const ExportSource& source);
 
 }  // namespace raymill

@@ -24,7 +24,8 @@ MaterialEdits revealing_edits(const Json& overrides) {
             overrides["opacity"].is_number() ? overrides["opacity"].get<double>() : 1;
         edits[Property::opacity] = InputEdit{.factor = {opacity, opacity, opacity}};
     }
-    if (overrides.contains("alpha_cutoff")) edits.alpha_cutoff = overrides["alpha_cutoff"];
+    if (overrides.value("alpha_cutoff", Json()).is_number())
+        edits.alpha_cutoff = overrides["alpha_cutoff"];
     if (overrides.contains("vertex_colors")) edits.vertex_colors = overrides["vertex_colors"];
     return edits;
 }
@@ -73,6 +74,7 @@ std::vector<ObjectMesh> meshes_of(const StoredDataset& dataset, const StoredFram
             if (frame.inputs.contains(name)) mesh.checksum = frame.inputs.at(name);
         }
         if (entry.contains("up")) mesh.y_up = entry["up"] == "y";
+        mesh.is_animated = entry.contains("animation");
         mesh.is_bare = entry.contains("material");
         mesh.is_background = entry.value("shadow_catcher", false);
         mesh.overrides = revealing_edits(entry.value("material_overrides", Json::object()));
@@ -111,6 +113,10 @@ std::vector<fs::path> MeshFiles::search(const fs::path& name) const {
 
 FoundMesh MeshFiles::load(const ObjectMesh& mesh) const {
     if (mesh.file.empty()) return {{}, prepare_asset(Asset::of(make_shape(mesh.shape)), {})};
+    if (mesh.is_animated)
+        throw InputError(fmt::format(
+            R"({}: the object {} has an "animation", but the {} format has one fixed mesh for each)",
+            options_.dataset.string(), brief(mesh.object->name), options_.format));
     std::optional<FoundMesh> found;
     std::string fault;
     // A job that is a folder lets its meshes refer to any file within it.

@@ -17,8 +17,9 @@ struct ObjectMesh {
     std::optional<bool> y_up;
     bool is_bare = false;        // The job replaced its materials, so they were not loaded.
     bool is_background = false;  // It catches shadows.
-    MaterialEdits overrides;     // only those that can make invisible faces visible
-    PrepareOptions needs;        // only the parts that are left out
+    bool is_animated = false;
+    MaterialEdits overrides;  // only those that can make invisible faces visible
+    PrepareOptions needs;     // only the parts that are left out
 
     // Returns a name for messages.
     std::string name() const;

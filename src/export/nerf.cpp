@@ -40,10 +40,12 @@ class NerfFormat : public ExportFormat {
         });
         for (const auto& [split, frames] : by_split(views)) {
             Json transforms = {{"camera_angle_x", horizontal_angle(*frames[0])}};
-            for (const StoredFrame* frame : frames)
-                transforms["frames"].push_back(
-                    {{"file_path", "./" + stem_of(*frame)},
-                     {"transform_matrix", frame->camera_to_world_opengl}});
+            for (const StoredFrame* frame : frames) {
+                Json entry = {{"file_path", "./" + stem_of(*frame)},
+                              {"transform_matrix", frame->camera_to_world_opengl}};
+                add_time(*frame, entry);
+                transforms["frames"].push_back(entry);
+            }
             write_export_file(folder / ("transforms_" + split + ".json"),
                               transforms.dump(1) + '\n');
         }
@@ -54,8 +56,8 @@ class NerfFormat : public ExportFormat {
   private:
     // No other file name may start with this stem, or nvdiffrec could mistake that file for the
     // image.
-    static std::string stem_of(const StoredFrame& frame) {
-        return fmt::format("{}/r_{}", frame.split, frame.view);
+    std::string stem_of(const StoredFrame& frame) const {
+        return fmt::format("{}/r_{}", frame.split, source_.dataset.index_in_variant(frame));
     }
 };
 

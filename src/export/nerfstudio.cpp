@@ -41,6 +41,7 @@ class NerfstudioFormat : public ExportFormat {
         parallel_for(views.size(), [&](std::size_t i) {
             const StoredFrame& frame = views[i];
             frames[i] = camera_of(frame);
+            add_time(frame, frames[i]);
             const auto register_file = [&](const char* key, const char* kind) {
                 frames[i][key] = path_of(frame, kind);
                 return folder / path_of(frame, kind);

@@ -4,6 +4,10 @@ namespace raymill {
 
 ObjectFormat::ObjectFormat(const ExportSource& source) : BatchedFormat(source) {
     source.require({.alpha = true});
+    if (source.dataset.frames_per_clip() > 1)
+        throw InputError(
+            source.dataset.folder.string() + ": has clips, which the " + source.options.format +
+            " format cannot express. Use --format nerf, which gives each frame its time");
     const Json& job = source.dataset.header["job"];
     if (job.contains(Json::json_pointer("/scene/environment/backdrop")) ||
         job.contains(Json::json_pointer("/parameters/environment.backdrop")))

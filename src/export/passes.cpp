@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "dataset/write/image_files.h"
 #include "image/exr.h"
+#include "image/npy.h"
 #include "image/png_read.h"
 #include "image/texture_file.h"
 #include "kernels/film/pass_buffer.h"
@@ -141,6 +142,17 @@ ByteImage PassReader::shown(const StoredFrame& frame, const Layer& layer) const 
                                [](float value) { return to_byte(value); });
     }
     return image;
+}
+
+std::vector<Vec4> PassReader::tracks(const StoredFrame& frame) const {
+    const StoredFile& file = file_of(dataset_, frame, std::string(kTracksOutput) + ".npy");
+    const std::string bytes = dataset_.read(file);
+    std::vector<Vec4> rows(dataset_.render.tracks);
+    const std::string_view values = in_context((dataset_.folder / file.path).string(), [&] {
+        return npy_values(bytes, "<f4", std::array<std::size_t, 2>{rows.size(), 4}, sizeof(float));
+    });
+    std::memcpy(rows.data(), values.data(), values.size());
+    return rows;
 }
 
 PassImage to_pass_image(const ByteImage& image, std::uint32_t channels) {

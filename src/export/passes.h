@@ -4,6 +4,7 @@
 #include "dataset/read/stored_dataset.h"
 #include "image/image.h"
 #include "image/pass_image.h"
+#include "kernels/math/vector.h"
 
 namespace raymill {
 
@@ -36,6 +37,9 @@ class PassReader {
     // Returns an 8-bit pass as its PNG or JPEG holds it, or converts the EXR in the same way.
     // Colour keeps its alpha if a file has it.
     ByteImage shown(const StoredFrame& frame, const Layer& layer) const;
+
+    // Returns the rows of the frame's tracks.
+    std::vector<Vec4> tracks(const StoredFrame& frame) const;
 
     // Returns true if shown() gives colour with alpha.
     bool has_alpha(const std::string& layer) const;

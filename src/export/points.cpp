@@ -103,6 +103,10 @@ std::vector<SurfacePoint> sample_points(const ExportSource& source, const Views&
     for (std::size_t i = 0; i < views.size(); ++i) {
         if (!has_training || views[i].split == "train") usable.push_back(i);
     }
+    // The points of a clip are those of one moment, the earliest, so that nothing is smeared.
+    const auto step_of = [&](std::size_t view) { return views[view].step; };
+    const std::uint64_t first_step = step_of(std::ranges::min(usable, {}, step_of));
+    std::erase_if(usable, [&](std::size_t view) { return step_of(view) != first_step; });
     std::vector<std::vector<SurfacePoint>> parts(std::min(usable.size(), kMostViewsForPoints));
     parallel_for(parts.size(), [&](std::size_t i) {
         parts[i] = points_of(source, views, usable[usable.size() * i / parts.size()],

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "dataset/disk.h"
+#include "image/jpeg.h"
 #include "image/png.h"
 #include "kernels/film/tone.h"
 
@@ -96,7 +97,12 @@ void ExportSource::require(ExportNeeds needs) const {
     std::erase_if(needs.passes, [&](const std::string& layer) { return passes.has(layer); });
     for (const std::string& layer : needs.passes) {
         lacks.push_back("the " + layer + " pass");
-        remedy += fmt::format(R"( --set 'outputs.{}=["png"]')", layer);
+        remedy +=
+            fmt::format(R"( --set 'outputs.{}=["{}"]')", layer, layer == "flow" ? "exr" : "png");
+    }
+    if (needs.tracks && !has_tracks(dataset.layout.outputs)) {
+        lacks.emplace_back("tracks");
+        remedy += R"( --set 'outputs.tracks=["npy"]')";
     }
     if ((needs.amodal || options.least_visibility > 0) &&
         !has_amodal_masks(dataset.layout.outputs)) {
@@ -140,6 +146,14 @@ void ExportSource::write_color(const StoredFrame& frame, const fs::path& path, A
     ByteImage image = color(frame);
     if (!has_alpha) blend_over(background_.value_or(Double3{}), image);
     write_export_file(path, encode_png(to_pass_image(image, has_alpha ? 4 : 3)));
+}
+
+std::string ExportSource::color_as_jpeg(const StoredFrame& frame) const {
+    if (color_extension_ == ".jpg")
+        return dataset.read(file_of(dataset, frame, options.color + ".jpg"));
+    ByteImage image = color(frame);
+    blend_over(background_.value_or(Double3{}), image);
+    return encode_jpeg(to_pass_image(image, 3), dataset.render.jpeg_quality);
 }
 
 // A hard link outlives the dataset, and survives moving the dataset or the export. A symbolic link

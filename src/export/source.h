@@ -17,6 +17,7 @@ struct ExportNeeds {
     bool amodal = false;
     bool categories = false;
     bool alpha = false;
+    bool tracks = false;
 };
 
 enum class Alpha {
@@ -54,6 +55,10 @@ class ExportSource {
     // path ends in ".png" or in color_extension().
     void write_color(const StoredFrame& frame, const std::filesystem::path& path,
                      Alpha alpha = Alpha::unless_blended) const;
+
+    // Returns the colour as a JPEG file, blended as with Alpha::drop.
+    std::string color_as_jpeg(const StoredFrame& frame) const;
+
     void link_or_copy(const StoredFile& file, const std::filesystem::path& path) const;
 
     // Prints each distinct warning once.

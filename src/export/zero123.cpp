@@ -1,22 +1,19 @@
 // Exports the views of objects as Zero-1-to-3's ObjaverseData reads them.
 #include "dataset/disk.h"
 #include "export/object_format.h"
-#include "export/points.h"
+#include "image/npy.h"
 
 namespace raymill {
 namespace fs = std::filesystem;
 namespace {
 
 // Encodes the matrix's first three rows as a NumPy file.
-std::string encode_npy(const Affine& transform) {
-    std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }";
-    header.resize(117, ' ');  // The numbers start at byte 128.
-    std::string bytes("\x93NUMPY\x01\x00\x76\x00", 10);
-    bytes += header + '\n';
+std::string encode_matrix(const Affine& transform) {
     const Matrix4 rows = transform.rows();
-    for (std::size_t i = 0; i < 12; ++i)
-        append_binary(bytes, static_cast<float>(rows[i / 4][i % 4]));
-    return bytes;
+    std::array<float, 12> numbers{};
+    for (std::size_t i = 0; i < numbers.size(); ++i)
+        numbers[i] = static_cast<float>(rows[i / 4][i % 4]);
+    return encode_npy("<f4", std::array<std::size_t, 2>{3, 4}, std::as_bytes(std::span(numbers)));
 }
 
 class Zero123Format : public ObjectFormat {
@@ -63,7 +60,7 @@ class Zero123Format : public ObjectFormat {
             for (const StoredFrame& frame : batch[i])
                 write_export_file(
                     folders[i] / (view_stem(frame) + ".npy"),
-                    encode_npy(Affine::from_rows(frame.camera_to_world_opengl).inverse()));
+                    encode_matrix(Affine::from_rows(frame.camera_to_world_opengl).inverse()));
         });
     }
 

@@ -9,11 +9,12 @@ namespace raymill {
 
 PrefetchedFrame FrameLoader::prefetch(std::uint64_t id) {
     const ProfileRange range("plan frame");
-    PrefetchedFrame prefetched{planner_.plan(id), nullptr};
     if (const std::optional<std::size_t> axis = job_.file_axis) {
         const std::uint64_t entry = id / job_.stride_of(*axis) % job_.axes[*axis].size;
         if (std::exchange(file_entry_, entry) != entry) requester_.release_transient_files();
     }
+    if (clips_) return clips_->prefetch(id);
+    PrefetchedFrame prefetched{planner_.plan(id), nullptr};
     if (purpose_ == Purpose::plan || !prefetched.planned.scene) return prefetched;
     prefetched.requested = requester_.request(prefetched.planned.scene);
     if (placed_scene_.lock() != prefetched.requested) {
@@ -28,6 +29,7 @@ PrefetchedFrame FrameLoader::prefetch(std::uint64_t id) {
 
 FrameTask FrameLoader::load(PrefetchedFrame prefetched) {
     const ProfileRange range("load frame");
+    if (clips_) return clips_->load(std::move(prefetched));
     PlannedFrame& planned = prefetched.planned;
     const bool is_new_scene = !planned.scene || planned.scene != description_;
     if (is_new_scene) switch_scene(prefetched);
@@ -58,10 +60,7 @@ void FrameLoader::switch_scene(const PrefetchedFrame& prefetched) {
     measured_ = {};
     if (!description_) return;
     if (purpose_ == Purpose::plan) {
-        SceneRecord record;
-        for (const PlacedObject& object : description_->objects)
-            record.objects.push_back({object.description, {}});
-        scene_.record = std::make_shared<SceneRecord>(std::move(record));
+        scene_ = planned_scene(*description_);
         return;
     }
     try {
@@ -73,6 +72,7 @@ void FrameLoader::switch_scene(const PrefetchedFrame& prefetched) {
 }
 
 MeasuredScene FrameLoader::measured_scene() {
+    if (clips_) return clips_->measured_scene();
     if (scene_error_.empty() && !measured_.geometry) {  // only a plan gets here
         auto geometry_only = std::make_shared<SceneDescription>(*description_);
         geometry_only->environment = {};

@@ -1,32 +1,15 @@
 #pragma once
 
-#include "frames/scene_measure.h"
-#include "frames/scene_sync.h"
+#include "frames/clip_loader.h"
 
 namespace raymill {
-
-struct PrefetchedFrame {
-    PlannedFrame planned;
-    std::shared_ptr<const RequestedScene> requested;  // null if no file is wanted
-    ScenePlacer::Future arrangement;                  // valid if any object has `place`
-    bool starts_placing = false;                      // The last frame had another arrangement.
-};
-
-struct FrameTask {
-    FrameDescription frame;
-    LoadedScene scene;
-    std::string error;  // why the frame cannot be rendered, if it cannot
-    bool is_new_scene = false;
-};
 
 // Turns a frame's id into its scene and camera, in two steps. For rendering, each step may run on a
 // thread of its own, so that the files of coming frames load, and their objects are placed, while
 // earlier frames are built.
 class FrameLoader {
   public:
-    // For a plan, assets are opened only if a camera must measure them, and a scene's record lists
-    // just its objects.
-    enum class Purpose { render, plan };
+    using Purpose = LoadPurpose;
 
     // See SceneRequester for `transient_files_recur`, and ScenePlacer for `stop`.
     FrameLoader(const Job& job, AssetCache& cache, Purpose purpose,
@@ -36,7 +19,11 @@ class FrameLoader {
           planner_(job),
           requester_(cache, transient_files_recur),
           placer_(cache, stop),
-          sync_(cache, job.scene, {}, stop) {}
+          sync_(cache, job.scene, {}, stop) {
+        if (job.time)
+            clips_.emplace(job, purpose,
+                           ClipLoader::Tools{planner_, requester_, placer_, sync_, measurer_});
+    }
 
     // Plans the frame, and starts to load its files and to place its objects.
     PrefetchedFrame prefetch(std::uint64_t id);
@@ -45,11 +32,12 @@ class FrameLoader {
     FrameTask load(PrefetchedFrame prefetched);
     FrameTask load(std::uint64_t id) { return load(prefetch(id)); }
 
-    // These two answer for the scene that was last loaded.
+    // These three answer for the scene that was last loaded.
     std::shared_ptr<const SceneSnapshot> seen_from(const CameraDescription& camera) {
         return sync_.seen_from(camera);
     }
     const SceneMeasure& measure() const { return measure_; }
+    RecordedMotion record_motion() { return clips_ ? clips_->record_motion() : RecordedMotion{}; }
 
   private:
     LoadedScene load_scene(const RequestedScene& requested, const ScenePlacer::Future& arrangement);
@@ -75,6 +63,9 @@ class FrameLoader {
     MeasuredScene measured_;  // A plan loads this only if it is asked for.
     SceneMeasurer measurer_;
     SceneMeasure measure_ = measurer_.of([this] { return measured_scene(); });
+
+    std::optional<ClipLoader>
+        clips_;  // In a job with `time`, it does both steps with the tools above.
 };
 
 }  // namespace raymill

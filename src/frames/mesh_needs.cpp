@@ -26,6 +26,7 @@ PrepareOptions mesh_needs_of(
     // A built-in shape is one part, which needs no numbering.
     PrepareOptions needs{.smooth = object.settings.smooth.value_or(false),
                          .parts = !object.parts.empty() || (has_part_pass && object.file)};
+    needs.animation = object.animation;
     const auto note_tangents = [&](const MaterialSpec& material) {
         if (needs.tangent_set < 0) needs.tangent_set = tangent_set_of(material);
     };

@@ -4,6 +4,7 @@
 
 #include "base/profile_range.h"
 #include "dataset/write/amodal_file.h"
+#include "image/npy.h"
 #include "job/sampling/randomness.h"
 
 namespace raymill {
@@ -18,7 +19,8 @@ constexpr PassFormat kParts{PassType::part, SampleType::single, 1};
 }  // namespace
 
 std::size_t FrameImages::bytes() const {
-    std::size_t total = amodal.words.size() * sizeof(amodal.words[0]);
+    std::size_t total =
+        amodal.words.size() * sizeof(amodal.words[0]) + tracks.size() * sizeof(Vec4);
     for (const std::vector<PassImage>& render : renders) {
         for (const PassImage& image : render) total += image.bytes.size();
     }
@@ -26,7 +28,10 @@ std::size_t FrameImages::bytes() const {
 }
 
 OutputPlan::OutputPlan(const Job& job)
-    : job_(job), has_amodal_masks_(has_amodal_masks(job.outputs)), renders_(2) {
+    : job_(job),
+      has_amodal_masks_(has_amodal_masks(job.outputs)),
+      has_tracks_(has_tracks(job.outputs)),
+      renders_(2) {
     const auto need = [&](std::size_t render, PassFormat format) {
         std::vector<PassFormat>& passes = renders_[render].passes;
         if (std::count(passes.begin(), passes.end(), format) == 0) passes.push_back(format);
@@ -59,11 +64,18 @@ const std::vector<PassFormat>& OutputPlan::passes_of(std::size_t render, Rendere
 }
 
 bool OutputPlan::submit(Renderer& renderer, const Renderer::SharedSnapshot& scene,
-                        const FrameDescription& frame, const std::atomic<bool>& stop) const {
+                        const FrameDescription& frame,
+                        const std::shared_ptr<const FrameMotion>& motion,
+                        const std::atomic<bool>& stop) const {
     for (std::size_t i = 0; i < renders_.size(); ++i) {
         if (i == kDenoisedRender) continue;
-        RenderRequest request{frame.camera.value(), job_.render, frame.noise_key,
-                              passes_of(i, renderer), has_amodal_masks_ && i == kOwnRender};
+        RenderRequest request{frame.camera.value(),
+                              job_.render,
+                              frame.noise_key,
+                              passes_of(i, renderer),
+                              has_amodal_masks_ && i == kOwnRender,
+                              motion,
+                              has_tracks_ && i == kOwnRender};
         if (i != kOwnRender) {
             request.settings.samples = renders_[i].noisy_samples;
             request.noise_key = noise_at(frame.noise_key, request.settings.samples);
@@ -79,7 +91,9 @@ FrameImages OutputPlan::wait(Renderer& renderer) const {
         if (i == kDenoisedRender) continue;
         RenderResult result = renderer.wait();
         images.renders[i] = std::move(result.images);
-        if (i == kOwnRender) images.amodal = std::move(result.amodal);
+        if (i != kOwnRender) continue;
+        images.amodal = std::move(result.amodal);
+        images.tracks = std::move(result.tracks);
     }
     if (denoises_on(renderer)) {
         std::vector<PassImage>& own = images.renders[kOwnRender];
@@ -91,10 +105,12 @@ FrameImages OutputPlan::wait(Renderer& renderer) const {
     return images;
 }
 
-std::size_t OutputPlan::max_in_flight(Renderer& renderer) const {
+std::size_t OutputPlan::max_in_flight(Renderer& renderer,
+                                      const std::shared_ptr<const FrameMotion>& motion) const {
     return renderer.max_in_flight({.settings = job_.render,
                                    .passes = passes_of(kOwnRender, renderer),
-                                   .has_amodal_masks = has_amodal_masks_});
+                                   .has_amodal_masks = has_amodal_masks_,
+                                   .motion = motion});
 }
 
 ImageRecord OutputPlan::postprocess(FrameImages& images, const SceneRecord& scene,
@@ -129,6 +145,9 @@ std::string OutputPlan::encode(const Output& output, const FrameImages& images,
                                const SceneRecord& scene) const {
     if (output.format == FileFormat::json)
         return encode_amodal_masks(images.amodal, scene, job_.render);
+    if (output.format == FileFormat::npy)
+        return encode_npy("<f4", std::array<std::size_t, 2>{images.tracks.size(), 4},
+                          std::as_bytes(std::span(images.tracks)));
     std::vector<const PassImage*> layers;
     layers.reserve(output.layers.size());
     for (const Layer& layer : output.layers)

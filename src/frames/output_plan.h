@@ -10,6 +10,7 @@ namespace raymill {
 struct FrameImages {
     std::vector<std::vector<PassImage>> renders;
     AmodalMasks amodal;
+    std::vector<Vec4> tracks;
 
     std::size_t bytes() const;
 };
@@ -24,9 +25,11 @@ class OutputPlan {
     // These are like a Renderer's, but for all the renders of a frame. After a stop, only the
     // frames that were submitted before can be collected.
     bool submit(Renderer& renderer, const Renderer::SharedSnapshot& scene,
-                const FrameDescription& frame, const std::atomic<bool>& stop) const;
+                const FrameDescription& frame, const std::shared_ptr<const FrameMotion>& motion,
+                const std::atomic<bool>& stop) const;
     FrameImages wait(Renderer& renderer) const;
-    std::size_t max_in_flight(Renderer& renderer) const;
+    std::size_t max_in_flight(Renderer& renderer,
+                              const std::shared_ptr<const FrameMotion>& motion) const;
 
     bool needs_denoiser() const { return denoiser_ != nullptr; }
 
@@ -50,7 +53,7 @@ class OutputPlan {
     const PassImage& find(const FrameImages& images, std::size_t render, PassFormat format) const;
 
     const Job& job_;
-    bool has_amodal_masks_;
+    bool has_amodal_masks_, has_tracks_;
     std::vector<Render> renders_;  // the frame's own, the denoiser's, and then the noisy ones
 
     // The frame's own render has these passes on a device that denoises.

@@ -43,8 +43,14 @@ std::optional<Affine> pose_of(const MeasuredScene& scene, const std::string& nam
 Box MeasuredScene::box_of(const std::string& name) const {
     Box box;
     for (std::size_t i = 0; i < record->objects.size(); ++i) {
-        if (name.empty() || record->objects[i].description->is_named(name))
+        const ObjectDescription& object = *record->objects[i].description;
+        if (!name.empty() && !object.is_named(name)) continue;
+        if (paths && seconds && paths->by_id.contains(object.id)) {
+            const ObjectPath& path = paths->by_id.at(object.id);
+            box.add((path.placement(*seconds) * path.file_to_object).around(path.bounds));
+        } else {
             box.add(geometry->boxes[i]);
+        }
     }
     return box;
 }

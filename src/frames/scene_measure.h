@@ -12,9 +12,17 @@ struct MeasuredScene {
     std::shared_ptr<const GeometryTable> geometry;
     std::shared_ptr<const MaterialTable> materials;
     bool has_lamps = false;
+    std::shared_ptr<const ObjectPaths> paths;  // may be null
+    std::optional<double>
+        seconds;  // If this is given, box_of takes the objects there along their paths.
 
     static MeasuredScene of(const LoadedScene& scene) {
-        return {scene.record, scene.snapshot->geometry, scene.snapshot->materials, scene.has_lamps};
+        return {scene.record,
+                scene.snapshot->geometry,
+                scene.snapshot->materials,
+                scene.has_lamps,
+                scene.paths,
+                {}};
     }
 
     // An empty name stands for all objects.

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/profile_range.h"
 #include "loader/overridden_asset.h"
+#include "physics/dynamics.h"
 
 namespace raymill {
 namespace {
@@ -18,6 +19,7 @@ constexpr int kPlacerNiceness = 5;
 std::vector<Body> bodies_of(const RequestedScene& scene, const ScenePlacer::MeshOf& mesh_of) {
     std::vector<Body> bodies;
     bodies.reserve(scene.objects.size());
+    const bool is_simulated = has_dynamics(*scene.description);
     for (std::size_t i = 0; i < scene.objects.size(); ++i) {
         const RequestedObject& requested = *scene.objects[i];
         const PlacedObject& placed = scene.description->objects[i];
@@ -32,15 +34,18 @@ std::vector<Body> bodies_of(const RequestedScene& scene, const ScenePlacer::Mesh
         body.file_to_world =
             placed.placement * file_to_object(object.settings, *body.asset, body.revealed);
         body.key = placed.place_key;
+        body.placement = placed.placement;
+        if (is_simulated && placed.has_keyed_placement()) body.curves = placed.curves;
     }
     return bodies;
 }
 
-std::string key_of(const std::vector<Body>& bodies) {
+std::string key_of(const std::vector<Body>& bodies, const SceneDescription& scene) {
     std::string key;
     const auto append = [&](const auto&... values) {
         (key.append(reinterpret_cast<const char*>(&values), sizeof(values)), ...);
     };
+    if (has_dynamics(scene)) append(scene.gravity, scene.clip_seconds);
     for (const Body& body : bodies) {
         const ObjectDescription& object = *body.description;
         const PlaceRule rule = object.place.value_or(PlaceRule{});
@@ -48,6 +53,8 @@ std::string key_of(const std::vector<Body>& bodies) {
                static_cast<const void*>(body.collider.get()), body.revealed, body.file_to_world,
                body.key, object.physics, object.place.has_value(), rule.mode,
                rule.region.value_or(Box{}), rule.on.size());
+        append(object.dynamic.has_value(), object.dynamic.value_or(Throw{}),
+               static_cast<const void*>(body.curves.get()));
         key += rule.on;
         if (!body.asset) key += object.file.value().name;
     }
@@ -88,15 +95,22 @@ ScenePlacer::Future ScenePlacer::start(std::shared_ptr<const RequestedScene> sce
 
 Arrangement ScenePlacer::place(const RequestedScene& scene, const MeshOf& mesh_of) {
     const std::vector<Body> bodies = bodies_of(scene, mesh_of);
+    const SceneDescription& description = *scene.description;
     std::packaged_task<Arrangement()> task([&] {
         const ProfileRange range("place objects");
-        return place_bodies(bodies, shapes_, [this] {
+        const std::function<void()> check_stop = [this] {
             if (is_closing_ || (stop_ != nullptr && *stop_)) throw Interrupted();
-        });
+        };
+        Arrangement arrangement = place_bodies(bodies, shapes_, check_stop);
+        if (has_dynamics(description))
+            simulate_clip(bodies, description.gravity, description.clip_seconds, shapes_,
+                          check_stop, arrangement);
+        return arrangement;
     });
-    Recent own{key_of(bodies), {}, task.get_future().share()};
+    Recent own{key_of(bodies, description), {}, {}, task.get_future().share()};
     for (const Body& body : bodies) {
         if (body.asset) own.assets.emplace_back(body.asset);
+        if (body.curves) own.curves.push_back(body.curves);
         if (body.collider) own.assets.emplace_back(body.collider);
     }
 

@@ -12,8 +12,8 @@ namespace raymill {
 // fault of the file fails the frame, which can then be retried. This waits for the file.
 bool is_left_out_as_empty(const RequestedObject& object);
 
-// Finds the places of a scene's objects that have `place`. A scene that differs from a recent one
-// only in how it looks gets that one's result.
+// Finds the places of a scene's objects that have `place`, and the paths of the dynamic ones. A
+// scene that differs from a recent one only in how it looks gets that one's result.
 class ScenePlacer {
   public:
     using Future = std::shared_future<Arrangement>;
@@ -26,6 +26,9 @@ class ScenePlacer {
     ~ScenePlacer();
 
     static unsigned thread_count();
+    static bool has_work(const SceneDescription& scene) {
+        return has_place_rules(scene) || has_dynamics(scene);
+    }
 
     // Returns at once. One of the placer's threads waits for the meshes, and does the work. The
     // future throws an InputError for a file or a rule that cannot be used.
@@ -38,6 +41,7 @@ class ScenePlacer {
     struct Recent {
         std::string key;  // all that the result depends on, with the addresses of the assets
         std::vector<std::weak_ptr<const PreparedAsset>> assets;
+        std::vector<std::shared_ptr<const ObjectCurves>> curves;  // The key has their addresses.
         Future result;
     };
 

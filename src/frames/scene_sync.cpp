@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "frames/animation_names.h"
 #include "job/schema/key_path.h"
 #include "loader/overridden_asset.h"
 #include "model/pose.h"
@@ -60,14 +61,15 @@ LoadedScene SceneSync::load(const RequestedScene& requested, LightSampling sampl
     Arrangement arrangement;
     if (started.valid()) {
         arrangement = started.get();
-    } else if (has_place_rules(description)) {
+    } else if (ScenePlacer::has_work(description)) {
         arrangement = placer_.place(
             requested, [this](const RequestedObject& object) { return mesh_of(object).asset; });
     }
     materials_.resize(std::max(materials_.size(), requested.materials.size()));
     for (std::size_t i = 0; i < requested.materials.size(); ++i)
         sync_material(materials_[i], requested.materials[i]);
-    sync_objects(requested, arrangement);
+    ObjectPaths paths{{}, description.exposure};
+    sync_objects(requested, arrangement, paths);
     // No object refers to the remaining materials any more.
     for (; materials_.size() > requested.materials.size(); materials_.pop_back())
         sync_material(materials_.back(), nullptr);
@@ -97,7 +99,8 @@ LoadedScene SceneSync::load(const RequestedScene& requested, LightSampling sampl
                light.type != LightSpec::Type::portal;
     };
     return {std::move(snapshot), std::make_shared<SceneRecord>(std::move(record)),
-            !camera_lights_.empty(), std::ranges::any_of(description.lights, is_lamp)};
+            !camera_lights_.empty(), std::ranges::any_of(description.lights, is_lamp),
+            paths.by_id.empty() ? nullptr : std::make_shared<const ObjectPaths>(std::move(paths))};
 }
 
 std::shared_ptr<const SceneSnapshot> SceneSync::seen_from(const CameraDescription& camera) {
@@ -171,6 +174,7 @@ void SceneSync::sync_object(ObjectSlot& slot,
         if (material) textures_of(*material);
     }
     MatchedParts parts = match_parts(description, *mesh.asset);
+    slot.animation_warning = check_animation(description, *mesh.asset);
     sync_material(slot.overrides, source->material_overrides);
     sync_materials(slot.part_overrides, source->part_overrides);
     slot.parts = std::move(parts);
@@ -198,7 +202,8 @@ void SceneSync::sync_object(ObjectSlot& slot,
                 .materials = std::move(by_name),
                 .parts = parts_of(slot),
                 .settings = description.settings,
-                .placement = before.placement});
+                .placement = before.placement,
+                .motion = before.motion});
 }
 
 std::vector<ScenePart> SceneSync::parts_of(const ObjectSlot& slot) const {
@@ -216,7 +221,8 @@ std::vector<ScenePart> SceneSync::parts_of(const ObjectSlot& slot) const {
     return parts;
 }
 
-void SceneSync::sync_objects(const RequestedScene& requested, const Arrangement& arrangement) {
+void SceneSync::sync_objects(const RequestedScene& requested, const Arrangement& arrangement,
+                             ObjectPaths& paths) {
     const std::vector<PlacedObject>& placed = requested.description->objects;
     if (!placed.empty())
         objects_.resize(std::max<std::size_t>(objects_.size(), placed.back().description->id + 1));
@@ -227,16 +233,30 @@ void SceneSync::sync_objects(const RequestedScene& requested, const Arrangement&
             continue;
         }
         const std::size_t index = next++;
-        const bool is_moved = placed[index].description->place.has_value();
-        if (is_moved ? !arrangement.moves.at(index)
-                     : is_left_out_as_empty(*requested.objects[index])) {
+        const ArrangedObject arranged(placed[index], arrangement);
+        if (arranged.is_left_out ||
+            (!arranged.move && is_left_out_as_empty(*requested.objects[index]))) {
             sync_object(objects_[id], nullptr);
             continue;
         }
         sync_object(objects_[id], requested.objects[index]);
-        const Affine& own = placed[index].placement;
-        scene_.set_placement(objects_[id].handle, is_moved ? *arrangement.moves[index] * own : own);
+        sync_pose(objects_[id], placed[index], arranged, paths);
     }
+}
+
+void SceneSync::sync_pose(const ObjectSlot& slot, const PlacedObject& placed,
+                          const ArrangedObject& arranged, ObjectPaths& paths) {
+    Affine placement = arranged.move ? *arranged.move * placed.placement : placed.placement;
+    ObjectMotion motion{{}, clock_of(placed, paths.exposure)};
+    if (auto through_clip = placement_through_clip(placed, arranged)) {
+        const auto [to_object, bounds] = scene_.framing_of(slot.handle);
+        const ObjectPath& path =
+            paths.by_id[placed.description->id] = {std::move(through_clip), to_object, bounds};
+        placement = path.placement(paths.exposure.middle);
+        motion.placements = path.within(paths.exposure);
+    }
+    scene_.set_placement(slot.handle, placement);
+    scene_.set_motion(slot.handle, std::move(motion));
 }
 
 LightSpec SceneSync::light_in_world(const LightDescription& light, const Affine& to_world) const {
@@ -329,6 +349,7 @@ std::vector<SceneSync::Input> SceneSync::inputs() const {
                        remaining_warnings(overrides, asset)});
         all.back().warnings.insert(all.back().warnings.end(), slot.parts.warnings.begin(),
                                    slot.parts.warnings.end());
+        if (slot.animation_warning) all.back().warnings.emplace_back(*slot.animation_warning);
     }
     for (const ObjectSlot& slot : objects_) {
         if (!slot.source || !slot.source->collider) continue;

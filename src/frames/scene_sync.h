@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frames/object_path.h"
 #include "frames/part_edits.h"
 #include "frames/scene_placer.h"
 #include "scene/scene.h"
@@ -11,6 +12,7 @@ struct LoadedScene {
     std::shared_ptr<const SceneRecord> record;
     bool has_camera_lights = false;  // Each view then needs a snapshot from SceneSync::seen_from.
     bool has_lamps = false;          // Some point, spot or area light is on.
+    std::shared_ptr<const ObjectPaths> paths;  // null unless something moves through a clip
 };
 
 // Makes the meshes and maps that a description gives as arrays. Each function throws an InputError,
@@ -33,6 +35,7 @@ class SceneSync {
 
     // Waits for the files. Throws an InputError for one that cannot be used, and can then go on
     // with the next scene. Objects with `place` are placed here, unless that was started earlier.
+    // The later steps of a clip must be given the arrangement of its first.
     LoadedScene load(const RequestedScene& requested,
                      LightSampling sampling = LightSampling::by_power,
                      const ScenePlacer::Future& started = {});
@@ -63,6 +66,7 @@ class SceneSync {
         MaterialSlot overrides;
         std::vector<MaterialSlot> materials, part_overrides;
         MatchedParts parts;
+        std::optional<std::string> animation_warning;
     };
 
     // Each of these either brings its slot up to date, or throws and leaves it as it was.
@@ -72,7 +76,10 @@ class SceneSync {
     void sync_materials(std::vector<MaterialSlot>& slots,
                         const std::vector<std::shared_ptr<const RequestedMaterial>>& sources);
     SceneMesh mesh_of(const RequestedObject& source);
-    void sync_objects(const RequestedScene& requested, const Arrangement& arrangement);
+    void sync_objects(const RequestedScene& requested, const Arrangement& arrangement,
+                      ObjectPaths& paths);
+    void sync_pose(const ObjectSlot& slot, const PlacedObject& placed,
+                   const ArrangedObject& arranged, ObjectPaths& paths);
     std::vector<ScenePart> parts_of(const ObjectSlot& slot) const;
     LightSpec light_in_world(const LightDescription& light, const Affine& to_world) const;
     void sync_lights(const std::vector<LightDescription>& lights);

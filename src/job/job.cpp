@@ -22,10 +22,11 @@ constexpr std::size_t kMostObjectsInPng = 65535;
 void check_limits(const JobNode& root, const Job& job) {
     double variants = static_cast<double>(job.draws);
     for (const Axis& axis : job.axes) variants *= static_cast<double>(axis.size);
-    if (variants * static_cast<double>(job.view_count()) > kMaxFrames) {
-        root[job.draws > 1 ? "draws" : "parameters"].fail(fmt::format(
-            "with {} views of {:.0f} variants, the job has more than the limit of {} frames",
-            job.view_count(), variants, kMaxFrames));
+    if (variants * static_cast<double>(job.frames_per_variant()) > kMaxFrames) {
+        root[job.draws > 1 ? "draws" : (job.time ? "time" : "parameters")].fail(fmt::format(
+            "with {}{} views of {:.0f} variants, the job has more than the limit of {} frames",
+            job.time ? fmt::format("{} steps of ", job.frames_per_view()) : "", job.view_count(),
+            variants, kMaxFrames));
     }
     const auto is_mask = [](const Output& output) { return output.key() == "instance.png"; };
     if (root["scene"]["objects"].json().size() > kMostObjectsInPng &&
@@ -84,7 +85,7 @@ std::vector<std::string> Job::axis_names() const {
 }
 
 std::uint64_t Job::stride_of(std::size_t axis) const {
-    std::uint64_t stride = view_count();
+    std::uint64_t stride = frames_per_variant();
     while (++axis < axes.size()) stride *= axes[axis].size;
     return stride;
 }
@@ -98,7 +99,7 @@ StoredSettings settings_of_stored_job(const Json& stored) {
     const Json checked = check(job_rule(), without_seed, {}, sources);
     const JobNode root(checked, {}, sources);
     const RenderSettings render = read_render(root["render"]);
-    return {render, read_outputs(root, render)};
+    return {render, read_outputs(root, render), read_time(root)};
 }
 
 Job load_job(const std::filesystem::path& file, const std::vector<std::string>& overrides,
@@ -121,19 +122,25 @@ Job compile_job(JobDocument document, const FileLists& kept) {
     job.seed = root["seed"].integer();
     job.draws = root["draws"].integer();
     if (root.has("frames_per_tar")) job.frames_per_tar = root["frames_per_tar"].integer();
+    job.time = read_time(root);
     job.render = read_render(root["render"]);
     job.outputs = read_outputs(root, job.render);
     compiled->parameters = read_parameters(*compiled, kept, job);
+    refuse_steps_of_placed_objects(*compiled);
     compiled->may_place = may_place_objects(*compiled);
 
     compiled->samplers = read_views(root, compiled->groups, job);
     for (const ViewSampler& sampler : compiled->samplers) job.view_sets.push_back(sampler.set());
+    compiled->has_step_values =
+        std::ranges::any_of(compiled->samplers, &ViewSampler::differs_by_step) ||
+        std::ranges::any_of(compiled->parameters,
+                            [](const Parameter& each) { return each.per.step; });
     job.categories = read_categories(*compiled);
     for (const auto& [id, name] : job.categories) compiled->category_ids[name] = id;
     check_limits(root, job);
     if (root.has("noise_key")) compiled->noise_key = read_noise_key(root["noise_key"], job);
 
-    job.scene = dry_run(job);
+    job.scene = frozen(dry_run(job));
     job.has_varying_files = has_varying_files(job.scene);
     compiled->document.sources.files_are_checked = true;
     job.warnings = find_ineffective_settings(job);

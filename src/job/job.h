@@ -6,6 +6,7 @@
 #include "job/lists/entry_list.h"
 #include "job/sampling/scene_queries.h"
 #include "model/camera.h"
+#include "model/clip.h"
 #include "model/outputs.h"
 #include "model/scene_description.h"
 
@@ -23,6 +24,10 @@ struct SceneMeasure {
     // Returns null if the scene failed to load.
     std::function<std::unique_ptr<SceneQueries>(const RenderSettings& render)> queries;
 };
+
+// Gives a clip's camera at any time. The measure is that of the scene at that time. Throws an
+// InputError.
+using CameraPath = std::function<CameraDescription(double seconds, const SceneMeasure&)>;
 
 // The names of the categories, by their ids.
 using CategoryNames = std::map<std::uint32_t, std::string>;
@@ -47,11 +52,12 @@ constexpr std::uint64_t kMaxFrames = 4'000'000'000;
 
 struct Job {
     std::string resolved;    // JSON, with the scene inside it and every default filled in
-    SceneDescription scene;  // of frame 0
+    SceneDescription scene;  // of frame 0, frozen
     std::vector<Axis> axes;  // sorted by name; the last is the fastest
     // The longest axis whose entries name files. Frames are grouped by it.
     std::optional<std::size_t> file_axis;
     std::vector<ViewSet> view_sets;
+    std::optional<ClipSettings> time;
     RenderSettings render;
     std::vector<Output> outputs;
     CategoryNames categories;
@@ -69,7 +75,12 @@ struct Job {
 
     std::uint64_t view_count() const;
     std::uint64_t variants_per_draw() const;
-    std::uint64_t frame_count() const { return draws * variants_per_draw() * view_count(); }
+    std::uint64_t frames_per_view() const { return time && !time->only_step ? time->steps : 1; }
+    std::uint64_t frames_per_variant() const { return view_count() * frames_per_view(); }
+    std::uint64_t frame_count() const { return draws * variants_per_draw() * frames_per_variant(); }
+    std::int64_t step_of(std::uint64_t id) const {
+        return static_cast<std::int64_t>(time ? time->only_step.value_or(id % time->steps) : 0);
+    }
 
     std::vector<std::string> axis_names() const;
 
@@ -81,6 +92,7 @@ struct Job {
 struct StoredSettings {
     RenderSettings render;
     std::vector<Output> outputs;
+    std::optional<ClipSettings> time;
 };
 StoredSettings settings_of_stored_job(const nlohmann::json& stored);
 

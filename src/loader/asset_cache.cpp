@@ -95,6 +95,7 @@ AssetCache::Future AssetCache::request_mesh(const std::filesystem::path& path, I
                                             const PrepareOptions& needs, bool with_materials) {
     LoadRequest mesh{LoadRequest::Kind::mesh, path, options_, needs};
     mesh.options.materials = with_materials;
+    mesh.options.animations = needs.animation.has_value();
     return request(mesh, use);
 }
 

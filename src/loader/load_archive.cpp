@@ -14,9 +14,29 @@ void pass_parts(SocketArchive& archive, ByteImage& image) {
 
 void pass_parts(SocketArchive& archive, PreparedMesh& mesh) {
     auto& [nodes, triangles, normals, uvs, colors, tangents, materials, originals, sources, used,
-           areas, bounds, to_source, faces, not_finite, invisibility] = mesh;
+           areas, bounds, to_source, faces, not_finite, invisibility, rig] = mesh;
     archive(nodes, triangles, normals, uvs, colors, tangents, materials, originals, sources, used,
             areas, bounds, to_source, faces, not_finite, invisibility);
+    auto& [vertices, influences, offsets, parents, boxes, reaches, center, radius] = rig;
+    archive(vertices, influences, offsets, parents, boxes, reaches, center, radius);
+}
+
+void pass_parts(SocketArchive& archive, Skeleton& skeleton) {
+    auto& [nodes, animation, joints, lights, targets] = skeleton;
+    archive(animation.name, animation.channels, joints, lights, targets);
+    for (auto& [name, parent, translation, rotation, scale, matrix, weights] : archive.sized(nodes))
+        archive(name, parent, translation, rotation, scale, matrix, weights);
+    for (auto& [interpolation, seconds, table] : archive.sized(animation.samplers))
+        archive(interpolation, seconds, table.columns, table.values);
+}
+
+// Returns the value whose parts are to be passed next, or null if there is none.
+template <class Value>
+Value* pass_presence(SocketArchive& archive, std::optional<Value>& value) {
+    bool is_present = value.has_value();
+    archive(is_present);
+    if (!is_present) return nullptr;
+    return value ? &*value : &value.emplace();
 }
 
 // Passes each object once, however many pointers there are to it. The sender gives up each pointer
@@ -64,6 +84,8 @@ void pass_parts(SocketArchive& archive, PreparedAsset& asset) {
                 alpha, glossy] : archive.sized(materials))
         archive(name, inputs, ior, cutoff, color, distance, thin, shadows, sided, unlit, colors,
                 alpha, glossy);
+    for (auto& [name, seconds] : archive.sized(asset.animations)) archive(name, seconds);
+    if (Skeleton* skeleton = pass_presence(archive, asset.skeleton)) pass_parts(archive, *skeleton);
     SharedValues<ByteImage> shared_images;
     for (SharedImage& image : archive.sized(images)) shared_images.pass(archive, image);
     SharedValues<PreparedMesh> meshes;
@@ -91,9 +113,11 @@ void pass_parts(SocketArchive& archive, EnvironmentMap& map) {
 void pass(SocketArchive& archive, LoadRequest& request) {
     auto& [kind, path, options, needs] = request;
     auto& [strict, root, materials, animations, job_folder] = options;
-    auto& [smooth, tangent_set, parts, rules, y_up, normalize] = needs;
+    auto& [smooth, tangent_set, parts, rules, y_up, normalize, animation] = needs;
     archive(kind, strict, materials, animations, smooth, tangent_set, parts, y_up, normalize);
     for (auto& [scope, name, face_needs] : archive.sized(rules)) archive(scope, name, face_needs);
+    if (AnimationChoice* choice = pass_presence(archive, animation))
+        archive(choice->name, choice->index);
     archive.path(path);
     archive.path(root);
     archive.path(job_folder);

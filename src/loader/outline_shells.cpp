@@ -63,7 +63,7 @@ class ShellProbe {
                 .materials = mesh.materials.empty() ? nullptr : mesh.materials.data()};
             const Affine file_to_mesh = part.mesh_to_file.inverse();
             const Hit hit = trace<Query::closest, Levels::one>(
-                {nullptr, &instance, 1, instance.entry},
+                {nullptr, &instance, nullptr, 1, instance.entry},
                 {to_float(file_to_mesh.point(origin)), to_float(file_to_mesh.vector(direction))},
                 best.t, [&](const Geometry&, const MeshPoint& point, bool) {
                     return material_of(instance, point.triangle) != material_;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/animation.h"
 #include "model/material.h"
 
 namespace raymill {
@@ -41,6 +42,8 @@ struct PrepareOptions {
     // A box projection follows these two settings of the object.
     std::optional<bool> y_up;
     bool normalize = false;
+
+    std::optional<AnimationChoice> animation;
 
     // NOLINTNEXTLINE(modernize-use-nullptr)
     auto operator<=>(const PrepareOptions&) const = default;

@@ -9,8 +9,10 @@
 #include "assets/unused_parts.h"
 #include "assets/vertex_frames.h"
 #include "base/error.h"
+#include "base/json.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "loader/animated_mesh.h"
 #include "loader/face_rules.h"
 #include "loader/outline_shells.h"
 #include "loader/part_slots.h"
@@ -109,8 +111,9 @@ std::vector<InvisibleSurface> separate_invisible_faces(std::vector<Group>& group
     return finder.surfaces();
 }
 
-void give_doubled_faces_own_slots(Mesh& mesh, std::size_t material_count) {
-    remove_repeated_faces(mesh);
+// Faces that are equal in one pose may part in another.
+void give_doubled_faces_own_slots(Mesh& mesh, std::size_t material_count, bool is_animated) {
+    if (!is_animated) remove_repeated_faces(mesh);
     for (const std::uint32_t face : find_doubled_faces(mesh)) {
         mesh.materials.resize(mesh.faces.size());
         mesh.materials[face] += static_cast<std::uint32_t>(material_count);
@@ -177,12 +180,30 @@ void add_part_slots(const std::vector<Group>& groups,
     }
 }
 
+std::vector<PreparedAsset::ListedAnimation> list_animations(const Asset& asset) {
+    std::vector<PreparedAsset::ListedAnimation> listed(asset.unread_animations);
+    for (const AssetAnimation& each : asset.animations)
+        listed.push_back({each.name, duration_of(each)});
+    return listed;
+}
+
+std::optional<Binding> bind_if_found(Asset& asset, const std::optional<AnimationChoice>& choice) {
+    for (std::size_t i = 0; choice && i < asset.animations.size(); ++i) {
+        if (choice->name.empty() ? i == choice->index
+                                 : json_text(choice->name) == json_text(asset.animations[i].name))
+            return bind_to_animation(asset, i);
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
     const std::uint64_t filed_triangles = asset.triangle_count();
     warn_of_unused_parts(asset);
     if (!options.smooth) warn_of_smoothing_groups(asset);
+    std::vector<PreparedAsset::ListedAnimation> animations = list_animations(asset);
+    std::optional<Binding> binding = bind_if_found(asset, options.animation);
     asset = bake_pose(std::move(asset));
     std::vector<UvMatrix> uv_matrices;
     uv_matrices.reserve(asset.materials.size());
@@ -200,15 +221,19 @@ PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
     PreparedAsset prepared{std::move(asset)};
     prepared.invisible_surfaces = std::move(invisible_surfaces);
     prepared.has_box_uvs = has_box_uvs;
+    prepared.animations = std::move(animations);
     prepared.filed_triangles = filed_triangles;
     prepared.material_uses.resize(prepared.materials.size());
 
     std::vector<std::shared_ptr<PreparedMesh>> meshes(groups.size());
     std::vector<std::vector<std::uint32_t>> source_faces(groups.size());
     parallel_for(groups.size(), [&](std::size_t i) {
-        give_doubled_faces_own_slots(groups[i].mesh, prepared.materials.size());
+        give_doubled_faces_own_slots(groups[i].mesh, prepared.materials.size(),
+                                     binding.has_value());
+        std::vector<std::uint32_t>* faces = options.parts ? &source_faces[i] : nullptr;
         meshes[i] = std::make_shared<PreparedMesh>(
-            prepare_mesh(groups[i].mesh, options.parts ? &source_faces[i] : nullptr));
+            binding ? prepare_animated_mesh(groups[i].mesh, *binding, faces)
+                    : prepare_mesh(groups[i].mesh, faces));
         meshes[i]->invisibility = groups[i].invisibility;
     });
     std::size_t degenerate = 0;
@@ -223,11 +248,13 @@ PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
                             : prepared.visible_bounds;
         for (const Placement& placement : groups[i].placements) {
             prepared.parts.push_back({meshes[i], placement.transform * meshes[i]->to_source});
-            add_vertices(bounds, prepared.parts.back());
+            binding ? bounds.add(measure_animation(*meshes[i], binding->skeleton))
+                    : add_vertices(bounds, prepared.parts.back());
         }
         if (!bounds.empty()) prepared.bounds.add(bounds);
     }
     if (prepared.visible_bounds.empty()) prepared.visible_bounds = prepared.bounds;
+    if (binding) prepared.skeleton = std::move(binding->skeleton);
     mark_outlines(prepared);
     if (options.parts) add_part_slots(groups, meshes, std::move(source_faces), prepared);
 

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "assets/asset.h"
+#include "assets/skeleton.h"
 #include "loader/prepare_options.h"
 #include "loader/prepared_mesh.h"
 
@@ -34,6 +35,17 @@ struct PreparedAsset : AssetContents {
     std::vector<PartSlot> part_slots;
 
     bool has_box_uvs = false;
+
+    // The names and the lengths are known only if the file's animations were read.
+    struct ListedAnimation {
+        std::string name;
+        double seconds = 0;
+    };
+    std::vector<ListedAnimation> animations;
+
+    // With PrepareOptions::animation, and if the file has that one, every mesh has a rig that
+    // follows this. The bounds are then those of the whole animation.
+    std::optional<Skeleton> skeleton;
 
     // What the geometry says about each material.
     struct MaterialUse {

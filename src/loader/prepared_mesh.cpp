@@ -60,13 +60,14 @@ void measure_materials(PreparedMesh& mesh) {
     mesh.used_materials.clear();
     mesh.material_extents.clear();
     for (uint32_t slot = 0; slot < extents.size(); ++slot) {
-        if (extents[slot].area == 0) continue;
+        if (extents[slot].faces == 0) continue;
         mesh.used_materials.push_back(slot);
         mesh.material_extents.push_back(extents[slot]);
     }
 }
 
-PreparedMesh prepare_mesh(const Mesh& mesh, std::vector<uint32_t>* source_faces) {
+PreparedMesh prepare_mesh(const Mesh& mesh, std::vector<uint32_t>* source_faces,
+                          const std::vector<Double3>* shifts) {
     PreparedMesh prepared;
     prepared.to_source = own_coordinates(mesh);
     const auto corners_of_face = [&, scale = 1 / prepared.to_source.x.x](const Face& face) {
@@ -87,13 +88,22 @@ PreparedMesh prepare_mesh(const Mesh& mesh, std::vector<uint32_t>* source_faces)
         }
         const auto [a, b, c] = corners_of_face(mesh.faces[face]);
         const Vec3 area_normal = cross(b - a, c - a);
-        if (!(dot(area_normal, area_normal) > 1e-36f)) continue;  // shading divides by the area
+        // Shading divides by the area.
+        if (shifts == nullptr && !(dot(area_normal, area_normal) > 1e-36f)) continue;
         faces.push_back(face);
         corners.push_back({a, b, c});
         for (const Vec3 corner : {a, b, c}) prepared.bounds.add(to_double(corner));
     }
 
-    const Pieces pieces = presplit(corners);
+    Pieces pieces = shifts == nullptr ? presplit(corners) : Pieces{};
+    for (uint32_t i = 0; shifts != nullptr && i < corners.size(); ++i) {
+        const Vec3 shift =
+            to_float((*shifts)[mesh.faces[faces[i]][0]] * (1 / prepared.to_source.x.x));
+        Bounds& box = pieces.boxes.emplace_back();
+        for (const Vec3 corner : {corners[i].a, corners[i].b, corners[i].c})
+            box.add(corner + shift);
+        pieces.triangles.push_back(i);
+    }
     corners = std::vector<Corners>();  // frees the memory before the builder takes its own
     Bvh bvh = build_bvh(pieces.boxes, kTriangleCost, kMaxMeshDepth);
     prepared.nodes = std::move(bvh.nodes);

@@ -4,7 +4,7 @@
 
 #include "assets/invisible_faces.h"
 #include "assets/mesh.h"
-#include "kernels/geometry/instance.h"
+#include "kernels/geometry/skinning.h"
 
 namespace raymill {
 
@@ -12,6 +12,27 @@ namespace raymill {
 struct MaterialExtent {
     double area = 0;
     std::size_t faces = 0;
+};
+
+// What posing a mesh needs; see kernels/geometry/skinning.h. It is empty unless the mesh is
+// animated.
+struct MeshRig {
+    std::vector<BoundVertex> vertices;
+    std::vector<Influence> influences;
+    std::vector<MorphOffset> offsets;
+    std::vector<uint32_t> parents;  // of each node of the tree
+
+    // These bound a pose without posing any vertex. A joint's box is around the vertices that it
+    // moves, and a target's reach is its longest offset.
+    std::vector<Box> joint_boxes;
+    std::vector<double> target_reaches;
+
+    // This sphere is around the whole animation, in the mesh's own coordinates.
+    Double3 center;
+    double radius = 0;
+
+    bool empty() const { return vertices.empty(); }
+    BoundVertices view() const { return {vertices.data(), influences.data(), offsets.data()}; }
 };
 
 // A mesh with its BVH, ready for any device.
@@ -38,12 +59,15 @@ struct PreparedMesh {
     // framing only where overrides reveal it.
     std::optional<Invisibility> invisibility;
 
+    // With a rig, the other arrays hold the reference pose; see assets/binding.h.
+    MeshRig rig;
+
     std::size_t bytes() const {
         const auto sum = [](const auto&... arrays) {
             return (... + (arrays.size() * sizeof(arrays[0])));
         };
         return sum(nodes, triangles, normals, uvs, colors, tangents, materials, originals,
-                   vertex_sources);
+                   vertex_sources, rig.vertices, rig.influences, rig.offsets, rig.parents);
     }
 
     // Returns false for the later copies of a triangle that the tree holds in several leaves.
@@ -57,6 +81,10 @@ void measure_materials(PreparedMesh& mesh);
 
 // Builds a mesh's BVH. Faces with no area, or with a vertex that is not finite, are left out.
 // Unless `source_faces` is null, it gets the face of each triangle.
-PreparedMesh prepare_mesh(const Mesh& mesh, std::vector<uint32_t>* source_faces = nullptr);
+//
+// A mesh that will deform gives `shifts`, by which each vertex is moved while the tree is built.
+// Its tree must then be refitted. It keeps its faces with no area, and has one leaf for each.
+PreparedMesh prepare_mesh(const Mesh& mesh, std::vector<uint32_t>* source_faces = nullptr,
+                          const std::vector<Double3>* shifts = nullptr);
 
 }  // namespace raymill

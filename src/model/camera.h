@@ -18,11 +18,15 @@ struct Lens {
     std::vector<double> distortion;  // OpenCV's coefficients, or none. A fisheye has four.
     double aperture_radius = 0;
     double focus_distance = 0;
+
+    bool operator==(const Lens&) const = default;
 };
 
 struct CameraDescription {
     Affine camera_to_world;  // The axes are OpenCV's: x right, y down, z forward.
     Lens lens;
+
+    bool operator==(const CameraDescription&) const = default;
 };
 
 struct RenderSettings {
@@ -33,6 +37,7 @@ struct RenderSettings {
     std::optional<double> clamp;
     PixelFilter filter = PixelFilter::box;
     double label_opacity = 0.5;
+    std::uint32_t tracks = 256;  // the number of points, if the outputs have tracks
 
     // A dataset that a version before 0.4.0 started keeps that version's Russian roulette, so that
     // all its frames have the same noise. No key of a job sets this.

@@ -19,15 +19,16 @@ struct Layer {
     bool denoised = false;
 };
 
-enum class FileFormat { exr, png, jpg, json };
-inline constexpr std::array kFileExtensions = {"exr", "png", "jpg", "json"};
+enum class FileFormat { exr, png, jpg, json, npy };
+inline constexpr std::array kFileExtensions = {"exr", "png", "jpg", "json", "npy"};
 
-// The amodal masks are a JSON file, which has no layers.
+// The amodal masks are a JSON file and the tracks a NumPy file. Neither has layers.
 inline constexpr const char* kAmodalOutput = "amodal";
+inline constexpr const char* kTracksOutput = "tracks";
 
 // One file of a frame.
 struct Output {
-    std::string name;  // its layer's, "passes" for a multi-channel EXR, or kAmodalOutput
+    std::string name;  // its layer's, "passes" for a multi-channel EXR, or one of the two above
     FileFormat format = FileFormat::exr;
     std::vector<Layer> layers;
 
@@ -47,6 +48,10 @@ inline bool has_pass(const std::vector<Output>& outputs, PassType pass) {
 
 inline bool has_amodal_masks(const std::vector<Output>& outputs) {
     return std::ranges::count(outputs, kAmodalOutput, &Output::name) > 0;
+}
+
+inline bool has_tracks(const std::vector<Output>& outputs) {
+    return std::ranges::count(outputs, kTracksOutput, &Output::name) > 0;
 }
 
 }  // namespace raymill

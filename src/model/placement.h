@@ -26,4 +26,10 @@ struct PhysicsMaterial {
     double density = 1000;
 };
 
+// How an object that is simulated through a clip starts. Both vectors are in the world's axes.
+struct Throw {
+    Double3 velocity;
+    Double3 degrees_a_second;
+};
+
 }  // namespace raymill

@@ -22,6 +22,20 @@ bool has_place_rules(const SceneDescription& scene) {
     });
 }
 
+bool has_dynamics(const SceneDescription& scene) {
+    return scene.clip_seconds > 0 &&
+           std::ranges::any_of(scene.objects, [](const PlacedObject& object) {
+               return object.description->dynamic.has_value();
+           });
+}
+
+SceneDescription frozen(SceneDescription scene) {
+    scene.exposure = {};
+    scene.clip_seconds = 0;
+    for (PlacedObject& object : scene.objects) object.curves = nullptr;
+    return scene;
+}
+
 bool has_varying_files(const SceneDescription& scene) {
     bool found = false;
     for_each_file(scene,

@@ -9,9 +9,11 @@
 #include <string>
 #include <vector>
 
+#include "model/animation.h"
 #include "model/light.h"
 #include "model/material.h"
 #include "model/placement.h"
+#include "model/shutter.h"
 
 namespace raymill {
 
@@ -99,7 +101,9 @@ struct ObjectDescription {
     std::optional<PlaceRule> place;
     bool may_be_left_out = false;  // It has `place`, or had before fixed_part.
     PhysicsMaterial physics;
-    std::optional<InputFile> collider;  // only an object with `place` has one
+    std::optional<Throw> dynamic;
+    std::optional<InputFile> collider;  // only an object with `place`, or one that moves, has one
+    std::optional<AnimationChoice> animation;
 
     // Only the Python module gives these two.
     std::shared_ptr<const MeshArrays> arrays;  // may be null
@@ -118,10 +122,21 @@ struct ObjectDescription {
     }
 };
 
+// What an object's keyframes make of it at any time of its clip. Each function is empty if no
+// keyframes change its value, and may throw an InputError.
+struct ObjectCurves {
+    std::function<Affine(double seconds)> placement;
+    std::function<double(double seconds)> animation_time;
+};
+
 struct PlacedObject {
     std::shared_ptr<const ObjectDescription> description;
     Affine placement;             // scale, rotation and position, before `place` moves it
     std::uint64_t place_key = 0;  // seeds the random numbers of `place`
+    double animation_time = 0;
+    std::shared_ptr<const ObjectCurves> curves;  // may be null
+
+    bool has_keyed_placement() const { return curves && curves->placement; }
 };
 
 // Turns a light towards an object, once that has its place.
@@ -161,10 +176,20 @@ struct SceneDescription {
     EnvironmentDescription environment;
     double gravity = 9.81;
     bool has_part_pass = false;  // Every mesh must then tell its parts apart.
+
+    // Both are zero unless something in the scene moves through a clip.
+    Exposure exposure;
+    double clip_seconds = 0;  // how long dynamic objects are simulated
 };
 
 // Returns true if any object has `place`.
 bool has_place_rules(const SceneDescription& scene);
+
+// Returns true if any object is simulated through a clip.
+bool has_dynamics(const SceneDescription& scene);
+
+// Returns frame 0's scene with the shutter closed, and with no time passing.
+SceneDescription frozen(SceneDescription scene);
 
 // Returns true if a parameter names any of the scene's files.
 bool has_varying_files(const SceneDescription& scene);

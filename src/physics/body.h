@@ -13,6 +13,10 @@ struct Body {
     InvisibilitySet revealed;
     Affine file_to_world;   // before its `place` moves it
     std::uint64_t key = 0;  // seeds its random numbers
+
+    // This is null unless keyframes move it. `placement` is its own at time 0.
+    std::shared_ptr<const ObjectCurves> curves;
+    Affine placement;
 };
 
 }  // namespace raymill

@@ -13,14 +13,9 @@ namespace {
 constexpr float kContactReach = 0.02f;
 constexpr float kLongestStep = 0.015f;
 constexpr float kLongestStepIfFlat = 0.004f;
-constexpr float kThinBelow = 0.1f;
 constexpr float kStillWithin = 0.005f;  // in one window; the solver lets bodies creep by less
 constexpr float kMostCreep = 0.02f;     // in one window, once the time is up
 constexpr float kDeepestOverlap = 0.005f;
-
-// These are shares of the smallest body's size.
-constexpr double kMargin = 0.0015;
-constexpr double kObstacleError = 0.004;
 
 // The solver cannot keep a light body from being pressed into the floor by a much heavier one.
 constexpr double kMostMassRatio = 5;  // to the median, either way
@@ -163,20 +158,6 @@ class Pile {
         body.setAngularVelocity(limited(body.getAngularVelocity() * kept, 2 * step / kSeconds));
     }
 
-    // A body is pushed out of a triangle on the side of its centroid. A thin body that slaps down
-    // can get its centroid across in one step.
-    void undo_tunnelling(const State& state) const {
-        btRigidBody& body = state.body->bullet();
-        const Double3 start = state.body->core(state.before_step);
-        const Double3 end = state.body->core(body.getWorldTransform());
-        const auto is_crossed = [&](const Obstacle* each) {
-            return each->count_between(start, end) > 0;
-        };
-        if (start == end || std::ranges::none_of(obstacles_, is_crossed)) return;
-        body.translate(to_bullet((start - end) * space_.scale));
-        body.setLinearVelocity({0, 0, 0});
-    }
-
     void simulate_window(float damping) {
         for (int step = 0; step < kWindowSteps; ++step) {
             check_stop_();
@@ -187,7 +168,7 @@ class Pile {
             }
             world_.value().step();
             for (State& state : states_) {
-                if (is_free(state) && state.body->thickness() < kThinBelow) undo_tunnelling(state);
+                if (is_free(state)) state.body->undo_tunnelling(state.before_step, obstacles_);
             }
             for (const RigidWorld::Contact& contact : world_->contacts()) {
                 for (const int index : {contact.first, contact.second}) {

@@ -32,6 +32,7 @@ class Placer {
           result_{std::vector<std::optional<Affine>>(bodies.size())} {
         for (std::size_t i = 0; i < bodies.size(); ++i) {
             const ObjectDescription& object = *bodies[i].description;
+            result_.ids.push_back(object.id);
             by_name_[object.name].push_back(i);
             if (!object.group.empty()) by_name_[object.group].push_back(i);
             if (!object.place) settle(i, {});

@@ -5,6 +5,7 @@
 
 #include "physics/body.h"
 #include "physics/shape_cache.h"
+#include "physics/trajectory.h"
 
 namespace raymill {
 
@@ -13,6 +14,11 @@ struct Arrangement {
     // left out.
     std::vector<std::optional<Affine>> moves;
     std::vector<std::string> warnings;
+    std::vector<std::uint32_t> ids;  // of the bodies' objects
+
+    // This is empty, or has an entry for each body, which is null unless the body is simulated
+    // through a clip and moves.
+    std::vector<std::shared_ptr<const Trajectory>> trajectories;
 };
 
 // The bodies' scene must have passed check_place_rules. `check_stop` is called often, and may

@@ -7,6 +7,8 @@ namespace {
 // the largest.
 constexpr float kLeastInertia = 0.05f;
 
+constexpr float kThinBelow = 0.1f;  // as a share of a body's size
+
 double volume_of(const Solid& solid) {
     double volume = 0;
     for (const ConvexPart& part : solid.parts()) volume += part.volume;
@@ -51,7 +53,7 @@ float least_width(const ConvexPart& part, const Affine& transform) {
 }
 
 // A quaternion gives a matrix that is orthonormal to the precision of a double.
-Affine rotation_of(const btMatrix3x3& basis) {
+Affine orthonormal(const btMatrix3x3& basis) {
     btQuaternion q;
     basis.getRotation(q);
     return quaternion_rotation({q.w(), q.x(), q.y(), q.z()});
@@ -76,7 +78,7 @@ RigidBody::RigidBody(Solid& solid, const SimulationSpace& space, float mass, flo
     const float least = kLeastInertia * std::max(inertia[inertia.maxAxis()], size_ * size_ / 100);
     inertia.setMax({least, least, least});
 
-    const Affine world_to_body = (translation(center) * rotation_of(axes)).inverse();
+    const Affine world_to_body = (translation(center) * orthonormal(axes)).inverse();
     unmoved_to_body_ = world_to_body * solid.move();
     const Affine file_to_body =
         scaling({space.scale, space.scale, space.scale}) * world_to_body * solid.file_to_world();
@@ -98,9 +100,22 @@ RigidBody::RigidBody(Solid& solid, const SimulationSpace& space, float mass, flo
     bullet_ = std::make_unique<btRigidBody>(info);
 }
 
+void RigidBody::undo_tunnelling(const btTransform& before_step,
+                                std::span<Obstacle* const> obstacles) {
+    if (thickness_ >= kThinBelow) return;
+    const Double3 start = space_.in_world(before_step * core_);
+    const Double3 end = space_.in_world(bullet_->getWorldTransform() * core_);
+    const auto is_crossed = [&](const Obstacle* each) {
+        return each->count_between(start, end) > 0;
+    };
+    if (start == end || std::ranges::none_of(obstacles, is_crossed)) return;
+    bullet_->translate(to_bullet((start - end) * space_.scale));
+    bullet_->setLinearVelocity({0, 0, 0});
+}
+
 void RigidBody::update_solid() const {
     const btTransform& pose = bullet_->getWorldTransform();
-    solid_.set_move(translation(space_.in_world(pose.getOrigin())) * rotation_of(pose.getBasis()) *
+    solid_.set_move(translation(space_.in_world(pose.getOrigin())) * orthonormal(pose.getBasis()) *
                     unmoved_to_body_);
 }
 

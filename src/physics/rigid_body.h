@@ -7,6 +7,10 @@
 
 namespace raymill {
 
+// These are shares of the smallest body's size in a simulation.
+constexpr double kMargin = 0.0015;
+constexpr double kObstacleError = 0.004;
+
 // Returns the density times the volume of the solid's parts.
 double mass_of(const Solid& solid);
 
@@ -26,8 +30,9 @@ class RigidBody {
     // Returns about the least width of its thinnest part, as a share of its size.
     float thickness() const { return thickness_; }
 
-    // Returns the centroid of that part in the world, if the body had this pose.
-    Double3 core(const btTransform& pose) const { return space_.in_world(pose * core_); }
+    // A body is pushed out of a triangle on the side of its centroid, and a thin one that slaps
+    // down can get its centroid across in one step. This takes it back, and stops it.
+    void undo_tunnelling(const btTransform& before_step, std::span<Obstacle* const> obstacles);
 
     // Moves the solid to where Bullet has the body.
     void update_solid() const;
@@ -37,8 +42,8 @@ class RigidBody {
     SimulationSpace space_;
     float size_;
     float thickness_ = 1;
-    btVector3 core_{0, 0, 0};
-    Affine unmoved_to_body_;  // from the world, with the solid where its job put it
+    btVector3 core_{0, 0, 0};  // the centroid of its thinnest part
+    Affine unmoved_to_body_;   // from the world, with the solid where its job put it
     std::deque<HullShape> hulls_;
     std::unique_ptr<PartsShape> parts_;  // null if there is one hull
     std::unique_ptr<btRigidBody> bullet_;

@@ -32,11 +32,36 @@ class RigidWorld::Dynamics : public btDiscreteDynamicsWorld {
     void solveConstraints(btContactSolverInfo& info) override {
         for (int i = 0; i < getDispatcher()->getNumManifolds(); ++i) {
             btPersistentManifold& pair = *getDispatcher()->getManifoldByIndexInternal(i);
-            for (int k = 0; k < pair.getNumContacts(); ++k)
-                pair.getContactPoint(k).m_combinedRestitution =
+            for (int k = 0; k < pair.getNumContacts(); ++k) {
+                btManifoldPoint& point = pair.getContactPoint(k);
+                point.m_combinedRestitution =
                     std::max(pair.getBody0()->getRestitution(), pair.getBody1()->getRestitution());
+                if (bounces_exactly) make_up_for_gap(pair, point, info.m_timeStep);
+            }
         }
         btDiscreteDynamicsWorld::solveConstraints(info);
+    }
+
+    bool bounces_exactly = false;
+
+  private:
+    // Bullet takes the speed that would close a contact's gap in one step off the bounce.
+    static void make_up_for_gap(const btPersistentManifold& pair, btManifoldPoint& point,
+                                float seconds) {
+        if (point.m_combinedRestitution == 0 || point.getDistance() <= 0) return;
+        const auto velocity = [](const btCollisionObject* object, const btVector3& at) {
+            const btRigidBody* body = btRigidBody::upcast(object);
+            return body != nullptr
+                       ? body->getVelocityInLocalPoint(at - body->getCenterOfMassPosition())
+                       : btVector3(0, 0, 0);
+        };
+        const float closing = seconds * point.m_normalWorldOnB.dot(
+                                            velocity(pair.getBody1(), point.getPositionWorldOnB()) -
+                                            velocity(pair.getBody0(), point.getPositionWorldOnA()));
+        point.m_combinedRestitution =
+            closing > point.getDistance()
+                ? point.m_combinedRestitution + point.getDistance() / closing
+                : 0;
     }
 };
 
@@ -91,8 +116,13 @@ void RigidWorld::freeze(RigidBody& body) {
     dynamics_->addRigidBody(&body.bullet());
 }
 
-void RigidWorld::step() {
-    dynamics_->stepSimulation(1.0f / kStepsPerSecond, 0);
+void RigidWorld::bounce_exactly(float least_speed) {
+    dynamics_->bounces_exactly = true;
+    dynamics_->getSolverInfo().m_restitutionVelocityThreshold = least_speed;
+}
+
+void RigidWorld::step(float seconds) {
+    dynamics_->stepSimulation(seconds, 0);
     contacts_.clear();
     for (int i = 0; i < dispatcher_.getNumManifolds(); ++i) {
         const btPersistentManifold& pair = *dispatcher_.getManifoldByIndexInternal(i);

@@ -27,7 +27,11 @@ class RigidWorld {
     // Makes a body stand still for good, like an obstacle.
     void freeze(RigidBody& body);
 
-    void step();
+    // From now on, a body bounces as fast as its restitution says, even if it is stopped just
+    // before it touches. Below this speed, in Bullet's units, nothing bounces.
+    void bounce_exactly(float least_speed);
+
+    void step(float seconds = 1.0f / kStepsPerSecond);
 
     struct Contact {
         int first, second;  // The second is -1 for an obstacle, and is otherwise the lower index.

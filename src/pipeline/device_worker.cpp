@@ -52,8 +52,8 @@ void DeviceWorker::note_fault(const std::string& cause) const {
     std::string lines;
     for (const InFlight& each : in_flight_) {
         const std::uint64_t id = each.frame.id;
-        lines += fault_line(
-            id, InputLedger::describe_fault(id / work_.job.view_count(), *each.scene, cause));
+        lines += fault_line(id, InputLedger::describe_fault(id / work_.job.frames_per_variant(),
+                                                            *each.scene, cause));
     }
     lock.unlock();
     JournalWriter(work_.dataset, new_worker_id()).append(lines);
@@ -84,8 +84,9 @@ void DeviceWorker::submit(Renderer& renderer, const FrameTask& task) {
         in_flight_.push_back({task.frame, task.scene.record});
     }
     try {
-        if (work_.outputs.submit(renderer, task.scene.snapshot, task.frame, work_.stop)) {
-            collect_until(renderer, work_.outputs.max_in_flight(renderer) - 1);
+        if (work_.outputs.submit(renderer, task.scene.snapshot, task.frame, task.motion,
+                                 work_.stop)) {
+            collect_until(renderer, work_.outputs.max_in_flight(renderer, task.motion) - 1);
             return;
         }
     } catch (const InputError& error) {

@@ -35,12 +35,12 @@ struct IsolationResult {
 };
 
 std::string fault_on(RendererThread& thread, const IsolatedRun& run, const Job& job,
-                     const Renderer::SharedSnapshot& scene, const FrameDescription& frame,
+                     const Renderer::SharedSnapshot& scene, const FrameTask& task,
                      Heartbeat* heartbeat) {
-    std::future<void> done = thread.submit([&job, &run, scene, frame](Renderer& renderer) {
+    std::future<void> done = thread.submit([&job, &run, scene, task](Renderer& renderer) {
         const OutputPlan outputs(job);
         do {
-            outputs.submit(renderer, scene, frame, false);
+            outputs.submit(renderer, scene, task.frame, task.motion, false);
             outputs.wait(renderer);
         } while (renderer.heartbeat.beats() < run.control_beats);
     });
@@ -73,12 +73,13 @@ IsolationResult try_frame(const IsolatedRun& run, RendererThread& thread) {
     static const Job job =
         load_job(request.file, request.overrides, read_kept_lists(run.options.output));
     AssetCache cache = open_cache(request);
-    const FrameTask task = FrameLoader(job, cache, FrameLoader::Purpose::render).load(run.id);
+    FrameTask task = FrameLoader(job, cache, FrameLoader::Purpose::render).load(run.id);
     if (!task.error.empty()) return {};
     const auto scene = run.control_beats > 0 ? plain_sphere(cache) : task.scene.snapshot;
+    if (run.control_beats > 0) task.motion = nullptr;
     Heartbeat* heartbeat = nullptr;
     thread.submit([&](Renderer& renderer) { heartbeat = &renderer.heartbeat; }).get();
-    return {fault_on(thread, run, job, scene, task.frame, heartbeat), "", heartbeat->beats()};
+    return {fault_on(thread, run, job, scene, task, heartbeat), "", heartbeat->beats()};
 }
 
 IsolationResult in_new_process(IsolatedRun run) {

@@ -26,7 +26,7 @@ std::vector<JournalIndex::Entry> frames_with_optional_objects(const Job& job,
         if (seen.size() >= objects || planned > kMostObjectsPlanned ||
             entry.id >= job.frame_count())
             break;
-        const std::uint64_t variant = entry.id / job.view_count();
+        const std::uint64_t variant = entry.id / job.frames_per_variant();
         if (entry.status != FrameStatus::ok || std::exchange(last_variant, variant) == variant)
             continue;
         planned += objects;

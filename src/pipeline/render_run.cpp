@@ -61,7 +61,7 @@ class RenderRun {
                                      watch_.seconds() - loading_seconds_,
                                      loading_seconds_};
         return communicator_.is_root()
-                   ? run_root_rank(context, *resume_state_, bundling_of(layout_))
+                   ? run_root_rank(context, *resume_state_, bundling_for_ranks())
                    : run_worker_rank(context);
     }
 
@@ -214,11 +214,17 @@ class RenderRun {
                 "frames_per_tar");
     }
 
+    // Every rank comes to the same result, since it depends on the job alone.
+    Bundling bundling_for_ranks() const {
+        return bundling_of(layout_).for_workers(select_frames(options_.job.frames, job_),
+                                                static_cast<std::uint64_t>(communicator_.size()));
+    }
+
     // Returns how many frames a rank must hold to keep all its loaders busy.
     std::uint64_t lookahead() const {
         if (!job_.has_varying_files) return 0;
         return Pipeline::kFilesAheadPerLoader * cache_.limits().loaders *
-               (job_.file_axis ? layout_.order.frames_per_asset() : 1);
+               (job_.file_axis ? layout_.order.frames_per_asset() : layout_.frames_per_clip);
     }
 
     void start_pipeline() {
@@ -237,7 +243,7 @@ class RenderRun {
         communicator_.broadcast(roulette, 0);
         job_.render.late_roulette = !roulette.empty();
 
-        work_queue_.emplace(bundling_of(layout_), devices_.size(), lookahead());
+        work_queue_.emplace(bundling_for_ranks(), devices_.size(), lookahead());
 
         if (layout_.is_packed()) {
             store_ = std::make_unique<TarStore>(options_.output, new_worker_id(), layout_,

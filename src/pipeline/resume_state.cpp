@@ -20,8 +20,10 @@
 namespace raymill {
 
 Bundling bundling_of(const Layout& layout) {
-    return layout.is_packed() ? Bundling{layout.frames_per_tar, false}
-                              : Bundling{layout.order.frames_per_asset(), true};
+    return layout.is_packed()
+               ? Bundling{layout.frames_per_tar, false}
+               : Bundling{std::max(layout.order.frames_per_asset(), layout.frames_per_clip), true,
+                          layout.frames_per_clip};
 }
 
 ResumeState::ResumeState(const RenderOptions& options, const Job& job, const Launcher& launcher,

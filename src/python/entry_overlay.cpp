@@ -107,6 +107,7 @@ class EntryReader {
     EntryReader(const JobDocument& base, const KeyPath& entry, const GivenEntry& given)
         : given_(given), written_(written_entry(base, entry, given)), checked_(written_) {
         check_scene(checked_);
+        if (has_keyframes(checked_.json)) checked_.json = at_time(checked_.json, 0);
     }
 
     OverlaidEntry read(const KeyPath& entry, const SceneNames& names, std::uint32_t id) && {
@@ -186,6 +187,7 @@ class EntryReader {
         }
         result_.object = {object.described(),
                           placement_of(object.pose, node.sources(), node.path())};
+        result_.object->animation_time = object.animation_time;
     }
 
     void read_lamp(const JobNode& node, const SceneNames& names) {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <numeric>
 #include <unordered_map>
 
 #include "base/parallel.h"
@@ -42,10 +43,18 @@ struct SceneGroup {
 class FrameBatch {
   public:
     FrameBatch(const FrameBatchContext& context, CallerArrays images, bool keep_going)
-        : context_(context), images_(std::move(images)), keep_going_(keep_going) {}
+        : context_(context), images_(std::move(images)), keep_going_(keep_going) {
+        if (const auto tracks = images_.extract(kTracksOutput))
+            tracks_ = static_cast<Vec4*>(const_cast<void*>(tracks.mapped().address.data));
+    }
 
     std::vector<JsonTokens> run(const std::vector<std::uint64_t>& ids) {
-        plan(ids);
+        for (const std::uint64_t id : ids) {
+            if (id >= context_.job.frame_count())
+                throw InputError(fmt::format("ids: there is no frame {}: the job's ids are 0 to {}",
+                                             id, context_.job.frame_count() - 1));
+        }
+        if (!context_.job.time) plan(ids);
         for (SceneGroup& group : groups_) {
             if (group.needs_loader || context_.recurring.find(group.key) == nullptr)
                 group.prefetched = context_.loader.prefetch(ids[group.frames[0]]);
@@ -59,7 +68,9 @@ class FrameBatch {
         }
         try {
             for (SceneGroup& group : groups_) render(group);
+            if (context_.job.time) render_steps(ids);
         } catch (...) {
+            context_.renderer.discard();
             context_.renderer.finish();  // Kernels may still be writing to the scratch memory.
             throw;
         }
@@ -74,9 +85,6 @@ class FrameBatch {
         std::unordered_map<std::string, std::size_t> group_of;
         frames_.reserve(ids.size());
         for (const std::uint64_t id : ids) {
-            if (id >= context_.job.frame_count())
-                throw InputError(fmt::format("ids: there is no frame {}: the job's ids are 0 to {}",
-                                             id, context_.job.frame_count() - 1));
             frames_.push_back({context_.planner.plan_view(id)});
             const auto [found, is_new] =
                 group_of.try_emplace(context_.planner.scene_key(), groups_.size());
@@ -140,33 +148,71 @@ class FrameBatch {
             } else if (!views.empty()) {
                 context_.layers.render(context_.renderer, snapshot, views, images_, context_.stop);
             }
-            if (has_amodal_masks(context_.job.outputs)) measure_amodal(snapshot, views);
+            for (const FrameView& view : views) submit_readback(snapshot, view);
         } catch (const InputError& error) {
             for (const FrameView& view : views) frames_[view.image].error = error.what();
         }
+        collect_until(0);
         for (const uint32_t index : group.frames) {
             if (!frames_[index].error.empty()) fail(index);
         }
     }
 
-    // A few frames are submitted at a time, so that the device need not wait for each readback.
-    void measure_amodal(const Renderer::SharedSnapshot& scene, std::span<const FrameView> views) {
-        constexpr std::size_t kAhead = 4;
-        Renderer& renderer = context_.renderer;
-        try {
-            for (std::size_t sent = 0, done = 0; done < views.size(); ++done) {
-                for (; sent < std::min(done + kAhead, views.size()); ++sent) {
-                    if (!renderer.submit(scene,
-                                         {views[sent].camera, context_.job.render, 0, {}, true},
-                                         context_.stop))
-                        throw Interrupted();
-                }
-                BatchedFrame& frame = frames_[views[done].image];
-                frame.amodal_stats = measure_amodal_masks(renderer.wait().amodal, *frame.scene);
+    // The steps of clips are taken in the order of their ids, since neighbours share scenes.
+    void render_steps(const std::vector<std::uint64_t>& ids) {
+        std::vector<uint32_t> order(ids.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::sort(order, {}, [&](uint32_t index) { return ids[index]; });
+        std::deque<PrefetchedFrame> prefetched;
+        for (const uint32_t index : order)
+            prefetched.push_back(context_.loader.prefetch(ids[index]));
+        frames_.resize(ids.size());
+        for (const uint32_t index : order) {
+            if (context_.stop) throw Interrupted();
+            const FrameTask task = context_.loader.load(std::move(prefetched.front()));
+            prefetched.pop_front();
+            BatchedFrame& frame = frames_[index] = {{task.frame}, task.scene.record, task.error};
+            try {
+                if (task.error.empty()) render_step(task, index);
+            } catch (const InputError& error) {
+                frame.error = error.what();
             }
-        } catch (...) {
-            renderer.discard();
-            throw;
+            if (!frame.error.empty()) fail(index);
+        }
+        collect_until(0);
+    }
+
+    void render_step(const FrameTask& task, uint32_t index) {
+        std::ranges::for_each(task.scene.record->warnings, context_.warn);
+        const FrameView view{task.frame.camera.value(), task.frame.noise_key, index, task.motion};
+        context_.layers.render(context_.renderer, task.scene.snapshot, {view}, images_,
+                               context_.stop);
+        submit_readback(task.scene.snapshot, view);
+    }
+
+    // Amodal masks and tracks come back through the host. A few frames are submitted at a time, so
+    // that the device need not wait for each.
+    void submit_readback(const Renderer::SharedSnapshot& scene, const FrameView& view) {
+        constexpr std::size_t kAhead = 4;
+        const bool has_masks = has_amodal_masks(context_.job.outputs);
+        if (!has_masks && tracks_ == nullptr) return;
+        collect_until(kAhead - 1);
+        const RenderRequest request{view.camera, context_.job.render, 0, {}, has_masks,
+                                    view.motion, tracks_ != nullptr};
+        if (!context_.renderer.submit(scene, request, context_.stop)) throw Interrupted();
+        unread_.push_back(view.image);
+    }
+
+    void collect_until(std::size_t left) {
+        for (; unread_.size() > left; unread_.pop_front()) {
+            const RenderResult result = context_.renderer.wait();
+            BatchedFrame& frame = frames_[unread_.front()];
+            if (has_amodal_masks(context_.job.outputs))
+                frame.amodal_stats = measure_amodal_masks(result.amodal, *frame.scene);
+            if (tracks_ != nullptr)
+                context_.renderer.arrays().copy(tracks_ + unread_.front() * result.tracks.size(),
+                                                result.tracks.data(),
+                                                result.tracks.size() * sizeof(Vec4));
         }
     }
 
@@ -183,6 +229,9 @@ class FrameBatch {
         };
         std::ranges::for_each(context_.layers.layers(), clear);
         clear(ImageLayers::kInstances);
+        const std::size_t rows = context_.job.render.tracks;
+        if (tracks_ != nullptr)
+            context_.renderer.arrays().clear(tracks_ + index * rows, rows * sizeof(Vec4));
     }
 
     void measure_objects() {
@@ -256,6 +305,8 @@ class FrameBatch {
 
     const FrameBatchContext& context_;
     CallerArrays images_;
+    Vec4* tracks_ = nullptr;       // on the device; null if the job has none
+    std::deque<uint32_t> unread_;  // the frames that have been submitted
     bool keep_going_;
     Stopwatch watch_;
     DeviceMemory scratch_;

@@ -22,7 +22,7 @@ Json take_numbers(const double*& next, std::span<const std::size_t> shape) {
 }
 
 const Rule& rule_of_camera_key(const std::string& key) {
-    if (const Rule* rule = rule_within(camera_rule(), key)) return *rule;
+    if (const Rule* rule = rule_within(still_camera_rule(), key)) return *rule;
     throw InputError("cameras." + key + ": unknown key" +
                      suggestion(key, field_names(camera_rule())));
 }
@@ -81,7 +81,7 @@ CameraDescription GivenCameras::camera(std::size_t view, const CameraDescription
         json[key] = take_numbers(next, std::span(array.shape).subspan(1));
     }
     try {
-        json = check(camera_rule(), json, {"cameras"}, sources_);
+        json = check(still_camera_rule(), json, {"cameras"}, sources_);
         const JobNode own(json, {"cameras"}, sources_);
         const JobNode inherited = own.with(fallback_json);
         const std::vector<std::string> subject;

@@ -103,8 +103,9 @@ bool ImageLayers::render_and_denoise_on_cpu(Renderer& renderer,
     for (std::size_t i = 0; i < inputs.size(); ++i)
         noisy.add(kDenoiserInputs[i],
                   on_device.emplace_back(device.allocate(inputs[i].bytes.size())).data);
-    const bool is_whole = renderer.render_into(scene, {settings_, {{view.camera, view.noise_key}}},
-                                               noisy.passes, noisy.addresses, stop);
+    const bool is_whole =
+        renderer.render_into(scene, {settings_, {{view.camera, view.noise_key, 0, view.motion}}},
+                             noisy.passes, noisy.addresses, stop);
     renderer.finish();
     if (!is_whole) return false;
     for (std::size_t i = 0; i < inputs.size(); ++i)

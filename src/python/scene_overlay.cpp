@@ -72,8 +72,10 @@ GradientRequest OverlaidScene::request_for(const CallerArrays& gradients) const 
 
 SceneOverlay::SceneOverlay(const Job& job, ArrayStore& arrays)
     : job_(job), arrays_(arrays), first_(job) {
-    first_.go_to(0);
-    checked_ = written_ = first_.scene();
+    first_.go_to(0, 0);
+    written_ = first_.scene();
+    written_.json = at_time(written_.json, 0);
+    checked_ = written_;
     check_scene(checked_);
     for (const auto& object : checked_.json["objects"].items()) {
         const auto id = static_cast<std::uint32_t>(object_ids_.size() + 1);

@@ -131,7 +131,8 @@ Json Session::description() const {
                           {"has_gradient", ImageLayers::has_gradient(layer)}});
     }
     for (const ViewSet& set : job_.view_sets)
-        view_sets.push_back(Json::array({set.split.empty() ? Json() : Json(set.split), set.count}));
+        view_sets.push_back(Json::array(
+            {set.split.empty() ? Json() : Json(set.split), set.count * job_.frames_per_view()}));
     Json splits = Json::array();
     for (const auto& split : job_.splits) splits.push_back(split.first);
     return {{"width", job_.render.width},
@@ -140,6 +141,8 @@ Json Session::description() const {
             {"categories", job_.categories},
             {"splits", splits},
             {"has_amodal_masks", has_amodal_masks(job_.outputs)},
+            {"steps", job_.time ? Json(job_.frames_per_view()) : Json()},
+            {"tracks", has_tracks(job_.outputs) ? job_.render.tracks : 0},
             {"objects", job_.compiled->root()["scene"]["objects"].keys()},
             {"view_sets", view_sets},
             {"layers", listed}};
@@ -276,7 +279,7 @@ void Session::backward(const CallViews& views, const CallerArrays& adjoints,
 
 std::vector<std::uint32_t> Session::variants_of_split(const std::string& split) const {
     constexpr std::uint64_t kMostVariants = 50'000'000;
-    const std::uint64_t count = job_.frame_count() / job_.view_count();
+    const std::uint64_t count = job_.frame_count() / job_.frames_per_variant();
     if (count > kMostVariants)
         throw InputError(fmt::format(
             R"(split: the job's "splits" can share out {} variants here, and it has {}; lower its draws)",

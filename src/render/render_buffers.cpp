@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 
 namespace raymill {
@@ -22,6 +24,8 @@ RenderBuffers::RenderBuffers(const DisplayTransform& display, std::span<const Pa
         has_color = has_color || has_light_passes || stage == PassStage::paths;
         has_features = has_features || stage == PassStage::features;
         has_labels = has_labels || stage == PassStage::labels;
+        if (stage == PassStage::flow && std::ranges::count(flows, format.pass) == 0)
+            flows.push_back(format.pass);
     }
 }
 

@@ -18,6 +18,7 @@ struct RenderBuffers {
     bool has_light_passes = false;  // These need the paths of `has_color` too.
     bool has_features = false;
     bool has_labels = false;
+    std::vector<PassType> flows;  // the flow passes among them, each once
 };
 
 std::vector<PassImage> make_images(std::uint32_t width, std::uint32_t height,

@@ -5,6 +5,7 @@
 #include "bvh/convert.h"
 #include "kernels/integrator/path.h"
 #include "model/lens.h"
+#include "render/frame_motion.h"
 
 namespace raymill {
 namespace {
@@ -42,10 +43,13 @@ DisplayTransform to_display_transform(const RenderSettings& render) {
             render.depth_scale};
 }
 
-std::vector<ViewGroup> group_views(const BatchRequest& batch, Double3 origin) {
+std::vector<ViewGroup> group_views(const BatchRequest& batch, Double3 origin, bool has_flow) {
     constexpr std::size_t kMostPixels = std::size_t{1} << 30;
     const RenderSettings& render = batch.settings;
-    const std::size_t most_views = kMostPixels / render.width / render.height;
+    const auto moves = [](const FrameView& view) { return view.motion != nullptr; };
+    const std::size_t most_views = has_flow || std::ranges::any_of(batch.views, moves)
+                                       ? 1
+                                       : kMostPixels / render.width / render.height;
     std::vector<ViewGroup> groups;
     for (std::size_t first = 0; first < batch.views.size(); first += most_views) {
         const auto views =
@@ -64,6 +68,12 @@ std::vector<ViewGroup> group_views(const BatchRequest& batch, Double3 origin) {
                         static_cast<uint32_t>(views.size()),
                         has_late_roulette(render),
                         single(render.label_opacity)};
+        group.first = views.data();
+        if (views[0].motion && !views[0].motion->cameras.empty()) {
+            for (const CameraDescription& key : views[0].motion->cameras)
+                group.camera_keys.push_back(to_camera(key, origin));
+            group.params.camera_segments = static_cast<uint32_t>(group.camera_keys.size() - 1);
+        }
         if (views.size() == 1 && views[0].image == 0) continue;
         group.views.reserve(views.size());
         for (const FrameView& view : views)

@@ -30,18 +30,18 @@ double distance_to_triangle(Double3 a, Double3 b, Double3 c) {
 bool has_clearance(const GeometryTable& geometry, Double3 point, double radius) {
     if (geometry.instances.empty()) return true;
     const Double3 center = point - geometry.origin;
+    const Geometry posed = geometry.view();
     const auto instance_is_near = [&](std::uint32_t index) {
         if (!geometry.is_visible(index)) return false;
-        const Instance& instance = geometry.instances[index];
+        const Instance& instance = posed.instances[index];
         const auto column = [&](Vec3 axis) { return to_double(instance.mesh_to_world * axis); };
         const Affine to_center{column({1, 0, 0}), column({0, 1, 0}), column({0, 0, 1}),
                                to_double(instance.entry.position) - center};
-        const PreparedMesh& mesh = geometry.mesh_of(index);
         return any_item(
-            mesh.nodes,
+            {instance.entry.nodes, geometry.mesh_of(index).nodes.size()},
             [&](const Box& box) { return distance_to_box(to_center.around(box)) < radius; },
             [&](std::uint32_t triangle) {
-                const auto [a, b, c] = corners_of(mesh.triangles[triangle]);
+                const auto [a, b, c] = corners_of(instance.entry.triangles[triangle]);
                 const auto moved = [&](Vec3 corner) { return to_center.point(to_double(corner)); };
                 return distance_to_triangle(moved(a), moved(b), moved(c)) < radius;
             });

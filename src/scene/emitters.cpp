@@ -14,23 +14,10 @@ constexpr std::size_t kMostEstimatesOfMesh = 16;
 constexpr std::size_t kSamplesPerBatch = 8192;
 
 Light triangle_light(const Instance& instance, const Triangle& triangle) {
-    const Corners corners = corners_of(triangle);
-    const Vec3 normal = normalize(cross(corners.b - corners.a, corners.c - corners.a));
-    const Vec3 world_normal = transposed_times(instance.entry.world_to_mesh, normal);
-    const Vec3 farthest =
-        maximum(maximum(absolute(corners.a), absolute(corners.b)), absolute(corners.c));
-    // The error is doubled, since the point on the light is itself put together from rounded
-    // vectors.
-    const float error = 2 * plane_error(corners, normal, round_trip_error(instance, farthest));
-
     Light light{};
     light.kind = LightKind::triangle;
-    light.position = instance.mesh_to_world * corners.a + instance.entry.position;
-    light.ab = instance.mesh_to_world * (corners.b - corners.a);
-    light.ac = instance.mesh_to_world * (corners.c - corners.a);
+    place_triangle(light, instance, triangle);
     light.area = static_cast<float>(length(cross(to_double(light.ab), to_double(light.ac))) / 2);
-    light.normal = normalize(world_normal);
-    light.clearance = error / length(world_normal);
     return light;
 }
 
@@ -66,7 +53,7 @@ uint32_t samples_per_triangle(const PreparedMesh& mesh) {
 Vec3 mean_emission_factor(const GeometryTable& geometry, const MaterialTable& materials,
                           uint32_t instance, uint32_t triangle) {
     const uint32_t samples = samples_per_triangle(geometry.mesh_of(instance));
-    const Geometry geometry_view = geometry.view();
+    const Geometry geometry_view = geometry.unposed_view();
     const Materials materials_view = materials.view();
     Double3 total;
     for (uint32_t i = 0; i < samples; ++i) {
@@ -167,7 +154,7 @@ std::vector<WeighedLight> EmissionCache::list_emitters(const GeometryTable& geom
         for (const auto& [triangle, slot, mean] : *triangles) {
             const uint32_t index = geometry.material_in_slot(instance, slot);
             const Coverage& coverage = materials.details[index].coverage;
-            Light light = triangle_light(instance, instance.entry.triangles[triangle]);
+            Light light = triangle_light(instance, geometry.triangle_of(i, triangle));
             light.emission = materials.bases[index].emission;
             light.double_sided = materials.bases[index].double_sided;
             light.textured = coverage.textured != 0 || coverage.alpha_cutoff != 0;

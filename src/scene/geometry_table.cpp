@@ -1,6 +1,8 @@
 #include "scene/geometry_table.h"
 
+#include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "assets/shapes.h"
 #include "bvh/bvh.h"
@@ -40,6 +42,33 @@ struct PlacedMesh {
     Box box;
     uint32_t object;  // an index, or kJoined
     uint32_t first_slot = 0;
+    std::shared_ptr<const PosedMesh> pose;  // null unless the mesh is animated
+    std::vector<Affine> keys;               // of mesh_to_world, if it changes within the shutter
+};
+
+// Makes each pose once, and not again if the last table has it.
+class PoseMaker {
+  public:
+    explicit PoseMaker(const GeometryTable* last) {
+        for (std::size_t i = 0; last != nullptr && i < last->poses.size(); ++i) {
+            if (const auto& pose = last->poses[i]) poses_[{&pose->mesh(), pose->clock()}] = pose;
+        }
+    }
+
+    std::shared_ptr<const PosedMesh> pose_of(const std::shared_ptr<const PreparedMesh>& mesh,
+                                             const Skeleton& skeleton, const SceneObject& object) {
+        std::shared_ptr<const PosedMesh>& pose = poses_[{mesh.get(), object.motion.clock}];
+        if (!pose) {
+            pose = in_context(object.where, [&] {
+                return std::make_shared<const PosedMesh>(mesh, skeleton, object.motion.clock);
+            });
+        }
+        return pose;
+    }
+
+  private:
+    std::map<std::pair<const PreparedMesh*, AnimationClock>, std::shared_ptr<const PosedMesh>>
+        poses_;
 };
 
 // Beyond these sizes, squares of lengths no longer fit a float.
@@ -69,12 +98,15 @@ void measure_objects(std::span<const ResolvedObject> objects, GeometryTable& tab
     table.labelled_bounds.reserve(objects.size());
     table.labels.reserve(objects.size());
     table.object_to_world.reserve(objects.size());
+    table.mesh_ids.reserve(objects.size());
     table.revealed.reserve(objects.size());
     Box subject;
     for (const auto& [object, mesh, file_to_world, revealed] : objects) {
         table.labelled_bounds.push_back(object->settings.shadow_catcher ? Box{}
                                                                         : mesh->asset->bounds);
         table.object_to_world.push_back(file_to_world);
+        table.mesh_ids.push_back(mesh->shape ? static_cast<std::uint64_t>(*mesh->shape)
+                                             : mesh->asset->hash);
         table.revealed.push_back(revealed);
         boxes.push_back(file_to_world.around(framed_bounds(*mesh->asset, revealed)));
         if (mesh->shape != Shape::rectangle) subject.add(boxes.back());
@@ -92,16 +124,30 @@ void measure_objects(std::span<const ResolvedObject> objects, GeometryTable& tab
     }
 }
 
-std::vector<PlacedMesh> place_meshes(std::span<const ResolvedObject> objects, Double3 origin) {
+std::vector<PlacedMesh> place_meshes(std::span<const ResolvedObject> objects, PoseMaker poses,
+                                     GeometryTable& table) {
     std::vector<PlacedMesh> placed;
     placed.reserve(objects.size());
     for (uint32_t i = 0; i < objects.size(); ++i) {
-        for (const PreparedAsset::Part& part : objects[i].mesh->asset->parts) {
-            Affine transform = objects[i].file_to_world * part.mesh_to_file;
-            check_size(*objects[i].object, transform);
-            transform.position = transform.position - origin;
-            placed.push_back(
-                {&part.mesh, transform, transform.around(part.mesh->bounds), i, part.first_slot});
+        const SceneObject& object = *objects[i].object;
+        const PreparedAsset& asset = *objects[i].mesh->asset;
+        for (const PreparedAsset::Part& part : asset.parts) {
+            const auto to_world = [&](const Affine& file_to_world) {
+                Affine transform = file_to_world * part.mesh_to_file;
+                check_size(object, transform);
+                transform.position = transform.position - table.origin;
+                return transform;
+            };
+            const Affine transform = to_world(objects[i].file_to_world);
+            PlacedMesh& own = placed.emplace_back(PlacedMesh{
+                &part.mesh, transform, transform.around(part.mesh->bounds), i, part.first_slot});
+            for (const Affine& key : object.motion.placements)
+                own.keys.push_back(
+                    to_world(key * file_to_object(object.settings, asset, objects[i].revealed)));
+            if (!asset.skeleton) continue;
+            own.pose = poses.pose_of(part.mesh, *asset.skeleton, object);
+            if (Box& labelled = table.labelled_bounds[i]; !labelled.empty())
+                labelled.add(part.mesh_to_file.around(own.pose->bounds()));
         }
     }
     return placed;
@@ -128,7 +174,7 @@ void join_shapes(std::span<const ResolvedObject> objects, const MaterialTable::L
         const std::optional<Shape> shape = objects[each.object].mesh->shape;
         const PreparedMesh& mesh = **each.mesh;
         if (!shape || shape == Shape::sphere || !mesh.normals.empty() || !mesh.tangents.empty() ||
-            objects[each.object].mesh->asset->has_box_uvs)
+            objects[each.object].mesh->asset->has_box_uvs || !each.keys.empty())
             return false;
         // Only a rectangle may be thinner than it is wide, as it has no inside.
         const Affine& m = each.mesh_to_world;
@@ -171,6 +217,46 @@ Bounds rounded_outwards(const Box& box) {
     const Vec3 high = to_float(box.high);
     const Vec3 pad = maximum(absolute(low), absolute(high)) * (16 * kRoundoff);
     return {low - pad, high + pad};
+}
+
+// The box holds the mesh for as long as the shutter is open.
+Box box_in_top_tree(const PlacedMesh& placed, bool is_tight) {
+    const PreparedMesh& mesh = **placed.mesh;
+    if (!placed.pose && placed.keys.empty())
+        return is_tight ? placed_bounds(mesh.nodes, mesh.bounds, placed.mesh_to_world) : placed.box;
+    Box box;
+    for (const Affine& key :
+         placed.keys.empty() ? std::span(&placed.mesh_to_world, 1) : std::span(placed.keys)) {
+        if (placed.pose) {
+            box.add(key.around(placed.pose->bounds()));
+        } else {
+            box.add(is_tight ? placed_bounds(mesh.nodes, mesh.bounds, key)
+                             : key.around(mesh.bounds));
+        }
+    }
+    return box;
+}
+
+// `order` gives the placed mesh of each instance.
+void add_poses_and_motions(const std::vector<PlacedMesh>& placed,
+                           const std::vector<uint32_t>& order, GeometryTable& table) {
+    if (std::ranges::any_of(placed, [](const PlacedMesh& each) { return each.pose != nullptr; })) {
+        for (const uint32_t index : order) table.poses.push_back(placed[index].pose);
+        table.posed_on_host = std::make_shared<GeometryTable::PosedOnHost>();
+    }
+    const auto moves = [](const PlacedMesh& each) {
+        return !each.keys.empty() || (each.pose && each.pose->keys().count > 1);
+    };
+    if (std::ranges::none_of(placed, moves)) return;
+    for (const uint32_t index : order) {
+        for (const Affine& key : placed[index].keys)
+            table.motion_keys.push_back({linear_part(key), to_float(key.position)});
+    }
+    const TransformKey* next = table.motion_keys.data();
+    for (const uint32_t index : order) {
+        const auto count = static_cast<uint32_t>(placed[index].keys.size());
+        table.motions.push_back({std::exchange(next, next + count), count > 0 ? count - 1 : 0});
+    }
 }
 
 Instance to_instance(const PlacedMesh& placed, std::span<const ResolvedObject> objects,
@@ -247,21 +333,17 @@ void reserve_emitters(const MaterialTable::Layout& materials, std::size_t most_t
 
 std::shared_ptr<const GeometryTable> build_geometry_table(std::span<const ResolvedObject> objects,
                                                           const MaterialTable::Layout& materials,
-                                                          JoinedShapes& joined) {
+                                                          JoinedShapes& joined,
+                                                          const GeometryTable* last) {
     const auto table = std::make_shared<GeometryTable>();
     measure_objects(objects, *table);
-    std::vector<PlacedMesh> placed = place_meshes(objects, table->origin);
+    std::vector<PlacedMesh> placed = place_meshes(objects, PoseMaker(last), *table);
     join_shapes(objects, materials, joined, placed, *table);
 
     std::vector<Bounds> boxes;
     boxes.reserve(placed.size());
-    for (const PlacedMesh& each : placed) {
-        const PreparedMesh& mesh = **each.mesh;
-        boxes.push_back(
-            rounded_outwards(placed.size() <= kMostTightBoxes
-                                 ? placed_bounds(mesh.nodes, mesh.bounds, each.mesh_to_world)
-                                 : each.box));
-    }
+    for (const PlacedMesh& each : placed)
+        boxes.push_back(rounded_outwards(box_in_top_tree(each, placed.size() <= kMostTightBoxes)));
     Bvh top = build_bvh(boxes, kInstanceCost, kMaxTopDepth);
     table->top_nodes = std::move(top.nodes);
 
@@ -276,6 +358,7 @@ std::shared_ptr<const GeometryTable> build_geometry_table(std::span<const Resolv
         table->instance_meshes.push_back(found->second);
         table->instances.push_back(to_instance(placed[index], objects, materials, *table));
     }
+    add_poses_and_motions(placed, top.order, *table);
     reserve_emitters(materials, kMostListedTriangles, *table);
     return table;
 }

@@ -12,10 +12,12 @@ struct JoinedShapes {
 };
 
 // Chooses the origin, and builds the instances and the tree over them. Throws an InputError for an
-// object that is too large, too small or too far away for floats.
+// object that is too large, too small or too far away for floats. The table shares the poses that
+// `last` has too, unless that is null.
 std::shared_ptr<const GeometryTable> build_geometry_table(std::span<const ResolvedObject> objects,
                                                           const MaterialTable::Layout& materials,
-                                                          JoinedShapes& joined);
+                                                          JoinedShapes& joined,
+                                                          const GeometryTable* last = nullptr);
 
 // Chooses the instances whose triangles go into the light table, so that at most `most_triangles`
 // of them emit. Adds a warning if it leaves an emitter out.

@@ -49,6 +49,13 @@ void Scene::set_placement(Handle<SceneObject> object, const Affine& placement) {
     if (snapshot_->materials && snapshot_->materials->depends_on_scale) dirty_.materials = true;
 }
 
+void Scene::set_motion(Handle<SceneObject> object, ObjectMotion motion) {
+    ObjectMotion& current = slots<SceneObject>()[object].motion;
+    if (current == motion) return;
+    current = std::move(motion);
+    dirty_.geometry = dirty_.lights = true;
+}
+
 void Scene::set_environment(const EnvironmentSettings& settings,
                             std::shared_ptr<const EnvironmentMap> map) {
     // The light table depends on the sky's power, which turning or hiding it does not change.
@@ -79,7 +86,8 @@ std::shared_ptr<const SceneSnapshot> Scene::commit() {
         dirty_.geometry = dirty_.geometry || next.materials->layout != snapshot_->materials->layout;
     }
     if (dirty_.geometry)
-        next.geometry = build_geometry_table(objects_, next.materials->layout, joined_shapes_);
+        next.geometry = build_geometry_table(objects_, next.materials->layout, joined_shapes_,
+                                             snapshot_->geometry.get());
     if (dirty_.lights)
         next.lights = build_light_table(next, all_lights(), emission_, light_sampling_);
     snapshot_ = std::make_shared<SceneSnapshot>(std::move(next));
@@ -105,6 +113,13 @@ Box Scene::box_of(Handle<SceneObject> object) const {
     return resolved.file_to_world.around(framed_bounds(*resolved.mesh->asset, resolved.revealed));
 }
 
+std::pair<Affine, Box> Scene::framing_of(Handle<SceneObject> object) const {
+    const ResolvedObject resolved = resolve(get(object));
+    const PreparedAsset& asset = *resolved.mesh->asset;
+    return {file_to_object(resolved.object->settings, asset, resolved.revealed),
+            framed_bounds(asset, resolved.revealed)};
+}
+
 InvisibilitySet Scene::revealed_faces(const SceneObject& object, const SceneMesh& mesh) const {
     if (!object.material_overrides) return {};
     return revealed_by(&get(*object.material_overrides).edits, *mesh.asset);
@@ -117,8 +132,16 @@ std::vector<LightSpec> Scene::all_lights() {
         lights.push_back(light->spec);
     for (const ResolvedObject& each : objects_) {
         if (!each.object->settings.file_lights) continue;
-        for (const LightSpec& light : each.mesh->asset->lights)
+        const PreparedAsset& asset = *each.mesh->asset;
+        const std::vector<Affine> poses =
+            asset.skeleton && !asset.lights.empty()
+                ? asset.skeleton->pose_at(each.object->motion.clock.middle).lights
+                : std::vector<Affine>();
+        for (std::size_t i = 0; i < asset.lights.size(); ++i) {
+            LightSpec light = asset.lights[i];
+            if (i < poses.size()) light.pose = poses[i];
             lights.push_back(placed_light(light, each));
+        }
     }
     return lights;
 }

@@ -52,9 +52,14 @@ class Scene {
 
     // Moving an object this way leaves the materials alone.
     void set_placement(Handle<SceneObject> object, const Affine& placement);
+    void set_motion(Handle<SceneObject> object, ObjectMotion motion);
 
     // Returns the entry that GeometryTable::boxes will have for the object.
     Box box_of(Handle<SceneObject> object) const;
+
+    // Returns the transform from the object's file to where its placement starts, and the box of
+    // its visible faces in the file.
+    std::pair<Affine, Box> framing_of(Handle<SceneObject> object) const;
 
     // Without a map, the environment has one colour.
     void set_environment(const EnvironmentSettings& settings,

@@ -5,6 +5,7 @@
 
 #include "loader/file_loader.h"
 #include "model/scene_description.h"
+#include "scene/posed_mesh.h"
 #include "scene/slot_map.h"
 
 namespace raymill {
@@ -44,6 +45,16 @@ struct ScenePart {
     bool operator==(const ScenePart&) const = default;
 };
 
+// How an object moves while the shutter is open.
+struct ObjectMotion {
+    // These are keys at even steps, with the object's own placement in the middle. There are none
+    // if it keeps its place.
+    std::vector<Affine> placements;
+    AnimationClock clock;  // It counts only if the mesh is animated.
+
+    bool operator==(const ObjectMotion&) const = default;
+};
+
 struct SceneObject {
     std::uint32_t id = 0;  // distinct among the objects; the instance pass shows it
     std::uint32_t category = 0;
@@ -58,6 +69,7 @@ struct SceneObject {
     std::vector<ScenePart> parts;  // This is empty, or has an entry for each of the mesh's.
     ObjectSettings settings;
     Affine placement;
+    ObjectMotion motion;
 
     bool operator==(const SceneObject&) const = default;
 };

@@ -20,24 +20,53 @@ Texture backdrop_texture(const LoadedTexture* backdrop) {
 
 }  // namespace
 
-Geometry GeometryTable::view() const {
-    return {top_nodes.data(), instances.data(), static_cast<uint32_t>(instances.size()),
+std::optional<std::size_t> GeometryTable::find_object(std::uint32_t id,
+                                                      std::uint64_t mesh_id) const {
+    const auto index = static_cast<std::size_t>(
+        std::ranges::lower_bound(labels, id, {}, &SurfaceLabel::object) - labels.begin());
+    const bool is_same =
+        index < labels.size() && labels[index].object == id && mesh_ids[index] == mesh_id;
+    return is_same ? std::optional(index) : std::nullopt;
+}
+
+Geometry GeometryTable::unposed_view() const {
+    return {top_nodes.data(), instances.data(), motions.empty() ? nullptr : motions.data(),
+            static_cast<uint32_t>(instances.size()),
             instances.empty() ? InstanceEntry{} : instances[0].entry};
+}
+
+Geometry GeometryTable::view() const {
+    Geometry geometry = unposed_view();
+    if (!posed_on_host) return geometry;
+    PosedOnHost& host = *posed_on_host;
+    std::call_once(host.is_made, [&] {
+        host.instances = instances;
+        host.motions = motions;
+        for (std::size_t i = 0; i < poses.size(); ++i) {
+            if (poses[i])
+                poses[i]->point_to(poses[i]->on_host(), host.instances[i],
+                                   motions.empty() ? nullptr : &host.motions[i]);
+        }
+    });
+    geometry.instances = host.instances.data();
+    geometry.first_entry = host.instances[0].entry;
+    if (!motions.empty()) geometry.motions = host.motions.data();
+    return geometry;
 }
 
 Materials MaterialTable::view() const {
     return {bases.data(), details.data(), textures.data(), &kAlbedoTables};
 }
 
-SceneView SceneSnapshot::view() const {
-    return {geometry->view(),
+SceneView SceneSnapshot::view_with(const Geometry& own) const {
+    return {own,
             {lights->lights.data(), lights->cdf.data(), lights->count, lights->intersectable,
              lights->emitter_densities.data(), lights->environment_probability, environment,
              lights->nodes.empty() ? nullptr : lights->nodes.data(), lights->emitter_leaves.data()},
             materials->view(),
             geometry->labels.data(),
             {geometry->origin.x, geometry->origin.y, geometry->origin.z},
-            materials->features | lights->features,
+            features(),
             materials->shading_classes,
             backdrop_texture(backdrop.get())};
 }
@@ -45,6 +74,8 @@ SceneView SceneSnapshot::view() const {
 std::uint64_t SceneSnapshot::bytes() const {
     std::uint64_t total = geometry->instances.size() * (sizeof(Instance) + sizeof(Node));
     for (const auto& mesh : geometry->meshes) total += mesh->bytes();
+    for (const auto& pose : std::set(geometry->poses.begin(), geometry->poses.end()))
+        total += pose ? pose->keys().count * pose->mesh().triangles.size() * sizeof(Triangle) : 0;
     const std::vector<SharedImage>& images = materials->texture_images;
     for (const SharedImage& image : std::set(images.begin(), images.end()))
         total += image ? image->values.size() : 0;
@@ -73,6 +104,16 @@ double subject_radius(const GeometryTable& geometry, Double3 center,
         if (!geometry.is_visible(i)) continue;
         const std::vector<Triangle>& triangles = geometry.mesh_of(i).triangles;
         const Vec3 offset = instance.entry.position - to_float(center - geometry.origin);
+        if (const MeshRig& rig = geometry.mesh_of(i).rig; !rig.empty()) {
+            const auto stretch = [&](uint32_t axis) {
+                return length(instance.mesh_to_world * unit_vector(axis));
+            };
+            const float radius =
+                static_cast<float>(rig.radius) * largest(Vec3{stretch(0), stretch(1), stretch(2)});
+            farthest = maximum(
+                length(instance.mesh_to_world * to_float(rig.center) + offset) + radius, farthest);
+            continue;
+        }
         for (std::size_t k = 0; k < triangles.size(); ++k) {
             if (instance.labels != nullptr && !is_named(instance.labels[k])) continue;
             const Corners corners = corners_of(triangles[k]);

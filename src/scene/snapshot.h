@@ -6,6 +6,7 @@
 
 #include "kernels/integrator/scene_view.h"
 #include "loader/file_loader.h"
+#include "scene/posed_mesh.h"
 
 namespace raymill {
 
@@ -20,9 +21,16 @@ struct GeometryTable {
     std::vector<std::shared_ptr<const PreparedMesh>> meshes;  // each one once
     std::size_t emitter_slots = 0;  // the size of LightTable::emitter_densities
 
+    // Each of these is empty, or has an entry for each instance. A pose is null unless the mesh is
+    // animated. Such an instance and its motion lack the posed arrays, which a device adds.
+    std::vector<std::shared_ptr<const PosedMesh>> poses;
+    std::vector<InstanceMotion> motions;
+    std::vector<TransformKey> motion_keys;  // The motions point into this.
+
     // These have an entry for each object, in the order of the objects' ids.
     std::vector<SurfaceLabel> labels;
     std::vector<Affine> object_to_world;    // from the coordinates of its file
+    std::vector<std::uint64_t> mesh_ids;    // Equal ones stand for the same file or shape.
     std::vector<InvisibilitySet> revealed;  // by its material overrides
     std::vector<Box> boxes;                 // in the world, around the box of its visible faces
 
@@ -51,7 +59,31 @@ struct GeometryTable {
         return instance.labels != nullptr ? joined_slot_materials[slot]
                                           : instance.first_material + slot;
     }
+    // Returns the index of the object with this id, unless the table lacks it or gives it another
+    // mesh.
+    std::optional<std::size_t> find_object(std::uint32_t id, std::uint64_t mesh_id) const;
+
+    const PosedMesh* pose_of(std::size_t instance) const {
+        return poses.empty() ? nullptr : poses[instance].get();
+    }
+
+    // Returns a triangle as it stands at the middle of the shutter.
+    Triangle triangle_of(std::size_t instance, std::uint32_t triangle) const {
+        const PosedMesh* pose = pose_of(instance);
+        return pose != nullptr ? pose->triangle(triangle) : mesh_of(instance).triangles[triangle];
+    }
+
+    // The first call of view() poses the animated meshes on the host. The other leaves them in
+    // their reference poses.
     Geometry view() const;
+    Geometry unposed_view() const;
+
+    struct PosedOnHost {
+        std::once_flag is_made;
+        std::vector<Instance> instances;
+        std::vector<InstanceMotion> motions;
+    };
+    std::shared_ptr<PosedOnHost> posed_on_host;  // null without poses
 };
 
 struct MaterialTable {
@@ -106,7 +138,13 @@ struct SceneSnapshot {
     std::shared_ptr<const LoadedTexture> backdrop;          // may be null
 
     // The view points into host memory, and is valid as long as the snapshot is.
-    SceneView view() const;
+    SceneView view() const { return view_with(geometry->view()); }
+    SceneView view_with(const Geometry& own) const;
+
+    KernelFeatures features() const {
+        return materials->features | lights->features |
+               (geometry->motions.empty() ? 0 : feature::motion);
+    }
 
     // The memory that the scene takes, on the host or a device.
     std::uint64_t bytes() const;

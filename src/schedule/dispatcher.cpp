@@ -99,7 +99,7 @@ FrameSet Dispatcher::take(std::uint64_t count, bool whole_bundles) {
     const bool is_fresh = returned_.empty();
     const FrameSet& source = is_fresh ? fresh_ : returned_;
     const std::uint64_t from = is_fresh ? fresh_taken_ : 0;
-    std::uint64_t end = std::min(from + count, source.size());
+    std::uint64_t end = bundling_.cut_from(source, std::min(from + count, source.size()));
     if (whole_bundles) end = source.count_below(bundling_.end_of(source[end - 1]));
     FrameSet taken = source.slice(from, end);
     if (is_fresh) {

@@ -30,9 +30,13 @@ Shard Shard::parse(std::string_view text) {
 FrameSet Shard::part_of(const FrameSet& schedule_indices, Bundling bundling) const {
     if (count == 1) return schedule_indices;
     const std::uint64_t bundles = bundling.count_in(schedule_indices, 0, 2 * count);
-    if (bundling.may_split && (bundling.size == 1 || bundles % count != 0))
-        return schedule_indices.slice(schedule_indices.size() * index / count,
-                                      schedule_indices.size() * (index + 1) / count);
+    if (bundling.may_split && (bundling.size == 1 || bundles % count != 0)) {
+        const Bundling own = bundling.for_workers(schedule_indices, count);
+        const auto start_of = [&](std::uint64_t shard) {
+            return own.cut_from(schedule_indices, schedule_indices.size() * shard / count);
+        };
+        return schedule_indices.slice(start_of(index), start_of(index + 1));
+    }
 
     constexpr std::uint64_t kMostTurns = 4'000'000;
     bundling.size *= schedule_indices.size() / bundling.size / kMostTurns + 1;

@@ -11,6 +11,21 @@ struct Bundling {
     std::uint64_t size = 1;
     bool may_split = true;
 
+    // Even a bundle that is split is cut only at multiples of this, which is the length of a clip.
+    std::uint64_t grain = 1;
+
+    // Returns the same bundling, but with no grain if that would leave some of the workers idle.
+    Bundling for_workers(const FrameSet& schedule_indices, std::uint64_t workers) const {
+        const bool has_enough = Bundling{grain}.count_in(schedule_indices, 0, workers) >= workers;
+        return {size, may_split, has_enough ? grain : 1};
+    }
+
+    // Returns the first position of the set, from this one on, at which it may be cut.
+    std::uint64_t cut_from(const FrameSet& schedule_indices, std::uint64_t position) const {
+        if (position == 0 || grain == 1) return position;
+        return schedule_indices.count_below(Bundling{grain}.end_of(schedule_indices[position - 1]));
+    }
+
     std::uint64_t start_of(std::uint64_t schedule_index) const {
         return schedule_index / size * size;
     }

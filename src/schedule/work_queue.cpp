@@ -127,7 +127,12 @@ FrameSet WorkQueue::spare() const {
     // An asset that is still loading would keep another rank waiting just as long.
     const bool is_loaded =
         bundling_.start_of(last_started_) == bundling_.start_of(unstarted_[unstarted_.size() - 1]);
-    return bundling_.may_split && is_loaded ? unstarted_.slice(own, unstarted_.size()) : FrameSet();
+    return bundling_.may_split && is_loaded
+               ? unstarted_.slice(
+                     bundling_.cut_from(
+                         unstarted_, bundling_.grain > 1 ? std::max<std::uint64_t>(own, 1) : own),
+                     unstarted_.size())
+               : FrameSet();
 }
 
 }  // namespace raymill

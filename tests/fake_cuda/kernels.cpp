@@ -9,13 +9,17 @@
 
 #include "fake_cuda/runtime.h"
 #include "kernels/cuda/arrays.h"
+#include "kernels/cuda/clips.h"
 #include "kernels/cuda/denoising.h"
 #include "kernels/cuda/gradients.h"
 #include "kernels/integrator/amodal.h"
+#include "loader/animated_mesh.h"
 #include "loader/cdf.h"
 
 namespace raymill {
 namespace {
+
+constexpr KernelFeatures kMoving = feature::all | feature::motion;
 
 void check_arguments(CUstream_st* stream, const SceneView& scene, const PassBuffers& buffers) {
     for (const void* memory : std::initializer_list<const void*>{
@@ -34,6 +38,11 @@ void check_arguments(CUstream_st* stream, const SceneView& scene, const PassBuff
         fake::require_own(instance.entry.triangles);
         fake::require_own(instance.materials);
         fake::require_own(instance.labels);
+        if (const InstanceMotion* motions = scene.geometry.motions) {
+            fake::require_own(motions + i);
+            if (motions[i].segments > 0) fake::require_own(motions[i].keys);
+            fake::require_own(motions[i].triangles);
+        }
         const float metallic = scene.materials.bases[material_of(instance, 0)].metallic;
         if (metallic == 0.125f) fake::fault();
         if (metallic == 0.375f) fake::hang();
@@ -50,6 +59,7 @@ void check_launch(const WaveLaunch& launch) {
                       sizeof(FirstScattering) * launch.wave.paths());
     fake::require_own(launch.memory.sorted,
                       sizeof(uint32_t) * kShadingClasses * launch.wave.paths());
+    fake::require_own(launch.params.camera_keys);
     fake::require_own(launch.memory.counters);
     fake::require_own(launch.memory.rays);
 }
@@ -57,7 +67,10 @@ void check_launch(const WaveLaunch& launch) {
 Vec4 trace_path(const SceneView& scene, const RenderParams& params, uint32_t pixel, uint32_t sample,
                 uint64_t& rays, FeatureSum* sums = nullptr) {
     const Sampler sampler(params.noise_key, pixel, sample);
-    const Path path = start_path(params, sampler, pixel);
+    const Path path = start_path<true>(params, sampler, pixel);
+    if (uses(scene.features, feature::motion))
+        return follow_path<kMoving>(scene, params, sampler, path,
+                                    next_hit<kMoving>(scene, sampler, 0, path), rays, sums);
     return follow_path(scene, params, sampler, path,
                        next_hit<feature::all>(scene, sampler, 0, path), rays, sums);
 }
@@ -125,11 +138,14 @@ void launch_split_film(const WaveLaunch& launch, LightPassSum* sums) {
         launch, sums,
         [&](LightPassSum& total, const ViewPixel& at, uint32_t sample) {
             const Sampler sampler(at.params.noise_key, at.pixel, sample);
-            const Path path = start_path(at.params, sampler, at.pixel);
+            const Path path = start_path<true>(at.params, sampler, at.pixel);
             FirstScattering first;
-            const Vec4 rest = follow_split_path(
-                launch.scene, at.params, sampler, path,
-                next_hit<feature::all>(launch.scene, sampler, 0, path), rays, first);
+            const Vec4 rest = with_variant<feature::all, kMoving>(
+                launch.scene.features, [&]<KernelFeatures features>() {
+                    return follow_split_path<features>(
+                        launch.scene, at.params, sampler, path,
+                        next_hit<features>(launch.scene, sampler, 0, path), rays, first);
+                });
             total.add(first, rest, launch.params.clamp);
         },
         [&](const LightPassSum& total, const ViewPixel& at) {
@@ -166,6 +182,41 @@ void launch_amodal(CUstream_st* stream, const SceneView& scene, const RenderPara
     fake::require_own(masks.words, sizeof(uint32_t) * masks.word_count);
     for (uint32_t word = 0; word < masks.word_count; ++word)
         trace_amodal_word(scene, params, masks, word);
+}
+
+void launch_posing(CUstream_st* stream, const Posing& work) {
+    for (const void* memory : std::initializer_list<const void*>{
+             stream, work.mesh.vertices, work.mesh.influences, work.mesh.offsets, work.nodes,
+             work.parents, work.triangles, work.tangents, work.keys.joints, work.keys.weights,
+             work.posed.nodes, work.posed.normals})
+        fake::require_own(memory);
+    fake::require_own(work.posed.triangles,
+                      sizeof(Triangle) * work.triangle_count * work.key_count);
+    fake::require_own(work.posed.finished_children, sizeof(uint32_t) * work.node_count);
+    for (uint32_t key = 0; key < work.key_count; ++key) {
+        for (uint32_t i = 0; i < work.element_count(); ++i) pose_element(work, key, i);
+    }
+    refit_on_host(work);
+}
+
+void launch_flow(CUstream_st* stream, const SceneView& scene, const RenderParams& params,
+                 const OtherStep& other, PassType pass, const PassBuffers& buffers) {
+    check_arguments(stream, scene, buffers);
+    check_arguments(stream, other.scene, {});
+    fake::require_own(other.changes);
+    fake::require_own(other.counterparts, sizeof(uint32_t) * scene.geometry.instance_count);
+    for (uint32_t pixel = 0; pixel < params.pixel_count(); ++pixel) {
+        const ViewPixel at = view_pixel(params, pixel);
+        write_flow(buffers, at.in_buffers, pass, trace_flow(scene, at.params, other, at.pixel));
+    }
+}
+
+void launch_tracks(CUstream_st* stream, const SceneView& scene, const RenderParams& params,
+                   const Vec4* points, uint32_t count, Vec4* rows) {
+    check_arguments(stream, scene, {});
+    fake::require_own(points, sizeof(Vec4) * count);
+    fake::require_own(rows, sizeof(Vec4) * count);
+    for (uint32_t i = 0; i < count; ++i) rows[i] = trace_track(scene, params, points[i]);
 }
 
 void launch_record(const WaveLaunch& launch, const ReplayView& replay, uint32_t bounce) {

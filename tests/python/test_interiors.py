@@ -108,7 +108,7 @@ def test_gradients_pass_through_overlapping_solids(device):
     scene["materials"]["core"] = {"transmission": 1, "roughness": 0, "ior": 1.2}
     core = {"shape": "sphere", "material": "core", "scale": 0.7, "position": [0, -0.6, 1]}
     scene["objects"]["core"] = core
-    renderer = open_scene(scene, device, bounces=6, spp=1024)
+    renderer = open_scene(scene, device, bounces=6, spp=16384)
     check(
         renderer,
         {f"materials.{name}.base_color": [0.8, 0.7, 0.6] for name in ("m", "core")},

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "assets/assimp/animations.h"
 #include "assets/assimp/library.h"
 #include "assets/assimp/materials.h"
 #include "assets/assimp/skins.h"
@@ -109,7 +110,11 @@ class SceneConverter {
                 place_mesh(mesh, node, skins);
         }
         files_.read_materials([&] { materials_.finish(); });
-        asset_.unread_animations = scene_.mNumAnimations;
+        if (files_.options().animations) {
+            add_animations(scene_, asset_);
+        } else {
+            asset_.unread_animations = scene_.mNumAnimations;
+        }
         add_warnings();
         return std::move(asset_);
     }
@@ -143,7 +148,7 @@ class SceneConverter {
         asset_.nodes[0].matrix = asset_.y_up ? to_y_up : euler_rotation({90, 0, 0}) * to_y_up;
     }
 
-    // Nodes share a mesh, unless it has a skin.
+    // Nodes share a mesh, unless it has a skin, or blend shapes that may be animated.
     void place_mesh(unsigned index, std::uint32_t node, SkinConverter& skins) {
         if (index >= scene_.mNumMeshes) throw InputError("has a node whose mesh does not exist");
         const aiMesh& source = *scene_.mMeshes[index];
@@ -152,8 +157,11 @@ class SceneConverter {
             return;
         }
         check_count(asset_.placements.size() + 1, kMaxPlacements, "placed meshes");
-        if (source.HasBones() || !meshes_.contains(index)) meshes_[index] = add_mesh(source);
+        const bool morphs = files_.options().animations && source.mNumAnimMeshes > 0;
+        if (source.HasBones() || morphs || !meshes_.contains(index))
+            meshes_[index] = add_mesh(source);
         if (source.HasBones()) skins.add(source, meshes_[index], node);
+        if (morphs) add_blend_shapes(source, meshes_[index], node, asset_);
         asset_.placements.push_back(
             {meshes_[index], {}, source.HasBones() ? std::nullopt : std::optional(node), node});
     }

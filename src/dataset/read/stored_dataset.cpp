@@ -31,8 +31,10 @@ std::vector<std::string> read_records(std::istream& manifest) {
 StoredDataset::StoredDataset(fs::path path)
     : folder(std::move(path)),
       layout(read_layout(folder)),
-      header(read_header(folder / kHeaderFile)),
-      render(settings_of_stored_job(header["job"]).render) {
+      header(read_header(folder / kHeaderFile)) {
+    const StoredSettings settings = settings_of_stored_job(header["job"]);
+    render = settings.render;
+    time = settings.time;
     for (const Json& category : header.value("categories", Json::array()))
         categories[category.at("id")] = category.at("name");
 }

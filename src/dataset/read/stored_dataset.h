@@ -16,6 +16,13 @@ struct StoredDataset {
     // Counts the variants of the whole job, rendered or not.
     std::uint64_t variant_count() const;
 
+    std::uint64_t frames_per_clip() const { return time && !time->only_step ? time->steps : 1; }
+
+    // Returns a frame's position among those of its variant.
+    std::uint64_t index_in_variant(const StoredFrame& frame) const {
+        return frame.view * frames_per_clip() + frame.step % frames_per_clip();
+    }
+
     // Visits the manifest's frames in the order of their ids.
     void for_each_frame(const std::function<void(StoredFrame)>& visit) const;
 
@@ -26,6 +33,7 @@ struct StoredDataset {
     Layout layout;
     Json header;
     RenderSettings render;
+    std::optional<ClipSettings> time;
     CategoryNames categories;
 };
 

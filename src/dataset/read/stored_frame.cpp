@@ -56,6 +56,7 @@ StoredFrame stored_frame(const Json& record) {
     record.at("id").get_to(frame.id);
     record.at("variant").get_to(frame.variant);
     record.at("view").get_to(frame.view);
+    frame.step = record.value("step", std::uint64_t{0});
     record.at("split").get_to(frame.split);
     if (record.at("status") != "ok") {
         frame.error = record.value("error", "");

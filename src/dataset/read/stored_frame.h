@@ -48,6 +48,7 @@ struct StoredObject {
 // NOLINTNEXTLINE(bugprone-exception-escape): a Json's destructor allocates
 struct StoredFrame {
     std::uint64_t id = 0, variant = 0, view = 0;
+    std::uint64_t step = 0;
     std::string split;
     std::optional<std::string> error;  // A failed frame has an error, and only the members above.
     Json parameters;

@@ -20,6 +20,7 @@ ExrCompression compression_of(const Output& output, const RenderSettings& render
 // textured objects. Filtered floats compress worse, because their low bits are noise.
 double typical_share(PassType pass, FileFormat format) {
     if (info_of(pass).png == PngEncoding::id) return 0.01;
+    if (info_of(pass).stage == PassStage::flow) return 0.4;
     return format == FileFormat::exr && info_of(pass).is_filtered() ? 0.22 : 0.12;
 }
 
@@ -77,6 +78,8 @@ std::optional<std::string> lost_pixels_warning(const Output& output, const Rende
 }
 
 FileSize estimate_size(const Output& output, const RenderSettings& render) {
+    if (output.format == FileFormat::npy)
+        return {128 + 16.0 * render.tracks, 128 + 16.0 * render.tracks};
     const bool is_packed =
         output.format != FileFormat::exr || compression_of(output, render) != ExrCompression::none;
     constexpr double kHeaderBytes = 512;

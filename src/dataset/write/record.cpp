@@ -38,6 +38,10 @@ class RecordText {
     RecordText(const Job& job, const FrameDescription& frame, const char* status) {
         Record head = {{"id", frame.id},     {"variant", frame.variant},   {"draw", frame.draw},
                        {"view", frame.view}, {"view_set", frame.view_set}, {"split", frame.split}};
+        if (frame.step) {
+            head["step"] = *frame.step;
+            head["time"] = frame.seconds;
+        }
         if (!frame.rig_camera.empty()) {
             head["rig_camera"] = frame.rig_camera;
             head["rig_view"] = frame.rig_view;

@@ -52,18 +52,72 @@ function gallery(role) {
   return html("div", { class: "grid" }, frames.map(card));
 }
 
+// Draws each visible track as a dot, with a tail through the steps in which it stayed visible.
+function drawTracks(overlay, steps, index) {
+  const TAIL = 6;
+  const radius = Math.max(data.width, data.height) / 150;
+  overlay.replaceChildren(...(steps[index] ?? []).flatMap((point, row) => {
+    if (!point) return [];
+    const tail = [];
+    for (let i = index; i >= Math.max(index - TAIL, 0) && steps[i]?.[row]; --i) tail.push(steps[i][row]);
+    const color = `hsl(${(row * 137.5) % 360} 100% 55%)`;
+    return [svg("polyline", { points: tail.join(" "), fill: "none", stroke: color, "stroke-width": radius * 0.6 }),
+      svg("circle", { cx: point[0], cy: point[1], r: radius, fill: color })];
+  }));
+}
+
+let shownPass = data.passes[0];
+const players = [];
+function player(clip) {
+  const image = html("img", { alt: `the clip of frame ${clip.frames[0].id}` });
+  const overlay = svg("svg", { class: "tracks", viewBox: `0 0 ${data.width} ${data.height}` });
+  const slider = html("input", { type: "range", min: 0, max: clip.frames.length - 1, value: 0, "aria-label": "step" });
+  const button = html("button", { "aria-pressed": true }, "play");
+  const caption = html("figcaption", {});
+  const isPlaying = () => button.getAttribute("aria-pressed") === "true";
+  const draw = () => {
+    const index = Number(slider.value);
+    const { id, step } = clip.frames[index];
+    const full = clip.full_flow?.[shownPass];
+    image.src = clip.images?.[shownPass]?.[index] || "data:,";
+    if (clip.tracks) drawTracks(overlay, clip.tracks, index);
+    caption.textContent = `${id} · variant ${clip.variant} · view ${clip.view} · step ${step}` +
+      (full ? ` · full colour at ${short(full)} px` : "");
+  };
+  button.onclick = () => button.setAttribute("aria-pressed", !isPlaying());
+  slider.oninput = () => {
+    button.setAttribute("aria-pressed", false);
+    draw();
+  };
+  setInterval(() => {
+    if (!isPlaying()) return;
+    slider.value = (Number(slider.value) + 1) % clip.frames.length;
+    draw();
+  }, 1000 / Math.min(Math.max(data.fps, 1), 30));
+  players.push(draw);
+  return html("figure", { class: "clip" },
+    html("div", { class: "picture", style: `aspect-ratio:${data.width}/${data.height}` }, image, overlay),
+    html("div", { class: "transport" }, button, slider), caption);
+}
+
 const buttons = data.passes.map((pass) => html("button", {}, pass));
 function showPass(pass) {
+  shownPass = pass;
+  for (const draw of players) draw();
   for (const button of buttons) button.setAttribute("aria-pressed", button.textContent === pass);
   for (const [image, urls] of pictures) image.src = urls[pass] ?? "data:,";
 }
 
 function controls(sections) {
   for (const button of buttons) button.onclick = () => showPass(button.textContent);
-  const boxes = html("input", { type: "checkbox", checked: "" });
-  boxes.onchange = () => document.body.classList.toggle("no-boxes", !boxes.checked);
+  const toggle = (name) => {
+    const box = html("input", { type: "checkbox", checked: "" });
+    box.onchange = () => document.body.classList.toggle(`no-${name}`, !box.checked);
+    return html("label", {}, box, ` ${name}`);
+  };
+  const toggles = html("span", { class: "toggles" }, toggle("boxes"), data.clips.some((clip) => clip.tracks) && toggle("tracks"));
   const links = sections.map((each) => html("a", { href: `#${each.id}` }, each.firstChild.textContent));
-  return html("nav", {}, buttons, html("label", {}, boxes, " boxes"), links);
+  return html("nav", {}, buttons, toggles, links);
 }
 
 function problems({ rows, count: total }, what) {
@@ -147,11 +201,14 @@ const sections = [
     data.surroundings.length > 0 &&
       note(`These objects fill most views, as a room does, so they never count as cut off: ${data.surroundings.join(", ")}.`),
     problems(data.faults, "Finding"), gallery("is_example")),
+  data.clips.length > 0 && section("clips", "Clips",
+    note("In flow, white is rest. Red is to the right, yellow down, cyan to the left and violet up."),
+    html("div", { class: "grid wide" }, data.clips.map(player))),
   section("frames", "Frames", note("Click a caption for the frame's parameters."), gallery("is_sample")),
   section("cameras", "Cameras", cameras()),
   section("parameters", "Parameters", parameters(data.parameters)),
   section("throughput", "Throughput", throughput()),
-];
+].filter(Boolean);
 document.title = `${data.name} · raymill report`;
 document.body.append(html("h1", {}, data.name), summary(), controls(sections), ...sections);
 showPass(data.passes[0]);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/parallel.h"
 #include "dataset/disk.h"
+#include "export/report/clips.h"
 #include "export/report/figures.h"
 #include "export/report/framing.h"
 #include "export/report/page.h"
@@ -40,6 +41,9 @@ class Report {
         const std::vector<Json> cards = make_cards();
         Json layers = Json::array();
         for (const Layer& layer : passes_.layers()) layers.push_back(layer.name);
+        Json clips = Json::array();
+        for (std::size_t i = 0; i < std::min(sample_.clips.size(), options_.thumbnails); ++i)
+            clips.push_back(clip_data(dataset_, passes_, sample_.clips[i]));
         const RenderSettings& render = dataset_.render;
         return {{"name", fs::weakly_canonical(dataset_.folder / ".").filename().string()},
                 {"frames", dataset_.layout.frames},
@@ -56,6 +60,8 @@ class Report {
                 {"spp", render.samples},
                 {"passes", layers},
                 {"cards", cards},
+                {"clips", clips},
+                {"fps", dataset_.time ? dataset_.time->fps : 0},
                 {"faults", problem_table(frames_by_fault())},
                 {"failures", problem_table(sample_.failures)},
                 {"warnings", problem_table(sample_.warnings)},

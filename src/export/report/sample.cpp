@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "dataset/journal/journal.h"
 
 namespace raymill {
@@ -14,7 +15,8 @@ namespace {
 // problem.
 class RecordSampler {
   public:
-    explicit RecordSampler(std::size_t most_frames) : most_frames_(most_frames) {}
+    RecordSampler(std::size_t most_frames, std::uint64_t frames_per_clip)
+        : most_frames_(most_frames), frames_per_clip_(frames_per_clip) {}
 
     void take(std::string_view record) {
         const bool has_failed =
@@ -23,6 +25,7 @@ class RecordSampler {
         if (has_failed || record.rfind(R"("warnings":[])") == std::string_view::npos)
             note_problems(record, has_failed);
         if (has_failed) return;
+        if (frames_per_clip_ > 1) note_step(record);
         // The records with the lowest hashes form a uniform sample, which no periodic pattern of
         // views or assets can bias.
         const std::uint64_t hash = hash_bytes(record.substr(0, record.find(',')));
@@ -37,6 +40,10 @@ class RecordSampler {
             if (StoredFrame frame = parse_frame(entry.second); !frame.error)
                 sample_.frames.push_back(std::move(frame));
         }
+        for (const auto& clip : clips_) {
+            std::vector<StoredFrame>& frames = sample_.clips.emplace_back();
+            for (const auto& step : clip.second) frames.push_back(parse_frame(step.second));
+        }
         sample_.is_estimate = share < 1;
         sample_.has_all_problems = sample_.has_all_problems && share >= 1;
         for (std::uint64_t* count : {&sample_.done, &sample_.failed})
@@ -46,6 +53,21 @@ class RecordSampler {
 
   private:
     static constexpr std::size_t kMostParsed = 20'000;
+    static constexpr std::size_t kMostClips = 6, kMostStepsOfClip = 48;
+
+    // A record starts with its id.
+    void note_step(std::string_view record) {
+        const std::size_t digits = record.find(':') + 1;
+        const auto id =
+            parse_number<std::uint64_t>(record.substr(digits, record.find(',') - digits));
+        if (!id) return;
+        const std::uint64_t hash = hash_bytes(std::to_string(*id / frames_per_clip_));
+        if (clips_.size() == kMostClips && hash > clips_.rbegin()->first) return;
+        std::map<std::uint64_t, std::string>& steps = clips_[hash];
+        steps.emplace(*id, record);
+        if (steps.size() > kMostStepsOfClip) steps.erase(std::prev(steps.end()));
+        if (clips_.size() > kMostClips) clips_.erase(std::prev(clips_.end()));
+    }
 
     void note_problems(std::string_view record, bool has_failed) {
         if (++(has_failed ? failures_parsed_ : warnings_parsed_) > kMostParsed) {
@@ -59,7 +81,10 @@ class RecordSampler {
     }
 
     std::size_t most_frames_;
+    std::uint64_t frames_per_clip_;
     RecordSample sample_;
+    std::map<std::uint64_t, std::map<std::uint64_t, std::string>>
+        clips_;  // by their hashes and ids
     std::map<std::uint64_t, std::string> drawn_;
     std::size_t failures_parsed_ = 0, warnings_parsed_ = 0;
 };
@@ -113,7 +138,7 @@ double take_manifests(const StoredDataset& dataset, std::uint64_t most_bytes,
 
 RecordSample sample_records(const StoredDataset& dataset, std::size_t most_frames,
                             std::uint64_t most_bytes) {
-    RecordSampler sampler(most_frames);
+    RecordSampler sampler(most_frames, dataset.frames_per_clip());
     double share = 1;
     if (has_fresh_manifest(dataset)) {
         share = take_manifests(dataset, most_bytes, sampler);

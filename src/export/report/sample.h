@@ -10,7 +10,8 @@ struct RecordSample {
     std::uint64_t done = 0, failed = 0;
     // True if `done` and `failed` are extrapolated from a part of the manifest.
     bool is_estimate = false;
-    std::vector<StoredFrame> frames;  // finished frames, in random order
+    std::vector<StoredFrame> frames;              // finished frames, in random order
+    std::vector<std::vector<StoredFrame>> clips;  // the first finished steps of a few
     // These map each message to its frames, among the records that were parsed.
     std::map<std::string, FrameSet> failures;
     std::map<std::string, FrameSet> warnings;

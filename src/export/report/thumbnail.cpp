@@ -1,5 +1,7 @@
 #include "export/report/thumbnail.h"
 
+#include "export/report/flow_wheel.h"
+#include "image/jpeg.h"
 #include "image/png.h"
 #include "kernels/film/pass_buffer.h"
 
@@ -79,6 +81,7 @@ ByteImage picture_of(const PassReader& passes, const StoredFrame& frame, const L
     const PassInfo& info = info_of(layer.pass);
     if (info.has_png() && info.png_type() == SampleType::byte) return passes.shown(frame, layer);
     const FloatImage values = passes.values(frame, layer.name);
+    if (info.stage == PassStage::flow) return flow_picture(values, usual_flow(values));
     if (layer.pass == PassType::uv)
         return false_color(
             values, [](float value, std::size_t /*channel*/) { return value - std::floor(value); });
@@ -97,6 +100,19 @@ ByteImage picture_of(const PassReader& passes, const StoredFrame& frame, const L
 
 std::string thumbnail_url(const ByteImage& picture) {
     return "data:image/png;base64," + as_base64(encode_png(to_pass_image(shrunk(picture), 4)));
+}
+
+std::string small_thumbnail_url(const ByteImage& picture) {
+    constexpr int kGrey = 150;
+    constexpr std::uint32_t kQuality = 80;
+    ByteImage small = shrunk(picture);
+    for (std::size_t i = 0; i < small.values.size(); ++i) {
+        const int alpha = small.values[i | 3];
+        if (i % 4 < 3)
+            small.values[i] =
+                static_cast<std::uint8_t>((small.values[i] * alpha + kGrey * (255 - alpha)) / 255);
+    }
+    return "data:image/jpeg;base64," + as_base64(encode_jpeg(to_pass_image(small, 3), kQuality));
 }
 
 bool is_black(const ByteImage& color) {

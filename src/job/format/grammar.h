@@ -31,7 +31,13 @@ const Rule& fov_rule(bool is_fisheye);
 // Returns the rule for the values of a view set or a rig's camera that a camera itself lacks.
 const Rule& view_values_rule();
 
+// Returns the rule for the rates of a view set's "motion".
+const Rule& motion_rule();
+
+// Only the second takes keyframes.
+const Rule& still_camera_rule();
 const Rule& camera_rule();
+
 const Rule& scene_rule();
 
 // Returns the rule for a job whose "scene" has been inlined, and is no longer a path.

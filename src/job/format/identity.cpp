@@ -67,7 +67,8 @@ std::optional<std::string> compare(const Rule& general, const Json& stored, cons
 
     if (!is_entry && before.is_array() && now.is_array() && before.size() == now.size()) {
         for (std::size_t i = 0; i < now.size(); ++i) {
-            auto difference = compare(rule.parts[0], before[i], now[i], path / std::to_string(i));
+            auto difference = compare(*rule_within(rule, std::to_string(i)), before[i], now[i],
+                                      path / std::to_string(i));
             if (difference) return difference;
         }
         return std::nullopt;

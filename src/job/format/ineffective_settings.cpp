@@ -1,6 +1,7 @@
 #include "job/format/ineffective_settings.h"
 
 #include "job/sampling/compiled_job.h"
+#include "job/schema/keyframes.h"
 #include "model/lens.h"
 
 namespace raymill {
@@ -115,6 +116,60 @@ void check_splits(const Job& job, Warnings& warnings) {
     }
 }
 
+void check_time(const Job& job, Warnings& warnings) {
+    const JobNode root = job.compiled->root();
+    const auto needs = [&](const JobNode& node, const char* cause) {
+        warnings.push_back(node.where() + ": has no effect, because " + cause);
+    };
+    constexpr const char* kNoTime = R"(the job has no "time")";
+    const bool may_become_dynamic =
+        std::ranges::any_of(job.compiled->parameters, [](const Parameter& each) {
+            return each.path[0] == "objects" &&
+                   (each.path.size() < 3 || each.path.back() == "physics" ||
+                    each.path.back() == "dynamic");
+        });
+    std::set<std::string> entries;  // The objects of a count get one warning.
+    for (const auto& entry : root["scene"]["objects"].json().items()) {
+        const Json& object = entry.value();
+        const bool has_physics = object.contains("physics");
+        const bool is_thrown = object.contains("velocity") || object.contains("angular_velocity") ||
+                               (has_physics && (object["physics"].contains("velocity") ||
+                                                object["physics"].contains("angular_velocity")));
+        const bool is_dynamic = has_physics && object["physics"]["dynamic"] == true;
+        if (!is_thrown && !is_dynamic && !object.contains("animation_time")) continue;
+        const JobNode node = root["scene"]["objects"][entry.key()];
+        if (!entries.insert(node.where()).second) continue;
+        if (is_dynamic && !job.time) needs(node["physics"]["dynamic"], kNoTime);
+        if (is_thrown && !is_dynamic && !may_become_dynamic)
+            warnings.push_back(
+                node.where() +
+                R"(: its velocity has no effect without "physics": {"dynamic": true})");
+        if (node.has("animation_time") && !node.has("animation") &&
+            !may_vary(*job.compiled, "objects", "animation"))
+            needs(node["animation_time"], R"(the object has no "animation")");
+    }
+    for (const Parameter& each : job.compiled->parameters) {
+        if (each.path[0] != "objects" || each.path.size() < 3 ||
+            !each.path.back().ends_with("velocity"))
+            continue;
+        const Json& object = root["scene"]["objects"][each.path[1]].json();
+        if (!object.value("/physics/dynamic"_json_pointer, false) && !may_become_dynamic &&
+            entries.insert(each.where).second)
+            warnings.push_back(each.where +
+                               R"(: has no effect without "physics": {"dynamic": true})");
+    }
+    if (job.time) return;
+    if (const std::vector<FoundKeyframes> keyed = find_keyframes(root["scene"].json(), {"scene"});
+        !keyed.empty())
+        warnings.push_back(root.sources().locate(keyed[0].path) +
+                           ": keeps its value of time 0, because " + kNoTime);
+    if (!root.has("views")) return;
+    for (const JobNode& set :
+         root["views"].json().is_array() ? root["views"].entries() : std::vector{root["views"]}) {
+        if (set.has("motion")) needs(set["motion"], kNoTime);
+    }
+}
+
 }  // namespace
 
 Warnings find_ineffective_settings(const Job& job) {
@@ -125,6 +180,7 @@ Warnings find_ineffective_settings(const Job& job) {
     check_materials(compiled, warnings);
     check_depth(job, warnings);
     check_splits(job, warnings);
+    check_time(job, warnings);
     if (job.render.background && job.scene.environment.visible &&
         !may_vary(compiled, "environment", "visible")) {
         warnings.push_back(compiled.root()["render"]["background"].where() +

@@ -8,6 +8,7 @@ using namespace rule;
 using Fields = std::vector<Field>;
 
 constexpr std::size_t kMostEntries = 10'000'000;
+constexpr double kMostSteps = 1'000'000;
 
 // The types and ranges of the values come from the key that they are drawn for. See
 // read_distribution.
@@ -59,7 +60,7 @@ Rule parameter_rule() {
 // Returns a camera key as a view set accepts it. There the value may also be a distribution or, if
 // `ranged` is set, a range [low, high].
 Field drawn_field(const std::string& name, Json fallback = nullptr, bool ranged = false) {
-    const Field* of_camera = find_field(camera_rule(), name);
+    const Field* of_camera = find_field(still_camera_rule(), name);
     Field field = of_camera != nullptr ? *of_camera : *find_field(view_values_rule(), name);
     std::vector<Rule> forms = {field.rule, distribution_rule(list(any(), 1, kMostEntries), {})};
     if (ranged) forms.insert(forms.begin() + 1, list(field.rule, 2, 2));
@@ -73,6 +74,23 @@ Fields drawn_lens_fields() {
     for (const Field& field : lens_fields())
         fields.push_back(has_type_of(field.rule, 1) ? drawn_field(field.name) : field);
     return fields;
+}
+
+Rule drawn_motion_rule() {
+    Rule motion = motion_rule();
+    for (Field& field : motion.fields)
+        field.rule = either({field.rule, distribution_rule(list(any(), 1, kMostEntries), {})});
+    return motion;
+}
+
+Rule time_rule() {
+    return record({
+        required("steps", integer(1, kMostSteps)).about("The number of frames in each clip"),
+        optional("fps", number(1e-3, 1e6), 24).about("Steps a second"),
+        optional("shutter", number(0, 1), 0).about("The share of a step for which it is open"),
+        optional("only_step", integer(0, kMostSteps - 1))
+            .about("Each clip has just this one of its frames"),
+    });
 }
 
 Rule requirements_rule() {
@@ -112,6 +130,7 @@ Rule view_set_rule() {
             drawn_field("roll", 0),
             optional("require", requirements_rule())
                 .about("A camera is drawn again until it meets these"),
+            optional("motion", drawn_motion_rule()).about("What is added to each camera a second"),
             optional("rig", map(rig_camera))
                 .about("Each view becomes one for each of these cameras"),
         };
@@ -161,6 +180,7 @@ Rule render_rule() {
         optional("denoise", boolean(), false).about("Adds color_denoised, by Open Image Denoise"),
         optional("label_opacity", number(0, 1), 0.5)
             .about("The least opacity that counts in labels"),
+        optional("tracks", integer(1, 1 << 20), 256).about("The number of points that are tracked"),
         optional("exposure", number(-40, 40), 0).about("In stops, for PNG and JPEG colour"),
         optional("tone_curve", choice({"srgb", "reinhard", "aces", "pbr_neutral", "agx"}), "srgb"),
         optional("background", either({number(0, 1), list(number(0, 1), 3, 3)}))
@@ -181,6 +201,8 @@ Rule outputs_rule() {
     }
     fields.push_back(optional(kAmodalOutput, list(choice({"json"}), 0, 1))
                          .about("Each object's mask as if it were alone"));
+    fields.push_back(optional(kTracksOutput, list(choice({"npy"}), 0, 1))
+                         .about("Where the same surface points are in each frame of a clip"));
     return record(fields);
 }
 
@@ -188,7 +210,7 @@ Rule outputs_rule() {
 
 Field per_field() {
     return optional("per", list(text(), 0, 1000))
-        .about(R"(What it depends on: "each" axes, "draw" and "view")");
+        .about(R"(What it depends on: "each" axes, "draw", "view" and "step")");
 }
 
 const Rule& job_rule() {
@@ -202,6 +224,7 @@ const Rule& job_rule() {
             .about("By the dotted path of a value of the scene"),
         optional("views", either({view_set_rule(), list(view_set_rule(), 1, 1000)}))
             .about("One set or several; by default, the scene's camera"),
+        optional("time", time_rule()).about("Makes each view a clip"),
         optional("splits", map(number(0, kLargest)))
             .about("Each split's share of the variants, for view sets that name no split"),
         optional("categories", either({list(text(), 0, 65535), map(integer(1, 65535))}))

@@ -187,7 +187,7 @@ Json nerf_pose(const JobNode& frame) {
     const JobNode node = frame["transform_matrix"];
     Json rows = node.json();
     if (rows.is_array() && rows.size() == 3) rows.push_back({0, 0, 0, 1});
-    rows = check(*rule_within(camera_rule(), "camera_to_world_opengl"), rows, node.path(),
+    rows = check(*rule_within(still_camera_rule(), "camera_to_world_opengl"), rows, node.path(),
                  node.sources());
     read_rigid(node.with(rows));
     return rows;
@@ -209,7 +209,7 @@ NerfCameras::NerfCameras(const InputFile& file, const RenderSettings& render) {
     for (const JobNode& frame : top["frames"].entries()) {
         Json camera = nerf_lens({frame, top}, render);
         camera["camera_to_world_opengl"] = nerf_pose(frame);
-        cameras_.push_back(check(camera_rule(), camera, frame.path(), sources_));
+        cameras_.push_back(check(still_camera_rule(), camera, frame.path(), sources_));
     }
 }
 

@@ -13,9 +13,14 @@ void NumberSlot::set(std::span<const double> numbers) const {
     }
 }
 
+void NumberSlot::set(const Json& numbers) const {
+    const std::vector<double> all = numbers.is_number() ? std::vector{numbers.get<double>()}
+                                                        : numbers.get<std::vector<double>>();
+    set(std::span(all));
+}
+
 void NumberSlots::read(const JobNode& node, const NumberSlot& slot) {
-    slot.set(node.json().is_number() ? std::vector{node.number()}
-                                     : node.json().get<std::vector<double>>());
+    slot.set(node.json());
     slots_[node.path()] = slot;
 }
 

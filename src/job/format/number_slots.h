@@ -15,6 +15,7 @@ struct NumberSlot {
 
     // A single number is written to every component.
     void set(std::span<const double> numbers) const;
+    void set(const Json& numbers) const;
 };
 
 // Readers take numbers from JSON through this class, which remembers where each one went. A

@@ -6,8 +6,10 @@
 #include <numbers>
 #include <set>
 
+#include "base/error.h"
 #include "job/format/grammar.h"
 #include "job/schema/check.h"
+#include "model/camera_shift.h"
 #include "model/lens.h"
 #include "model/pose.h"
 
@@ -188,6 +190,15 @@ Lens read_lens(const LensKeys& keys, const RenderSettings& render) {
     return lens;
 }
 
+CameraShift read_shift(const JobNode& motion, double seconds) {
+    const auto number = [&](const char* key) { return motion.number_or(key, 0) * seconds; };
+    const auto vector = [&](const char* key) {
+        return motion.has(key) ? motion[key].vector() * seconds : Double3{};
+    };
+    return {number("azimuth"),  number("elevation"), number("roll"),
+            number("distance"), vector("position"),  vector("look_at")};
+}
+
 }  // namespace
 
 Affine read_rigid(const JobNode& node) {
@@ -218,7 +229,8 @@ CameraDescription read_camera(const JobNode& pose, const std::vector<JobNode>& l
     CameraDescription camera{{}, read_lens(keys, render)};
     Affine& to_world = camera.camera_to_world;
     Lens& lens = camera.lens;
-    const Double3 target = read_target(pose, defaults);
+    Double3 target = read_target(pose, defaults);
+    const bool has_moved = defaults.motion && defaults.seconds != 0;
     const double roll = pose.number_or("roll", defaults.roll_degrees);
     if (form == "world_to_camera") {
         to_world = read_rigid(pose[form]).inverse();
@@ -231,9 +243,19 @@ CameraDescription read_camera(const JobNode& pose, const std::vector<JobNode>& l
                                               target, lens, defaults, render);
         to_world = orbit_pose(target, distance, pose.number_or("elevation", 0),
                               pose.number_or("azimuth", 0), roll);
-        if (lens.focus_distance == 0) lens.focus_distance = distance;
+        if (lens.focus_distance == 0 && !has_moved) lens.focus_distance = distance;
     }
     if (keys.fits("ortho_width")) fit_ortho_width(camera, target, defaults, render);
+    if (has_moved) {
+        const CameraShift shift = read_shift(defaults.motion.value(), defaults.seconds);
+        AimedCamera aimed{to_world, target, roll, {}};
+        if (form == "position") aimed.up = pose.has("up") ? pose["up"].vector() : Double3{0, 0, 1};
+        const bool is_matrix = form == "world_to_camera" || form == "camera_to_world_opengl";
+        to_world = in_context(defaults.motion->where(), [&] {
+            return is_matrix ? shifted(to_world, shift) : shifted(aimed, shift);
+        });
+        target = target + shift.look_at;
+    }
     if (lens.aperture_radius > 0 && lens.focus_distance == 0) {
         lens.focus_distance = dot(target - to_world.position, to_world.z);
         if (lens.focus_distance <= 0)

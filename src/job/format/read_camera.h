@@ -11,6 +11,10 @@ struct CameraDefaults {
     std::optional<JobNode> distance;
     std::function<double(Double3 center)> subject_radius;
     std::function<Double3(const JobNode& name)> center_of_object;
+
+    // The set's "motion" with its drawn rates, and the time for which they have acted.
+    std::optional<JobNode> motion;
+    double seconds = 0;
 };
 
 // Reads a 4 x 4 matrix, which must be a rotation and a translation.

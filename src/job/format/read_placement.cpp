@@ -54,7 +54,42 @@ PlaceRule read_place(const JobNode& node, const SceneNames& names,
     return rule;
 }
 
+std::optional<Throw> read_throw(const JobNode& object) {
+    const bool is_dynamic = object.has("physics") && object["physics"]["dynamic"].boolean();
+    const auto vector_of = [&](const char* key) {
+        const bool is_in_physics = object.has("physics") && object["physics"].has(key);
+        if (is_in_physics && object.has(key)) object[key].fail(R"(is given in "physics" too)");
+        if (!is_in_physics && !object.has(key)) return Double3{};
+        return (is_in_physics ? object["physics"] : object)[key].vector();
+    };
+    const Throw start{vector_of("velocity"), vector_of("angular_velocity")};
+    return is_dynamic ? std::optional(start) : std::nullopt;
+}
+
+// `rest` leads from the object to the value, or to one of its numbers.
+void set_pose_value(PoseValues& pose, std::span<const std::string> rest, const Json& value) {
+    if (rest[0] == "object_to_world") {
+        pose.object_to_world = Affine::from_rows(value);
+        return;
+    }
+    Double3& vector = rest[0] == "scale"
+                          ? pose.scale
+                          : (rest[0] == "rotation" ? pose.rotation_degrees : pose.position);
+    NumberSlot slot{{&vector.x, &vector.y, &vector.z}, 3};
+    if (rest[0] == "quaternion") {
+        std::array<double, 4>& own = pose.quaternion.value();
+        slot = {{own.data(), &own[1], &own[2], &own[3]}, 4};
+    }
+    if (rest.size() > 1) slot = {{slot.parts.at(std::stoul(rest[1]))}, 1};
+    slot.set(value);
+}
+
 }  // namespace
+
+bool is_pose_key(const std::string& key) {
+    return key == "scale" || key == "rotation" || key == "quaternion" || key == "position" ||
+           key == "object_to_world";
+}
 
 void read_pose(const JobNode& node, NumberSlots& slots, PoseValues& pose) {
     slots.read(node["scale"], pose.scale);
@@ -74,16 +109,20 @@ void read_pose(const JobNode& node, NumberSlots& slots, PoseValues& pose) {
     }
 }
 
-void read_place_and_physics(const JobNode& node, const SceneNames& names,
+void read_place_and_physics(const JobNode& node, const SceneNames& names, bool has_keyed_pose,
                             ObjectDescription& object) {
     if (node.has("place") && !node.has("object_to_world"))
         object.place = read_place(node["place"], names, object);
     object.may_be_left_out = object.place.has_value();
+    object.dynamic = read_throw(node);
+    if (object.dynamic && has_keyed_pose)
+        node["physics"]["dynamic"].fail("cannot go with keyframes on the object's pose");
     if (!node.has("physics")) return;
     const JobNode physics = node["physics"];
     object.physics = {physics["friction"].number(), physics["restitution"].number(),
                       physics["density"].number()};
-    if (object.place && physics.has("collider")) object.collider = physics["collider"].file();
+    if ((object.place || object.dynamic || has_keyed_pose) && physics.has("collider"))
+        object.collider = physics["collider"].file();
 }
 
 Affine placement_of(const PoseValues& pose, const Sources& sources, const KeyPath& path) {
@@ -98,6 +137,32 @@ Affine placement_of(const PoseValues& pose, const Sources& sources, const KeyPat
     if (!std::isfinite(rotation.determinant()))
         sources.fail(path / "quaternion", "must not be zero; [1, 0, 0, 0] is no rotation");
     return translation(pose.position) * rotation * scale;
+}
+
+std::shared_ptr<const ObjectCurves> curves_of(const PoseValues& pose,
+                                              const std::vector<FoundKeyframes>& keyed,
+                                              const Sources& sources, const KeyPath& path) {
+    ObjectCurves curves;
+    std::vector<FoundKeyframes> of_pose;
+    for (const FoundKeyframes& each : keyed) {
+        if (!starts_with(each.path, path)) continue;
+        if (is_pose_key(each.path[path.size()])) of_pose.push_back(each);
+        if (each.path[path.size()] == "animation_time")
+            curves.animation_time = [keys = each.keyframes](double seconds) -> double {
+                return value_at_time(keys, "", seconds);
+            };
+    }
+    if (!of_pose.empty()) {
+        curves.placement = [pose, of_pose, sources, path](double seconds) {
+            PoseValues own = pose;
+            for (const FoundKeyframes& each : of_pose)
+                set_pose_value(own, std::span(each.path).subspan(path.size()),
+                               value_at_time(each.keyframes, each.path.back(), seconds));
+            return placement_of(own, sources, path);
+        };
+    }
+    if (!curves.placement && !curves.animation_time) return nullptr;
+    return std::make_shared<const ObjectCurves>(std::move(curves));
 }
 
 }  // namespace raymill

@@ -34,6 +34,8 @@ std::vector<Output> separate_outputs(const JobNode& asked, const JobNode& render
     }
     if (asked.has(kAmodalOutput) && !asked[kAmodalOutput].json().empty())
         outputs.push_back({kAmodalOutput, FileFormat::json, {}});
+    if (asked.has(kTracksOutput) && !asked[kTracksOutput].json().empty())
+        outputs.push_back({kTracksOutput, FileFormat::npy, {}});
     if (outputs.empty()) asked.fail("asks for no file");
     if (!counts.empty() && !any_filtered)
         render["noisy_spp"].fail(R"(has no effect, because "outputs" has no filtered pass)");
@@ -52,6 +54,7 @@ RenderSettings read_render(const JobNode& render) {
     settings.tone_curve =
         render["tone_curve"].choice<ToneCurve>({"srgb", "reinhard", "aces", "pbr_neutral", "agx"});
     settings.label_opacity = render["label_opacity"].number();
+    settings.tracks = count("tracks");
     settings.jpeg_quality = count("jpeg_quality");
     settings.exposure = render["exposure"].number();
     if (render.has("background")) settings.background = render["background"].vector();
@@ -62,8 +65,22 @@ RenderSettings read_render(const JobNode& render) {
     return settings;
 }
 
+std::optional<ClipSettings> read_time(const JobNode& job) {
+    if (!job.has("time")) return std::nullopt;
+    const JobNode time = job["time"];
+    ClipSettings clip{time["steps"].integer(), time["fps"].number(), time["shutter"].number(), {}};
+    if (time.has("only_step")) clip.only_step = time["only_step"].integer();
+    if (clip.only_step >= clip.steps) time["only_step"].fail(R"(must be below "steps")");
+    return clip;
+}
+
 std::vector<Output> read_outputs(const JobNode& job, const RenderSettings& render) {
     std::vector<Output> outputs = separate_outputs(job["outputs"], job["render"]);
+    for (const char* name : {"flow", "flow_backward", kTracksOutput}) {
+        if (!job.has("time") && std::ranges::count(outputs, name, &Output::name) > 0)
+            job["outputs"][name].fail(
+                R"(needs a clip; give the job a "time", such as {"steps": 24, "fps": 12})");
+    }
     const JobNode exr = job["render"]["exr"];
     if (!exr["multichannel"].boolean()) return outputs;
 

@@ -37,6 +37,13 @@ ObjectSettings read_object_settings(const JobNode& node) {
     return settings;
 }
 
+AnimationChoice read_animation(const JobNode& object) {
+    const JobNode node = object["animation"];
+    if (!object.has("file")) node.fail(R"(needs a "file" that has animations)");
+    return node.json().is_string() ? AnimationChoice{node.text(), 0}
+                                   : AnimationChoice{"", node.integer()};
+}
+
 std::uint32_t read_category(const JobNode& node, const CategoryIds& categories) {
     if (categories.contains(node.text())) return categories.at(node.text());
     std::vector<std::string> names;
@@ -90,7 +97,9 @@ void read_object(const JobNode& node, const SceneNames& names, NumberSlots& slot
     description.where = node.where();
     description.settings = read_object_settings(node);
     read_source(node, names.objects, description);
-    read_place_and_physics(node, names, description);
+    read_place_and_physics(node, names, object.has_keyed_pose, description);
+    if (node.has("animation")) description.animation = read_animation(node);
+    if (node.has("animation_time")) slots.read(node["animation_time"], object.animation_time);
     if (node.has("category")) {
         description.category = node["category"].text();
         description.category_id = read_category(node["category"], names.categories);

@@ -13,12 +13,14 @@ struct ObjectValues {
     std::vector<MaterialDescription> materials;
     std::vector<std::optional<MaterialDescription>> part_overrides;  // for each of the parts
     PoseValues pose;
+    double animation_time = 0;
+    bool has_keyed_pose = false;
 
     // Returns the description with the changes to materials.
     std::shared_ptr<const ObjectDescription> described() const;
 };
 
-// The caller sets the object's id.
+// The caller sets the object's id, and `has_keyed_pose`. The node has no keyframes.
 void read_object(const JobNode& node, const SceneNames& names, NumberSlots& slots,
                  ObjectValues& object);
 

@@ -1,4 +1,5 @@
 #include "job/format/grammar.h"
+#include "job/schema/keyframes.h"
 #include "model/material.h"
 #include "model/mesh_formats.h"
 #include "model/placement.h"
@@ -110,49 +111,70 @@ Rule place_rule() {
     });
 }
 
+// These stand in an object, or in its "physics".
+Fields throw_fields() {
+    return {
+        optional("velocity", point()).about("With which a dynamic object starts"),
+        optional("angular_velocity", three(angle()))
+            .about("Degrees a second, about the world's axes"),
+    };
+}
+
 Rule physics_rule() {
     const PhysicsMaterial plain;
-    return record({
-        optional("friction", number(0, 10), plain.friction),
-        optional("restitution", fraction(), plain.restitution).about("How much it bounces"),
-        optional("density", distance(), plain.density),
-        optional("collider", file(mesh_extensions()))
-            .about("A mesh file of convex parts, in place of its own convex hull"),
-    });
+    return record(
+        throw_fields() +
+        Fields{
+            optional("dynamic", boolean(), false).about("It is simulated through the clip"),
+            optional("friction", number(0, 10), plain.friction),
+            optional("restitution", fraction(), plain.restitution).about("How much it bounces"),
+            optional("density", distance(), plain.density),
+            optional("collider", file(mesh_extensions()))
+                .about("A mesh file of convex parts, in place of its own convex hull"),
+        });
 }
 
 Rule object_rule() {
-    return record({
-        optional("shape", choice({"rectangle", "cube", "sphere"})),
-        optional("file", file(mesh_extensions())).about("A mesh file"),
-        optional("count", integer(0, kMostCopies))
-            .about("Makes so many objects, named NAME_000, NAME_001 and so on"),
-        optional("enabled", boolean(), true).about("With false it is left out, and keeps its id"),
-        optional("material", text()).about("Replaces all of the file's materials"),
-        optional("material_overrides", material_rule(true)).about("Changes single properties"),
-        optional("materials", map(material_rule(true)))
-            .about("Changes single properties of the file's materials, by name"),
-        optional("parts", map(part_rule()))
-            .about("Changes to the file's nodes or groups, by names that may hold * and ?"),
-        optional("lights", boolean(), true).about("Keeps the file's lights"),
-        optional("emission", boolean(), true).about("Keeps the file's emission"),
-        optional("shadow_catcher", boolean(), false)
-            .about("The camera sees only the shadows on it"),
-        optional("cull_back_faces", boolean(), false),
-        optional("category", text()).about("A class name"),
-        optional("smooth", boolean()).about("Forces smooth or flat shading"),
-        optional("up", choice({"y", "z"})).about("The file's upward axis"),
-        optional("normalize", boolean(), false).about("Centres it, and makes its longest side 1"),
-        optional("scale", one_or_three(coordinate()), white()),
-        optional("rotation", three(angle()), origin()).about("Euler angles in degrees: Rz Ry Rx"),
-        optional("quaternion", list(coordinate(), 4, 4))
-            .about("[w, x, y, z], in place of rotation"),
-        optional("position", point(), origin()),
-        optional("object_to_world", matrix(4))
-            .about("Rows, as in the manifest; in place of all its other placing"),
-        optional("place", place_rule()).about("Finds it a place where it overlaps nothing"),
-        optional("physics", physics_rule()),
-    });
+    return record(
+        Fields{
+            optional("shape", choice({"rectangle", "cube", "sphere"})),
+            optional("file", file(mesh_extensions())).about("A mesh file"),
+            optional("count", integer(0, kMostCopies))
+                .about("Makes so many objects, named NAME_000, NAME_001 and so on"),
+            optional("enabled", boolean(), true)
+                .about("With false it is left out, and keeps its id"),
+            optional("material", text()).about("Replaces all of the file's materials"),
+            optional("material_overrides", material_rule(true)).about("Changes single properties"),
+            optional("materials", map(material_rule(true)))
+                .about("Changes single properties of the file's materials, by name"),
+            optional("parts", map(part_rule()))
+                .about("Changes to the file's nodes or groups, by names that may hold * and ?"),
+            optional("lights", boolean(), true).about("Keeps the file's lights"),
+            optional("emission", boolean(), true).about("Keeps the file's emission"),
+            optional("shadow_catcher", boolean(), false)
+                .about("The camera sees only the shadows on it"),
+            optional("cull_back_faces", boolean(), false),
+            optional("category", text()).about("A class name"),
+            optional("smooth", boolean()).about("Forces smooth or flat shading"),
+            optional("up", choice({"y", "z"})).about("The file's upward axis"),
+            optional("normalize", boolean(), false)
+                .about("Centres it, and makes its longest side 1"),
+            optional("scale", one_or_three(coordinate()), white()),
+            optional("rotation", three(angle()), origin())
+                .about("Euler angles in degrees: Rz Ry Rx"),
+            optional("quaternion", list(coordinate(), 4, 4))
+                .about("[w, x, y, z], in place of rotation"),
+            optional("position", point(), origin()),
+            optional("object_to_world", matrix(4))
+                .about("Rows, as in the manifest; in place of all its other placing"),
+            optional("place", place_rule()).about("Finds it a place where it overlaps nothing"),
+            optional("physics", physics_rule()),
+            optional("animation", either({text(), integer(0, 1e9)}))
+                .about("The name or the index of one of its file's"),
+            optional("animation_time", number(-1e9, 1e9))
+                .about("The seconds into its animation at which it starts; by default, 0"),
+        } +
+        throw_fields());
 }
 
 Rule light_rule() {
@@ -237,8 +259,20 @@ std::vector<Field> lens_fields() {
     };
 }
 
+const Rule& motion_rule() {
+    static const Rule rule = record({
+        optional("azimuth", angle()),
+        optional("elevation", angle()),
+        optional("distance", coordinate()),
+        optional("roll", angle()),
+        optional("position", point()),
+        optional("look_at", point()),
+    });
+    return rule;
+}
+
 // No key has a default here, because which ones are present selects the form of the pose.
-const Rule& camera_rule() {
+const Rule& still_camera_rule() {
     static const Fields pose = {
         optional("position", point()),
         optional("look_at", target()).about("A point, or an object's name"),
@@ -255,16 +289,21 @@ const Rule& camera_rule() {
     return rule;
 }
 
+const Rule& camera_rule() {
+    static const Rule rule = with_keyframes(still_camera_rule());
+    return rule;
+}
+
 const Rule& scene_rule() {
     static const Fields parts = {
         optional("materials", map(material_rule(false)), Json::object()).about("By name"),
         optional("objects", map(object_rule()), Json::object()).about("By name"),
         optional("lights", map(light_rule()), Json::object()).about("By name"),
         optional("environment", environment_rule(), Json::object()),
-        optional("camera", camera_rule(), Json::object()),
+        optional("camera", still_camera_rule(), Json::object()),
         optional("gravity", amount(), 9.81).about("The acceleration towards -Z"),
     };
-    static const Rule rule = record(file_fields() + parts);
+    static const Rule rule = with_keyframes(record(file_fields() + parts));
     return rule;
 }
 

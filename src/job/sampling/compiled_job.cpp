@@ -9,7 +9,7 @@ const std::string& split_of_variant(const Job& job, std::uint64_t variant) {
     for (const Parameter& parameter : job.compiled->parameters) {
         if (const std::optional<std::size_t> axis = parameter.axis)
             keys.entries[*axis] = parameter.entries->key(
-                variant * job.view_count() / job.stride_of(*axis) % job.axes[*axis].size);
+                variant * job.frames_per_variant() / job.stride_of(*axis) % job.axes[*axis].size);
     }
     const Dependence whole{std::vector<bool>(job.axes.size(), true), true};
     const auto wait = [&](const auto& split) {
@@ -18,12 +18,13 @@ const std::string& split_of_variant(const Job& job, std::uint64_t variant) {
     return std::ranges::min_element(job.splits, {}, wait)->first;
 }
 
-void FrameValues::go_to(std::uint64_t id) {
+void FrameValues::go_to(std::uint64_t id, std::int64_t step) {
     const std::vector<Parameter>& parameters = job_.compiled->parameters;
     keys.seed = job_.seed;
-    variant = id / job_.view_count();
+    keys.step = step;
+    variant = id / job_.frames_per_variant();
     keys.draw = variant / job_.variants_per_draw();
-    std::uint64_t view = id % job_.view_count();
+    std::uint64_t view = id / job_.frames_per_view() % job_.view_count();
     for (view_set = 0; view >= job_.view_sets[view_set].count; ++view_set)
         view -= job_.view_sets[view_set].count;
     keys.go_to_view(job_.view_sets[view_set], view);
@@ -92,10 +93,27 @@ CameraDescription CameraValues::camera(const Job& job, const SceneMeasure& measu
         return compiled.samplers[view_set].camera(keys, scene["camera"], job.render, measure);
     };
     if (parameters.empty()) return with(compiled.root()["scene"]);
+    const JobDocument scene = scene_with_camera(compiled);
+    return with({scene.json, {"scene"}, scene.sources});
+}
+
+CameraPath CameraValues::path(const Job& job, const SceneMeasure& at_start) const {
+    const CompiledJob& compiled = *job.compiled;
+    const auto own = parameters.empty()
+                         ? nullptr
+                         : std::make_shared<const JobDocument>(scene_with_camera(compiled));
+    const JobNode scene =
+        own ? JobNode(own->json, {"scene"}, own->sources) : compiled.root()["scene"];
+    return
+        [own, path = compiled.samplers[view_set].path(keys, scene["camera"], job.render, at_start)](
+            double seconds, const SceneMeasure& measure) { return path(seconds, measure); };
+}
+
+JobDocument CameraValues::scene_with_camera(const CompiledJob& compiled) const {
     JobDocument scene = scene_part(compiled.document, {"camera"});
     for (const auto& [parameter, value] : parameters) assign(scene, *parameter, value);
     check_scene(scene);
-    return with({scene.json, {"scene"}, scene.sources});
+    return scene;
 }
 
 }  // namespace raymill

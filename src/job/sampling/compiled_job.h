@@ -19,7 +19,8 @@ struct CompiledJob {
     std::vector<ViewSampler> samplers;  // for each view set
     CategoryIds category_ids;
     std::optional<std::uint64_t> noise_key;
-    bool may_place = false;  // Some object of some frame has `place`.
+    bool may_place = false;        // Some object of some frame has `place`.
+    bool has_step_values = false;  // Some value is drawn anew for each step of a clip.
 
     JobNode root() const { return {checked, {}, document.sources}; }
 };
@@ -31,6 +32,10 @@ struct CameraValues {
     std::vector<std::pair<const Parameter*, ParameterValue>> parameters;
 
     CameraDescription camera(const Job& job, const SceneMeasure& measure) const;
+    CameraPath path(const Job& job, const SceneMeasure& at_start) const;
+
+  private:
+    JobDocument scene_with_camera(const CompiledJob& compiled) const;
 };
 
 // Returns the split that the job's `splits` give a variant. Adding variants moves no other.
@@ -42,7 +47,10 @@ class FrameValues {
     explicit FrameValues(const Job& job) : job_(job) {}
 
     // Draws only the values that differ from the last frame's.
-    void go_to(std::uint64_t id);
+    void go_to(std::uint64_t id) { go_to(id, job_.step_of(id)); }
+
+    // Goes to another step of the frame's clip, which may be just outside it.
+    void go_to(std::uint64_t id, std::int64_t step);
 
     CameraValues camera_values() const;
 

@@ -205,9 +205,11 @@ Dependence read_per(const JobNode& node, const std::vector<std::string>& axes,
             per.axes[static_cast<std::size_t>(axis - axes.begin())] = true;
         } else if (entry.text() == "draw" || entry.text() == "view") {
             (entry.text() == "draw" ? per.draw : per.view) = true;
+        } else if (entry.text() == "step") {
+            per.step = true;
         } else {
             std::vector<std::string> known = axes;
-            known.insert(known.end(), {"draw", "view"});
+            known.insert(known.end(), {"draw", "view", "step"});
             entry.fail(brief(entry.json()) + R"( is not a parameter with "each")" +
                        suggestion(entry.text(), known));
         }

@@ -59,7 +59,9 @@ void try_cameras(const Job& job, CameraValues values, bool all_listed) {
         const std::uint64_t count = all ? set.count : std::max<std::size_t>(set.rig.size(), 1);
         for (std::uint64_t view = 0; view < count; ++view) {
             values.keys.go_to_view(set, view);
-            values.camera(job, {});
+            // A motion that cannot be is found in its first step.
+            job.time ? values.path(job, {})(job.time->seconds_of(job.time->steps > 1 ? 1 : 0), {})
+                     : values.camera(job, {});
         }
     }
 }
@@ -75,7 +77,7 @@ void require_effect(const CompiledJob& compiled, const Parameter& parameter,
 SceneDescription dry_run(const Job& job) {
     const CompiledJob& compiled = *job.compiled;
     FrameValues frame(job);
-    frame.go_to(0);
+    frame.go_to(0, 0);
     SceneSampler sampler(job);
     const std::shared_ptr<const SceneDescription> first_scene = sampler.scene(frame);
     try_cameras(job, frame.camera_values(), true);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "job/format/grammar.h"
 #include "job/schema/check.h"
+#include "job/schema/keyframes.h"
 #include "job/schema/resolve_path.h"
 
 namespace raymill {
@@ -10,7 +11,7 @@ namespace {
 
 void add_assignments(const KeyPath& path, const Json& value,
                      std::vector<KeyAssignment>& assignments) {
-    if (!value.is_object()) {
+    if (!value.is_object() || is_keyframes(value)) {
         assignments.push_back({path, value});
         return;
     }

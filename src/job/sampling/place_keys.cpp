@@ -48,6 +48,26 @@ bool may_place_objects(const CompiledJob& job) {
            std::ranges::any_of(job.parameters, may_set_place);
 }
 
+void refuse_steps_of_placed_objects(const CompiledJob& job) {
+    const Json& objects = job.checked["scene"]["objects"];
+    for (const Parameter& parameter : job.parameters) {
+        const KeyPath& path = parameter.path;
+        if (!parameter.per.step || path[0] != "objects" || path.size() < 2) continue;
+        const bool is_look =
+            path.size() > 2 && (path[2].starts_with("material") || path[2] == "animation_time");
+        const std::vector<std::string> names =
+            parameter.is_count ? job.groups.at(path[1]) : std::vector{path[1]};
+        for (const std::string& name : names) {
+            const Json& object = objects[name];
+            if (!is_look &&
+                (object.contains("place") || object.value("/physics/dynamic"_json_pointer, false)))
+                throw InputError(parameter.where +
+                                 R"(: cannot be drawn for each "step", because )" + brief(name) +
+                                 " is placed or simulated once for a clip");
+        }
+    }
+}
+
 void draw_place_keys(const Job& job, const FrameKeys& keys, SceneDescription& scene) {
     check_place_rules(scene);
     const std::vector<std::string> axes = job.axis_names();

@@ -1,14 +1,9 @@
 #include "job/sampling/planner.h"
 
-#include <fmt/core.h>
-
 #include <numeric>
 
 #include "base/error.h"
-#include "job/format/grammar.h"
-#include "job/format/read_camera.h"
 #include "job/sampling/scene_sampler.h"
-#include "job/schema/portable.h"
 
 namespace raymill {
 namespace {
@@ -64,39 +59,6 @@ class ParameterText {
     std::size_t last_size_ = 0;
 };
 
-void write_measured_poses(Json& scene, const SceneMeasure& measure) {
-    for (const auto& entry : scene["objects"].items()) {
-        Json& object = entry.value();
-        if (object.contains("quaternion")) object.erase("rotation");
-        if (!object.contains("place") && !object.contains("object_to_world")) continue;
-        for (const std::string& rival : rivals_of({"objects", entry.key(), "object_to_world"}))
-            object.erase(rival);
-        if (const std::optional<Affine> pose = measure.object_to_world(entry.key())) {
-            object["object_to_world"] = pose->rows();
-        } else {
-            object["enabled"] = false;
-        }
-    }
-    for (Json& light : scene["lights"]) {
-        if (!light.contains("look_at") || !light["look_at"].is_string()) continue;
-        const Double3 center = measure.center(light["look_at"]).value();
-        light["look_at"] = {center.x, center.y, center.z};
-    }
-}
-
-Json categories_json(const CategoryNames& categories) {
-    const bool is_list = categories.empty() || categories.rbegin()->first == categories.size();
-    Json json = is_list ? Json::array() : Json::object();
-    for (const auto& [id, name] : categories) {
-        if (is_list) {
-            json.push_back(name);
-        } else {
-            json[name] = id;
-        }
-    }
-    return json;
-}
-
 }  // namespace
 
 struct Planner::State {
@@ -110,14 +72,14 @@ struct Planner::State {
 Planner::Planner(const Job& job) : job_(job), state_(std::make_unique<State>(job)) {}
 Planner::~Planner() = default;
 
-PlannedFrame Planner::plan_view(std::uint64_t id) {
+PlannedFrame Planner::plan_view(std::uint64_t id, std::int64_t step) {
     FrameValues& values = state_->frame;
-    values.go_to(id);
+    values.go_to(id, step);
     const ViewSet& set = job_.view_sets[values.view_set];
     PlannedFrame planned{{id,
-                          id / job_.view_count(),
+                          values.variant,
                           values.keys.draw,
-                          id % job_.view_count(),
+                          id / job_.frames_per_view() % job_.view_count(),
                           set.name,
                           set.split.empty() ? split_of_variant(job_, values.variant) : set.split,
                           state_->text.of(values.values),
@@ -125,6 +87,16 @@ PlannedFrame Planner::plan_view(std::uint64_t id) {
                           {},
                           values.keys.rig_camera,
                           values.keys.index}};
+    if (job_.time) {
+        FrameDescription& frame = planned.frame;
+        frame.step = step;
+        frame.seconds = job_.time->seconds_of(step);
+        frame.clip_key = frame.noise_key;
+        frame.noise_key = noise_of_step(frame.clip_key, step);
+        planned.camera_path = [&job = job_, own = values.camera_values()](
+                                  const SceneMeasure& at_start) { return own.path(job, at_start); };
+        return planned;
+    }
     planned.camera = [&job = job_, own = values.camera_values()](const SceneMeasure& measure) {
         return own.camera(job, measure);
     };
@@ -146,35 +118,14 @@ std::string Planner::scene_key() const {
     return key;
 }
 
-PlannedFrame Planner::plan(std::uint64_t id) {
-    PlannedFrame planned = plan_view(id);
+PlannedFrame Planner::plan(std::uint64_t id, std::int64_t step) {
+    PlannedFrame planned = plan_view(id, step);
     try {
         planned.scene = state_->sampler.scene(state_->frame);
     } catch (const InputError& error) {
         planned.error = error.what();
     }
     return planned;
-}
-
-std::string lone_job(const Job& job, const FrameDescription& frame, const SceneMeasure& measure) {
-    const CompiledJob& compiled = *job.compiled;
-    FrameValues values(job);
-    values.go_to(frame.id);
-    JobDocument scene = values.scene();
-    scene.json.erase("camera");
-    check_scene(scene);
-    write_measured_poses(scene.json, measure);
-
-    Json lone = {
-        {"version", kJobVersion},
-        {"scene", portable({scene.json, {"scene"}, scene.sources}, scene_rule(), Defaults::omit)},
-        {"noise_key", fmt::format("{:016x}", frame.noise_key)},
-        {"categories", categories_json(job.categories)},
-        {"render",
-         portable(compiled.root()["render"], *rule_within(job_rule(), "render"), Defaults::omit)},
-        {"outputs", compiled.checked["outputs"]}};
-    lone["scene"]["camera"] = camera_json(frame.camera.value());
-    return json_text(lone, 2);
 }
 
 }  // namespace raymill

@@ -17,6 +17,9 @@ struct FrameDescription {
     std::optional<CameraDescription> camera;  // the caller adds it, since it may need the assets
     std::string rig_camera;                   // empty without a rig
     std::uint64_t rig_view = 0;               // the index of the drawn view within its set
+    std::optional<std::int64_t> step;         // empty unless the job has `time`
+    double seconds = 0;
+    std::uint64_t clip_key = 0;  // seeds what all the steps of a clip share
 };
 
 struct PlannedFrame {
@@ -30,6 +33,9 @@ struct PlannedFrame {
     // Throws an InputError. Given empty functions, views that fit their subject take it to be a
     // unit sphere. Any thread may call this while the job lives.
     std::function<CameraDescription(const SceneMeasure&)> camera;
+
+    // In a clip, this takes the place of `camera`. It is given the scene as it is at time 0.
+    std::function<CameraPath(const SceneMeasure& at_start)> camera_path;
 };
 
 // Frames can be planned in any order. Neighbours are quicker, because they share values.
@@ -40,10 +46,13 @@ class Planner {
     Planner& operator=(const Planner&) = delete;
     ~Planner();
 
-    PlannedFrame plan(std::uint64_t id);
+    PlannedFrame plan(std::uint64_t id) { return plan(id, job_.step_of(id)); }
+
+    // Plans another step of the frame's clip, which may be just outside it.
+    PlannedFrame plan(std::uint64_t id, std::int64_t step);
 
     // Plans all but the scene, which is quicker.
-    PlannedFrame plan_view(std::uint64_t id);
+    PlannedFrame plan_view(std::uint64_t id) { return plan_view(id, job_.step_of(id)); }
 
     // Frames have the same scene if this is equal after each was planned.
     std::string scene_key() const;
@@ -51,13 +60,10 @@ class Planner {
   private:
     struct State;
 
+    PlannedFrame plan_view(std::uint64_t id, std::int64_t step);
+
     const Job& job_;
     std::unique_ptr<State> state_;
 };
-
-// Returns the JSON of a job that renders just this frame, to the same bytes, from any folder. The
-// frame must have its camera. Objects with `place`, and lights that look at objects, are written as
-// they stand in the scene that `measure` answers for.
-std::string lone_job(const Job& job, const FrameDescription& frame, const SceneMeasure& measure);
 
 }  // namespace raymill

@@ -24,10 +24,15 @@ std::uint64_t FrameKeys::for_value(const std::string& name, const Dependence& pe
     if (per.draw) key = hash_bytes(fmt::format("draw {}", draw), key);
     if (per.view) key = hash_bytes(fmt::format("view {} {}", index, view_set), key);
     if (per.view && attempt > 0) key = hash_bytes(fmt::format("attempt {}", attempt), key);
+    if (per.step) key = hash_bytes(fmt::format("step {}", step), key);
     for (std::size_t axis = 0; axis < per.axes.size(); ++axis) {
         if (per.axes[axis]) key = hash_bytes("entry " + entries[axis], key);
     }
     return key;
+}
+
+std::uint64_t noise_of_step(std::uint64_t clip_key, std::int64_t step) {
+    return hash_bytes(fmt::format("step {}", step), clip_key);
 }
 
 std::uint64_t noise_at(std::uint64_t noise_key, std::uint32_t samples) {

@@ -18,6 +18,7 @@ struct Dependence {
     std::vector<bool> axes;
     bool draw = false;
     bool view = false;
+    bool step = false;
 };
 
 // The values that together identify a frame.
@@ -29,6 +30,7 @@ struct FrameKeys {
     std::uint64_t index = 0;    // The view's index within its view set. A rig's cameras share it.
     std::string rig_camera;     // Only the noise depends on this.
     std::uint32_t attempt = 0;  // The number of cameras that were rejected for this view.
+    std::int64_t step = 0;      // noise() leaves this out, and so is that of the whole clip.
 
     // `frame` counts the set's frames.
     void go_to_view(const ViewSet& set, std::uint64_t frame);
@@ -39,6 +41,8 @@ struct FrameKeys {
 
 // Returns the noise key for rendering the same frame at one of its `noisy_spp`.
 std::uint64_t noise_at(std::uint64_t noise_key, std::uint32_t samples);
+
+std::uint64_t noise_of_step(std::uint64_t clip_key, std::int64_t step);
 
 // Maps random bits to a number strictly between 0 and 1.
 inline double to_fraction(std::uint64_t bits) {

@@ -12,6 +12,17 @@ bool interferes(const KeyPath& later, const KeyPath& path) {
     return starts_with(later, path) || starts_with(path, later) || later.back() == "type";
 }
 
+// The path starts with "scene".
+bool is_of_material(const KeyPath& path) {
+    return path[1] == "materials" ||
+           (path.size() > 3 &&
+            (path[3] == "material_overrides" || path[3] == "materials" || path[3] == "parts"));
+}
+
+bool may_move(const PlacedObject& object) {
+    return object.curves || object.description->animation || object.description->dynamic;
+}
+
 }  // namespace
 
 // The entries of the scene that are read together: one entry, or a whole section if a parameter
@@ -28,9 +39,18 @@ class SceneSampler::Group {
                       const std::vector<ParameterValue>& now) {
         for (const Setter& setter : setters_) {
             if (before[setter.parameter] == now[setter.parameter]) continue;
-            must_derive_ = true;
+            must_derive_ = curves_changed_ = true;
             must_read_ = must_read_ || !setter.slot;
             if (setter.sets_material) materials_changed_ = true;
+        }
+    }
+
+    void set_time(double seconds) {
+        if (std::exchange(seconds_, seconds) == seconds) return;
+        for (std::size_t i = 0; i < keyed_.size(); ++i) {
+            must_derive_ = true;
+            must_read_ = must_read_ || !keyed_slots_[i];
+            if (is_of_material(keyed_[i].path)) materials_changed_ = true;
         }
     }
     bool is_stale() const { return must_read_ || must_derive_; }
@@ -44,6 +64,10 @@ class SceneSampler::Group {
             // All setters run in order, since one may set a part of what an earlier one sets.
             for (const Setter& setter : setters_) {
                 if (setter.slot) setter.slot->set(values[setter.parameter].numbers.span());
+            }
+            for (std::size_t i = 0; i < keyed_.size(); ++i) {
+                if (const std::optional<NumberSlot>& slot = keyed_slots_[i])
+                    slot->set(value_at_time(keyed_[i].keyframes, keyed_[i].path.back(), seconds_));
             }
         }
         if (must_derive_) derive();
@@ -88,12 +112,18 @@ class SceneSampler::Group {
                 assign(scene, job.parameters[setter.parameter], values[setter.parameter]));
         check_scene(scene);
         sources_ = std::move(scene.sources);
+        std::vector<FoundKeyframes> keyed = find_keyframes(scene.json, {"scene"});
+        if (!keyed.empty()) scene.json = at_time(scene.json, seconds_);
+        keyed_slots_.assign(keyed.size(), std::nullopt);
+        keyed_ = std::move(keyed);
 
         NumberSlots slots;
         read_entries(JobNode(scene.json, {"scene"}, sources_)[part_[0]], names, slots);
         compile_setters(job, written, slots);
+        for (std::size_t i = 0; i < keyed_.size(); ++i)
+            keyed_slots_[i] = slots.find(keyed_[i].path);
         must_read_ = false;
-        must_derive_ = materials_changed_ = true;
+        must_derive_ = materials_changed_ = curves_changed_ = true;
     }
 
     void read_entries(const JobNode& section, const SceneNames& names, NumberSlots& slots) {
@@ -117,6 +147,10 @@ class SceneSampler::Group {
         for (std::uint32_t i = 0; i < objects_.size(); ++i) {
             objects_[i].path = nodes[i].path();
             objects_[i].values.description.id = first_id_ + i;
+            objects_[i].values.has_keyed_pose =
+                std::ranges::any_of(keyed_, [&](const FoundKeyframes& each) {
+                    return starts_with(each.path, objects_[i].path) && is_pose_key(each.path[3]);
+                });
             read_object(nodes[i], names, slots, objects_[i].values);
         }
         for (std::size_t i = 0; i < lights_.size(); ++i) {
@@ -143,10 +177,7 @@ class SceneSampler::Group {
             KeyPath path = {"scene"};
             path.insert(path.end(), parameter.path.begin(), parameter.path.end());
             setters_[i].slot = slots.find(path);
-            setters_[i].sets_material =
-                path[1] == "materials" ||
-                (path.size() > 3 &&
-                 (path[3] == "material_overrides" || path[3] == "materials" || path[3] == "parts"));
+            setters_[i].sets_material = is_of_material(path);
         }
     }
 
@@ -157,11 +188,15 @@ class SceneSampler::Group {
         for (Object& object : objects_) {
             if (!object.values.is_enabled) continue;
             object.derived.placement = placement_of(object.values.pose, sources_, object.path);
+            object.derived.animation_time = object.values.animation_time;
+            if (curves_changed_ && !keyed_.empty())
+                object.derived.curves =
+                    curves_of(object.values.pose, keyed_, sources_, object.path);
             if (materials_changed_) object.derived.description = object.values.described();
         }
         for (Light& light : lights_)
             light.derived = describe_light(light.values, sources_, light.path);
-        must_derive_ = materials_changed_ = false;
+        must_derive_ = materials_changed_ = curves_changed_ = false;
     }
 
     KeyPath part_;
@@ -170,6 +205,11 @@ class SceneSampler::Group {
     bool must_read_ = true;
     bool must_derive_ = true;
     bool materials_changed_ = true;  // and so the objects need new descriptions
+    bool curves_changed_ = true;
+
+    double seconds_ = 0;
+    std::vector<FoundKeyframes> keyed_;
+    std::vector<std::optional<NumberSlot>> keyed_slots_;  // as in a Setter
 
     Sources sources_;
     std::vector<Material> materials_;
@@ -215,8 +255,12 @@ std::shared_ptr<const SceneDescription> SceneSampler::scene(const FrameValues& f
     if ((std::exchange(variant_, frame.variant) != frame.variant && compiled.may_place) ||
         std::ranges::any_of(counts_, has_changed))
         scene_ = nullptr;
+    const double seconds = job_.time ? job_.time->seconds_of(frame.keys.step) : 0;
+    if (std::exchange(seconds_, seconds) != seconds && scene_ && scene_->clip_seconds > 0)
+        scene_ = nullptr;
     for (Group& group : groups_) {
         group.note_changes(values_, values);
+        group.set_time(seconds);
         if (group.is_stale()) scene_ = nullptr;
     }
     values_ = values;
@@ -246,6 +290,10 @@ std::shared_ptr<const SceneDescription> SceneSampler::scene(const FrameValues& f
         std::erase_if(scene->objects, [&](const PlacedObject& object) {
             return beyond.contains(object.description->name);
         });
+    if (job_.time && std::ranges::any_of(scene->objects, may_move)) {
+        scene->exposure = job_.time->exposure_of(frame.keys.step);
+        scene->clip_seconds = job_.time->end_seconds();
+    }
     if (compiled.may_place) draw_place_keys(job_, frame.keys, *scene);
     return scene_ = std::move(scene);
 }

@@ -8,7 +8,8 @@ namespace raymill {
 //
 // Each material, object and light, and the environment, is read from JSON once. A parameter that
 // draws numbers is then compiled into a setter, which writes into the typed value. An entry of a
-// list may be any JSON, so a new entry has its one material, object or light read again.
+// list may be any JSON, so a new entry has its one material, object or light read again. Keyframes
+// are setters too, whose value follows from the time.
 //
 // The result depends on the values alone, and never on the calls that came before.
 class SceneSampler {
@@ -33,6 +34,7 @@ class SceneSampler {
     std::vector<std::string> material_names_;
     std::vector<std::size_t> counts_;  // the parameters that are counts
     std::uint64_t variant_ = 0;
+    double seconds_ = 0;
     std::shared_ptr<const SceneDescription> scene_;
 };
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "job/format/grammar.h"
+#include "job/schema/keyframes.h"
 #include "model/pose.h"
 
 namespace raymill {
@@ -14,6 +15,9 @@ namespace {
 constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 
 constexpr std::uint32_t kMostAttempts = 1000;
+
+// A camera that moves must meet its requirements at up to so many more steps of its clip.
+constexpr std::uint64_t kMostTestedSteps = 64;
 
 // Mirrors the index's binary digits about the radix point (the van der Corput sequence).
 double radical_inverse(std::uint64_t index) {
@@ -36,6 +40,21 @@ void aim_from(Double3 position, Json& values) {
     pose.position = position;
     for (const char* key : {"elevation", "azimuth", "roll"}) values.erase(key);
     values["camera_to_world_opengl"] = swap_opencv_and_opengl(pose).rows();
+}
+
+// A subject is measured once for a clip, so that a camera that fits it keeps its distance.
+SceneMeasure with_first_radius(SceneMeasure measure, std::optional<double>& radius) {
+    if (!measure.radius) return measure;
+    measure.radius = [&radius, find = measure.radius](Double3 center,
+                                                      const std::vector<std::string>& objects) {
+        return radius ? *radius : radius.emplace(find(center, objects));
+    };
+    return measure;
+}
+
+// Returns the node as it is at this time. `storage` keeps its JSON, if it has keyframes.
+JobNode node_at(const JobNode& node, double seconds, Json& storage) {
+    return has_keyframes(node.json()) ? node.with(storage = at_time(node.json(), seconds)) : node;
 }
 
 }  // namespace
@@ -62,7 +81,8 @@ ViewSampler::ViewSampler(const std::optional<JobNode>& set, const JobNode& scene
     : set_{kDefaultSplit, job.splits.empty() ? kDefaultSplit : "", 1},
       node_(set),
       objects_(scene["objects"]),
-      groups_(&groups) {
+      groups_(&groups),
+      clip_(job.time) {
     if (!set) return;
     const JobNode& node = *set;
     sampler_ = node["sampler"].text();
@@ -105,6 +125,13 @@ void ViewSampler::read_values(const JobNode& node, const JobNode& scene_camera, 
     };
     const bool is_fisheye = names_fisheye(node, names_fisheye(scene_camera, false));
     values_ = ViewValues(node, "views.", axes, dependence_of, is_fisheye);
+    if (node.has("motion")) {
+        Dependence of_clip = per_;
+        of_clip.step = false;
+        motion_ = ViewValues(
+            node["motion"], "views.motion.", axes, [&](const std::string&) { return of_clip; },
+            false, &motion_rule());
+    }
     if (!node.has("rig")) return;
     if (node["rig"].json().empty() || node["rig"].has(""))
         node["rig"].fail(
@@ -177,7 +204,7 @@ void ViewSampler::place_on_sphere(const FrameKeys& keys, Json& values) const {
 
 std::optional<ViewSampler::DrawnView> ViewSampler::draw_view(const FrameKeys& keys,
                                                              const Context& context) const {
-    DrawnView view{keys, values_.draw(keys), {}};
+    DrawnView view{keys, values_.draw(keys), {}, motion_.draw(keys)};
     Json& values = view.values;
     if (!inside_) {
         if (sampler_ != "list") place_on_sphere(keys, values);
@@ -211,7 +238,8 @@ CameraDescription ViewSampler::read_view(const DrawnView& view, const Context& c
         read_object_name(name, objects_, *groups_);
         return center_of(name);
     };
-    const JobNode& scene_camera = context.scene_camera;
+    Json scene_values;
+    const JobNode scene_camera = node_at(context.scene_camera, context.seconds, scene_values);
     const auto read = [&](const JobNode& pose, std::vector<JobNode> lenses) {
         if (rig_lens != nullptr) lenses.push_back(*rig_lens);
         return read_camera(pose, lenses, defaults, context.render);
@@ -219,6 +247,8 @@ CameraDescription ViewSampler::read_view(const DrawnView& view, const Context& c
     if (!node_) return read(scene_camera, {scene_camera});
 
     const JobNode own = node_->with(view.values);
+    if (node_->has("motion")) defaults.motion = (*node_)["motion"].with(view.motion);
+    defaults.seconds = context.seconds;
     // A camera that has only a direction of view has no point to focus on.
     const Json position = view.position ? json_of(*view.position) : Json();
     if (view.position) defaults.look_at = own.with(position);
@@ -230,7 +260,9 @@ CameraDescription ViewSampler::read_view(const DrawnView& view, const Context& c
         const JobNode filed = (*file_)[view.keys.index];
         return read(filed, {scene_camera, filed, own});
     }
-    const JobNode listed = (*node_)["cameras"].at(view.keys.index);
+    Json listed_values;
+    const JobNode listed =
+        node_at((*node_)["cameras"].at(view.keys.index), context.seconds, listed_values);
     return read(listed, {scene_camera, own, listed});
 }
 
@@ -257,29 +289,76 @@ std::optional<Rejection> ViewSampler::rejection_of(const DrawnView& view,
             return unmet;
     }
     // This test comes last, since it takes hundreds of rays.
-    if (inside_ && inside_->is_walled_in(view.position.value(), *context.queries))
+    if (context.seconds == 0 && inside_ &&
+        inside_->is_walled_in(view.position.value(), *context.queries))
         return Rejection::walled_in;
+    return std::nullopt;
+}
+
+// The later steps are tested in the scene of the first.
+std::optional<Rejection> ViewSampler::rejection_later(const DrawnView& view,
+                                                      Context context) const {
+    if (!clip_ || context.queries == nullptr || !(node_.value().has("motion") || lists_cameras()))
+        return std::nullopt;
+    const std::uint64_t count = std::min(clip_->steps - 1, kMostTestedSteps);
+    for (std::uint64_t i = count; i > 0; --i) {
+        context.seconds =
+            clip_->seconds_of(static_cast<std::int64_t>((clip_->steps - 1) * i / count));
+        if (const std::optional<Rejection> unmet = rejection_of(view, context)) return unmet;
+    }
     return std::nullopt;
 }
 
 CameraDescription ViewSampler::camera(const FrameKeys& keys, const JobNode& scene_camera,
                                       const RenderSettings& render,
                                       const SceneMeasure& measure) const {
-    if (!node_) return read_view({}, {scene_camera, render, measure, nullptr}, nullptr);
+    return camera_of(choose_view(keys, scene_camera, render, measure), keys.rig_camera,
+                     {scene_camera, render, measure, nullptr});
+}
+
+CameraPath ViewSampler::path(const FrameKeys& keys, const JobNode& scene_camera,
+                             const RenderSettings& render, const SceneMeasure& at_start) const {
+    const DrawnView view = choose_view(keys, scene_camera, render, at_start);
+    std::optional<double> radius;
+    camera_of(view, keys.rig_camera,
+              {scene_camera, render, with_first_radius(at_start, radius), nullptr});
+    return [this, view, scene_camera, render, radius](double seconds, const SceneMeasure& measure) {
+        std::optional<double> own = radius;
+        return camera_of(view, view.keys.rig_camera,
+                         {scene_camera, render, with_first_radius(measure, own), nullptr, seconds});
+    };
+}
+
+bool ViewSampler::differs_by_step() const {
+    return per_.step || values_.differs_by_step() || motion_.differs_by_step() ||
+           std::ranges::any_of(rig_,
+                               [](const auto& each) { return each.second.differs_by_step(); });
+}
+
+ViewSampler::DrawnView ViewSampler::choose_view(const FrameKeys& keys, const JobNode& scene_camera,
+                                                const RenderSettings& render,
+                                                const SceneMeasure& measure) const {
+    if (!node_) return {};
     const bool has_questions = measure.queries && (inside_ || !requirements_.is_empty());
     const std::unique_ptr<SceneQueries> queries = has_questions ? measure.queries(render) : nullptr;
-    const Context context{scene_camera, render, measure, queries.get()};
-    const bool is_random =
-        (sampler_ != "list" && sampler_ != "orbit") || values_.differs_by_attempt() ||
-        std::ranges::any_of(rig_,
-                            [](const auto& each) { return each.second.differs_by_attempt(); });
+    std::optional<double> radius;
+    const std::optional<SceneMeasure> of_clip =
+        clip_ ? std::optional(with_first_radius(measure, radius)) : std::nullopt;
+    const Context context{scene_camera, render, of_clip ? *of_clip : measure, queries.get()};
+    const bool is_random = (sampler_ != "list" && sampler_ != "orbit") ||
+                           values_.differs_by_attempt() || motion_.differs_by_attempt() ||
+                           std::ranges::any_of(rig_, [](const auto& each) {
+                               return each.second.differs_by_attempt();
+                           });
 
     std::map<Rejection, std::uint32_t> rejections;
     for (FrameKeys own = keys; own.attempt < kMostAttempts; ++own.attempt) {
-        const std::optional<DrawnView> view = draw_view(own, context);
-        const std::optional<Rejection> rejection =
+        radius.reset();
+        std::optional<DrawnView> view = draw_view(own, context);
+        std::optional<Rejection> rejection =
             view ? rejection_of(*view, context) : Rejection::height;
-        if (!rejection) return camera_of(view.value(), keys.rig_camera, context);
+        if (!rejection) rejection = rejection_later(view.value(), context);
+        if (!rejection) return std::move(view.value());
         if (!is_random)
             (*node_)["require"].fail("the camera " + requirements_.describe(*rejection) +
                                      ", and the set has nothing random to draw again");

@@ -29,6 +29,13 @@ class ViewSampler {
     CameraDescription camera(const FrameKeys& keys, const JobNode& scene_camera,
                              const RenderSettings& render, const SceneMeasure& measure) const;
 
+    // Draws a clip's camera in the scene as it is at time 0. The result has its own copy of the
+    // keys, but the node of the scene's camera must outlive it.
+    CameraPath path(const FrameKeys& keys, const JobNode& scene_camera,
+                    const RenderSettings& render, const SceneMeasure& at_start) const;
+
+    bool differs_by_step() const;
+
     // Returns the first frame of the set's transforms file for which neither the file nor the set
     // gives a lens.
     std::optional<JobNode> file_frame_without_lens() const;
@@ -40,6 +47,7 @@ class ViewSampler {
         const RenderSettings& render;
         const SceneMeasure& measure;
         const SceneQueries* queries;  // null if the set needs none, or if there is no scene
+        double seconds = 0;
     };
 
     // A camera before it is read.
@@ -47,6 +55,7 @@ class ViewSampler {
         FrameKeys keys;
         Json values;
         std::optional<Double3> position;  // only the sampler "inside" gives one
+        Json motion;
     };
 
     void read_values(const JobNode& node, const JobNode& scene_camera, const Job& job);
@@ -62,6 +71,9 @@ class ViewSampler {
     CameraDescription camera_of(const DrawnView& view, const std::string& rig_camera,
                                 const Context& context) const;
     std::optional<Rejection> rejection_of(const DrawnView& view, const Context& context) const;
+    std::optional<Rejection> rejection_later(const DrawnView& view, Context context) const;
+    DrawnView choose_view(const FrameKeys& keys, const JobNode& scene_camera,
+                          const RenderSettings& render, const SceneMeasure& measure) const;
 
     ViewSet set_;
     std::uint64_t drawn_count_ = 1;  // of views, before the rig multiplies them
@@ -70,7 +82,8 @@ class ViewSampler {
     const ObjectGroups* groups_;
     std::string sampler_;
     Dependence per_;
-    ViewValues values_;
+    ViewValues values_, motion_;
+    std::optional<ClipSettings> clip_;
     std::map<std::string, ViewValues> rig_;
     std::optional<InsideSampler> inside_;
     ViewRequirements requirements_;

@@ -23,7 +23,7 @@ std::function<Json(std::uint64_t)> read_view_distribution(const JobNode& node, c
 
 const Rule* rule_of_view_value(const std::string& key, bool is_fisheye) {
     if (key == "fov_x") return &fov_rule(is_fisheye);
-    const Rule* of_camera = rule_within(camera_rule(), key);
+    const Rule* of_camera = rule_within(still_camera_rule(), key);
     return of_camera != nullptr ? of_camera : rule_within(view_values_rule(), key);
 }
 
@@ -31,9 +31,10 @@ const Rule* rule_of_view_value(const std::string& key, bool is_fisheye) {
 
 ViewValues::ViewValues(const JobNode& node, const std::string& prefix,
                        const std::vector<std::string>& axes, const DependenceOf& dependence_of,
-                       bool is_fisheye) {
+                       bool is_fisheye, const Rule* own_rule) {
     for (const JobNode& value : node.entries()) {
-        const Rule* target = rule_of_view_value(value.key(), is_fisheye);
+        const Rule* target = own_rule != nullptr ? rule_within(*own_rule, value.key())
+                                                 : rule_of_view_value(value.key(), is_fisheye);
         if (target == nullptr) continue;
         if (value.json().is_object()) {
             drawn_.push_back({value.key(), prefix + value.key(),
@@ -59,6 +60,10 @@ Json ViewValues::draw(const FrameKeys& keys) const {
 
 bool ViewValues::differs_by_attempt() const {
     return std::ranges::any_of(drawn_, [](const Drawn& drawn) { return drawn.per.view; });
+}
+
+bool ViewValues::differs_by_step() const {
+    return std::ranges::any_of(drawn_, [](const Drawn& drawn) { return drawn.per.step; });
 }
 
 bool names_fisheye(const JobNode& layer, bool is_inherited) {

@@ -13,15 +13,18 @@ class ViewValues {
 
     ViewValues() = default;
 
-    // A value's random numbers follow from `prefix` and its key.
+    // A value's random numbers follow from `prefix` and its key. Unless `own_rule` is null, the
+    // values follow it, and are not those of a camera.
     ViewValues(const JobNode& node, const std::string& prefix, const std::vector<std::string>& axes,
-               const DependenceOf& dependence_of, bool is_fisheye);
+               const DependenceOf& dependence_of, bool is_fisheye, const Rule* own_rule = nullptr);
 
     // Returns the constants and ranges, and a draw from each distribution, as a JSON object.
     Json draw(const FrameKeys& keys) const;
 
     // Returns true if another attempt at a view may give other values.
     bool differs_by_attempt() const;
+
+    bool differs_by_step() const;
 
   private:
     struct Drawn {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "job/schema/keyframes.h"
+
 namespace raymill {
 namespace {
 
@@ -81,7 +83,8 @@ class Checker {
         require(size >= rule_.low && size <= rule_.high);
         Json checked = Json::array();
         for (const Json& entry : value_) {
-            checked.push_back(child(rule_.parts[0], entry, std::to_string(checked.size())));
+            const std::string index = std::to_string(checked.size());
+            checked.push_back(child(*rule_within(rule_, index), entry, index));
         }
         return checked;
     }
@@ -132,7 +135,9 @@ class Checker {
 }  // namespace
 
 Json check(const Rule& rule, const Json& value, const KeyPath& path, const Sources& sources) {
-    return Checker(rule, value, path, sources).result();
+    Json checked = Checker(rule, value, path, sources).result();
+    if (rule.keyframes && is_keyframes(checked)) check_keyframes(checked, path, sources);
+    return checked;
 }
 
 }  // namespace raymill

@@ -11,8 +11,11 @@ namespace {
 // Converts a value to the alternative of its rule that can contain `key`, if there is one.
 void open_up(Json& value, const Rule* rule, const std::string& key) {
     if (value.is_null()) value = Json::object();
+    if (rule != nullptr && rule->keyframes && key == "keys" && !value.contains(key))
+        value = {{key, nullptr}};  // Keyframes replace a plain value.
     if (rule == nullptr || rule->kind != Rule::Kind::either) return;
     const Rule& as_list = alternative_for(*rule, Json::array());
+    if (rule->keyframes && value.contains("keys")) return;
     if (as_list.kind == Rule::Kind::list && parse_number<std::size_t>(key)) {
         // A single view set stands for a list of one, and a single number for a list of equal
         // numbers.

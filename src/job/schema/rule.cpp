@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace raymill {
 
 using Kind = Rule::Kind;
@@ -12,7 +14,7 @@ namespace rule {
 namespace {
 
 Rule of_kind(Kind kind, double low = 0, double high = 0, std::vector<Rule> parts = {}) {
-    return {kind, low, high, {}, std::move(parts), {}, {}};
+    return {kind, low, high, {}, std::move(parts), {}, {}, nullptr};
 }
 
 }  // namespace
@@ -109,6 +111,7 @@ bool has_type_of(const Rule& rule, const Json& value) {
 }
 
 const Rule& alternative_for(const Rule& rule, const Json& value) {
+    if (rule.keyframes && value.contains("keys")) return *rule.keyframes;
     if (rule.kind != Kind::either && rule.kind != Kind::tagged) return rule;
     for (std::size_t i = 0; i < rule.parts.size(); ++i) {
         const bool matches = rule.kind == Kind::either
@@ -132,6 +135,8 @@ std::vector<std::string> field_names(const Rule& rule) {
 }
 
 const Rule* rule_within(const Rule& rule, const std::string& key) {
+    if (rule.kind == Kind::list && rule.parts.size() > 1 && parse_number<std::size_t>(key) == 1u)
+        return &rule.parts[1];
     if (rule.kind == Kind::list || rule.kind == Kind::map) return rule.parts.data();
     const Field* field = find_field(rule, key);
     return field == nullptr ? nullptr : &field->rule;
@@ -153,6 +158,7 @@ std::string describe(const Rule& rule) {
         case Kind::file:
             return "a path in quotes";
         case Kind::list:
+            if (rule.parts.size() > 1) return "a pair [seconds, value]";
             if (rule.low != rule.high) {
                 return fmt::format("a list of {:.0f} to {:.0f} entries", rule.low, rule.high);
             }

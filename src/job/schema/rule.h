@@ -3,6 +3,8 @@
 // rules.
 #pragma once
 
+#include <memory>
+
 #include "base/json.h"
 
 namespace raymill {
@@ -33,9 +35,14 @@ struct Rule {
     // Depending on the kind, these are a choice's values, a file's usual extensions, the tag value
     // of each `tagged` part, or the keys of which a record must have exactly one.
     std::vector<std::string> names;
-    std::vector<Rule> parts;    // The rule for a list's or map's entries, or the alternatives.
+    // This is the rule for a list's or map's entries, or the alternatives. A list of two rules has
+    // one for each of its two entries.
+    std::vector<Rule> parts;
     std::vector<Field> fields;  // used only by a record
     std::string tag;            // the key that selects among `tagged` records
+
+    // Unless this is null, an object with "keys" may stand for the value, and follows this rule.
+    std::shared_ptr<const Rule> keyframes;
 };
 
 struct Field {

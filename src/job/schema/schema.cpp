@@ -1,6 +1,7 @@
 #include "job/schema/schema.h"
 
 #include "job/format/grammar.h"
+#include "job/schema/keyframes.h"
 
 namespace raymill {
 namespace {
@@ -59,7 +60,7 @@ Schema tagged_schema(const Rule& rule) {
     return schema;
 }
 
-Schema schema_of(const Rule& rule) {
+Schema plain_schema_of(const Rule& rule) {
     using Kind = Rule::Kind;
     switch (rule.kind) {
         case Kind::boolean:
@@ -98,9 +99,23 @@ Schema schema_of(const Rule& rule) {
     return Schema::object();
 }
 
+// All keyframes share one definition, which does not know the range of their values.
+Schema schema_of(const Rule& rule) {
+    const Schema plain = plain_schema_of(rule);
+    return rule.keyframes ? or_else(plain, {{"$ref", "#/definitions/keyframes"}}) : plain;
+}
+
+Schema keyframes_schema() {
+    Schema schema = schema_of(*with_keyframes(rule::number(0, 1)).keyframes);
+    Schema& entries = schema["properties"]["keys"]["items"]["items"];
+    entries = Schema::array({entries, {{"type", Schema::array({"number", "array"})}}});
+    return schema;
+}
+
 std::string schema_document(const char* title, const Rule& rule) {
     Schema schema = {{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", title}};
     schema.update(schema_of(rule));
+    schema["definitions"]["keyframes"] = keyframes_schema();
     return schema.dump(1);
 }
 

@@ -97,12 +97,14 @@ class Client(Generic[Array]):
     category_ids: dict[str, int]
     #: The names of the scene's objects, in the order of their ids, which start at 1.
     objects: list[str]
-    #: The split and the number of views of each view set, in the order of a variant's frames.
+    #: The split and the number of frames of each view set, in the order of a variant's frames.
     view_sets: list[tuple[str | None, int]]
     #: The names in the job's "splits", which share out the view sets whose split is None.
     splits: list[str]
     #: With amodal masks among the job's outputs, the records of `frames` have their measures.
     has_amodal_masks: bool
+    #: The number of frames in each clip, or None for a job without "time".
+    steps: int | None
 
     def __init__(
         self, job: Job, memory: Memory, overrides: Values | None, gpu_memory: int | None
@@ -128,6 +130,7 @@ class Client(Generic[Array]):
         self.category_ids = {name: id_ for id_, name in description["categories"]}
         self.categories, self.objects = list(self.category_ids), description["objects"]
         self.splits, self.has_amodal_masks = description["splits"], description["has_amodal_masks"]
+        self.steps, self._tracks = description["steps"], description["tracks"]
         self.view_sets = [(split, count) for split, count in description["view_sets"]]
         self._layers: dict[str, dict[str, Any]] = {
             each["name"]: each for each in description["layers"]
@@ -141,13 +144,17 @@ class Client(Generic[Array]):
         """Renders the job's own frames, and returns their images and their manifest records.
 
         A frame that fails raises an InputError. With `keep_going`, its images are 0 instead, and
-        its record has the status "failed".
+        its record has the status "failed". A job's tracks come with the images, as
+        [frames, points, 4].
         """
         listed = ids.tolist() if hasattr(ids, "tolist") else ids
         if not isinstance(listed, Iterable):
             raise InputError(f"ids: must be a list of frame ids, not {ids!r}")
         numbers = [whole_number("ids", each) for each in listed]
         images, buffers = self._images(len(numbers))
+        if self._tracks:
+            shape = (len(numbers), self._tracks, 4)
+            images["tracks"], buffers["tracks"] = self._memory.empty(shape, "float32")
         records = self._session.frames(numbers, natives(buffers), self._memory.stream(), keep_going)
         self._warn()
         return images, records

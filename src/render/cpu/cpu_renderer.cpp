@@ -9,6 +9,7 @@
 #include "render/amodal_tiles.h"
 #include "render/cpu/cpu_arrays.h"
 #include "render/cpu/cpu_replay.h"
+#include "render/frame_motion.h"
 #include "render/render_buffers.h"
 #include "render/renderer.h"
 
@@ -35,11 +36,12 @@ std::uint64_t sample_pixel(const SceneView& view, const ViewPixel& at,
     for (uint32_t first = 0; first < params.samples; first += kMostBeamRays) {
         const uint32_t count = std::min(params.samples - first, kMostBeamRays);
         for (uint32_t i = 0; i < count; ++i) {
-            paths[i] = start_path(params, {params.noise_key, pixel, first + i}, pixel);
+            paths[i] = start_path<true>(params, {params.noise_key, pixel, first + i}, pixel);
             camera_rays[i] = paths[i].ray;
         }
-        const bool is_beam =
-            count >= kFewestBeamRays && beam.gather(view.geometry, {camera_rays.data(), count});
+        const bool is_beam = !kMoves<kernel_features> && params.camera_segments == 0 &&
+                             count >= kFewestBeamRays &&
+                             beam.gather(view.geometry, {camera_rays.data(), count});
         for (uint32_t i = 0; i < count; ++i) {
             if (stop.load(std::memory_order_relaxed)) return rays;
             const Sampler sampler(params.noise_key, pixel, first + i);
@@ -49,10 +51,10 @@ std::uint64_t sample_pixel(const SceneView& view, const ViewPixel& at,
                                     : next_hit<kernel_features, levels>(view, sampler, 0, paths[i]);
             FeatureSum* const feature_sum = render_buffers.has_features ? &features : nullptr;
             if constexpr (splits) {
-                add_features_of(view, paths[i], hit, feature_sum);
+                add_features_of<kMoves<kernel_features>>(view, sampler, paths[i], hit, feature_sum);
                 FirstScattering scattering;
-                const Vec4 rest = follow_split_path<levels>(view, params, sampler, paths[i], hit,
-                                                            rays, scattering);
+                const Vec4 rest = follow_split_path<kernel_features>(
+                    view, params, sampler, paths[i], hit, rays, scattering);
                 total.add(scattering, rest, params.clamp);
             } else {
                 add_sample(total,
@@ -74,6 +76,10 @@ std::uint64_t sample_pixel(const SceneView& view, const ViewPixel& at,
 
 template <Levels levels>
 auto pixel_sampler(KernelFeatures needed, bool has_light_passes) {
+    constexpr KernelFeatures kMoving = feature::all | feature::motion;
+    if (uses(needed, feature::motion))
+        return has_light_passes ? sample_pixel<kMoving, Levels::two, true>
+                                : sample_pixel<kMoving, Levels::two>;
     if (has_light_passes) return sample_pixel<feature::all, Levels::two, true>;
     return with_variant<0, feature::gloss, feature::all_but_interiors, feature::all>(
         needed, []<KernelFeatures features>() { return sample_pixel<features, levels>; });
@@ -93,6 +99,21 @@ void trace_amodal(const SceneView& scene, const RenderParams& params, AmodalMask
     });
 }
 
+void trace_flow_pass(const Renderer::SharedSnapshot& scene, const ViewGroup& group, PassType pass,
+                     const PassBuffers& buffers, const std::atomic<bool>& stop) {
+    const FlowTables tables(scene, group.first->camera, group.first->motion.get(), pass);
+    const OtherStep other{tables.other->view(), tables.camera, tables.changes.data(),
+                          tables.counterparts.data()};
+    const SceneView view = scene->view();
+    const uint32_t width = group.params.width;
+    parallel_for(group.params.height, [&](std::size_t row) {
+        for (uint32_t x = 0; x < width && !stop; ++x) {
+            const ViewPixel at = view_pixel(group.params, static_cast<uint32_t>(row) * width + x);
+            write_flow(buffers, at.in_buffers, pass, trace_flow(view, at.params, other, at.pixel));
+        }
+    });
+}
+
 class CpuRenderer : public Renderer {
   public:
     DeviceIdentity identity() const override { return {"cpu", "CPU"}; }
@@ -104,10 +125,14 @@ class CpuRenderer : public Renderer {
                      const std::atomic<bool>& stop) override {
         const ProfileRange range("render");
         const RenderBuffers render_buffers(to_display_transform(batch.settings), passes, buffers);
-        for (ViewGroup& group : group_views(batch, scene->geometry->origin)) {
+        for (ViewGroup& group :
+             group_views(batch, scene->geometry->origin, !render_buffers.flows.empty())) {
+            group.params.camera_keys = group.camera_keys.data();
             if (!group.views.empty()) group.params.views = group.views.data();
             if (!render_buffers.has_color) group.params.bounces = 0;
             trace(scene->view(), group.params, render_buffers, stop);
+            for (const PassType pass : render_buffers.flows)
+                trace_flow_pass(scene, group, pass, render_buffers.buffers, stop);
         }
         return !stop;
     }
@@ -121,7 +146,14 @@ class CpuRenderer : public Renderer {
                 const std::atomic<bool>& stop) override {
         RenderResult result{
             make_images(request.settings.width, request.settings.height, request.passes)};
-        const BatchRequest batch{request.settings, {{request.camera, request.noise_key}}};
+        const BatchRequest batch{request.settings,
+                                 {{request.camera, request.noise_key, 0, request.motion}}};
+        if (request.has_tracks) {
+            const SceneView view = scene->view();
+            const RenderParams params = group_views(batch, scene->geometry->origin)[0].params;
+            result.tracks = track_points_of(*request.motion, scene->geometry->origin);
+            for (Vec4& track : result.tracks) track = trace_track(view, params, track);
+        }
         if (request.has_amodal_masks) {
             result.amodal = plan_amodal_tiles(*scene->geometry, request);
             trace_amodal(scene->view(), group_views(batch, scene->geometry->origin)[0].params,

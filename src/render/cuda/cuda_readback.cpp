@@ -4,12 +4,15 @@
 
 #include "base/profile_range.h"
 #include "render/amodal_tiles.h"
+#include "render/frame_motion.h"
 #include "render/render_buffers.h"
 
 namespace raymill {
 
 void ReadbackSlot::start(const RenderRequest& request, const SceneSnapshot& scene) {
     amodal = request.has_amodal_masks ? plan_amodal_tiles(*scene.geometry, request) : AmodalMasks{};
+    track_points = request.has_tracks ? track_points_of(*request.motion, scene.geometry->origin)
+                                      : std::vector<Vec4>();
     batch = {request.settings, {}};
     passes = request.passes;
     collected_ = 0;
@@ -17,8 +20,8 @@ void ReadbackSlot::start(const RenderRequest& request, const SceneSnapshot& scen
 }
 
 void ReadbackSlot::add(const RenderRequest& request) {
-    batch.views.push_back(
-        {request.camera, request.noise_key, static_cast<uint32_t>(batch.views.size())});
+    batch.views.push_back({request.camera, request.noise_key,
+                           static_cast<uint32_t>(batch.views.size()), request.motion});
 }
 
 std::size_t ReadbackSlot::image_bytes(const PassFormat& pass) const {
@@ -29,7 +32,7 @@ std::size_t ReadbackSlot::buffer_bytes(const PassFormat& pass) const {
     return (image_bytes(pass) * batch.views.size() + 255) / 256 * 256;
 }
 
-std::size_t ReadbackSlot::amodal_offset() const {
+std::size_t ReadbackSlot::tracks_offset() const {
     std::size_t total = 0;
     for (const PassFormat& pass : passes) total += buffer_bytes(pass);
     return total;
@@ -41,6 +44,10 @@ std::size_t ReadbackSlot::bytes() const {
 
 uint32_t* ReadbackSlot::amodal_words() const {
     return on_device_.data<uint32_t>() + amodal_offset() / sizeof(uint32_t);
+}
+
+Vec4* ReadbackSlot::track_rows() const {
+    return on_device_.data<Vec4>() + tracks_offset() / sizeof(Vec4);
 }
 
 std::vector<void*> ReadbackSlot::reserve() {
@@ -66,6 +73,7 @@ RenderResult ReadbackSlot::collect() {
         make_images(batch.settings.width, batch.settings.height, passes);
     if (collected_ == 0) work.end.wait();
     work.let_go();
+    batch.views[collected_].motion = nullptr;  // It holds the scenes of other steps.
     const uint8_t* buffer = on_host_.data<uint8_t>();
     for (std::size_t i = 0; i < images.size(); buffer += buffer_bytes(passes[i++])) {
         std::vector<uint8_t>& bytes = images[i].bytes;
@@ -73,7 +81,9 @@ RenderResult ReadbackSlot::collect() {
     }
     ++collected_;
     RenderResult result{std::move(images), amodal};
-    const auto* words = reinterpret_cast<const uint32_t*>(buffer);
+    const auto* rows = reinterpret_cast<const Vec4*>(buffer);
+    result.tracks.assign(rows, rows + track_points.size());
+    const auto* words = reinterpret_cast<const uint32_t*>(rows + track_points.size());
     result.amodal.words.assign(words, words + amodal.word_count());
     return result;
 }

@@ -27,15 +27,16 @@ class ReadbackSlot {
     void start(const RenderRequest& request, const SceneSnapshot& scene);
 
     // The frame must have the same scene, settings and passes as the first, and neither may have
-    // amodal masks.
+    // amodal masks or a motion.
     void add(const RenderRequest& request);
 
     // Returns the GPU's buffer for each pass. Throws OutOfGpuMemory.
     std::vector<void*> reserve();
     std::size_t bytes() const;
 
-    // Returns the GPU's buffer for the amodal masks. It is valid after reserve().
+    // These return the GPU's buffers for the amodal masks and the tracks, after reserve().
     uint32_t* amodal_words() const;
+    Vec4* track_rows() const;
 
     // `stream` is the one in which the buffers will be complete.
     void download(const CudaStream& stream);
@@ -49,12 +50,16 @@ class ReadbackSlot {
     BatchRequest batch;
     std::vector<PassFormat> passes;
     AmodalMasks amodal;  // without its words
+    std::vector<Vec4> track_points;
     WorkInFlight work;
 
   private:
     std::size_t image_bytes(const PassFormat& pass) const;
     std::size_t buffer_bytes(const PassFormat& pass) const;
-    std::size_t amodal_offset() const;
+    std::size_t tracks_offset() const;
+    std::size_t amodal_offset() const {
+        return tracks_offset() + track_points.size() * sizeof(Vec4);
+    }
 
     CudaBuffer on_device_;
     CudaBuffer on_host_ = CudaBuffer::pinned_on_host();

@@ -4,12 +4,14 @@
 
 #include "base/error.h"
 #include "base/profile_range.h"
+#include "kernels/cuda/clips.h"
 #include "render/cuda/cuda_arrays.h"
 #include "render/cuda/cuda_denoiser.h"
 #include "render/cuda/cuda_devices.h"
 #include "render/cuda/cuda_readback.h"
 #include "render/cuda/cuda_replayer.h"
 #include "render/cuda/cuda_tracer.h"
+#include "render/frame_motion.h"
 #include "render/renderer.h"
 
 namespace raymill {
@@ -130,7 +132,7 @@ class CudaRenderer : public Renderer {
         retry_on_oom(*scene, [&] {
             tables.emplace(
                 request, *scene,
-                replayer_.reserve(GradientTables::count_sums(request), scene->view().features));
+                replayer_.reserve(GradientTables::count_sums(request), scene->features()));
             work.tables = request.images.owners;
             replay.materials = upload_for(work, scene->materials->parameters);
             replay.parameters = upload_for(work, tables->parameters);
@@ -221,7 +223,8 @@ class CudaRenderer : public Renderer {
 
     // Frames are gathered only while there is room for as many waves as ever.
     std::uint64_t frames_per_wave(const RenderRequest& request) const {
-        if (request.has_amodal_masks || std::ranges::any_of(request.passes, &PassFormat::denoised))
+        if (request.has_amodal_masks || request.motion ||
+            std::ranges::any_of(request.passes, &PassFormat::denoised))
             return 1;
         const RenderSettings& settings = request.settings;
         std::uint64_t frames = std::min(
@@ -312,12 +315,39 @@ class CudaRenderer : public Renderer {
     void upload_scene(const SharedSnapshot& scene, std::vector<ViewGroup>& groups,
                       WorkInFlight& work) {
         work.scene = scenes_.copy_of(scene);
-        for (ViewGroup& group : groups) group.params.views = upload_for(work, group.views);
+        for (ViewGroup& group : groups) {
+            group.params.views = upload_for(work, group.views);
+            group.params.camera_keys = upload_for(work, group.camera_keys);
+        }
         if (const CudaEvent* uploaded = scenes_.finish_uploads()) {
             tracer_.start_after(*uploaded);
             replayer_.start_after(*uploaded);
             if (unread_count_ > 0) uploaded->stream_wait(stream_.get());
         }
+    }
+
+    // Returns a step for each flow pass of each group. Three frames in a row read each step's
+    // scene, so it is kept.
+    std::vector<OtherStep> upload_other_steps(const SharedSnapshot& scene,
+                                              const std::vector<ViewGroup>& groups,
+                                              const std::vector<PassType>& flows,
+                                              WorkInFlight& work) {
+        std::vector<OtherStep> others;
+        if (flows.empty()) return others;
+        scenes_.drop_expired_scenes();
+        scenes_.keep(scene);
+        for (const ViewGroup& group : groups) {
+            for (const PassType pass : flows) {
+                const FlowTables tables(scene, group.first->camera, group.first->motion.get(),
+                                        pass);
+                scenes_.keep(tables.other);
+                const std::shared_ptr<const CudaScene> copy = scenes_.copy_of(tables.other);
+                work.tables.push_back(copy);
+                others.push_back({copy->view, tables.camera, upload_for(work, tables.changes),
+                                  upload_for(work, tables.counterparts)});
+            }
+        }
+        return others;
     }
 
     // Returns the stream in which the buffers will be complete, or null after a stop.
@@ -336,7 +366,7 @@ class CudaRenderer : public Renderer {
             const auto inputs = denoiser_.value().start_frame(settings.width, settings.height);
             for (std::size_t i = 0; i < inputs.size(); ++i)
                 noisy.add(kDenoiserInputs[i], inputs[i]);
-            stream = trace_noisy(scene, {settings, {{view.camera, view.noise_key}}},
+            stream = trace_noisy(scene, {settings, {{view.camera, view.noise_key, 0, view.motion}}},
                                  {display, noisy.passes, noisy.addresses}, work, stop);
             if (stream == nullptr) break;
             stream = &denoiser_->denoise(
@@ -348,7 +378,11 @@ class CudaRenderer : public Renderer {
     const CudaStream* trace_noisy(const SharedSnapshot& scene, const BatchRequest& batch,
                                   const RenderBuffers& buffers, WorkInFlight& work,
                                   const std::atomic<bool>& stop) {
-        std::vector<ViewGroup> groups = group_views(batch, scene->geometry->origin);
+        std::vector<ViewGroup> groups =
+            group_views(batch, scene->geometry->origin, !buffers.flows.empty());
+        const std::vector<OtherStep> others =
+            upload_other_steps(scene, groups, buffers.flows, work);
+        auto other = others.begin();
         upload_scene(scene, groups, work);
 
         const ProfileRange range("launch waves");
@@ -359,6 +393,9 @@ class CudaRenderer : public Renderer {
             stream = tracer_.trace(work.scene->view, group.params, buffers,
                                    is_sampled ? capacity_for(group.params) : 0, stop);
             if (stream == nullptr) break;
+            for (const PassType pass : buffers.flows)
+                launch_flow(stream->get(), work.scene->view, group.params, *other++, pass,
+                            buffers.buffers);
         }
         if (stream == nullptr) drain();  // the waves that were launched still write to the buffers
         return stream;
@@ -369,10 +406,15 @@ class CudaRenderer : public Renderer {
         const CudaStream* stream = nullptr;
         retry_on_oom(*scene, [&] {
             const AmodalTile* tiles = upload_for(slot.work, slot.amodal.tiles);
+            const Vec4* points = upload_for(slot.work, slot.track_points);
             stream = trace(scene, slot.batch, slot.passes, slot.reserve(), slot.work, stop);
-            if (stream == nullptr || tiles == nullptr) return;
-            launch_amodal(stream->get(), slot.work.scene->view,
-                          group_views(slot.batch, scene->geometry->origin)[0].params,
+            if (stream == nullptr || (tiles == nullptr && points == nullptr)) return;
+            const RenderParams params = group_views(slot.batch, scene->geometry->origin)[0].params;
+            if (points != nullptr)
+                launch_tracks(stream->get(), slot.work.scene->view, params, points,
+                              static_cast<uint32_t>(slot.track_points.size()), slot.track_rows());
+            if (tiles == nullptr) return;
+            launch_amodal(stream->get(), slot.work.scene->view, params,
                           {tiles, static_cast<uint32_t>(slot.amodal.tiles.size()),
                            slot.amodal.word_count(), slot.amodal_words()});
         });

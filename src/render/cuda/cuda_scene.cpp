@@ -1,6 +1,7 @@
 #include "render/cuda/cuda_scene.h"
 
 #include "base/profile_range.h"
+#include "kernels/cuda/clips.h"
 #include "scene/albedo_tables.h"
 
 namespace raymill {
@@ -45,6 +46,7 @@ std::shared_ptr<Copy> CudaSceneCache::cached(DeviceCache<Copy>& cache,
     if (std::shared_ptr<Copy> copy = cache.find(original)) return copy;
     if (!std::exchange(has_dropped_expired_, true)) {
         meshes_.drop_expired();
+        poses_.drop_expired();
         images_.drop_expired();
         maps_.drop_expired();
     }
@@ -71,8 +73,8 @@ std::shared_ptr<CudaImage> CudaSceneCache::upload_image(const std::shared_ptr<co
 
 std::shared_ptr<const CudaScene> CudaSceneCache::copy_of(
     const std::shared_ptr<const SceneSnapshot>& snapshot) {
-    if (snapshot == snapshot_) return scene_;
     const std::shared_ptr<Kept> kept = kept_.find(snapshot);
+    if (snapshot == snapshot_) return kept ? *kept = scene_ : scene_;
     if (kept && *kept) return *kept;
     const ProfileRange range("upload scene");
     has_dropped_expired_ = false;
@@ -84,7 +86,7 @@ std::shared_ptr<const CudaScene> CudaSceneCache::copy_of(
     upload_environment(*snapshot, scene);
 
     // The counts and flags come from the host's view, and the pointers from the uploads.
-    const SceneView pointers = std::exchange(scene.view, snapshot->view());
+    const SceneView pointers = std::exchange(scene.view, snapshot->view_with({}));
     scene.view.geometry = pointers.geometry;
     scene.view.labels = pointers.labels;
     scene.view.materials = pointers.materials;
@@ -114,30 +116,70 @@ void CudaSceneCache::forget_scene() {
 
 void CudaSceneCache::free_idle() {
     meshes_.drop_idle();
+    poses_.drop_idle();
     images_.drop_idle();
     maps_.drop_idle();
     pool_.free_idle();
 }
 
-std::shared_ptr<CudaSceneCache::Arrays<Instance>> CudaSceneCache::upload_mesh(
+std::shared_ptr<CudaSceneCache::Arrays<CudaSceneCache::MeshPointers>> CudaSceneCache::upload_mesh(
     const PreparedMesh& mesh) {
-    auto copy = std::make_shared<Arrays<Instance>>();
+    auto copy = std::make_shared<Arrays<MeshPointers>>();
     copy->buffer = upload_arrays([&](const auto& place) {
-        copy->pointers = {.entry = {.nodes = place(mesh.nodes), .triangles = place(mesh.triangles)},
-                          .normals = place(mesh.normals),
-                          .materials = place(mesh.materials),
-                          .originals = place(mesh.originals),
-                          .uvs = place(mesh.uvs),
-                          .colors = place(mesh.colors),
-                          .tangents = place(mesh.tangents),
-                          .vertex_sources = place(mesh.vertex_sources)};
+        copy->pointers = {
+            {.entry = {.nodes = place(mesh.nodes), .triangles = place(mesh.triangles)},
+             .normals = place(mesh.normals),
+             .materials = place(mesh.materials),
+             .originals = place(mesh.originals),
+             .uvs = place(mesh.uvs),
+             .colors = place(mesh.colors),
+             .tangents = place(mesh.tangents),
+             .vertex_sources = place(mesh.vertex_sources)},
+            {place(mesh.rig.vertices), place(mesh.rig.influences), place(mesh.rig.offsets)},
+            place(mesh.rig.parents)};
     });
+    return copy;
+}
+
+std::shared_ptr<CudaSceneCache::PosedCopy> CudaSceneCache::pose_mesh(const PosedMesh& pose,
+                                                                     const MeshPointers& mesh) {
+    const auto copy = std::make_shared<PosedCopy>();
+    Posing work = posing_of(pose.mesh(), pose.keys());
+    work.mesh = mesh.rig;
+    work.nodes = mesh.entry.nodes;
+    work.parents = mesh.parents;
+    work.triangles = mesh.entry.triangles;
+    work.tangents = mesh.tangents;
+    copy->keys = upload_arrays([&](const auto& place) {
+        work.keys = {place(pose.keys().joints), place(pose.keys().weights)};
+    });
+
+    // The arrays are laid out twice: to measure them, and then in their buffer.
+    const auto lay_out = [&](char* memory) {
+        std::size_t used = 0;
+        const auto take = [&]<class Entry>(Entry*& array, std::size_t count) {
+            array =
+                memory != nullptr && count > 0 ? reinterpret_cast<Entry*>(memory + used) : nullptr;
+            used += (count * sizeof(Entry) + 255) / 256 * 256;
+        };
+        take(work.posed.nodes, work.node_count);
+        take(work.posed.triangles, pose.mesh().triangles.size() * work.key_count);
+        take(work.posed.normals, pose.mesh().normals.size() * work.key_count);
+        take(work.posed.tangents, pose.mesh().tangents.size());
+        take(work.posed.bounds, work.node_count);
+        take(work.posed.finished_children, work.node_count);
+        return used;
+    };
+    copy->buffer = pool_.buffer(lay_out(nullptr));
+    lay_out(copy->buffer->data<char>());
+    copy->pointers = work.posed;
+    launch_posing(uploader_.stream(), work);
     return copy;
 }
 
 void CudaSceneCache::upload_geometry(const GeometryTable& table, CudaScene& scene) {
     MemoryList memory;
-    std::vector<const Instance*> meshes;
+    std::vector<const MeshPointers*> meshes;
     meshes.reserve(table.meshes.size());
     for (const std::shared_ptr<const PreparedMesh>& mesh : table.meshes) {
         const auto copy = cached(meshes_, mesh, [&] { return upload_mesh(*mesh); });
@@ -145,14 +187,19 @@ void CudaSceneCache::upload_geometry(const GeometryTable& table, CudaScene& scen
         memory.push_back(copy);
     }
     Instance joined{};
+    const TransformKey* keys = nullptr;
     memory.push_back(upload_arrays([&](const auto& place) {
         joined.materials = place(table.joined_materials);
         joined.labels = place(table.joined_labels);
+        keys = place(table.motion_keys);
     }));
 
     std::vector<Instance> instances = table.instances;
+    std::vector<InstanceMotion> motions = table.motions;
+    for (InstanceMotion& motion : motions)
+        motion.keys = keys + (motion.keys - table.motion_keys.data());
     for (std::size_t i = 0; i < instances.size(); ++i) {
-        const Instance& mesh = *meshes[table.instance_meshes[i]];
+        const MeshPointers& mesh = *meshes[table.instance_meshes[i]];
         Instance& instance = instances[i];
         const bool is_joined = instance.labels != nullptr;
         instance.entry.nodes = mesh.entry.nodes;
@@ -165,13 +212,19 @@ void CudaSceneCache::upload_geometry(const GeometryTable& table, CudaScene& scen
         instance.colors = mesh.colors;
         instance.tangents = mesh.tangents;
         instance.vertex_sources = mesh.vertex_sources;
+        const PosedMesh* pose = table.pose_of(i);
+        if (pose == nullptr) continue;
+        const auto copy = cached(poses_, table.poses[i], [&] { return pose_mesh(*pose, mesh); });
+        pose->point_to(copy->pointers, instance, motions.empty() ? nullptr : &motions[i]);
+        memory.push_back(copy);
     }
 
-    Geometry& geometry = scene.view.geometry = table.view();
+    Geometry& geometry = scene.view.geometry = table.unposed_view();
     if (!instances.empty()) geometry.first_entry = instances[0].entry;
     memory.push_back(upload_arrays([&](const auto& place) {
         geometry.top_nodes = place(table.top_nodes);
         geometry.instances = place(instances);
+        geometry.motions = place(motions);
         scene.view.labels = place(table.labels);
     }));
     scene.geometry = std::make_shared<MemoryList>(std::move(memory));

@@ -39,7 +39,7 @@ class CudaSceneCache {
 
     // The snapshot's next copy is remembered until the snapshot is gone.
     void keep(const std::shared_ptr<const SceneSnapshot>& snapshot) {
-        kept_.add(snapshot, std::make_shared<Kept>());
+        if (!kept_.find(snapshot)) kept_.add(snapshot, std::make_shared<Kept>());
     }
     void drop_expired_scenes() { kept_.drop_expired(); }
 
@@ -72,7 +72,18 @@ class CudaSceneCache {
     std::shared_ptr<CudaImage> upload_image(const std::shared_ptr<const Source>& source,
                                             bool is_float);
 
-    std::shared_ptr<Arrays<Instance>> upload_mesh(const PreparedMesh& mesh);
+    struct MeshPointers : Instance {
+        BoundVertices rig;
+        const uint32_t* parents;
+    };
+
+    // A posed mesh, with the joints that the kernels read to make it.
+    struct PosedCopy : Arrays<PosedArrays> {
+        std::shared_ptr<CudaBuffer> keys;
+    };
+
+    std::shared_ptr<Arrays<MeshPointers>> upload_mesh(const PreparedMesh& mesh);
+    std::shared_ptr<PosedCopy> pose_mesh(const PosedMesh& pose, const MeshPointers& mesh);
     void upload_geometry(const GeometryTable& table, CudaScene& scene);
     void upload_materials(const MaterialTable& table, CudaScene& scene);
     void upload_lights(const LightTable& table, CudaScene& scene);
@@ -87,7 +98,8 @@ class CudaSceneCache {
 
     using Kept = std::shared_ptr<const CudaScene>;
     DeviceCache<Kept> kept_;
-    DeviceCache<Arrays<Instance>> meshes_;
+    DeviceCache<Arrays<MeshPointers>> meshes_;
+    DeviceCache<PosedCopy> poses_;
     DeviceCache<CudaImage> images_;
     DeviceCache<Arrays<Environment>> maps_;
     Arrays<const AlbedoTables*> albedo_tables_;

@@ -16,6 +16,9 @@ class CudaUploader {
     void copy(const CudaImage& device, const ByteImage& host);
     void copy(const CudaImage& device, const FloatArray& resident);
 
+    // A kernel in this stream follows the copies so far, and counts as a copy itself.
+    cudaStream_t stream() const { return stream_.get(); }
+
     // Returns an event that follows all the copies so far.
     const CudaEvent& finish();
 

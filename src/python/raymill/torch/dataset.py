@@ -67,7 +67,9 @@ class Dataset(data.Dataset[Sample]):
             frame_count, manifests = int(header["frames"]), list(map(str, header["manifests"]))
         self._layers = chosen_layers(layers, passes)
         #: The number of channels of each image of a sample, by its name.
-        self.channels = {name: layer.kind.channels for name, layer in self._layers.items()}
+        self.channels = {
+            name: layer.kind.channels for name, layer in self._layers.items() if name != "tracks"
+        }
 
         self._index = ManifestIndex(self.folder, manifests, split)
         if self._index.listed < frame_count and not allow_unfinished:

@@ -46,6 +46,9 @@ def label_arrays(
     arrays: Arrays = {
         key: np.array([record[key] for record in records], np.int64) for key in FRAME_NUMBERS
     }
+    if "step" in records[0]:
+        arrays["step"] = np.array([record["step"] for record in records], np.int64)
+        arrays["time"] = np.array([record["time"] for record in records], np.float32)
     for key, side in CAMERA_MATRICES.items():
         arrays[key] = matrices([record["camera"][key] for record in records], side)
 

@@ -1,5 +1,6 @@
 """Which file of a frame holds each image, and how its pixels become the renderer's values."""
 
+import io
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -75,6 +76,8 @@ PASSES = {
     "specular": Pass(3, from_srgb, is_filtered=True),
     "emission": Pass(3, from_srgb, is_filtered=True),
     "shading": Pass(3, from_srgb, is_filtered=True),
+    "flow": Pass(3),
+    "flow_backward": Pass(3),
 }
 
 
@@ -88,7 +91,9 @@ class StoredLayer:
 
     def decode(self, data: bytes, depth_scale: float | None) -> Image:
         channels = self.kind.channels
-        if self.file.endswith(".exr"):
+        if self.file.endswith(".npy"):
+            values = np.load(io.BytesIO(data))
+        elif self.file.endswith(".exr"):
             values = _core.decode_exr(data, self.prefix)[..., :channels]
         elif self.file.endswith(".jpg"):
             values = self.kind.from_png(_core.decode_jpeg(data).astype(np.uint16) << 8)
@@ -102,7 +107,7 @@ class StoredLayer:
 def stored_layers(job: Mapping[str, Any]) -> dict[str, StoredLayer]:
     """Returns the images of a dataset's job by name. It prefers EXR to PNG, and PNG to JPEG."""
     render, outputs = job["render"], job["outputs"] or {"color": ["exr"]}
-    if unknown := sorted(outputs.keys() - PASSES.keys() - {"amodal"}):
+    if unknown := sorted(outputs.keys() - PASSES.keys() - {"amodal", "tracks"}):
         raise InputError(f"has the pass {unknown[0]!r}, which this version of raymill cannot read")
 
     def stored(name: str, kind: Pass, formats: list[str]) -> StoredLayer:
@@ -118,6 +123,8 @@ def stored_layers(job: Mapping[str, Any]) -> dict[str, StoredLayer]:
             counts = sorted(render["noisy_spp"]) if kind.is_filtered else []
             for layer in (name, *(f"{name}_{int(count)}spp" for count in counts)):
                 layers[layer] = stored(layer, kind, formats)
+    if outputs.get("tracks"):
+        layers["tracks"] = StoredLayer(Pass(4), "tracks.npy")
     if render["denoise"]:
         formats = outputs.get("color") or ["exr"]
         layers["color_denoised"] = stored("color_denoised", PASSES["color"], formats)
