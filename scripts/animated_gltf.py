@@ -28,7 +28,8 @@ class Gltf:
         return len(self.lists[kind]) - 1
 
     def accessor(self, values: ArrayLike, component: str = "<f4") -> int:
-        rows = np.asarray(values).astype(component)
+        # Rounding makes the bytes the same on every machine.
+        rows = (np.round(np.asarray(values), 6) + 0).astype(component)
         rows = rows.reshape(len(rows), -1)
         view = self.add("bufferViews", buffer=0, byteOffset=len(self.data), byteLength=rows.nbytes)
         self.data += rows.tobytes() + bytes(-rows.nbytes % 4)
@@ -118,17 +119,18 @@ def turned_surface(radii: Array, heights: Array, sides: int) -> tuple[Array, dic
     a = np.arange((len(radii) - 1) * sides)
     b = a - a % sides + (a + 1) % sides
     faces = np.stack([a, b, b + sides, a, b + sides, a + sides], 1).reshape(-1, 3)
-    return faces, {"POSITION": turned(radii, heights).round(6), "NORMAL": normals.round(6)}
+    has_area = (np.abs(radii[faces // sides]) < 1e-9).sum(1) < 2
+    return faces[has_area], {"POSITION": turned(radii, heights), "NORMAL": normals}
 
 
 def about_z(degrees: Array) -> Array:
     """Returns glTF's quaternions, in which w comes last."""
     half = np.radians(degrees) / 2
-    return np.stack([0 * half, 0 * half, np.sin(half), np.cos(half)], -1).round(6)
+    return np.stack([0 * half, 0 * half, np.sin(half), np.cos(half)], -1)
 
 
 def tentacle(rings: int, sides: int, joints: int = 6) -> Gltf:
-    """A striped, skinned horn of height 1, with 2 * rings * sides triangles."""
+    """A striped, skinned horn of height 1, with 2 * (rings - 1) * sides triangles."""
     along = np.linspace(0, 1, rings + 1)
     radii = 0.16 * np.sqrt(np.clip(np.minimum(20 * along, 1 - along), 0, None))
     faces, attributes = turned_surface(radii, along, sides)

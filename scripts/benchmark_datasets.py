@@ -37,6 +37,9 @@ There are these too:
   bop         benchmarks/bop.json, which needs the denoiser. Then the same piles with their poses
               given and no amodal masks, from other random cameras. Then its exports
   trellis     configs/trellis.json over twelve glTF objects, and its exports
+  movi        benchmarks/movi.json, in clips a second
+  skinned     clips of a skinned mesh of 100,000 triangles, against the same mesh at rest
+  long_clip   the memory for one clip of movi with that mesh, at 4 spp, with 120 and 1,200 steps
   moving      the wall time and CPU time of a frame of 8 x 8 pixels and one sample, in which 1,000,
               3,000 or 10,000 instances of a small mesh are placed anew; on 8 cores, and from the
               difference between a short run and a long one
@@ -60,7 +63,7 @@ from benchmarks.object_files import link_files, make_object_files
 from benchmarks.report import attempt_in_turn, say
 from benchmarks.settings import Settings, check_paths, make_parser, make_settings, positive
 
-from benchmarks import dataset_rows, export_rows, moving, scaling
+from benchmarks import clip_rows, dataset_rows, export_rows, moving, scaling
 
 JOB_ROWS = (
     "new_camera",
@@ -87,6 +90,9 @@ ROWS = (
     *JOB_ROWS,
     "bop",
     "trellis",
+    "movi",
+    "skinned",
+    "long_clip",
     "moving",
 )
 AMOUNTS = (
@@ -206,6 +212,9 @@ def row_steps(
         "denoised": [lambda: jobs.to_disk("denoised")],
         "bop": [lambda: export_rows.bop(jobs)],
         "trellis": [lambda: export_rows.trellis(jobs)],
+        "movi": [lambda: clip_rows.movi(jobs)],
+        "skinned": [lambda: clip_rows.skinned(jobs)],
+        "long_clip": [lambda: clip_rows.long_clip(jobs)],
         "moving": [lambda: moving.row(settings, arguments.moving, cores, arguments.first)],
     }
 

@@ -25,8 +25,8 @@ def jelly() -> Gltf:
     node = file.add("nodes", name="jelly", mesh=file.mesh(faces, ball, targets, (0.1, 0.5, 0.2)))
     weights = [[0, 0], [1, 0], [0, 1], [0, 0], [0, 0]]
     places = [[0, height, 0] for height in (0, 0, 0.15, 0.4, 0)]
-    channels = {(node, "weights"): np.array(weights), (node, "translation"): np.array(places)}
-    file.animation("Hop", [0, 0.5, 0.9, 1.4, 2], dict(channels.items()))
+    times = [0, 0.5, 0.9, 1.4, 2]
+    file.animation("Hop", times, {(node, "weights"): weights, (node, "translation"): places})
     return file
 
 

@@ -44,6 +44,14 @@ def test_the_bop_and_trellis_rows_time_a_control_and_every_export():
     assert formats == ["bop", "coco", "yolo", "yolo-seg", "trellis", "zero123"]
 
 
+def test_the_rows_of_clips_give_a_rate_two_ratios_and_two_peaks():
+    options = ["--first=2", "--set=draws=1", *TINY]
+    output = benchmark("benchmark_datasets.py", "movi", "skinned", "long_clip", *options)
+    assert re.search(r"^movi: [\d.]+ clips a second", output, re.MULTILINE)
+    assert output.count("times the time at rest") == 2
+    assert re.findall(r"^long_clip: (\d+) steps: peak", output, re.MULTILINE) == ["120", "1200"]
+
+
 def test_two_programs_take_turns_without_mitsuba():
     second = f"--program={BUILD / 'raymill'}"
     options = ["--raymill-only", "--size=16", "--spp=1", "--frames=2"]

@@ -10,6 +10,7 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
+from clips import keys
 from reading import with_pillow
 
 ODD = '<img src=x onerror="document.title=1"><!--<script>&amp;'
@@ -118,10 +119,10 @@ class Elements(HTMLParser):
         self.texts.append(text)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="no chromium")
-def test_a_browser_draws_it_and_names_stay_text(raymill, flawed, tmp_path):
-    folder, records = flawed
-    report_of(raymill, folder)
+needs_browser = pytest.mark.skipif(not shutil.which("chromium"), reason="no chromium")
+
+
+def drawn(file, tmp_path, *more_options):
     options = [
         "--headless",
         "--no-sandbox",
@@ -131,8 +132,15 @@ def test_a_browser_draws_it_and_names_stay_text(raymill, flawed, tmp_path):
         f"--user-data-dir={tmp_path / 'profile'}",
         "--dump-dom",
     ]
-    command = ["chromium", *options, (folder / "report.html").as_uri()]
-    page = Elements(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
+    command = ["chromium", *options, *more_options, file.as_uri()]
+    return Elements(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
+
+
+@needs_browser
+def test_a_browser_draws_it_and_names_stay_text(raymill, flawed, tmp_path):
+    folder, records = flawed
+    report_of(raymill, folder)
+    page = drawn(folder / "report.html", tmp_path)
     sources = [attributes["src"] for _, attributes in page.tags if "src" in attributes]
     assert len(sources) == 6 + 5  # all frames, and those that look wrong
     assert all(source.startswith("data:image/png") for source in sources)
@@ -140,3 +148,41 @@ def test_a_browser_draws_it_and_names_stay_text(raymill, flawed, tmp_path):
     assert sum(tag == "circle" for tag, _ in page.tags) == 3 * 6
     assert records[3]["error"] in page.texts
     assert "</script>" + ODD in page.texts
+
+
+@pytest.fixture
+def clip(dataset):
+    """A card moves four pixels to the right in each of five steps."""
+    card = {"shape": "rectangle", "scale": 6, "position": keys((0, [-8, 0, 0]), (4, [8, 0, 0]))}
+    camera = {"model": "orthographic", "ortho_width": 32, "position": [0, 0, 9], "up": [0, 1, 0]}
+    job = {
+        "scene": {"objects": {"card": card}, "environment": {"color": 1}, "camera": camera},
+        "time": {"steps": 5, "fps": 1},
+        "render": {"width": 32, "height": 16, "spp": 1, "tracks": 7},
+        "outputs": {"color": ["png"], "flow": ["exr"], "flow_backward": ["exr"], "tracks": ["npy"]},
+    }
+    return dataset(job)
+
+
+def test_flow_has_the_colours_of_the_middlebury_wheel(raymill, clip):
+    (shown,) = report_of(raymill, clip[0])["clips"]
+    for name, color in (("flow", [255, 0, 0]), ("flow_backward", [0, 197, 255])):
+        url = shown["images"][name][2]
+        image = with_pillow(io.BytesIO(base64.b64decode(url.split(",")[1])))[..., :3]
+        assert image[4:12, 12:20].mean((0, 1)) == pytest.approx(color, abs=6)  # It is a JPEG.
+        assert image[0, 0].min() > 243
+
+
+@needs_browser
+def test_a_browser_plays_a_clip_with_its_tracks(raymill, clip, tmp_path):
+    folder, records = clip
+    (shown,) = report_of(raymill, folder)["clips"]
+    page = drawn(folder / "report.html", tmp_path, "--virtual-time-budget=3500")
+    assert "3 · variant 0 · view 0 · step 3" in page.texts
+    (image,) = [a for tag, a in page.tags if a.get("alt") == "the clip of frame 0"]
+    assert image["src"] == shown["images"]["color"][3]
+    tails = [a["points"].split() for tag, a in page.tags if tag == "polyline" and "fill" in a]
+    tracks = np.load(folder / records[3]["files"]["tracks.npy"]["path"])
+    assert [len(tail) for tail in tails] == [4] * 7
+    heads = np.array([tail[0].split(",") for tail in tails], float)
+    assert heads == pytest.approx(tracks[:, :2], abs=0.06)
