@@ -104,11 +104,12 @@ def test_the_sky_has_gradients_through_a_portal(device):
 
 
 def test_gradients_pass_through_overlapping_solids(device):
-    scene = corner(material={"transmission": 1, "roughness": 0})
+    # The sky lights this, because a lamp's caustics are too noisy for differences.
+    scene = corner(lights={}, material={"transmission": 1, "roughness": 0})
     scene["materials"]["core"] = {"transmission": 1, "roughness": 0, "ior": 1.2}
     core = {"shape": "sphere", "material": "core", "scale": 0.7, "position": [0, -0.6, 1]}
     scene["objects"]["core"] = core
-    renderer = open_scene(scene, device, bounces=6, spp=16384)
+    renderer = open_scene(scene, device, bounces=6, spp=4096)
     check(
         renderer,
         {f"materials.{name}.base_color": [0.8, 0.7, 0.6] for name in ("m", "core")},

@@ -56,7 +56,7 @@ def all_outputs():
 def test_a_folder_of_every_pass_equals_the_fresh_frames(
     tmp_path, all_outputs, multichannel, packing
 ):
-    job = small_job(outputs=all_outputs, draws=1, **packing)
+    job = small_job(outputs=all_outputs, draws=1, time={"steps": 1}, **packing)
     job["render"] |= {"noisy_spp": [1], "exr": {"precision": "float", "multichannel": multichannel}}
     dataset = Dataset(render_folder(tmp_path, job))
     with Frames(job, 5, "cpu", shuffle=False) as frames:

@@ -81,6 +81,7 @@ def test_tapvid3d_has_tracks_in_the_cameras_axes(clips):
 )
 def test_radiance_field_exports_have_times_from_0_to_1(clips, layout, file):
     frames = read_json(clips.export(layout) / file)["frames"]
+    assert len({frame["file_path"] for frame in frames}) == 8
     assert [frame["time"] for frame in frames] == pytest.approx([0, 1 / 3, 2 / 3, 1] * 2)
 
 

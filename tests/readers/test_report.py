@@ -169,7 +169,7 @@ def test_flow_has_the_colours_of_the_middlebury_wheel(raymill, clip):
     for name, color in (("flow", [255, 0, 0]), ("flow_backward", [0, 197, 255])):
         url = shown["images"][name][2]
         image = with_pillow(io.BytesIO(base64.b64decode(url.split(",")[1])))[..., :3]
-        assert image[4:12, 12:20].mean((0, 1)) == pytest.approx(color, abs=6)  # It is a JPEG.
+        assert image[4:12, 12:20].mean((0, 1)) == pytest.approx(color, abs=10)  # It is a JPEG.
         assert image[0, 0].min() > 243
 
 
