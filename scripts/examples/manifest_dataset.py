@@ -23,6 +23,8 @@ Sample = dict[str, torch.Tensor]
 
 def decode(key: str, data: bytes, depth_scale: float | None) -> Sample:
     """Channels first. 8 bits become 0 to 1, lengths are in the world's units, and ids whole."""
+    if key.endswith(".npy"):  # These are a clip's tracks, as [points, 4].
+        return {key: torch.from_numpy(np.load(io.BytesIO(data)))}
     if key.endswith(".exr"):
         import OpenEXR
 

@@ -115,8 +115,8 @@ FoundMesh MeshFiles::load(const ObjectMesh& mesh) const {
     if (mesh.file.empty()) return {{}, prepare_asset(Asset::of(make_shape(mesh.shape)), {})};
     if (mesh.is_animated)
         throw InputError(fmt::format(
-            R"({}: the object {} has an "animation", but the {} format has one fixed mesh for each)",
-            options_.dataset.string(), brief(mesh.object->name), options_.format));
+            R"({}: the object with the mesh {} has an "animation", but the {} format has one fixed mesh for each)",
+            options_.dataset.string(), mesh.file, options_.format));
     std::optional<FoundMesh> found;
     std::string fault;
     // A job that is a folder lets its meshes refer to any file within it.

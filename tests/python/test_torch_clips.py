@@ -33,6 +33,14 @@ def test_frames_have_the_steps_flow_and_tracks_of_the_dataset(tmp_path, device):
         assert np.array_equal(batch["tracks"][index].cpu(), tracks_of(dataset, record))
 
 
+def test_the_example_loader_gives_tracks(tmp_path):
+    from examples.manifest_dataset import ManifestDataset
+
+    dataset = render_clips(tmp_path, JOB)
+    sample = ManifestDataset(dataset.folder, "train")[4]
+    assert np.array_equal(sample["tracks.npy"], tracks_of(dataset, dataset.records[4]))
+
+
 def test_the_loaders_give_steps_times_and_tracks(tmp_path):
     stored = Dataset(render_clips(tmp_path, JOB).folder)
     (batch,) = Frames(JOB, batch_size=6, device="cpu", shuffle=False)

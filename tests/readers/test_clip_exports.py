@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pytest
 from clips import carried, keys, render_clips, tracks_of, transformed
+from conftest import ROOT
 from exports import contents_of, names_in, read_json, suggested_options
 from PIL import Image
 
@@ -96,6 +97,15 @@ def test_a_refusal_gives_the_setting_that_supplies_what_is_missing(tmp_path, lay
 def test_still_frames_are_refused(tmp_path, layout):
     job = clip_job(time={"steps": 1})
     assert '"time"' in render_clips(tmp_path, job).refusal(layout)
+
+
+def test_bop_refuses_an_animated_object(tmp_path):
+    job = clip_job(
+        outputs={"color": ["png"], "depth": ["png"], "instance": ["png"], "amodal": ["json"]}
+    )
+    mill = {"file": str(ROOT / "scenes/animated/windmill.gltf"), "animation": 0, "category": "a"}
+    job["scene"]["objects"] = {"mill": mill}
+    assert 'windmill.gltf has an "animation"' in render_clips(tmp_path, job).refusal("bop")
 
 
 def test_a_clip_that_lacks_a_step_is_left_out(tmp_path):

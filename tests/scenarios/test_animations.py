@@ -81,6 +81,15 @@ def test_animation_time_poses_an_object_in_a_job_without_time(tmp_path, device):
         locate(transformed(pose_of(record, "rig"), rig.triangles(seconds)), points)
 
 
+def test_keyframes_on_animation_time_can_hold_the_last_pose(tmp_path):
+    rig = Rig()
+    job = rig_job(rig.write(tmp_path / "rig.gltf"), animation_time=keys((1.49, 0), (101.49, -100)))
+    dataset = render_clips(tmp_path, job | {"time": {"steps": 4, "fps": 1}})
+    for record in dataset.records:
+        posed = transformed(pose_of(record, "rig"), rig.triangles(min(record["time"], 1.49)))
+        locate(posed, dataset.seen_points(record)[0])
+
+
 def test_normalize_uses_the_box_of_the_whole_animation(tmp_path):
     rig = Rig()
     job = rig_job(rig.write(tmp_path / "rig.gltf"), normalize=True)

@@ -162,6 +162,17 @@ def test_a_bad_clip_is_refused_with_its_key(tmp_path, change, words):
     assert all(word in message for word in words), message
 
 
+@pytest.mark.parametrize("key", ["gravity", "objects.floor.physics.friction", "objects.ball.scale"])
+def test_keyframes_that_the_simulation_cannot_follow_get_a_warning(tmp_path, key):
+    job = busy_job() | {"draws": 1}
+    job["scene"]["objects"]["floor"]["physics"] = {}
+    change = f"scene.{key}={json.dumps(keys((0, 0.2), (1, 0.4)))}"
+    said = render_clips(tmp_path, job, "--set", change).messages
+    (warning,) = [line for line in said.splitlines() if "warning" in line]
+    assert key in warning
+    assert "time 0" in warning
+
+
 @on_each_device
 def test_steps_that_are_rendered_alone_and_then_resumed_have_the_same_bytes(tmp_path, device):
     whole = checksums(render_clips(tmp_path, busy_job(), device=device))
@@ -176,7 +187,9 @@ def test_steps_that_are_rendered_alone_and_then_resumed_have_the_same_bytes(tmp_
 def test_the_planned_scene_of_a_step_renders_to_the_same_bytes(raymill, tmp_path, frame):
     whole = checksums(render_clips(tmp_path, busy_job()))
     lone = json.loads(raymill("plan", tmp_path / "job.json", "--scene", str(frame)).stdout)
-    (files,) = checksums(render_clips(tmp_path, lone)).values()
+    alone = render_clips(tmp_path, lone)
+    assert "warning" not in alone.messages
+    (files,) = checksums(alone).values()
     assert {key: file["checksum"] for key, file in files.items()} == {
         key: file["checksum"] for key, file in whole[frame].items()
     }

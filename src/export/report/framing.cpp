@@ -42,6 +42,8 @@ std::vector<std::string> FramingCheck::faults_of(const StoredFrame& frame) const
         return {"empty"};
     // A panorama sees all round, so its edges cut nothing off.
     if (frame.lens.model == Projection::equirectangular) return {};
+    // In a clip, some of a crowd are expected to come and go.
+    if (dataset_.frames_per_clip() > 1 && subjects.size() > 1) return {};
     for (const StoredObject* subject : subjects) {
         if (is_seen(subject) && edges_touched(*subject) > 0 &&
             !surroundings_.contains(subject->name))

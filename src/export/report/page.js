@@ -72,9 +72,9 @@ function player(clip) {
   const image = html("img", { alt: `the clip of frame ${clip.frames[0].id}` });
   const overlay = svg("svg", { class: "tracks", viewBox: `0 0 ${data.width} ${data.height}` });
   const slider = html("input", { type: "range", min: 0, max: clip.frames.length - 1, value: 0, "aria-label": "step" });
-  const button = html("button", { "aria-pressed": true }, "play");
+  const button = html("button", {}, "pause");
   const caption = html("figcaption", {});
-  const isPlaying = () => button.getAttribute("aria-pressed") === "true";
+  const isPlaying = () => button.textContent === "pause";
   const draw = () => {
     const index = Number(slider.value);
     const { id, step } = clip.frames[index];
@@ -84,9 +84,9 @@ function player(clip) {
     caption.textContent = `${id} · variant ${clip.variant} · view ${clip.view} · step ${step}` +
       (full ? ` · full colour at ${short(full)} px` : "");
   };
-  button.onclick = () => button.setAttribute("aria-pressed", !isPlaying());
+  button.onclick = () => (button.textContent = isPlaying() ? "play" : "pause");
   slider.oninput = () => {
-    button.setAttribute("aria-pressed", false);
+    button.textContent = "play";
     draw();
   };
   setInterval(() => {

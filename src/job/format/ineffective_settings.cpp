@@ -116,6 +116,24 @@ void check_splits(const Job& job, Warnings& warnings) {
     }
 }
 
+// Placing and the simulation read the scene of time 0.
+void check_keyed_simulation(const JobNode& root, const std::vector<FoundKeyframes>& keyed,
+                            Warnings& warnings) {
+    const bool has_dynamic = std::ranges::any_of(
+        root["scene"]["objects"].json(),
+        [](const Json& object) { return object.value("/physics/dynamic"_json_pointer, false); });
+    for (const FoundKeyframes& each : keyed) {
+        const std::string& key = each.path[each.path[1] == "objects" ? 3 : 1];
+        if (key == "gravity" || key == "physics" || key == "place" || key.ends_with("velocity"))
+            warnings.push_back(
+                root.sources().locate(each.path) +
+                ": keeps its value of time 0, because placing and physics start there");
+        if (key == "scale" && has_dynamic)
+            warnings.push_back(root.sources().locate(each.path) +
+                               ": dynamic objects collide with this one at its size of time 0");
+    }
+}
+
 void check_time(const Job& job, Warnings& warnings) {
     const JobNode root = job.compiled->root();
     const auto needs = [&](const JobNode& node, const char* cause) {
@@ -158,9 +176,9 @@ void check_time(const Job& job, Warnings& warnings) {
             warnings.push_back(each.where +
                                R"(: has no effect without "physics": {"dynamic": true})");
     }
-    if (job.time) return;
-    if (const std::vector<FoundKeyframes> keyed = find_keyframes(root["scene"].json(), {"scene"});
-        !keyed.empty())
+    const std::vector<FoundKeyframes> keyed = find_keyframes(root["scene"].json(), {"scene"});
+    if (job.time) return check_keyed_simulation(root, keyed, warnings);
+    if (!keyed.empty())
         warnings.push_back(root.sources().locate(keyed[0].path) +
                            ": keeps its value of time 0, because " + kNoTime);
     if (!root.has("views")) return;

@@ -43,7 +43,13 @@ void write_measured_poses(Json& scene, const SceneMeasure& measure, const Record
         }
         const Json keys = path.empty() ? Json() : keyframes_or_value(path);
         const bool is_dynamic = object.value("/physics/dynamic"_json_pointer, false);
-        if (is_dynamic) object["physics"]["dynamic"] = false;
+        if (is_dynamic) {
+            object["physics"]["dynamic"] = false;
+            for (const char* key : {"velocity", "angular_velocity"}) {
+                object.erase(key);
+                object["physics"].erase(key);
+            }
+        }
         if (!object.contains("place") && !object.contains("object_to_world") && !is_dynamic &&
             !(has_step_values && keys.is_object()))
             continue;
