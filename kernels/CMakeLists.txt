@@ -12,5 +12,6 @@ if(RAYMILL_HAS_CUDA)
         $<$<BOOL:${RAYMILL_WERROR}>:--Werror=all-warnings>)
     # Shading needs neither the largest divisors nor the last bits of exp and pow.
     set_source_files_properties(cuda/shade.cu cuda/shade_moving.cu cuda/record.cu cuda/replay.cu
-                                cuda/panes.cu cuda/light_passes.cu PROPERTIES COMPILE_OPTIONS -use_fast_math)
+                                cuda/panes.cu cuda/light_passes.cu cuda/geometry_gradients.cu
+                                PROPERTIES COMPILE_OPTIONS -use_fast_math)
 endif()

@@ -5,8 +5,11 @@ It needs raymill, PyTorch and the packages in benchmark-requirements.txt. The ro
 
   wall     A step on the colour of the Cornell box's red wall.
   texture  A step on a base colour texture of the bust, and on the map of its sky.
-  first    The first step of both, in a fresh process that has loaded the scene. It takes their
-           later steps too, since those show whether the renderers agree.
+  vertices A step on the bust's vertices. Mitsuba runs `prb_projective`, unfrozen and without edges
+           of shadows. So only the images must agree, and raymill's gradient must have no more
+           variance.
+  first    The first step of wall and texture, in a fresh process that has loaded the scene. It
+           takes their later steps too, since those show whether the renderers agree.
   cameras  `render` of many new cameras at 4 spp, in benchmarks/new_camera.json and the Cornell box.
   frames   `frames` of benchmarks/new_object.json at 4 spp, with new ids and with their records.
 
@@ -45,7 +48,7 @@ def parse_arguments() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("rows", nargs="*", default=ROWS, help="default: all five")
+    add("rows", nargs="*", default=ROWS, help="default: all six")
     add(
         "--data",
         type=Path,
@@ -97,8 +100,8 @@ def measure(arguments: argparse.Namespace, scratch: Path) -> Iterator[Row]:
         texture_size=arguments.texture_size,
         frame_size=arguments.frame_size,
     )
-    with_first = "first" in arguments.rows
     for name in STEP_NAMES:
+        with_first = "first" in arguments.rows and name != "vertices"
         if with_first or name in arguments.rows:
             yield from rows.steps(name, with_first)
     if "cameras" in arguments.rows:

@@ -43,6 +43,9 @@ target_compile_definitions(raymill_assets PRIVATE
                            RAYMILL_ASSIMP_LIBRARY="$<TARGET_SONAME_FILE_NAME:assimp::assimp>")
 # The Python module has its own build of this file.
 set_source_files_properties(assets/assimp/library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# This takes as long to compile as the rest of its layer.
+set_source_files_properties(render/cpu/cpu_geometry_gradients.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_layer(bvh USES base kernels)
 add_layer(loader EXCEPT loader_main USES assets bvh)

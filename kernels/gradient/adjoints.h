@@ -9,19 +9,25 @@ namespace raymill {
 // may be null.
 struct Adjoints {
     const float *color, *albedo, *roughness, *metallic, *normal_filtered;
+    const float *depth, *position, *normal;  // Only the geometry has gradients from these.
 
     RM_FUNCTION bool has_features() const {
         return albedo != nullptr || roughness != nullptr || metallic != nullptr ||
                normal_filtered != nullptr;
     }
+
+    RM_FUNCTION bool has_labels() const {
+        return depth != nullptr || position != nullptr || normal != nullptr;
+    }
 };
 
-// The greatest magnitudes among the adjoints of `color`, and among those of the other passes.
+// The greatest magnitudes among the adjoints of `color`, of the other filtered passes, and of the
+// labels.
 struct AdjointBounds {
-    float color, feature;
+    float color, feature, label;
 
     RM_FUNCTION AdjointBounds of_one_sample(uint32_t samples) const {
-        return {color / static_cast<float>(samples), feature / static_cast<float>(samples)};
+        return {color / static_cast<float>(samples), feature / static_cast<float>(samples), label};
     }
 };
 

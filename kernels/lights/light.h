@@ -79,6 +79,7 @@ struct LightSample {
     LightKind kind;
     uint32_t parameter;  // of a point, a sun or an area light
     MeshPoint point;     // on a triangle
+    uint32_t light;      // its index in the table, unless it is the environment
 };
 
 // The cone and the range fade as KHR_lights_punctual recommends.

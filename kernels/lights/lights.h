@@ -101,7 +101,8 @@ RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& mat
             if (!(leaf.probability > 0)) return {};
             const DiscreteSample within =
                 sample_discrete(lights.cdf + leaf.first_light, leaf.light_count, leaf.remainder);
-            light = load_constant(lights.lights + leaf.first_light + within.index);
+            chosen.index = leaf.first_light + within.index;
+            light = load_constant(lights.lights + chosen.index);
             light.density *= leaf.probability;
             chosen.probability *= leaf.probability * within.probability;
             u.x = within.remainder;
@@ -155,6 +156,7 @@ RM_FUNCTION LightSample sample_lights(const Lights& lights, const Materials& mat
     sample.scale /= chosen.probability;
     sample.kind = light.kind;
     sample.parameter = light.parameter;
+    sample.light = chosen.index;
     return sample;
 }
 

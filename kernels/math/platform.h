@@ -12,6 +12,13 @@
 #define RM_FUNCTION [[gnu::always_inline]] inline
 #endif
 
+// Such a function is large, and is compiled once however many callers it has.
+#ifdef __CUDACC__
+#define RM_SHARED_FUNCTION __host__ __device__ __noinline__
+#else
+#define RM_SHARED_FUNCTION [[gnu::noinline]]
+#endif
+
 // The next loop is not unrolled on the GPU, because its body is large.
 #ifdef __CUDA_ARCH__
 #define RM_KEEP_LOOP _Pragma("unroll 1")

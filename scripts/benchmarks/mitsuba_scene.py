@@ -37,7 +37,7 @@ def load_scene(job: Json) -> Any:  # noqa: ANN401
         return mi.load_dict(plugins)
 
 
-def load_sensor(job: Json, sampler: str) -> Any:  # noqa: ANN401
+def load_sensor(job: Json, sampler: str, sample_border: bool = False) -> Any:  # noqa: ANN401
     camera, render = job["scene"]["camera"], job["render"]
     pose = mi.ScalarTransform4f().look_at(camera["position"], camera["look_at"], [0, 0, 1])
     film = {"type": "hdrfilm", "width": render["width"], "height": render["height"]}
@@ -47,7 +47,8 @@ def load_sensor(job: Json, sampler: str) -> Any:  # noqa: ANN401
             "fov": camera["fov_x"],
             "fov_axis": "x",
             "to_world": pose,
-            "film": film | {"pixel_format": "rgb", "rfilter": {"type": "box"}},
+            "film": film
+            | {"pixel_format": "rgb", "rfilter": {"type": "box"}, "sample_border": sample_border},
             "sampler": {"type": sampler, "sample_count": render["spp"]},
         }
     )

@@ -14,10 +14,20 @@ from benchmarks.report import BenchmarkError
 from benchmarks.settings import Json, Settings, reference_job
 from benchmarks.step_agreement import require_agreement
 from benchmarks.step_measurement import Steps
-from benchmarks.step_workloads import SKY, Workload, texture_workload, wall_workload
+from benchmarks.step_workloads import (
+    SKY,
+    Workload,
+    texture_workload,
+    vertices_workload,
+    wall_workload,
+)
 
-STEP_TARGETS = {"wall": "5 x", "texture": "4 x"}
-STEP_NAMES = {"wall": "the wall's colour", "texture": "the texture and the sky"}
+STEP_TARGETS = {"wall": "5 x", "texture": "4 x", "vertices": "6 x"}
+STEP_NAMES = {
+    "wall": "the wall's colour",
+    "texture": "the texture and the sky",
+    "vertices": "the bust's vertices",
+}
 FROZEN_NAMES = {
     "gradient": "its render, loss and backward pass frozen",
     "step": "its whole step frozen",
@@ -67,10 +77,9 @@ class PythonRows:
         first = Row(f"The first step on {STEP_NAMES[name]}", SECONDS, "100 ms")
         cold = Row(f"{first.name}, cold", SECONDS)
         with noting_failure(step, "the workload"):
+            make = {"wall": wall_workload, "vertices": vertices_workload}.get(name)
             workload = (
-                wall_workload(self.settings)
-                if name == "wall"
-                else texture_workload(self.settings, self.texture_size)
+                make(self.settings) if make else texture_workload(self.settings, self.texture_size)
             )
             self._compare(name, workload, step, first, cold)
             if with_first:
@@ -127,6 +136,8 @@ class PythonRows:
             arguments = workload, self.settings.device, self.duration_seconds
             ours = cast(Steps, self._call("step_raymill.steps", *arguments))
             step.raymill, first.raymill = ours.median_seconds, ours.first_seconds
+            if name == "vertices":
+                step.notes.append(f"raymill's variance: {ours.variance:.3g}")
         runs = self._mitsuba_runs(name, workload, step) if self.variant else {}
         if not runs:
             return
@@ -143,6 +154,8 @@ class PythonRows:
         """Tries each way to freeze the step, and no freezing only if all of those fail."""
         # dr.freeze cannot record the update of an environment map.
         ways = ["gradient"] if SKY in workload.keys else ["gradient", "step"]
+        if name == "vertices":  # Nor can it record a projective integrator.
+            ways = []
         runs: dict[str, Steps] = {}
         for frozen in [*ways, "nothing"]:
             if frozen == "nothing" and runs:

@@ -6,6 +6,7 @@ from benchmarks.images import compare
 from benchmarks.meshes import Array
 from benchmarks.report import BenchmarkError
 from benchmarks.step_measurement import Steps
+from benchmarks.step_workloads import VERTICES
 
 TOTAL_TOLERANCE = 0.02
 BLOCK_TOLERANCE = 0.05
@@ -42,6 +43,10 @@ def require_agreement(raymill: Steps, mitsuba: Steps) -> list[str]:
     images = compare(raymill.images, mitsuba.images)
     checks = {"images": (images.holds, str(images))}
     for key, gradient in raymill.gradients.items():
+        if key == VERTICES:  # Mitsuba's lacks the edges of shadows, and creases.
+            share = raymill.variance / mitsuba.variance
+            checks["the gradient's variance"] = share <= 1, f"{share:.3f} times Mitsuba's"
+            continue
         checks[f"gradient of {key}"] = compare_gradients(gradient, mitsuba.gradients[key])
     lines = [f"{name}: {text}" for name, (_, text) in checks.items()]
     failed = [name for name, (holds, _) in checks.items() if not holds]

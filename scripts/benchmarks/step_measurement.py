@@ -38,6 +38,7 @@ class Steps:
     median_seconds: float
     images: Array
     gradients: dict[str, Array]
+    variance: float  # of the gradients between those steps, summed over all their numbers
 
 
 def block_sums(gradient: Array) -> Array:
@@ -56,10 +57,15 @@ def first_step_seconds(optimisation: Optimisation) -> float:
 def measure_steps(optimisation: Optimisation, duration_seconds: float) -> Steps:
     first_seconds = first_step_seconds(optimisation)
     images, sums = [], []
+    total, squares = np.zeros(1), 0.0
     for _ in range(WARM_UP_STEPS):
         optimisation.step()
         images.append(optimisation.image())
-        sums.append({key: block_sums(each) for key, each in optimisation.gradients().items()})
+        whole = optimisation.gradients()
+        sums.append({key: block_sums(each) for key, each in whole.items()})
+        numbers = np.concatenate([each.ravel() for each in whole.values()], dtype=float)
+        total, squares = total + numbers, squares + float(numbers @ numbers)
+    variance = (squares - float(total @ total) / WARM_UP_STEPS) / (WARM_UP_STEPS - 1)
     if np.array_equal(images[-1], images[-2]):
         raise BenchmarkError("two steps gave the same image, although their seeds differ")
     before = optimisation.values()
@@ -70,4 +76,4 @@ def measure_steps(optimisation: Optimisation, duration_seconds: float) -> Steps:
         if np.array_equal(value, before[key]):
             raise BenchmarkError(f"the timed steps did not change {key}")
     gradients = {key: np.stack([each[key] for each in sums]) for key in sums[0]}
-    return Steps(first_seconds, median, np.stack(images), gradients)
+    return Steps(first_seconds, median, np.stack(images), gradients, variance)

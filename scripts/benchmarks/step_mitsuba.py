@@ -14,11 +14,11 @@ from benchmarks.report import BenchmarkError
 from benchmarks.settings import Json
 from benchmarks.step_measurement import WARM_UP_STEPS, Steps, first_step_seconds, measure_steps
 from benchmarks.step_workloads import (
-    LEARNING_RATE,
+    BOUNDS,
     SKY,
     TARGET_GREY,
     TEXTURE,
-    UPPER_BOUNDS,
+    VERTICES,
     WALL,
     Workload,
 )
@@ -27,6 +27,7 @@ MITSUBA_KEYS = {
     WALL: "red.bsdf.brdf_0.reflectance.value",
     TEXTURE: "clay.bsdf.brdf_0.reflectance.data",
     SKY: "environment.data",
+    VERTICES: "clay.vertex_positions",
 }
 
 
@@ -44,17 +45,20 @@ def textured_bust(workload: Workload) -> Json:
 
 def load_scene(workload: Workload) -> Any:  # noqa: ANN401
     job, scene = workload.job, workload.job["scene"]
+    moves = VERTICES in workload.keys
+    # With "sppi" 0, Mitsuba samples the outlines that the camera sees, and no edges of shadows.
+    integrator = {"type": "prb_projective", "sppi": 0} if moves else {"type": "prb"}
     plugins = {
         "type": "scene",
-        "integrator": {"type": "prb", "max_depth": mitsuba_scene.max_depth(job)},
-        "sensor": mitsuba_scene.load_sensor(job, "independent"),
+        "integrator": integrator | {"max_depth": mitsuba_scene.max_depth(job)},
+        "sensor": mitsuba_scene.load_sensor(job, "independent", sample_border=moves),
     }
     if "environment" in scene:
         plugins["environment"] = mitsuba_scene.environment(scene["environment"])
     with tempfile.TemporaryDirectory() as folder:
         for name, material in scene["materials"].items():
             objects = [entry for entry in scene["objects"].values() if entry["material"] == name]
-            if f"materials.{name}.base_color" == TEXTURE:
+            if f"materials.{name}.base_color" == TEXTURE and workload.texture_size > 0:
                 plugins[name] = textured_bust(workload)
             elif "emission" in material:
                 (lamp,) = objects
@@ -83,7 +87,7 @@ class MitsubaOptimisation:
         self._parameters = mi.traverse(self._scene)
         self._parameters.keep(list(self._keys.values()))
         first = {name: self._parameters[name] for name in self._keys.values()}
-        self._adam = mi.ad.Adam(lr=LEARNING_RATE, params=first)
+        self._adam = mi.ad.Adam(lr=workload.learning_rate, params=first)
         self._parameters.update(self._adam)
         render = workload.job["render"]
         shape = (render["height"], render["width"], 3)
@@ -113,7 +117,7 @@ class MitsubaOptimisation:
         # The update is left to be compiled into one kernel with the clamp.
         adam.step(eval=False)
         for key, name in self._keys.items():
-            adam[name] = dr.clip(adam[name], 0, UPPER_BOUNDS[key])
+            adam[name] = dr.clip(adam[name], *BOUNDS[key])
         self._parameters.update(adam)
         return image, gradients
 
@@ -132,6 +136,8 @@ class MitsubaOptimisation:
 
     def gradients(self) -> dict[str, Array]:
         arrays = {key: np.array(each) for key, each in self._latest[1].items()}
+        if VERTICES in arrays:
+            return {VERTICES: arrays[VERTICES].reshape(-1, 3)}
         return {
             key: without_padding(each) if key == SKY else each.squeeze()
             for key, each in arrays.items()

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from benchmarks.meshes import Array
 from benchmarks.step_measurement import Steps, first_step_seconds, measure_steps
-from benchmarks.step_workloads import LEARNING_RATE, TARGET_GREY, TEXTURE, UPPER_BOUNDS, Workload
+from benchmarks.step_workloads import BOUNDS, TARGET_GREY, TEXTURE, Workload
 
 
 def synchronize(device: torch.device) -> None:
@@ -16,8 +16,8 @@ def synchronize(device: torch.device) -> None:
         torch.cuda.synchronize(device)
 
 
-def make_adam(parameters: Iterable[Tensor]) -> torch.optim.Adam:
-    return torch.optim.Adam(parameters, lr=LEARNING_RATE, fused=True)
+def make_adam(parameters: Iterable[Tensor], rate: float) -> torch.optim.Adam:
+    return torch.optim.Adam(parameters, lr=rate, fused=True)
 
 
 def descend(
@@ -28,7 +28,7 @@ def descend(
     adam.step()
     with torch.no_grad():
         for key, parameter in parameters.items():
-            parameter.clamp_(0, UPPER_BOUNDS[key])
+            parameter.clamp_(*BOUNDS[key])
 
 
 def on_host(tensor: Tensor | None) -> Array:
@@ -40,6 +40,7 @@ def on_host(tensor: Tensor | None) -> Array:
 class RaymillOptimisation:
     def __init__(self, renderer: Renderer, workload: Workload) -> None:
         self._renderer = renderer
+        self._rate = workload.learning_rate
         self._parameters: dict[str, Tensor] = {
             key: torch.from_numpy(workload.first_texture()).to(renderer.device).requires_grad_()
             if key == TEXTURE
@@ -59,11 +60,11 @@ class RaymillOptimisation:
         }
         rgba = self._target.new_zeros((*self._target.shape[:3], 4))
         image = (rgba + sum(each.mean() for each in copies.values()))[..., :3]
-        descend(make_adam(copies.values()), copies, image, self._target)
+        descend(make_adam(copies.values(), self._rate), copies, image, self._target)
 
     def step(self) -> None:
         # The first step makes the optimiser, since that is when PyTorch does its lazy imports.
-        self._adam = self._adam or make_adam(self._parameters.values())
+        self._adam = self._adam or make_adam(self._parameters.values(), self._rate)
         self._seed += 1
         self._image = self._renderer.render(self._parameters, seed=self._seed)["color"][..., :3]
         descend(self._adam, self._parameters, self._image, self._target)

@@ -1,4 +1,4 @@
-"""The two optimisations whose steps are timed, described once for both renderers."""
+"""The optimisations whose steps are timed, described once for both renderers."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,11 +15,14 @@ BOUNCES = 3
 TARGET_GREY = 0.05
 # The rate is small so that the scene stays much the same, however many steps a renderer takes.
 LEARNING_RATE = 1e-4
+LEARNING_RATE_OF_VERTICES = 1e-6
 
 WALL = "materials.red.base_color"
 TEXTURE = "materials.clay.base_color"
 SKY = "environment.image"
-UPPER_BOUNDS = {WALL: 1.0, TEXTURE: 1.0, SKY: float(np.finfo(np.float32).max)}
+VERTICES = "objects.bust.vertices"
+LARGEST = float(np.finfo(np.float32).max)
+BOUNDS = {WALL: (0, 1), TEXTURE: (0, 1), SKY: (0, LARGEST), VERTICES: (-LARGEST, LARGEST)}
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,10 @@ class Workload:
     job: Json
     keys: tuple[str, ...]
     texture_size: int = 0
+
+    @property
+    def learning_rate(self) -> float:
+        return LEARNING_RATE_OF_VERTICES if VERTICES in self.keys else LEARNING_RATE
 
     def first_texture(self) -> Array:
         """Returns a pattern without symmetry, so that a flipped texture changes the image."""
@@ -55,6 +62,16 @@ def texture_workload(settings: Settings, texture_size: int) -> Workload:
     write_with_uvs(file, meshes.world_mesh(objects["bust"]))
     objects["bust"] = {"file": str(file), "material": objects["bust"]["material"]}
     return Workload(job, (TEXTURE, SKY), texture_size)
+
+
+def vertices_workload(settings: Settings) -> Workload:
+    """The bust is written as it stands in the world, so both renderers have the same vertices."""
+    job = step_job(settings, "bust")
+    objects = job["scene"]["objects"]
+    file = settings.scratch / "placed_bust.ply"
+    meshes.write_ply(file, meshes.world_mesh(objects["bust"]))
+    objects["bust"] = {"file": str(file), "material": objects["bust"]["material"]}
+    return Workload(job, (VERTICES,))
 
 
 def write_with_uvs(file: Path, mesh: meshes.Mesh) -> None:

@@ -1,8 +1,9 @@
-"""What the optimisation examples share: their options, and the picture that each one writes."""
+"""What the optimisation examples share: their options, their cameras, and the picture that each one writes."""
 
 import argparse
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -23,6 +24,19 @@ def option_parser(
     parser.add_argument("--steps", type=int, default=steps, help="steps of the optimiser")
     parser.add_argument("--pictures", type=Path, metavar="FOLDER", help="where to write a picture")
     return parser
+
+
+def cameras_at(directions: Tensor, distance: float, fov_x: float) -> dict[str, Any]:
+    """Each direction is an elevation and an azimuth, in degrees."""
+    elevation, azimuth = directions.T
+    return {"distance": distance, "fov_x": fov_x, "elevation": elevation, "azimuth": azimuth}
+
+
+def spiral(count: int) -> Tensor:
+    """Returns directions that cover the sphere evenly."""
+    index = torch.arange(count)
+    elevation = torch.asin((2 * index + 1) / count - 1).rad2deg()
+    return torch.stack([elevation, 137.508 * index % 360], 1)
 
 
 def report(step: int, steps: int, loss: Tensor) -> None:

@@ -9,7 +9,7 @@ import math
 from typing import Any
 
 import torch
-from optimization import SCENES, displayed, option_parser, report, save_picture
+from optimization import SCENES, cameras_at, displayed, option_parser, report, save_picture, spiral
 from raymill.torch import Renderer
 from torch import Tensor
 
@@ -20,6 +20,7 @@ SCENE = {
     "camera": {"distance": 2.4},
 }
 PHOTOGRAPHS, VIEWS_A_STEP, UNSEEN_VIEWS = 96, 8, 12
+LENS = 2.4, 60  # the distance and the field of view
 
 
 def mosaic(height: int) -> Tensor:
@@ -31,19 +32,6 @@ def mosaic(height: int) -> Tensor:
 
     shade = (0.4 + 0.6 * tiles(height // 2, 1)) * (0.5 + 0.5 * tiles(max(1, height // 8), 3))
     return 0.03 + 0.9 * tiles(8, 3) * shade
-
-
-def cameras_at(directions: Tensor) -> dict[str, Any]:
-    """Each direction is an elevation and an azimuth, in degrees."""
-    elevation, azimuth = directions.T
-    return {"distance": 2.4, "fov_x": 60, "elevation": elevation, "azimuth": azimuth}
-
-
-def spiral(count: int) -> Tensor:
-    """Returns directions that cover the sphere evenly."""
-    index = torch.arange(count)
-    elevation = torch.asin((2 * index + 1) / count - 1).rad2deg()
-    return torch.stack([elevation, 137.508 * index % 360], 1)
 
 
 def recover(
@@ -62,7 +50,9 @@ def recover(
         # One view from each stretch of the spiral shows most of the ball in every step.
         views = stride * torch.arange(VIEWS_A_STEP) + torch.randint(stride, [VIEWS_A_STEP])
         values = {TEXTURE: texture, SKY: log_sky.exp()}
-        images = renderer.render(values, cameras_at(directions[views]), seed=2 + step)["color"]
+        images = renderer.render(values, cameras_at(directions[views], *LENS), seed=2 + step)[
+            "color"
+        ]
         # The error is relative, so that the shadows count as much as the sun does.
         targets = photographs[views]
         loss = ((images - targets) / (targets + 0.1)).square().mean()
@@ -90,13 +80,13 @@ def main() -> None:
     clean = open_renderer(outdoors, 32 * options.samples, "color", "instance")
     truth = {TEXTURE: mosaic(options.size).to(clean.device)}
     directions = spiral(PHOTOGRAPHS)
-    photographs = clean.render(truth, cameras_at(directions))["color"]
+    photographs = clean.render(truth, cameras_at(directions, *LENS))["color"]
 
     renderer = open_renderer(SCENE, options.samples, "color")
     found = recover(renderer, photographs, directions, options.steps)
 
     # The two sets of images have different noise, which counts as error too.
-    unseen = cameras_at(spiral(UNSEEN_VIEWS) + torch.tensor([3, 50]))
+    unseen = cameras_at(spiral(UNSEEN_VIEWS) + torch.tensor([3, 50]), *LENS)
     expected = clean.render(truth, unseen, seed=1)
     images = clean.render(found, unseen, seed=2 + options.steps)["color"]
     errors = (displayed(images) - displayed(expected["color"])).square()

@@ -44,6 +44,9 @@ class SceneSync {
     // InputError if one of those cannot be aimed.
     std::shared_ptr<const SceneSnapshot> seen_from(const CameraDescription& camera);
 
+    // Returns a light as that scene has it, for a camera with this pose. It throws likewise.
+    LightSpec light_in_world(const LightDescription& light, const Affine& to_world) const;
+
     struct Input {
         const InputFile* file;
         std::uint64_t hash = 0;
@@ -81,7 +84,6 @@ class SceneSync {
     void sync_pose(const ObjectSlot& slot, const PlacedObject& placed,
                    const ArrangedObject& arranged, ObjectPaths& paths);
     std::vector<ScenePart> parts_of(const ObjectSlot& slot) const;
-    LightSpec light_in_world(const LightDescription& light, const Affine& to_world) const;
     void sync_lights(const std::vector<LightDescription>& lights);
     void sync_environment(const RequestedScene& requested);
     void record_inputs();

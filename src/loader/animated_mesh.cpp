@@ -137,6 +137,16 @@ PreparedMesh prepare_animated_mesh(const Mesh& mesh, const Binding& binding,
     return prepared;
 }
 
+PreparedMesh prepare_deforming_mesh(const Mesh& mesh, std::vector<uint32_t>* source_faces) {
+    const std::vector<Double3> no_shifts(mesh.positions.size());
+    PreparedMesh prepared = prepare_mesh(mesh, source_faces, &no_shifts);
+    if (prepared.triangles.empty()) return prepared;
+    prepared.rig.vertices.resize(mesh.positions.size() + 1);
+    prepared.rig.influences.assign(mesh.positions.size(), {0, 1});
+    prepared.rig.parents = parents_of(prepared.nodes);
+    return prepared;
+}
+
 Box measure_animation(PreparedMesh& mesh, const Skeleton& skeleton) {
     const std::vector<uint32_t> used = vertices_in_use(mesh);
     const std::vector<double> times = times_to_measure(

@@ -10,6 +10,9 @@ namespace raymill {
 PreparedMesh prepare_animated_mesh(const Mesh& mesh, const Binding& binding,
                                    std::vector<uint32_t>* source_faces);
 
+// The same for a mesh that will be given MovedVertices.
+PreparedMesh prepare_deforming_mesh(const Mesh& mesh, std::vector<uint32_t>* source_faces);
+
 // Returns the box, in the file's coordinates, around the whole animation. It also sets the rig's
 // sphere. Both come from a sample of times.
 Box measure_animation(PreparedMesh& mesh, const Skeleton& skeleton);

@@ -89,7 +89,7 @@ void pass_parts(SocketArchive& archive, PreparedAsset& asset) {
     SharedValues<ByteImage> shared_images;
     for (SharedImage& image : archive.sized(images)) shared_images.pass(archive, image);
     SharedValues<PreparedMesh> meshes;
-    for (auto& [mesh, placement, first_slot] : archive.sized(asset.parts)) {
+    for (auto& [mesh, placement, first_slot, moved] : archive.sized(asset.parts)) {
         meshes.pass(archive, mesh);
         archive(placement, first_slot);
     }

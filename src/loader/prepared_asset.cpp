@@ -198,7 +198,7 @@ std::optional<Binding> bind_if_found(Asset& asset, const std::optional<Animation
 
 }  // namespace
 
-PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
+PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options, bool deforms) {
     const std::uint64_t filed_triangles = asset.triangle_count();
     warn_of_unused_parts(asset);
     if (!options.smooth) warn_of_smoothing_groups(asset);
@@ -232,8 +232,9 @@ PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options) {
                                      binding.has_value());
         std::vector<std::uint32_t>* faces = options.parts ? &source_faces[i] : nullptr;
         meshes[i] = std::make_shared<PreparedMesh>(
-            binding ? prepare_animated_mesh(groups[i].mesh, *binding, faces)
-                    : prepare_mesh(groups[i].mesh, faces));
+            binding   ? prepare_animated_mesh(groups[i].mesh, *binding, faces)
+            : deforms ? prepare_deforming_mesh(groups[i].mesh, faces)
+                      : prepare_mesh(groups[i].mesh, faces));
         meshes[i]->invisibility = groups[i].invisibility;
     });
     std::size_t degenerate = 0;

@@ -14,6 +14,7 @@ struct PreparedAsset : AssetContents {
         std::shared_ptr<const PreparedMesh> mesh;
         Affine mesh_to_file;
         std::uint32_t first_slot = 0;  // The mesh's material slots count from this one.
+        std::shared_ptr<const MovedVertices> moved;  // null unless a caller has moved them
     };
     std::vector<Part> parts;
     std::uint64_t filed_triangles = 0;  // before any was left out, with every instance counted
@@ -60,7 +61,7 @@ constexpr const char* kNoTriangles = "has no triangles to render";
 
 // Bakes the asset's pose, mends its normals and doubled faces, and then builds the BVHs and the
 // tangents that the asset's own normal maps need. Throws an InputError if no triangle is left to
-// render.
-PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options);
+// render. With `deforms`, the meshes can take MovedVertices.
+PreparedAsset prepare_asset(Asset asset, const PrepareOptions& options, bool deforms = false);
 
 }  // namespace raymill

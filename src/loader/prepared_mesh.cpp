@@ -15,15 +15,13 @@ bool is_usable(const Mesh& mesh, const Face& face) {
     });  // the comparison is false for NaN too
 }
 
-Affine own_coordinates(const Mesh& mesh) {
+Box usable_bounds(const Mesh& mesh) {
     Box box;
     for (const Face& face : mesh.faces) {
         if (!is_usable(mesh, face)) continue;
         for (const uint32_t vertex : face) box.add(mesh.positions[vertex]);
     }
-    if (box.empty() || largest(box.size()) < 1e-60) return {};
-    const double unit = std::ldexp(1.0, std::ilogb(largest(box.size())));
-    return translation(box.nearest_to_origin()) * scaling({unit, unit, unit});
+    return box;
 }
 
 // Clamps the values and replaces NaN by 0, so that shading gets usable numbers from any file.
@@ -47,6 +45,12 @@ std::vector<uint32_t> first_copies(const std::vector<uint32_t>& order, const Pie
 
 }  // namespace
 
+Affine own_coordinates(const Box& bounds) {
+    if (bounds.empty() || largest(bounds.size()) < 1e-60) return {};
+    const double unit = std::ldexp(1.0, std::ilogb(largest(bounds.size())));
+    return translation(bounds.nearest_to_origin()) * scaling({unit, unit, unit});
+}
+
 void measure_materials(PreparedMesh& mesh) {
     std::vector<MaterialExtent> extents(
         mesh.materials.empty() ? 1 : std::ranges::max(mesh.materials) + 1);
@@ -69,7 +73,7 @@ void measure_materials(PreparedMesh& mesh) {
 PreparedMesh prepare_mesh(const Mesh& mesh, std::vector<uint32_t>* source_faces,
                           const std::vector<Double3>* shifts) {
     PreparedMesh prepared;
-    prepared.to_source = own_coordinates(mesh);
+    prepared.to_source = own_coordinates(usable_bounds(mesh));
     const auto corners_of_face = [&, scale = 1 / prepared.to_source.x.x](const Face& face) {
         const auto corner = [&](std::size_t i) {
             return to_float((mesh.positions[face[i]] - prepared.to_source.position) * scale);

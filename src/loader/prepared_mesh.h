@@ -76,6 +76,15 @@ struct PreparedMesh {
     }
 };
 
+// New vertices for a mesh that has a rig of one joint. A device refits the mesh's tree to them.
+struct MovedVertices {
+    std::vector<BoundVertex> vertices;  // They take the place of the rig's.
+    Box bounds;
+};
+
+// Returns the `to_source` of a mesh with these bounds.
+Affine own_coordinates(const Box& bounds);
+
 // Sets `used_materials` and `material_extents` from the triangles.
 void measure_materials(PreparedMesh& mesh);
 

@@ -29,6 +29,7 @@ struct MeshArrays {
     std::vector<std::int32_t> faces;
     std::size_t color_count = 0;  // the rows of the object's vertex colours, if it is given any
     std::uint64_t hash = 0;
+    std::uint64_t topology_hash = 0;  // of all but the vertices' values
 };
 
 }  // namespace raymill

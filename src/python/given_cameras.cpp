@@ -69,10 +69,7 @@ GivenCameras::GivenCameras(const CallerValues& cameras, std::optional<std::size_
         has_pose_ = has_pose_ || find_field(lens, entry.first) == nullptr;
 }
 
-CameraDescription GivenCameras::camera(std::size_t view, const CameraDescription& fallback,
-                                       const Json& fallback_json, const RenderSettings& render,
-                                       const SceneMeasure& measure) const {
-    if (shared_.empty() && by_view_.empty()) return fallback;
+Json GivenCameras::keys_of(std::size_t view) const {
     Json json = shared_;
     for (const std::string& key : listed_) json[key] = shared_[key][view];
     for (const auto& [key, array] : by_view_) {
@@ -80,8 +77,16 @@ CameraDescription GivenCameras::camera(std::size_t view, const CameraDescription
             static_cast<const double*>(array.address.data) + view * (array.size() / count_);
         json[key] = take_numbers(next, std::span(array.shape).subspan(1));
     }
+    return json;
+}
+
+CameraDescription GivenCameras::camera(std::size_t view, const Json& keys,
+                                       const CameraDescription& fallback, const Json& fallback_json,
+                                       const RenderSettings& render,
+                                       const SceneMeasure& measure) const {
+    if (empty()) return fallback;
     try {
-        json = check(still_camera_rule(), json, {"cameras"}, sources_);
+        const Json json = check(still_camera_rule(), keys, {"cameras"}, sources_);
         const JobNode own(json, {"cameras"}, sources_);
         const JobNode inherited = own.with(fallback_json);
         const std::vector<std::string> subject;

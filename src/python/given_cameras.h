@@ -16,9 +16,15 @@ class GivenCameras {
 
     std::size_t count() const { return count_; }
 
-    // What a view leaves out of its lens comes from `fallback`, and so does its pose if it has no
-    // key of one. `fallback_json` is camera_json() of that. Any thread may call this.
-    CameraDescription camera(std::size_t view, const CameraDescription& fallback,
+    bool empty() const { return shared_.empty() && by_view_.empty(); }
+    bool is_by_view(const std::string& key) const { return by_view_.contains(key); }
+
+    Json keys_of(std::size_t view) const;
+
+    // `keys` are a view's, or those with other numbers. What a view leaves out of its lens comes
+    // from `fallback`, and so does its pose if it has no key of one. `fallback_json` is
+    // camera_json() of that. Any thread may call this.
+    CameraDescription camera(std::size_t view, const Json& keys, const CameraDescription& fallback,
                              const Json& fallback_json, const RenderSettings& render,
                              const SceneMeasure& measure) const;
 

@@ -59,20 +59,21 @@ void take_geometry(const std::string& name, const CallerArray& array, ArrayStore
                         std::ranges::count_if(values, [](float x) { return !std::isfinite(x); }))});
 }
 
-std::uint64_t hash_of(const MeshArrays& mesh) {
-    std::uint64_t hash = mesh.color_count;
+void set_hashes(MeshArrays& mesh) {
+    std::uint64_t hash = std::uint64_t{mesh.color_count} << 32 | mesh.vertices.size();
     const auto add = [&](const auto& values) {
         hash = hash_bytes(
             {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(values[0])},
             hash);
     };
-    add(mesh.vertices);
     add(mesh.uvs);
     add(mesh.faces);
-    return hash;
+    mesh.topology_hash = hash;
+    add(mesh.vertices);
+    mesh.hash = hash;
 }
 
-// The parts of a colour share a parameter, and so do the colour and the strength of a light.
+// The parts of a colour share a parameter, and so do all the values of a light.
 KeyPath parameter_path(const GivenValue& value) {
     if (value.array) return value.key.path / "array";
     return value.key.property != nullptr ? value.key.property_path() : entry_of(value.key);
@@ -133,7 +134,7 @@ GivenValues::GivenValues(const CallerValues& values, ArrayStore& store) {
         });
     }
     for (auto& [owner, mesh] : meshes) {
-        mesh.hash = hash_of(mesh);
+        set_hashes(mesh);
         entries[owner].mesh = std::make_shared<MeshArrays>(std::move(mesh));
     }
 
@@ -154,7 +155,9 @@ GivenValues::GivenValues(const CallerValues& values, ArrayStore& store) {
                              ": must be an array with two axes, under a dotted key of its own");
         std::vector<GivenValue>& own = entries[entry_of(value.key)].values;
         for (const GivenValue& earlier : own) require_distinct(earlier, value);
-        if (value.key.has_gradient() &&
+        const bool is_known_by_label =
+            value.key.kind == Kind::pose && value.key.path[0] != "lights";
+        if (value.key.has_gradient() && !is_known_by_label &&
             (value.array || value.json.is_number() || value.json.is_array()))
             value.parameter =
                 parameters.try_emplace(parameter_path(value), parameters.size() + 1).first->second;

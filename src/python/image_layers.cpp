@@ -14,8 +14,12 @@ const float*& adjoint_of(PassType pass, Adjoints& adjoints) {
     if (pass == PassType::metallic) return adjoints.metallic;
     if (pass == PassType::normal_filtered) return adjoints.normal_filtered;
     if (pass == PassType::color) return adjoints.color;
+    if (pass == PassType::depth) return adjoints.depth;
+    if (pass == PassType::position) return adjoints.position;
+    if (pass == PassType::normal) return adjoints.normal;
     throw InputError(
-        "has no gradient; only color and the filtered passes of the material have one");
+        "has no gradient; only color, depth, position, normal and the filtered passes of the "
+        "material have one");
 }
 
 struct TakenAdjoint {
@@ -28,7 +32,10 @@ AdjointBounds check_and_measure(const std::vector<TakenAdjoint>& adjoints, Devic
     for (const TakenAdjoint& each : adjoints) {
         const RowSummary summary = device->convert(each.values);
         in_context("the adjoint of " + each.layer->name, [&] { require_finite(summary); });
-        float& bound = each.layer->pass == PassType::color ? bounds.color : bounds.feature;
+        const PassType pass = each.layer->pass;
+        float& bound = pass == PassType::color       ? bounds.color
+                       : info_of(pass).is_filtered() ? bounds.feature
+                                                     : bounds.label;
         bound = std::max({bound, -summary.least, summary.most});
     }
     return bounds;

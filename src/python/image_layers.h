@@ -21,6 +21,9 @@ class ImageLayers {
     static PassFormat format_of(const Layer& layer);
     static bool has_gradient(const Layer& layer) {
         const PassInfo& info = info_of(layer.pass);
+        if (layer.pass == PassType::depth || layer.pass == PassType::position ||
+            layer.pass == PassType::normal)
+            return true;
         return info.is_filtered() && info.stage != PassStage::split && !layer.denoised;
     }
     std::size_t image_bytes(const Layer& layer) const;

@@ -25,6 +25,15 @@ Mesh joined_meshes(Asset asset) {
     return all;
 }
 
+// Returns false if none are given, or if they are the mesh's own, as floats.
+bool moves_vertices(const std::vector<float>& given, const Mesh& mesh) {
+    if (given.size() != 3 * mesh.positions.size()) return !given.empty();
+    for (std::size_t i = 0; i < given.size(); ++i) {
+        if (given[i] != static_cast<float>(mesh.positions[i / 3][i % 3])) return true;
+    }
+    return false;
+}
+
 // Lays a caller's arrays over an object's own mesh.
 class MeshEditor {
   public:
@@ -56,7 +65,7 @@ class MeshEditor {
                               mesh_.positions.size()));
     }
 
-    // Returns false if the vertices are the mesh's own, as floats. Its normals then stay.
+    // Returns false if the vertices are the mesh's own. Its normals then stay.
     bool set_vertices() {
         const std::vector<float>& given = arrays_.vertices;
         if (given.empty()) {
@@ -64,13 +73,12 @@ class MeshEditor {
             return false;
         }
         if (arrays_.faces.empty()) require_rows("vertices", given.size() / 3);
-        bool has_moved = given.size() / 3 != mesh_.positions.size();
-        if (has_moved) mesh_ = {.positions = std::vector<Double3>(given.size() / 3)};
-        for (std::size_t i = 0; i < given.size() && !has_moved; ++i)
-            has_moved = given[i] != static_cast<float>(mesh_.positions[i / 3][i % 3]);
-        for (std::size_t i = 0; i < mesh_.positions.size() && has_moved; ++i)
+        if (!moves_vertices(given, mesh_)) return false;
+        if (given.size() / 3 != mesh_.positions.size())
+            mesh_ = {.positions = std::vector<Double3>(given.size() / 3)};
+        for (std::size_t i = 0; i < mesh_.positions.size(); ++i)
             mesh_.positions[i] = {given[3 * i], given[3 * i + 1], given[3 * i + 2]};
-        return has_moved;
+        return true;
     }
 
     // Faces keep their materials for as long as their number stays the same.
@@ -126,6 +134,8 @@ bool is_white_under_colors(const MaterialSpec& material) {
 void MeshStore::start_call() {
     sources_.start_call();
     built_.start_call();
+    deforming_.start_call();
+    topologies_.drop_expired();
 }
 
 // A loader process has already read the file without harm, so it is safe to read here.
@@ -143,24 +153,59 @@ const Mesh& MeshStore::source_of(const ObjectDescription& object, const SharedAs
     });
 }
 
+PreparedAsset MeshStore::prepare(const RequestedObject& requested, const SharedAsset& own,
+                                 bool deforms) {
+    const ObjectDescription& object = *requested.description;
+    Asset asset = Asset::of(MeshEditor(object, source_of(object, own)).edited(own->v_runs_up));
+    static_cast<AssetContents&>(asset) = *own;
+    if (asset.meshes[0].parts.empty() && asset.part_names.size() > 1) asset.part_names.clear();
+    if (asset.part_names.empty()) asset.meshes[0].parts.clear();
+    for (MaterialSpec& material : asset.materials) {
+        if (object.arrays->color_count > 0 && is_white_under_colors(material))
+            material.set(Property::base_color, 1);
+    }
+    return in_context(to_dotted({"objects", object.name}),
+                      [&] { return prepare_asset(std::move(asset), requested.needs, deforms); });
+}
+
+// Returns null if the mesh cannot be refitted.
+MeshStore::SharedAsset MeshStore::refitted(Deforming& deforming, const RequestedObject& requested,
+                                           const SharedAsset& own) {
+    const std::vector<float>& rows = requested.description->arrays->vertices;
+    if (deforming.is_refused) return nullptr;
+    if (SharedAsset asset = deforming.mesh ? deforming.mesh->with_vertices(rows, true) : nullptr)
+        return asset;
+    PreparedAsset asset = prepare(requested, own, true);
+    deforming.is_refused = !DeformingMesh::can_deform(asset);
+    if (deforming.is_refused) return nullptr;
+    ++builds_;
+    const DeformingMesh& mesh = deforming.mesh.emplace(std::move(asset));
+    topologies_.add(mesh.mesh(), mesh.topology());
+    return mesh.with_vertices(rows, false);
+}
+
 MeshStore::SharedAsset MeshStore::build(const RequestedObject& requested, const SharedAsset& own) {
     const ObjectDescription& object = *requested.description;
+    const MeshArrays& arrays = *object.arrays;
     const Mesh& source = source_of(object, own);
-    return built_.get({own, object.lacks_mesh, object.arrays->hash}, [&] {
-        Asset asset = Asset::of(MeshEditor(object, source).edited(own->v_runs_up));
-        static_cast<AssetContents&>(asset) = *own;
-        if (asset.meshes[0].parts.empty() && asset.part_names.size() > 1) asset.part_names.clear();
-        if (asset.part_names.empty()) asset.meshes[0].parts.clear();
-        for (MaterialSpec& material : asset.materials) {
-            if (object.arrays->color_count > 0 && is_white_under_colors(material))
-                material.set(Property::base_color, 1);
-        }
+    Deforming& deforming =
+        deforming_.get({own, object.name, arrays.topology_hash}, [] { return Deforming{}; });
+    return built_.get({own, object.lacks_mesh, refits_, arrays.hash}, [&] {
+        SharedAsset asset = refits_ && moves_vertices(arrays.vertices, source)
+                                ? refitted(deforming, requested, own)
+                                : nullptr;
+        if (asset) return asset;
+        asset = std::make_shared<const PreparedAsset>(prepare(requested, own, false));
         ++builds_;
-        return in_context(to_dotted({"objects", object.name}), [&] {
-            return std::make_shared<const PreparedAsset>(
-                prepare_asset(std::move(asset), requested.needs));
-        });
+        return asset;
     });
+}
+
+std::shared_ptr<const MeshTopology> MeshStore::topology_of(
+    const std::shared_ptr<const PreparedMesh>& mesh) {
+    std::shared_ptr<const MeshTopology> topology = topologies_.find(mesh);
+    if (!topology) topologies_.add(mesh, topology = std::make_shared<MeshTopology>(*mesh));
+    return topology;
 }
 
 }  // namespace raymill

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "frames/scene_requester.h"
+#include "python/deforming_mesh.h"
 #include "python/recent.h"
+#include "render/device_cache.h"
 
 namespace raymill {
 
@@ -24,12 +26,31 @@ class MeshStore {
 
     SharedAsset build(const RequestedObject& requested, const SharedAsset& own);
 
+    // Physics reads a mesh's triangles on the host, so a scene that needs it must turn this off.
+    void set_refitting(bool refits) { refits_ = refits; }
+
+    std::shared_ptr<const MeshTopology> topology_of(
+        const std::shared_ptr<const PreparedMesh>& mesh);
+
     std::uint64_t builds() const { return builds_; }
 
   private:
+    // What an object's mesh keeps while its vertices move.
+    struct Deforming {
+        std::optional<DeformingMesh> mesh;
+        bool is_refused = false;  // by DeformingMesh::can_deform
+    };
+
+    PreparedAsset prepare(const RequestedObject& requested, const SharedAsset& own, bool deforms);
+    SharedAsset refitted(Deforming& deforming, const RequestedObject& requested,
+                         const SharedAsset& own);
+
     LoadOptions options_;
+    bool refits_ = true;
     Recent<std::pair<SharedAsset, bool>, Mesh> sources_;
-    Recent<std::tuple<SharedAsset, bool, std::uint64_t>, SharedAsset> built_;
+    Recent<std::tuple<SharedAsset, bool, bool, std::uint64_t>, SharedAsset> built_;
+    Recent<std::tuple<SharedAsset, std::string, std::uint64_t>, Deforming> deforming_;
+    DeviceCache<const MeshTopology> topologies_;
     std::uint64_t builds_ = 0;
 };
 

@@ -234,15 +234,15 @@ void define_session(nb::module_& module) {
             "backward",
             [](SessionHandle& self, const Scenes& scenes, const PyValues& cameras,
                std::uint64_t seed, const PyArrays& adjoints, const std::vector<PyArrays>& gradients,
-               CallerStream order) {
+               const PyArrays& of_cameras, CallerStream order) {
                 std::vector<CallerArrays> outputs;
                 std::ranges::transform(gradients, std::back_inserter(outputs), to_arrays);
                 self.with_session([&](Session& session) {
                     session.backward(to_views(scenes, cameras, seed), to_arrays(adjoints), outputs,
-                                     order);
+                                     to_arrays(of_cameras), order);
                 });
             },
-            any, any, any, any, any, stream)
+            any, any, any, any, any, any, stream)
         .def("value", value_in)
         .def("variants_of_split",
              [](SessionHandle& self, const std::string& split) {

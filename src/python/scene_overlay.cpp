@@ -48,6 +48,7 @@ GradientRequest OverlaidScene::request_for(const CallerArrays& gradients) const 
         }
     }
     for (const auto& [key, gradient] : gradients) {
+        if (const ValueKey parsed(key); parsed.moves_geometry() && parsed.has_gradient()) continue;
         const GivenValue* value = find_given(given, key);
         if (value == nullptr || value->parameter == 0) {
             ValueKey(key).require_gradient();
@@ -171,10 +172,26 @@ OverlaidScene SceneOverlay::lay(const CallerValues& values) {
                        own.light ? std::optional(name) : std::nullopt);
         }
     }
+    // A camera's gradient includes those of the lights that ride on it.
+    for (LightDescription& light : scene.lights) {
+        if (light.rides_on_camera && light.parameter == 0)
+            light.parameter = ++result.given.last_parameter;
+    }
     require_new_materials_used(scene);
     if (has_place_rules(scene)) draw_place_keys(job_, first_.keys, scene);
     result.description = std::make_shared<SceneDescription>(std::move(scene));
     return result;
+}
+
+OverlaidEntry SceneOverlay::read_again(const OverlaidScene& scene, const KeyPath& entry,
+                                       const GivenEntry& given) const {
+    std::vector<std::string> material_names;
+    for (const auto& material : scene.description->materials)
+        material_names.push_back(material->name);
+    const JobNode objects = checked()["objects"];
+    return read_entry(written_, entry, given,
+                      {objects, job_.compiled->groups, material_names, job_.compiled->category_ids},
+                      0);
 }
 
 CameraDescription SceneOverlay::camera_of(const OverlaidScene& scene,

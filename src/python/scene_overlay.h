@@ -13,8 +13,8 @@ struct OverlaidScene {
     std::shared_ptr<const SceneDescription> description;
     std::map<std::string, std::vector<Vec3>> weights;  // see OverlaidEntry
 
-    // Returns a request without adjoints, for these gradients. Throws an InputError that names a
-    // key.
+    // Returns a request without adjoints, for those of these gradients that move no geometry.
+    // Throws an InputError that names a key.
     GradientRequest request_for(const CallerArrays& gradients) const;
 };
 
@@ -29,6 +29,10 @@ class SceneOverlay {
     // Both throw an InputError that names the key.
     OverlaidScene lay(const CallerValues& values);
     CameraDescription camera_of(const OverlaidScene& scene, const SceneMeasure& measure) const;
+
+    // Returns what one entry of that scene would be with other values.
+    OverlaidEntry read_again(const OverlaidScene& scene, const KeyPath& entry,
+                             const GivenEntry& given) const;
 
     // Returns frame 0's scene as JSON, with its defaults filled in.
     JobNode checked() const { return {checked_.json, {"scene"}, checked_.sources}; }

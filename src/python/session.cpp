@@ -187,6 +187,7 @@ Session::Shown Session::show(const CallViews& views, const GivenCameras& cameras
     const bool has_lights = std::ranges::any_of(
         shown.overlaid.given.entries,
         [&](const auto& entry) { return std::ranges::any_of(entry.second.values, emits); });
+    meshes_.set_refitting(!ScenePlacer::has_work(*shown.overlaid.description));
     const LoadedScene loaded = loaders_->sync.load(
         *loaders_->requester.request(shown.overlaid.description),
         for_gradients && has_lights ? LightSampling::for_gradients : LightSampling::by_power);
@@ -194,7 +195,7 @@ Session::Shown Session::show(const CallViews& views, const GivenCameras& cameras
     shown.loaded = loaded;
 
     // Frame 0's camera stays where it is, whatever the values do to its subject.
-    const SceneMeasure measure = measurer_.of([&] { return MeasuredScene::of(loaded); });
+    const SceneMeasure measure = measurer_.of([loaded] { return MeasuredScene::of(loaded); });
     const bool is_first =
         first_scene_.geometry && !shown.overlaid.given.entries.contains({"camera"});
     const CameraDescription fallback =
@@ -204,11 +205,20 @@ Session::Shown Session::show(const CallViews& views, const GivenCameras& cameras
     if (is_first) first_camera_ = fallback;
 
     const Json fallback_json = camera_json(fallback);
+    shown.camera = [=, this, &cameras](const OverlaidScene& moved, std::size_t view,
+                                       const Json& keys) {
+        if (!moved.given.entries.contains({"camera"}))
+            return cameras.camera(view, keys, fallback, fallback_json, job_.render, measure);
+        const CameraDescription own =
+            overlay_.camera_of(moved, first_scene_.geometry ? first_measure_ : measure);
+        return cameras.camera(view, keys, own, camera_json(own), job_.render, measure);
+    };
     const std::uint64_t noise = overlay_.noise_key();
     shown.views.resize(length_of_list(views) ? 1 : cameras.count());
     for_each_view(shown.views.size(), [&](std::size_t i) {
         const std::size_t view = scene + i;
-        shown.views[i] = {cameras.camera(view, fallback, fallback_json, job_.render, measure),
+        shown.views[i] = {cameras.camera(view, cameras.keys_of(view), fallback, fallback_json,
+                                         job_.render, measure),
                           noise_of_view(noise, views.seed, view), static_cast<uint32_t>(view)};
     });
     return shown;
@@ -248,29 +258,62 @@ void Session::render(const CallViews& views, const CallerArrays& images, CallerS
     });
 }
 
+void Session::send(const HostGradients& sums, const CallerArrays& gradients) {
+    for (const auto& [key, values] : sums) {
+        if (!values.empty())
+            renderer_->arrays().copy(const_cast<void*>(gradients.at(key).address.data),
+                                     values.data(), values.size() * sizeof(float));
+    }
+}
+
+void Session::backward_of_scene(const Shown& shown, const GivenCameras& cameras,
+                                const std::vector<ImageLayers::AdjointGroup>& groups,
+                                GradientRequest request, const CallerArrays& gradients,
+                                HostGradients& of_cameras) {
+    HostGradients of_geometry;
+    for (const auto& [key, gradient] : gradients) {
+        if (ValueKey(key).moves_geometry()) {
+            of_geometry[key].resize(gradient.size());
+        } else {
+            renderer_->arrays().clear(const_cast<void*>(gradient.address.data),
+                                      gradient.size() * sizeof(float));
+        }
+    }
+    for_each_snapshot(shown, [&](const auto& snapshot, const auto& own) {
+        for (const ImageLayers::AdjointGroup& group : groups) {
+            const BatchRequest batch = layers_.batch_for(own, group.noisy_samples);
+            const Adjoints& adjoints = group.images.adjoints;
+            request.images = group.images;
+            if (gradients.size() > of_geometry.size() &&
+                (adjoints.color != nullptr || adjoints.has_features()) &&
+                !renderer_->differentiate(snapshot, batch, request, stop_))
+                throw Interrupted();
+            if (of_geometry.empty() && of_cameras.empty()) continue;
+            geometry_backward_.add({shown.overlaid, shown.loaded, cameras, shown.camera},
+                                   loaders_->sync, snapshot, batch, group.images, of_geometry,
+                                   of_cameras, stop_);
+        }
+    });
+    send(of_geometry, gradients);
+}
+
 void Session::backward(const CallViews& views, const CallerArrays& adjoints,
-                       const std::vector<CallerArrays>& gradients, CallerStream stream) {
+                       const std::vector<CallerArrays>& gradients, const CallerArrays& of_cameras,
+                       CallerStream stream) {
     const GivenCameras cameras(views.cameras, length_of_list(views));
     call(stream, [&] {
+        HostGradients camera_sums;
+        for (const auto& [key, gradient] : of_cameras) camera_sums[key].resize(gradient.size());
         std::vector<ImageLayers::AdjointGroup> groups;
         for (std::size_t scene = 0; scene < views.scenes.size(); ++scene) {
             const Shown shown = show(views, cameras, scene, true);
             GradientRequest request = shown.overlaid.request_for(gradients.at(scene));
             if (scene == 0)
                 groups = layers_.take_adjoints(adjoints, cameras.count(), renderer_->arrays());
-            for (const auto& entry : gradients[scene])
-                renderer_->arrays().clear(const_cast<void*>(entry.second.address.data),
-                                          entry.second.size() * sizeof(float));
-            if (gradients[scene].empty()) continue;
-            for_each_snapshot(shown, [&](const auto& snapshot, const auto& own) {
-                for (const ImageLayers::AdjointGroup& group : groups) {
-                    request.images = group.images;
-                    if (!renderer_->differentiate(
-                            snapshot, layers_.batch_for(own, group.noisy_samples), request, stop_))
-                        throw Interrupted();
-                }
-            });
+            backward_of_scene(shown, cameras, groups, std::move(request), gradients[scene],
+                              camera_sums);
         }
+        send(camera_sums, of_cameras);
         // A NaN is an error even if no gradient was asked for.
         for (const ImageLayers::AdjointGroup& group : groups) group.images.bounds.get();
         return true;

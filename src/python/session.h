@@ -3,8 +3,7 @@
 #include <set>
 
 #include "python/frame_batch.h"
-#include "python/given_cameras.h"
-#include "python/scene_overlay.h"
+#include "python/geometry_backward.h"
 #include "python/scene_values.h"
 
 namespace raymill {
@@ -48,9 +47,11 @@ class Session {
 
     void render(const CallViews& views, const CallerArrays& images, CallerStream stream);
 
-    // `gradients` has the arrays to fill for each scene.
+    // `gradients` has the arrays to fill for each scene, and `of_cameras` those for the cameras'
+    // keys.
     void backward(const CallViews& views, const CallerArrays& adjoints,
-                  const std::vector<CallerArrays>& gradients, CallerStream stream);
+                  const std::vector<CallerArrays>& gradients, const CallerArrays& of_cameras,
+                  CallerStream stream);
 
     // Returns the variants that the job's `splits` give this split, in order.
     std::vector<std::uint32_t> variants_of_split(const std::string& split) const;
@@ -70,6 +71,7 @@ class Session {
         OverlaidScene overlaid;
         LoadedScene loaded;
         std::vector<FrameView> views;
+        decltype(GeometryBackward::Scene::camera) camera;
     };
 
     template <class Work>
@@ -81,6 +83,11 @@ class Session {
     void for_each_snapshot(const Shown& shown,
                            const std::function<void(const Renderer::SharedSnapshot&,
                                                     const std::vector<FrameView>&)>& use);
+    void backward_of_scene(const Shown& shown, const GivenCameras& cameras,
+                           const std::vector<ImageLayers::AdjointGroup>& groups,
+                           GradientRequest request, const CallerArrays& gradients,
+                           HostGradients& of_cameras);
+    void send(const HostGradients& sums, const CallerArrays& gradients);
     void load_first_scene();
     void warn(const std::string& message);
 
@@ -92,6 +99,7 @@ class Session {
     ArrayStore arrays_;
     MeshStore meshes_;
     SceneOverlay overlay_;
+    GeometryBackward geometry_backward_{*renderer_, overlay_, meshes_};
     Planner planner_;
     RecurringScenes recurring_;
     std::unique_ptr<Loaders> loaders_;

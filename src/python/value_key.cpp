@@ -29,9 +29,25 @@ std::size_t depth_of_property(const KeyPath& path) {
     return path[2] == "material_overrides" ? 4 : (path[2] == "materials" ? 5 : 0);
 }
 
+bool is_pose(const KeyPath& path) {
+    const auto ends_in = [&](std::initializer_list<std::string_view> keys) {
+        return std::ranges::count(keys, path.back()) > 0;
+    };
+    if (path[0] == "camera" || path[0] == "cameras")
+        return path.size() == 2 &&
+               ends_in({"position", "look_at", "up", "roll", "distance", "elevation", "azimuth",
+                        "world_to_camera", "camera_to_world_opengl", "fov_x", "ortho_width", "K"});
+    if (path.size() != 3) return false;
+    if (path[0] == "lights")
+        return ends_in({"position", "direction", "look_at", "elevation", "azimuth", "roll"});
+    return path[0] == "objects" &&
+           ends_in({"position", "rotation", "quaternion", "scale", "object_to_world"});
+}
+
 ValueKey::Kind kind_outside_materials(const KeyPath& path) {
     using Kind = ValueKey::Kind;
     const std::string& last = path.back();
+    if (is_pose(path)) return Kind::pose;
     if (path[0] == "objects" && path.size() == 3) {
         if (last == "vertex_colors") return Kind::vertex_colors;
         if (last == "vertices" || last == "faces" || last == "uvs") return Kind::geometry;
@@ -62,7 +78,8 @@ ValueKey::ValueKey(KeyPath parsed) : path(std::move(parsed)), text(to_dotted(pat
     const std::size_t depth = depth_of_property(whole);
     if (depth == 0) {
         kind = kind_outside_materials(whole);
-        if (channel && kind != Kind::light_color && kind != Kind::environment_color)
+        if (channel && kind != Kind::light_color && kind != Kind::environment_color &&
+            kind != Kind::pose)
             kind = Kind::other;
         return;
     }
@@ -82,7 +99,8 @@ ValueKey::ValueKey(KeyPath parsed) : path(std::move(parsed)), text(to_dotted(pat
 }
 
 bool ValueKey::has_gradient() const {
-    if (kind == Kind::other || kind == Kind::geometry) return false;
+    if (kind == Kind::other) return false;
+    if (kind == Kind::geometry) return path.back() == "vertices";
     constexpr std::array kWithGradients = {Property::base_color, Property::roughness,
                                            Property::metallic,   Property::specular,
                                            Property::emission,   Property::normal};
@@ -105,14 +123,18 @@ void ValueKey::require_gradient() const {
         reject_misspelt(path[2], {"materials", "material_overrides"});
     reject_misspelt(
         path[depth > 0 && depth <= path.size() ? depth - 1 : path.size() - 1],
-        {"base_color", "roughness", "metallic", "specular", "emission", "normal", "vertex_colors",
-         "color", "intensity", "irradiance", "radiance", "strength", "image"});
+        {"base_color",      "roughness", "metallic",  "specular",   "emission",   "normal",
+         "vertex_colors",   "color",     "intensity", "irradiance", "radiance",   "strength",
+         "image",           "vertices",  "position",  "rotation",   "quaternion", "scale",
+         "object_to_world", "direction", "look_at",   "distance",   "elevation",  "azimuth",
+         "world_to_camera", "fov_x"});
     throw InputError(
         text +
         ": has no gradient. These have: a material's base_color, roughness, metallic, specular, "
-        "emission and normal; vertex_colors; a light's color, intensity, irradiance and radiance; "
-        "and the environment's "
-        "color, strength and image. Leave the key out of wrt, or detach its tensor");
+        "emission and normal; an object's vertices, vertex_colors and pose; a light's color, "
+        "strength and pose; "
+        "the environment's color, strength and image; and a camera's pose, fov_x, ortho_width and "
+        "K. Leave the key out of wrt, or detach its tensor");
 }
 
 }  // namespace raymill

@@ -15,6 +15,7 @@ struct ValueKey {
         factor,
         texture,
         geometry,  // an object's vertices, faces or UVs
+        pose,      // of an object, a light or a camera, or a camera's intrinsics
         vertex_colors,
         light_color,
         light_amount,
@@ -28,6 +29,7 @@ struct ValueKey {
     explicit ValueKey(KeyPath parsed);
 
     bool has_gradient() const;
+    bool moves_geometry() const { return kind == Kind::pose || kind == Kind::geometry; }
 
     // Throws an InputError that names the key, unless it has a gradient.
     void require_gradient() const;

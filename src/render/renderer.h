@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "image/pass_image.h"
 #include "render/device_arrays.h"
-#include "render/gradient_request.h"
+#include "render/geometry_gradients.h"
 #include "render/render_request.h"
 #include "scene/snapshot.h"
 
@@ -75,6 +75,11 @@ class Renderer {
     // Starts to add the gradients of a batch's images to the caller's floats. It stops likewise.
     virtual bool differentiate(const SharedSnapshot& scene, const BatchRequest& batch,
                                const GradientRequest& request, const std::atomic<bool>& stop) = 0;
+
+    // Waits for the gradients of shapes, poses and cameras. Returns nothing after a stop.
+    virtual std::optional<GeometryGradients> differentiate_geometry(
+        const SharedSnapshot& scene, const BatchRequest& batch, const GeometryRequest& request,
+        const std::atomic<bool>& stop) = 0;
 
     virtual DeviceArrays& arrays() = 0;
 

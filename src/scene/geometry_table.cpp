@@ -51,7 +51,9 @@ class PoseMaker {
   public:
     explicit PoseMaker(const GeometryTable* last) {
         for (std::size_t i = 0; last != nullptr && i < last->poses.size(); ++i) {
-            if (const auto& pose = last->poses[i]) poses_[{&pose->mesh(), pose->clock()}] = pose;
+            const auto& pose = last->poses[i];
+            if (pose && pose->moved()) poses_[{pose->moved().get(), {}}] = pose;
+            if (pose && !pose->moved()) poses_[{&pose->mesh(), pose->clock()}] = pose;
         }
     }
 
@@ -66,9 +68,14 @@ class PoseMaker {
         return pose;
     }
 
+    std::shared_ptr<const PosedMesh> pose_of(const PreparedAsset::Part& part) {
+        std::shared_ptr<const PosedMesh>& pose = poses_[{part.moved.get(), {}}];
+        if (!pose) pose = std::make_shared<const PosedMesh>(part.mesh, part.moved);
+        return pose;
+    }
+
   private:
-    std::map<std::pair<const PreparedMesh*, AnimationClock>, std::shared_ptr<const PosedMesh>>
-        poses_;
+    std::map<std::pair<const void*, AnimationClock>, std::shared_ptr<const PosedMesh>> poses_;
 };
 
 // Beyond these sizes, squares of lengths no longer fit a float.
@@ -144,6 +151,10 @@ std::vector<PlacedMesh> place_meshes(std::span<const ResolvedObject> objects, Po
             for (const Affine& key : object.motion.placements)
                 own.keys.push_back(
                     to_world(key * file_to_object(object.settings, asset, objects[i].revealed)));
+            if (part.moved) {
+                own.pose = poses.pose_of(part);
+                own.box = transform.around(part.moved->bounds);
+            }
             if (!asset.skeleton) continue;
             own.pose = poses.pose_of(part.mesh, *asset.skeleton, object);
             if (Box& labelled = table.labelled_bounds[i]; !labelled.empty())

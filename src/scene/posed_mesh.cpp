@@ -1,6 +1,7 @@
 #include "scene/posed_mesh.h"
 
 #include "base/parallel.h"
+#include "bvh/convert.h"
 #include "model/shutter.h"
 
 namespace raymill {
@@ -49,6 +50,19 @@ PosedMesh::PosedMesh(std::shared_ptr<const PreparedMesh> mesh, const Skeleton& s
     bounds_ = bounds_.padded(1e-5 * std::max(largest(bounds_.high), largest(-bounds_.low)));
 }
 
+PosedMesh::PosedMesh(std::shared_ptr<const PreparedMesh> mesh,
+                     std::shared_ptr<const MovedVertices> moved)
+    : mesh_(std::move(mesh)),
+      moved_(std::move(moved)),
+      keys_{{{linear_part({}), {}}}, {}, 1},
+      bounds_(moved_->bounds) {}
+
+Posing PosedMesh::posing() const {
+    Posing work = posing_of(*mesh_, keys_);
+    if (moved_) work.mesh.vertices = moved_->vertices.data();
+    return work;
+}
+
 // A skinned vertex is a mean of what each of its joints would make of it.
 void PosedMesh::add_key(const Skeleton::Pose& pose) {
     keys_.add(*mesh_, pose);
@@ -66,8 +80,8 @@ void PosedMesh::add_key(const Skeleton::Pose& pose) {
 }
 
 Triangle PosedMesh::triangle(uint32_t index) const {
-    return pose_triangle(mesh_->rig.view(), posing_of(*mesh_, keys_).pose(keys_.count / 2),
-                         mesh_->triangles[index]);
+    const Posing work = posing();
+    return pose_triangle(work.mesh, work.pose(keys_.count / 2), mesh_->triangles[index]);
 }
 
 const PosedArrays& PosedMesh::on_host() const {
@@ -76,7 +90,7 @@ const PosedArrays& PosedMesh::on_host() const {
             array.resize(size);
             return size > 0 ? array.data() : nullptr;
         };
-        Posing work = posing_of(*mesh_, keys_);
+        Posing work = posing();
         work.posed = host_.pointers = {room(host_.nodes, mesh_->nodes.size()),
                                        room(host_.triangles, mesh_->triangles.size() * keys_.count),
                                        room(host_.normals, mesh_->normals.size() * keys_.count),

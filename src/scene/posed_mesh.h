@@ -14,15 +14,19 @@ struct AnimationClock {
     auto operator<=>(const AnimationClock&) const = default;
 };
 
-// An animated mesh in one frame. It holds only its joints, and each device poses the vertices.
+// An animated mesh in one frame. It holds only its joints, and each device poses the vertices. A
+// mesh whose vertices a caller has moved is posed likewise, by one joint that stands still.
 class PosedMesh {
   public:
     // Throws an InputError if the pose is too large for floats.
     PosedMesh(std::shared_ptr<const PreparedMesh> mesh, const Skeleton& skeleton,
               AnimationClock clock);
 
+    PosedMesh(std::shared_ptr<const PreparedMesh> mesh, std::shared_ptr<const MovedVertices> moved);
+
     const PreparedMesh& mesh() const { return *mesh_; }
     const AnimationClock& clock() const { return clock_; }
+    const std::shared_ptr<const MovedVertices>& moved() const { return moved_; }  // may be null
     const PoseKeys& keys() const { return keys_; }
 
     // The box holds all the keys, in the mesh's own coordinates. It is not tight.
@@ -47,9 +51,11 @@ class PosedMesh {
         PosedArrays pointers{};
     };
 
+    Posing posing() const;
     void add_key(const Skeleton::Pose& pose);
 
     std::shared_ptr<const PreparedMesh> mesh_;
+    std::shared_ptr<const MovedVertices> moved_;
     AnimationClock clock_;
     PoseKeys keys_;
     Box bounds_;

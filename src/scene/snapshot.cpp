@@ -104,7 +104,8 @@ double subject_radius(const GeometryTable& geometry, Double3 center,
         if (!geometry.is_visible(i)) continue;
         const std::vector<Triangle>& triangles = geometry.mesh_of(i).triangles;
         const Vec3 offset = instance.entry.position - to_float(center - geometry.origin);
-        if (const MeshRig& rig = geometry.mesh_of(i).rig; !rig.empty()) {
+        const PosedMesh* pose = geometry.pose_of(i);
+        if (const MeshRig& rig = geometry.mesh_of(i).rig; pose != nullptr && !pose->moved()) {
             const auto stretch = [&](uint32_t axis) {
                 return length(instance.mesh_to_world * unit_vector(axis));
             };
@@ -116,7 +117,7 @@ double subject_radius(const GeometryTable& geometry, Double3 center,
         }
         for (std::size_t k = 0; k < triangles.size(); ++k) {
             if (instance.labels != nullptr && !is_named(instance.labels[k])) continue;
-            const Corners corners = corners_of(triangles[k]);
+            const Corners corners = corners_of(geometry.triangle_of(i, static_cast<uint32_t>(k)));
             for (const Vec3 corner : {corners.a, corners.b, corners.c})
                 farthest = maximum(length(instance.mesh_to_world * corner + offset), farthest);
         }

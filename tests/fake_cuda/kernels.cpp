@@ -11,10 +11,13 @@
 #include "kernels/cuda/arrays.h"
 #include "kernels/cuda/clips.h"
 #include "kernels/cuda/denoising.h"
+#include "kernels/cuda/geometry_gradients.h"
 #include "kernels/cuda/gradients.h"
 #include "kernels/integrator/amodal.h"
 #include "loader/animated_mesh.h"
 #include "loader/cdf.h"
+#include "render/cpu/cpu_arrays.h"
+#include "render/cpu/cpu_geometry_gradients.h"
 
 namespace raymill {
 namespace {
@@ -248,6 +251,19 @@ void launch_replay(const WaveLaunch& launch, const ReplayView& replay, BounceCou
                                        slot, launch.memory.samples[slot])
             .run();
     }
+}
+
+void launch_geometry_term(CUstream_st* stream, const GeometryLaunch& launch) {
+    check_arguments(stream, launch.scene, {});
+    CpuArrays arrays;
+    const std::atomic<bool> stop = false;
+    cpu_geometry_kernels(arrays, stop).add_samples(launch);
+}
+
+void launch_flush(CUstream_st* stream, const GeometryRows& rows) {
+    fake::require_own(stream);
+    fake::require_own(rows.sums, sizeof(FixedSum) * rows.count * kSumsOfRow);
+    for (uint32_t row = 0; row < rows.count; ++row) rows.flush(row);
 }
 
 void launch_merge(CUstream_st* stream, const HotCells* hot_cells, const Environment& map,

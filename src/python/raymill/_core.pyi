@@ -75,6 +75,7 @@ class Session:
         seed: int,
         adjoints: _Arrays,
         gradients: Sequence[_Arrays],
+        of_cameras: _Arrays,
         stream: int | None,
     ) -> None: ...
     def value(self, key: str) -> str | NDArray[Any]: ...

@@ -209,19 +209,23 @@ class Client(Generic[Array]):
     def _backward(
         self, call: Call, adjoints: Values, seed: int, keys: Sequence[Sequence[str]]
     ) -> list[dict[str, Array]]:
-        """`keys` has the keys to differentiate in each scene."""
+        """`keys` has the keys to differentiate in each scene, and then those of the cameras."""
         require_mapping("adjoints", adjoints)
         taken = {name: self._memory.take(name, each, "float32") for name, each in adjoints.items()}
         gradients = [
             {key: self._memory.empty(scene.shapes[key], "float32") for key in wanted}
-            for scene, wanted in zip(call.scenes, keys, strict=True)
+            for scene, wanted in zip([*call.scenes, call.cameras], keys, strict=True)
         ]
+        *of_scenes, of_cameras = (
+            {key: pair[1].native for key, pair in each.items()} for each in gradients
+        )
         self._session.backward(
             [scene.native for scene in call.scenes],
             call.cameras.native,
             whole_number("seed", seed),
             natives(taken),
-            [{key: pair[1].native for key, pair in each.items()} for each in gradients],
+            of_scenes,
+            of_cameras,
             self._memory.stream(),
         )
         self._warn()

@@ -7,7 +7,7 @@ from raymill import _core
 from raymill._core import InputError
 from raymill.arrays import HOST, Memory
 from raymill.client import Call, Client, Job, parse_device
-from raymill.values import Values
+from raymill.values import Sorted, Values
 
 Arrays = dict[str, Any]  # NumPy's on the CPU, and DeviceArrays on a GPU
 
@@ -80,14 +80,27 @@ class Renderer(Client[Any]):
         """Returns the gradient of the sum of adjoint × image, for each float entry of `values`.
 
         `adjoints` maps passes to arrays of their images' shapes. `wrt` limits the result to some
-        keys. A list of values gives a list of gradients.
+        keys. Those of `cameras` come as "cameras.KEY". A list of values gives a list of gradients,
+        each of which has all those of the cameras.
         """
         call = self._call(values, cameras)
-        gradients = self._backward(call, adjoints, seed, keys_to_differentiate(call, wrt))
+        *gradients, of_cameras = self._backward(
+            call, adjoints, seed, keys_to_differentiate(call, wrt)
+        )
+        for each in gradients:
+            each.update({f"cameras.{key}": gradient for key, gradient in of_cameras.items()})
         return gradients if call.is_list else gradients[0]
 
 
+def camera_keys_with_gradients(cameras: Sorted) -> list[str]:
+    keys = [key for key in cameras.shapes if key in cameras.floats]
+    if cameras.shapes.keys() & {"distortion", "aperture_radius"}:
+        keys = [key for key in keys if key not in ("fov_x", "K")]
+    return [key for key in keys if _core.has_gradient(f"cameras.{key}")]
+
+
 def keys_to_differentiate(call: Call, wrt: Iterable[str] | None) -> list[list[str]]:
+    """Returns the keys of each scene, and then those of the cameras."""
     if wrt is None:
         for key in (key for scene in call.scenes for key in scene.nested):
             raise InputError(
@@ -97,10 +110,14 @@ def keys_to_differentiate(call: Call, wrt: Iterable[str] | None) -> list[list[st
         return [
             [key for key in scene.shapes if key in scene.floats or _core.has_gradient(key)]
             for scene in call.scenes
-        ]
+        ] + [camera_keys_with_gradients(call.cameras)]
     wanted = [wrt] if isinstance(wrt, str) else list(dict.fromkeys(wrt))
+    of_cameras = [key for key in call.cameras.shapes if f"cameras.{key}" in wanted]
     for key in wanted:
         _core.require_gradient(str(key))
-        if not any(key in scene.shapes for scene in call.scenes):
+        if key.startswith("cameras."):
+            if key.removeprefix("cameras.") not in of_cameras:
+                raise InputError(f"{key}: is in wrt, but cameras has no numbers for it")
+        elif not any(key in scene.shapes for scene in call.scenes):
             raise InputError(f"{key}: is in wrt, but values has no numbers for it")
-    return [[key for key in wanted if key in scene.shapes] for scene in call.scenes]
+    return [*([key for key in wanted if key in scene.shapes] for scene in call.scenes), of_cameras]

@@ -89,7 +89,8 @@ def sort_values(values: Values, memory: Memory) -> Sorted:
             json_text(key, value)  # It refuses a tensor whose gradient would be lost.
         is_faces = key.endswith(".faces")
         rank = len(value.shape) if hasattr(value, "shape") else memory.to_host(key, value).ndim
-        if (rank >= 2 and not key.startswith("camera.")) or (rank and key.endswith(".normal")):
+        is_matrix = key.startswith("camera.") or key.endswith(".object_to_world")
+        if (rank >= 2 and not is_matrix) or (rank and key.endswith(".normal")):
             result.buffers[key] = memory.take(key, value, "int32" if is_faces else "float32")
             result.shapes[key] = result.buffers[key].shape
             if not is_faces:
@@ -134,10 +135,15 @@ def sort_cameras(cameras: Values | None, memory: Memory, width: int, height: int
         if is_plain(value) or has_words:
             result.texts[key] = json_text(name, value)
             continue
+        if isinstance(value, list | tuple) and any(map(is_tensor, value)):
+            json_text(name, [each for each in value if getattr(each, "requires_grad", False)])
         numbers = memory.to_host(name, value)
         if numbers.dtype.kind not in "fiu":
             raise InputError(f"{name}: must hold numbers, not {numbers.dtype.name}")
         if not np.isfinite(numbers).all():
             raise InputError(f"{name}: has a NaN or an infinity")
         result.buffers[key] = Buffer.of(np.array(numbers, np.float64, order="C"))
+        result.shapes[key] = numbers.shape
+        if numbers.dtype.kind == "f":
+            result.floats.add(key)
     return result

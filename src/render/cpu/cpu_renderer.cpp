@@ -8,6 +8,7 @@
 #include "kernels/integrator/light_passes.h"
 #include "render/amodal_tiles.h"
 #include "render/cpu/cpu_arrays.h"
+#include "render/cpu/cpu_geometry_gradients.h"
 #include "render/cpu/cpu_replay.h"
 #include "render/frame_motion.h"
 #include "render/render_buffers.h"
@@ -140,6 +141,13 @@ class CpuRenderer : public Renderer {
     bool differentiate(const SharedSnapshot& scene, const BatchRequest& batch,
                        const GradientRequest& request, const std::atomic<bool>& stop) override {
         return replay_on_cpu(*scene, batch, request, stop);
+    }
+
+    std::optional<GeometryGradients> differentiate_geometry(
+        const SharedSnapshot& scene, const BatchRequest& batch, const GeometryRequest& request,
+        const std::atomic<bool>& stop) override {
+        return sum_geometry_gradients(*scene, scene->view(), batch, request,
+                                      cpu_geometry_kernels(arrays_, stop), stop);
     }
 
     bool submit(const SharedSnapshot& scene, const RenderRequest& request,

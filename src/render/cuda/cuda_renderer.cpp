@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/profile_range.h"
 #include "kernels/cuda/clips.h"
+#include "kernels/cuda/geometry_gradients.h"
 #include "render/cuda/cuda_arrays.h"
 #include "render/cuda/cuda_denoiser.h"
 #include "render/cuda/cuda_devices.h"
@@ -147,6 +148,30 @@ class CudaRenderer : public Renderer {
         });
         work.end.record(stream_.get());
         return is_whole;
+    }
+
+    std::optional<GeometryGradients> differentiate_geometry(
+        const SharedSnapshot& scene, const BatchRequest& batch, const GeometryRequest& request,
+        const std::atomic<bool>& stop) override {
+        const Heartbeat::Busy busy(heartbeat);
+        const GeometryKernels kernels{
+            arrays_,
+            [&](const GeometryLaunch& launch) {
+                heartbeat.beat();
+                launch_geometry_term(stream_.get(), launch);
+            },
+            [&](const GeometryRows& rows) { launch_flush(stream_.get(), rows); }, 1u << 24};
+        WorkInFlight& work = next_unread();
+        std::vector<ViewGroup> no_groups;
+        std::optional<GeometryGradients> gradients;
+        image_bytes_ = 0;
+        retry_on_oom(*scene, [&] {
+            upload_scene(scene, no_groups, work);
+            gradients =
+                sum_geometry_gradients(*scene, work.scene->view, batch, request, kernels, stop);
+        });
+        work.end.record(stream_.get());
+        return gradients;
     }
 
     // A frame waits for others only if it is like the one before. So a new scene is tried at once,

@@ -152,6 +152,7 @@ std::shared_ptr<CudaSceneCache::PosedCopy> CudaSceneCache::pose_mesh(const Posed
     work.tangents = mesh.tangents;
     copy->keys = upload_arrays([&](const auto& place) {
         work.keys = {place(pose.keys().joints), place(pose.keys().weights)};
+        if (pose.moved()) work.mesh.vertices = place(pose.moved()->vertices);
     });
 
     // The arrays are laid out twice: to measure them, and then in their buffer.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "render/cuda/cuda_uploader.h"
-#include "render/cuda/device_cache.h"
+#include "render/device_cache.h"
 #include "scene/snapshot.h"
 
 namespace raymill {

@@ -80,10 +80,11 @@ class Renderer(Client[Tensor]):
     ) -> dict[str, Tensor]:
         """Renders like `raymill.Renderer.render`. Give each step of an optimiser a new `seed`.
 
-        Gradients flow to the tensors in `values` that require them.
+        Gradients flow to the tensors in `values` and `cameras` that require them.
         """
         call = self._call(values, cameras)
-        listed: Any = values if call.is_list else [values or {}]
+        listed: Any = [*values] if isinstance(values, list | tuple) else [values or {}]
+        listed.append(cameras or {})
         places = [
             (index, key)
             for index, scene in enumerate(listed)
@@ -91,8 +92,11 @@ class Renderer(Client[Tensor]):
             if isinstance(value, Tensor)
         ]
         tensors = [listed[index][key] for index, key in places]
-        needed = [key for (index, key) in places if listed[index][key].requires_grad]
-        needed += [f"cameras.{key}" for key, each in (cameras or {}).items() if needs_grad(each)]
+        needed = [
+            f"cameras.{key}" if index == len(call.scenes) else key
+            for (index, key) in places
+            if listed[index][key].requires_grad
+        ]
         if not needed or not torch.is_grad_enabled():
             return self._render(call, seed)
         for key in needed:
@@ -101,14 +105,8 @@ class Renderer(Client[Tensor]):
         return dict(zip(self._layers, apply(self, call, seed, places, *tensors), strict=True))
 
 
-def needs_grad(value: object) -> bool:
-    if isinstance(value, list | tuple):
-        return any(map(needs_grad, value))
-    return isinstance(value, Tensor) and value.requires_grad
-
-
 class Render(torch.autograd.Function):
-    """`places` has the scene's index and the key of each tensor."""
+    """`places` has the scene's index and the key of each tensor. The cameras follow the scenes."""
 
     @staticmethod
     def forward(
@@ -132,7 +130,7 @@ class Render(torch.autograd.Function):
     @once_differentiable
     def backward(ctx: Any, *adjoints: Tensor | None) -> tuple[Tensor | None, ...]:
         renderer, call, seed, places = ctx.arguments
-        keys: list[list[str]] = [[] for _ in call.scenes]
+        keys: list[list[str]] = [[] for _ in range(len(call.scenes) + 1)]
         for (index, key), is_needed in zip(places, ctx.needs_input_grad[4:], strict=True):
             if is_needed:
                 keys[index].append(key)
