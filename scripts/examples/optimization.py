@@ -1,4 +1,4 @@
-"""What the optimisation examples share: their options, their cameras, and the picture that each one writes."""
+"""What the optimisation examples share: their options, their cameras and their pictures."""
 
 import argparse
 from collections.abc import Mapping, Sequence

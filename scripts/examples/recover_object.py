@@ -60,7 +60,7 @@ def unwrapped(sphere: Tensor, faces: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Cuts a sphere along a meridian. Returns each new vertex's old one, its UV, and the faces."""
     u = torch.atan2(sphere[:, 1], sphere[:, 0]) / (2 * math.pi)
     wraps = (u[faces].amax(1, keepdim=True) - u[faces] > 0.5).long()
-    copies, new_faces = (2 * faces + wraps).unique(return_inverse=True)
+    copies, new_faces = torch.unique(2 * faces + wraps, return_inverse=True)
     sources = copies // 2
     v = sphere[sources, 2].clamp(-1, 1).asin() / math.pi + 0.5
     return sources, torch.stack([u[sources] + copies % 2, v], 1), new_faces

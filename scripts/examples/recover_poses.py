@@ -87,9 +87,8 @@ def main() -> None:
 
     fit(through_guesses, photographs, [(directions, 0.4), (distances, 0.015)], options.steps)
     print(f"the cameras' largest error in degrees: {(directions - DIRECTIONS).abs().max():.4f}")
-    print(
-        f"the cameras' largest error in percent of their distance: {100 * (distances / 3 - 1).abs().max():.4f}"
-    )
+    percent = 100 * (distances / 3 - 1).abs().max()
+    print(f"the cameras' largest error in percent of their distance: {percent:.4f}")
     if options.pictures:
         with torch.no_grad():
             found = clean.render(pose, cameras)["color"]

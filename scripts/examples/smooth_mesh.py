@@ -17,7 +17,7 @@ def icosphere(levels: int) -> tuple[Tensor, Tensor]:
     faces = torch.where(vertices[faces].det()[:, None] > 0, faces, faces.flip(1))
     for _ in range(levels):
         ends = torch.stack([faces, faces.roll(-1, 1)], 2).sort(2).values.reshape(-1, 2)
-        edges, index = ends.unique(dim=0, return_inverse=True)
+        edges, index = torch.unique(ends, dim=0, return_inverse=True)
         middles = len(vertices) + index.reshape(-1, 3)
         vertices = torch.cat([vertices, vertices[edges].mean(1)])
         vertices = vertices / vertices.norm(dim=1, keepdim=True)

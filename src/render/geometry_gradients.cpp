@@ -12,9 +12,14 @@ constexpr uint32_t kRowsWithCopies = kRowsOfFrame * kFrameCopies;
 // The cameras' rows serve so many views at a time, so memory does not grow with the views.
 constexpr std::size_t kViewsAtOnce = 64;
 
-// Each kind of edge gets this share of an image's paths, within these limits.
-constexpr std::uint64_t kPathsPerEdgeSample = 4;
-constexpr std::uint64_t kFewestEdgeSamples = 4096, kMostEdgeSamples = 1u << 30;
+// Each kind of edge gets a quarter of a small image's paths. Edges are lines, so beyond 128 x 128
+// pixels their samples grow with the image's sides, and not with its area.
+uint32_t edge_samples_for(const RenderSettings& render) {
+    const std::uint64_t width = render.width, height = render.height;
+    const std::uint64_t pixels = std::min(width * height / 4, 16 * (width + height));
+    return static_cast<uint32_t>(
+        std::clamp<std::uint64_t>(pixels * render.samples, 4096, 1u << 30));
+}
 
 // Says which rows are whose. The cameras' come first.
 struct RowLayout {
@@ -159,23 +164,20 @@ std::optional<GeometryGradients> sum_geometry_gradients(
     }
     const AdjointBounds bounds = request.images.bounds.get().of_one_sample(render.samples);
     const float scale = 1 / std::max({bounds.color, bounds.label, 1e-30f});
-    const std::uint64_t paths = std::uint64_t{render.width} * render.height * render.samples;
 
     DeviceTables tables(kernels.arrays);
-    const GeometryView on_device{
-        request.images.adjoints,
-        {tables.zeros<FixedSum>(std::size_t{layout.count} * kSumsOfRow), scale,
-         tables.zeros<Vec3>(layout.count), layout.count},
-        tables.upload(layout.objects),
-        tables.upload(layout.lights),
-        request.cameras ? 0 : kNoRow,
-        lights_move,
-        tables.upload(layout.instances),
-        tables.upload(instance_cdf(geometry, layout, request.cameras)),
-        tables.upload(instance_cdf(geometry, layout, true)),
-        static_cast<uint32_t>(scene.lights->lights.size()),
-        static_cast<uint32_t>(
-            std::clamp(paths / kPathsPerEdgeSample, kFewestEdgeSamples, kMostEdgeSamples))};
+    const GeometryView on_device{request.images.adjoints,
+                                 {tables.zeros<FixedSum>(std::size_t{layout.count} * kSumsOfRow),
+                                  scale, tables.zeros<Vec3>(layout.count), layout.count},
+                                 tables.upload(layout.objects),
+                                 tables.upload(layout.lights),
+                                 request.cameras ? 0 : kNoRow,
+                                 lights_move,
+                                 tables.upload(layout.instances),
+                                 tables.upload(instance_cdf(geometry, layout, request.cameras)),
+                                 tables.upload(instance_cdf(geometry, layout, true)),
+                                 static_cast<uint32_t>(scene.lights->lights.size()),
+                                 edge_samples_for(render)};
     const std::vector<GeometryTerm> terms =
         needed_terms(scene, render, request.images.adjoints, meshes_move || request.cameras);
 

@@ -10,7 +10,7 @@ from devices import on_each_device, on_host
 GREEN = "materials.green.base_color"
 OVERRIDES = {
     "render": {"width": 8, "height": 6, "spp": 2},
-    "outputs": {"color": ["exr"], "depth": ["exr"]},
+    "outputs": {"color": ["exr"], "depth": ["exr"], "uv": ["exr"]},
     "scene.objects.mug": {"file": "scenes/meshes/mug.obj"},
 }
 ADJOINT = np.ones((1, 6, 8, 4), np.float32)
@@ -132,19 +132,19 @@ def test_bad_cameras_are_refused(device, cameras, message):
             lambda r: r.backward({GREEN: 0.5}, {"color": with_nan(ADJOINT.shape)}),
             "color: has a NaN",
         ),
-        (lambda r: r.backward({GREEN: 0.5}, {"depth": ADJOINT[..., :1]}), "depth: has no gradient"),
+        (lambda r: r.backward({GREEN: 0.5}, {"uv": ADJOINT[..., :3]}), "uv: has no gradient"),
         (lambda r: r.backward({GREEN: 0.5}, {"albedo": ADJOINT}), "albedo: is not among"),
         (
             lambda r: r.backward({"materials.green.ior": 1.4}, {"color": ADJOINT}),
             "green.ior: has no gradient",
         ),
         (
-            lambda r: r.backward({"objects.block.scale": 0.3}, {"color": ADJOINT}),
-            "block.scale: has no gradient",
+            lambda r: r.backward({"environment.rotation": 0.3}, {"color": ADJOINT}),
+            "environment.rotation: has no gradient",
         ),
         (
             lambda r: r.backward({}, {"color": ADJOINT}, wrt=["cameras.fov_x"]),
-            "cameras.fov_x: has no gradient",
+            "cameras.fov_x: is in wrt, but cameras has no numbers",
         ),
         (lambda r: r.backward({}, {"color": ADJOINT}, wrt=[GREEN]), f"{GREEN}: is in wrt"),
     ],

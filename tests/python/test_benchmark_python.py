@@ -46,6 +46,13 @@ def test_a_failed_row_gives_its_cause_and_the_next_row_is_measured(tmp_path):
     assert texture["speed_up"] is None
 
 
+def test_a_step_on_vertices_has_a_time_and_a_variance(tmp_path):
+    result, (row,) = benchmark(tmp_path, "vertices")
+    assert result.returncode == 0, result.stdout
+    assert row["raymill"] > 0
+    assert float(row["notes"][0].removeprefix("raymill's variance: ")) > 0
+
+
 def test_frames_have_a_rate_for_each_size_of_batch(tmp_path):
     result, rows = benchmark(tmp_path, "frames --batches 1 2")
     assert result.returncode == 0, result.stdout

@@ -39,7 +39,9 @@ def run_example(monkeypatch, capsys, tmp_path):
 
 def check_picture(path):
     assert path.stat().st_size < 150_000
-    assert f"]({path.name})" in (DOCS / "python.md").read_text()
+    assert f"]({path.name})" in "".join(
+        (DOCS / page).read_text() for page in ("python.md", "geometry.md")
+    )
     with Image.open(path) as picture:
         darkest, brightest = picture.convert("L").getextrema()
     assert brightest - darkest > 200
@@ -67,9 +69,51 @@ def test_a_stools_colours_are_recovered_through_a_network(run_example, tmp_path)
     check_picture(tmp_path / "out/through_network.jpg")
 
 
-def test_the_tutorial_runs_and_prints_what_its_comments_say(monkeypatch, capsys):
+def test_a_sphere_is_deformed_to_a_trees_silhouettes(run_example, tmp_path):
+    figures = run_example(
+        "fit_silhouettes", "--size 64 --samples 2 --steps 100 --levels 3 --pictures out"
+    )
+    assert figures["intersection over union of unseen views"] > 0.97
+    check_picture(tmp_path / "out/silhouettes.jpg")
+
+
+def test_a_stools_pose_and_its_cameras_are_recovered(run_example, tmp_path):
+    figures = run_example("recover_poses", "--size 40 --samples 4 --steps 70 --pictures out")
+    assert len(figures) == 4
+    assert max(figures.values()) < 0.5
+    check_picture(tmp_path / "out/poses.jpg")
+
+
+def test_a_vase_is_recovered_from_a_nerf_dataset(run_example, raymill, tmp_path):
+    settings = ["render.width=48", "render.height=48", "render.spp=16", "views.0.count=30"]
+    settings += [
+        "views.1.count=1",
+        "views.2.count=6",
+        "scene.objects.subject.file=scenes/meshes/vase.obj",
+    ]
+    options = ["--device=cpu", *(f"--set={setting}" for setting in settings)]
+    raymill("render", "configs/nerf_synthetic.json", "-o", tmp_path / "vase", *options)
+    raymill("export", tmp_path / "vase", "--format", "nerf", "-o", tmp_path / "nerf")
+    start = run_example("recover_object", "nerf --size 48 --samples 1 --steps 1 --levels 3")
+    end = run_example(
+        "recover_object", "nerf --size 48 --samples 2 --steps 200 --levels 3 --pictures out"
+    )
+    label = "PSNR of test views, on the object"
+    assert start[label] < 12
+    assert end[label] > 22
+    assert end["intersection over union"] > 0.95
+    check_picture(tmp_path / "out/object.jpg")
+
+
+@pytest.mark.parametrize(
+    ("page", "name", "expected"),
+    [("python.md", "color", [0.13, 0.46, 0.1]), ("geometry.md", "position", [0, 0, 0])],
+)
+def test_a_tutorial_runs_and_prints_what_its_comments_say(
+    monkeypatch, capsys, page, name, expected
+):
     monkeypatch.chdir(ROOT)
-    snippets = re.findall(r"```python\n(.*?)```", (DOCS / "python.md").read_text(), re.DOTALL)
+    snippets = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
     names = {}
     for snippet in snippets:
         exec(snippet, names)
@@ -80,4 +124,4 @@ def test_the_tutorial_runs_and_prints_what_its_comments_say(monkeypatch, capsys)
                 assert line.endswith(comment.removeprefix("... "))
             elif not comment.startswith("It is near"):
                 assert line == comment
-    assert names["color"].tolist() == pytest.approx([0.13, 0.46, 0.1], abs=0.05)
+    assert names[name].tolist() == pytest.approx(expected, abs=0.05)

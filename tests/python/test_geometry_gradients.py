@@ -61,7 +61,8 @@ def test_a_shadow_alone_has_a_gradient(device, light):
     scene["camera"] = {"position": [-1.6, -0.4, 0.35], "look_at": [-1, 0.4, 0], "fov_x": 40}
     key = "objects.thing.position"
     values[key] = [0.0, 0, 0.45]
-    renderer = open_shapes(scene, device, ("color", "instance"), spp=8192 if light == "map" else 1024)
+    samples = 8192 if light == "map" else 1024
+    renderer = open_shapes(scene, device, ("color", "instance"), spp=samples)
     assert on_host(renderer.render(values))["instance"].max() == 1
     check(renderer, values, key, [0.02, -0.01, 0.01])
 

@@ -1,4 +1,4 @@
-"""New vertices refit a mesh, and the gradients of geometry repeat and refuse what they cannot do."""
+"""New vertices refit a mesh, and geometry's gradients repeat and refuse what they cannot do."""
 
 import numpy as np
 import pytest

@@ -31,7 +31,8 @@ def test_autograd_gives_the_gradients_of_backward_with_other_noise(device):
     }
     values = {key: leaf(value, device) for key, value in plain.items()}
     images = renderer.render(values | {"objects.block.scale": 0.2}, seed=7)
-    assert {name for name, image in images.items() if image.requires_grad} == {"color", "albedo"}
+    differentiable = {name for name, image in images.items() if image.requires_grad}
+    assert differentiable == {"color", "albedo", "depth"}
     assert images["instance"].dtype == torch.int32
     assert images["color"].device == torch.device(device)
     (images["color"].square().sum() + images["albedo"].sum()).backward()
@@ -92,8 +93,9 @@ def test_a_gradient_is_never_lost_without_a_word(device):
     renderer = raymill.torch.Renderer(JOB, device, OVERRIDES)
     number = leaf(0.5, device)
     for values, cameras, message in [
-        ({"objects.block.scale": number}, None, "objects.block.scale: has no gradient"),
-        ({}, {"distance": number}, "cameras.distance: has no gradient"),
+        ({"environment.rotation": number}, None, "environment.rotation: has no gradient"),
+        ({}, {"aperture_radius": number}, "cameras.aperture_radius: has no gradient"),
+        ({}, {"distance": [number, number]}, "cameras.distance: a tensor that needs a gradient"),
         ({GREEN: [number, 0.5, 0.5]}, None, f"{GREEN}: a tensor that needs a gradient"),
         ({"materials.green": {"roughness": number}}, None, "a dotted key of its own"),
         ({"materials.green.basecolor": number}, None, 'did you mean "base_color"'),

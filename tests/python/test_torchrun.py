@@ -71,3 +71,33 @@ def test_the_example_lowers_its_loss_on_two_ranks(device):
     losses = [float(loss) for loss in re.findall(r"^step \d+: loss (.*)$", output, re.MULTILINE)]
     assert len(losses) == 10
     assert losses[-1] < 0.7 * losses[0]
+
+
+# Each rank saves the gradient of one step of the example.
+SHAPE_SCRIPT = """
+import os, sys
+import torch
+sys.path.insert(0, sys.argv[1])
+import fit_silhouettes as example
+
+device = example.join_ranks(sys.argv[2])
+renderer = example.open_renderer({"smooth": True}, 24, 2, device)
+vertices, faces = (each.to(renderer.device) for each in example.icosphere(2))
+mesh = example.SmoothMesh(0.4 * vertices, faces, 1)
+ramp = torch.linspace(0, 1, 24, device=renderer.device)
+example.differentiate(renderer, mesh, [ramp] * example.GROUPS, step=3)
+torch.save(mesh.vertices.grad.cpu(), f"{sys.argv[3]}/{os.environ.get('RANK', 'alone')}.pt")
+"""
+
+
+@on_each_device
+def test_two_ranks_give_the_gradient_of_one(tmp_path, device):
+    torch = pytest.importorskip("torch")
+    (tmp_path / "rank.py").write_text(SHAPE_SCRIPT)
+    arguments = [tmp_path / "rank.py", ROOT / "scripts/examples", device, tmp_path]
+    torchrun(*arguments)
+    subprocess.run([sys.executable, *arguments], check=True)
+    alone, first, second = (torch.load(tmp_path / f"{name}.pt") for name in ("alone", 0, 1))
+    assert alone.abs().max() > 0
+    assert torch.equal(first, second)
+    assert (first - alone).abs().max() < 1e-6 * alone.abs().max()
