@@ -63,6 +63,8 @@ class EdgeTerm {
         float weight = edge.weight;
         RM_KEEP_LOOP
         for (uint32_t side = 0; side < 2; ++side) {
+            if (is_beside(scene_.geometry, edge, hits[side]))
+                move_inward(scene_.geometry, edge, rays[side], hits[side]);
             const Vec4 seen = seen_along(rays[side], hits[side], has_color);
             jump += (dot(adjoint.xyz, seen.xyz) + adjoint.w * seen.w) * (side == 0 ? 1.0f : -1.0f);
             if (shares_edge(scene_.geometry, edge, hits[side])) weight = edge.weight / 2;

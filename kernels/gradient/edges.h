@@ -63,8 +63,11 @@ RM_FUNCTION EdgeImportance edge_importance(const Instance& instance, const EdgeS
                             ? Vec3{}
                             : instance.normals[triangle.rows[(edge.opposite + 1u) % 3].vertex];
     // Near its outline, each face of a smooth mesh bends its normals; see keep_reflection_outside.
+    // With a normal map, it may do so anywhere.
     const float lean = length(cross(smooth, normal));
-    if (dot(smooth, smooth) > 0 && fabsf(dot(normal, to_eye)) > 2 * (lean + bend)) return {};
+    if (dot(smooth, smooth) > 0 && instance.tangents == nullptr &&
+        fabsf(dot(normal, to_eye)) > 2 * (lean + bend))
+        return {};
     return {bend > 1e-4f ? size * bend / 4 : 0, true};
 }
 
@@ -125,6 +128,17 @@ RM_FUNCTION bool is_beside(const Geometry& geometry, const EdgeSample& edge, con
     if (hit.instance != edge.point.instance) return false;
     const uint32_t index = original_of(geometry.instances[hit.instance], hit.triangle);
     return index == edge.point.triangle || index == edge.neighbour;
+}
+
+// A ray that leaves a triangle from its very edge may slip past that edge, unlike those from the
+// rest of it. This moves a hit a little towards its triangle's centre.
+RM_FUNCTION void move_inward(const Geometry& geometry, const EdgeSample& edge, Ray& ray, Hit& hit) {
+    const WorldTriangle triangle(geometry.instances[hit.instance], hit.triangle);
+    const Vec3 to_center = triangle.first + (triangle.ab + triangle.ac) / 3 - edge.position;
+    const Vec3 span = edge.position - ray.origin +
+                      to_center * minimum(1000 * edge.gap / length(to_center), 0.05f);
+    ray.direction = normalize(span);
+    hit.t = length(span);
 }
 
 // Returns true if the hit is on another triangle that has a side along this edge, as where two

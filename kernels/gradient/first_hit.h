@@ -17,19 +17,43 @@ struct HitAdjoint {
     Vec3 plane;      // of the triangle's normal, besides that
 };
 
-// Returns the surface as it would be for a point that lies `offset` away, but with the same
-// interpolated normal.
-RM_FUNCTION SurfaceInteraction slid_by(SurfaceInteraction surface, const Mat3& weight_slopes,
-                                       Vec3 offset) {
-    surface.point.weights += weight_slopes * offset;
-    return surface;
-}
+// Two points on either side of a hit, with its interpolated normal. Textures are differentiated
+// between them, over a quarter of a pixel. Unlike the slope at a point, that is right for nearest
+// texels too, and has little noise where texels are tiny. They stay within the triangle, beyond
+// which its texture may go on to anything.
+class TextureProbe {
+  public:
+    RM_FUNCTION TextureProbe(const Geometry& geometry, const Camera& camera,
+                             const SurfaceInteraction& surface, const Hit& hit, Vec3 along)
+        : surface_(surface),
+          rates_(WorldTriangle(geometry.instances[hit.instance], hit.triangle).weight_slopes() *
+                 along) {
+        const float step =
+            (camera.projection == Projection::orthographic ? 1 : hit.t) / (8 * camera.fx);
+        const auto reach = [&](Vec3 falls) {
+            const Vec3 room = quotient(surface.point.weights, maximum(falls, splat(1e-3f / step)));
+            return clamp(0.99f * smallest(room), 1e-4f * step, step);
+        };
+        ahead_ = reach(-rates_);
+        behind_ = reach(rates_);
+    }
 
-// Textures are differentiated by central differences over a quarter of a pixel. Unlike the slope
-// at a point, that is right for nearest texels too, and has little noise where texels are tiny.
-RM_FUNCTION float texture_step(const Camera& camera, const Hit& hit) {
-    return (camera.projection == Projection::orthographic ? 1 : hit.t) / (8 * camera.fx);
-}
+    // `side` is 0 or 1. The slope is the sum of the value on each side times its weight.
+    RM_FUNCTION SurfaceInteraction at(uint32_t side) const {
+        SurfaceInteraction near = surface_;
+        near.point.weights += rates_ * (side == 0 ? ahead_ : -behind_);
+        return near;
+    }
+
+    RM_FUNCTION float weight(uint32_t side) const {
+        return (side == 0 ? 1.0f : -1.0f) / (ahead_ + behind_);
+    }
+
+  private:
+    const SurfaceInteraction& surface_;
+    Vec3 rates_;
+    float ahead_, behind_;
+};
 
 // Takes the gradient of a hit back to its object and to the camera.
 RM_FUNCTION void add_hit(const GeometrySums& sums, uint32_t view, const Camera& camera,
@@ -98,20 +122,17 @@ RM_FUNCTION void differentiate_labels(const GeometrySums& sums, const RenderPara
                            transposed_times(camera.camera_to_world, start.ray.direction).z;
     if (adjoints.normal != nullptr) {
         const Vec3 of_normal = three_at(adjoints.normal, 3 * at.in_buffers);
-        const Mat3 slopes =
-            WorldTriangle(scene.geometry.instances[hit.instance], hit.triangle).weight_slopes();
-        const auto normal_at = [&](Vec3 offset) {
-            const SurfaceInteraction near = slid_by(surface, slopes, offset);
+        const auto normal_at = [&](const SurfaceInteraction& near) {
             return mapped_normal(scene, near,
                                  MaterialLookup(scene.materials, scene.geometry, near.point), hit);
         };
-        adjoint.torque = cross(normal_at({}), of_normal);
-        const float step = texture_step(camera, hit);
+        adjoint.torque = cross(normal_at(surface), of_normal);
         RM_KEEP_LOOP
         for (uint32_t axis = 0; axis < 2; ++axis) {
             const Vec3 along = transposed_times(basis_around(surface.normal), unit_vector(axis));
-            const Vec3 change = normal_at(along * step) - normal_at(along * -step);
-            adjoint.slide += along * (dot(of_normal, change) / (2 * step));
+            const TextureProbe probe(scene.geometry, camera, surface, hit, along);
+            const Vec3 change = normal_at(probe.at(0)) - normal_at(probe.at(1));
+            adjoint.slide += along * (dot(of_normal, change) * probe.weight(0));
         }
     }
     add_hit(sums, pixel / (params.width * params.height), camera, start.ray, surface, adjoint);

@@ -62,6 +62,9 @@ struct FirstHitEstimator : ImageEstimator {
         return sample.weight;
     }
 
+    RM_FUNCTION void note_blocked_by_bump() { is_blocked = true; }
+
+    bool is_blocked = false;
     SurfaceInteraction surface{};
     ShadingPoint shading_point{};
     LightSample light{};
@@ -115,10 +118,11 @@ class SmoothTerm {
             light.adjoint =
                 of_radiance_ * vertex_.light_weight *
                 share_arriving<features>(scene_, at_.params.bounces, sampler_, shading.shadow);
-        bounce.wi = path.ray.direction;
+        bounce.wi =
+            transposed_times(basis_around(vertex_.shading_point.normal), vertex_.next.direction);
         Hit next{};
         // A perfect mirror has no density, and passes no gradient.
-        const bool bounces = shading.continues && vertex_.next.pdf > 0 && path.pdf > 0;
+        const bool bounces = shading.continues && vertex_.next.pdf > 0;
         if (bounces) {
             path.throughput = splat(1 / vertex_.next.pdf);
             next = first_hit_of<features>(scene_, sampler_, 1, path.ray);
@@ -134,7 +138,7 @@ class SmoothTerm {
         differentiate_bsdf();
         differentiate_bend();
         if (shading.has_shadow) add_sampled_light(light);
-        if (bounces) add_found_lights(bounce, path, next);
+        if (bounces && !vertex_.is_blocked) add_found_lights(bounce, path, next);
         add_hit(sums_, view_, at_.params.camera, ray_, vertex_.surface, adjoint_);
     }
 
@@ -158,30 +162,37 @@ class SmoothTerm {
     // Returns how the material changes along the surface, and adds the changes that are not the
     // BSDF's own. `tilt` gets that of the shading normal.
     RM_FUNCTION Reflectance<Dual> textures_along(Vec3 along, Vec3& tilt) {
-        const SurfaceInteraction& surface = vertex_.surface;
-        const Mat3 slopes =
-            WorldTriangle(scene_.geometry.instances[hit_.instance], hit_.triangle).weight_slopes();
-        const float step = texture_step(at_.params.camera, hit_);
+        const TextureProbe probe(scene_.geometry, at_.params.camera, vertex_.surface, hit_, along);
+        const Material& own = vertex_.shading_point.material;
         Material change{};
         RM_KEEP_LOOP
         for (uint32_t side = 0; side < 2; ++side) {
-            const float rate = (side == 0 ? 0.5f : -0.5f) / step;
+            const float rate = probe.weight(side);
             const ShadingPoint near = shading_point_at<features>(
-                scene_, slid_by(surface, slopes, along * copysignf(step, rate)), -ray_.direction,
-                hit_.front != 0, true);
-            change.base_color += near.material.base_color * rate;
-            change.emission += near.material.emission * rate;
-            change.metallic += near.material.metallic * rate;
-            change.roughness += near.material.roughness * rate;
-            change.specular += near.material.specular * rate;
-            tilt += near.normal * rate;
+                scene_, probe.at(side), -ray_.direction, hit_.front != 0, true);
+            change.base_color += (near.material.base_color - own.base_color) * rate;
+            change.emission += (near.material.emission - own.emission) * rate;
+            change.metallic += (near.material.metallic - own.metallic) * rate;
+            change.roughness += (near.material.roughness - own.roughness) * rate;
+            change.specular += (near.material.specular - own.specular) * rate;
+            tilt += (near.normal - vertex_.shading_point.normal) * rate;
         }
-        const Material& own = vertex_.shading_point.material;
         if (faces_ray(own, hit_)) adjoint_.slide += along * dot(of_radiance_, change.emission);
         return {{own.base_color, change.base_color},
                 {own.metallic, change.metallic},
                 {own.roughness, change.roughness},
                 {own.specular, change.specular}};
+    }
+
+    // Returns the factor of bump_visibility, given the cosines of the smooth and the mapped normal.
+    // Whether a bump blocks the sampled ray is random, so there the probability of what happened is
+    // differentiated, and divided by.
+    RM_FUNCTION Dual past_bumps(const ScatteredTerm& term, Dual smooth, Dual mapped) const {
+        const Dual open =
+            bump_visibility(DualVec3(0, 0, mapped / maximum(smooth, 1e-6f)), {0, 0, 1}, {0, 0, 1});
+        if (&term == terms_) return open;
+        const Dual chance = vertex_.is_blocked ? 1 - open : open;
+        return {1, chance.tangent / maximum(chance.value, 1e-3f)};
     }
 
     // The BSDF is evaluated in dual numbers, as wo and wi tilt, and as the point slides. A tilt of
@@ -217,10 +228,19 @@ class SmoothTerm {
                 if (!(largest(absolute(term.adjoint)) > 0)) continue;
                 const Vec3 wi_change =
                     tilts_wi ? transposed_times(basis_around(term.wi), axis) : cross(turn, term.wi);
-                DualVec3 value = bsdf.evaluate({to_local * term.wi, to_local * wi_change}).value;
-                if (point.bumped && &term == terms_ && dot(term.wi, point.normal) >= 0)
-                    value = value *
-                            bump_visibility(point.normal, vertex_.surface.smooth_normal, term.wi);
+                const DualVec3 local{to_local * term.wi, to_local * wi_change};
+                DualVec3 value = bsdf.evaluate(local).value;
+                if (uses(features, feature::normal_maps) && point.bumped && local.z >= 0.0f) {
+                    const Vec3 smooth = vertex_.surface.smooth_normal;
+                    const float height = dot(smooth, term.wi);
+                    if (round == 0)
+                        of_smooth_normal_ +=
+                            term.wi * (dot(term.adjoint, detach(value)) *
+                                       past_bumps(term, {height, 1}, local.z.value).tangent);
+                    value =
+                        value *
+                        past_bumps(term, {height, tilts_wi ? dot(smooth, wi_change) : 0}, local.z);
+                }
                 const Vec3 change = tangent_of(value);
                 term.value = detach(value);
                 if (tilts_wi) term.slopes[round] = change;
@@ -247,7 +267,8 @@ class SmoothTerm {
                                    hit_);
         if (!(length(point.normal - unbent) > 1e-5f)) return;
         constexpr float kStep = 1e-3f;
-        const Vec3 of_bent = cross(adjoint_.torque, point.normal);
+        const Vec3 unbent_torque = cross(surface.smooth_normal, of_smooth_normal_);
+        const Vec3 of_bent = cross(adjoint_.torque - unbent_torque, point.normal);
         const Vec3 inputs[3] = {unbent, surface.normal, -ray_.direction};
         Vec3 gradients[3] = {};
         RM_KEEP_LOOP
@@ -263,7 +284,7 @@ class SmoothTerm {
                 keep_reflection_outside(moved(0), moved(1), moved(2)) - point.normal;
             gradients[input] += along * (dot(of_bent, change) / (2 * kStep));
         }
-        adjoint_.torque = cross(unbent, gradients[0]);
+        adjoint_.torque = cross(unbent, gradients[0]) + unbent_torque;
         adjoint_.plane = gradients[1];
         adjoint_.direction += -gradients[2];
     }
@@ -337,6 +358,7 @@ class SmoothTerm {
     FirstHitEstimator vertex_;
     ScatteredTerm terms_[2] = {};  // towards the sampled light, and along the BSDF's sample
     HitAdjoint adjoint_{};
+    Vec3 of_smooth_normal_{};  // The torque includes this, which is from bump_visibility.
 };
 
 }  // namespace raymill

@@ -1,7 +1,7 @@
 #include "loader/mesh_topology.h"
 
 #include <algorithm>
-#include <cstring>
+#include <bit>
 #include <numeric>
 
 #include "base/parallel.h"
@@ -25,7 +25,8 @@ std::vector<uint32_t> first_with_same_key(std::vector<uint32_t> vertices, std::s
 // A caller's vertex colours may differ wherever its rows do.
 bool look_alike(const PreparedMesh& mesh, uint32_t a, uint32_t b) {
     const auto agree = [&](const auto& values) {
-        return values.empty() || std::memcmp(&values[a], &values[b], sizeof(values[0])) == 0;
+        using Bytes = std::array<char, sizeof(values[0])>;
+        return values.empty() || std::bit_cast<Bytes>(values[a]) == std::bit_cast<Bytes>(values[b]);
     };
     return agree(mesh.normals) && agree(mesh.uvs) && agree(mesh.colors) &&
            agree(mesh.vertex_sources);
@@ -152,7 +153,8 @@ std::vector<EdgeSlot> MeshTopology::edge_slots(Points positions) const {
     slots.reserve(2 * edges_.size());
     for (std::size_t i = 0; i < edges_.size(); ++i) {
         EdgeSlot slot = edges_[i].slot;
-        slot.slot_count = std::max(static_cast<uint32_t>(lengths[i] * slots_per_length + 0.5), 1u);
+        slot.slot_count =
+            std::max(static_cast<uint32_t>(std::lrint(lengths[i] * slots_per_length)), 1u);
         for (uint32_t copy = 0; copy < slot.slot_count; ++copy) slots.push_back(slot);
     }
     return slots;

@@ -188,6 +188,31 @@ def test_a_texture_moves_with_its_surface(device, name):
         check(renderer, values | {key: [0.0, 0, 0]}, key, step)
 
 
+@pytest.mark.parametrize("light", ["point", "sky"])
+@pytest.mark.parametrize("normal", [[0.7, 0.5, 0.95], [0.5, 0.3, 0.95], bumps(4, 8)], ids="uvx")
+def test_a_normal_map_on_a_curved_mesh(device, light, normal):
+    scene, _ = shape_scene(light)
+    scene["objects"] = {"ball": {"shape": "sphere", "material": "m"}}
+    values = {"materials.m.normal": normal, "objects.ball.position": [0, 0, 0.5]}
+    renderer = open_shapes(scene, device, spp=2048)
+    check(renderer, values, "objects.ball.position", [0.03, -0.02, 0.015], channels=slice(3))
+
+
+def test_a_texture_that_repeats_has_no_slope_across_the_end_of_its_mesh(device):
+    scene, _ = shape_scene("sun")
+    scene["objects"] = {"card": {"shape": "rectangle", "material": "m"}}
+    ramp = np.tile(np.linspace(0, 1, 64, dtype="f4")[:, None], (64, 1, 3))
+    values = {"materials.m.base_color": ramp, "materials.m.base_color.filter": "nearest"}
+    key = "objects.card.position"
+    check(
+        open_shapes(scene, device),
+        values | {key: [0.0, 0, 0]},
+        key,
+        [0.03, 0, 0],
+        channels=slice(3),
+    )
+
+
 def test_a_mesh_without_shared_vertices_is_welded(device):
     scene, _ = shape_scene(floor=True)
     vertices, faces = pebble()

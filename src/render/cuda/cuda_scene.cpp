@@ -143,7 +143,7 @@ std::shared_ptr<CudaSceneCache::Arrays<CudaSceneCache::MeshPointers>> CudaSceneC
 
 std::shared_ptr<CudaSceneCache::PosedCopy> CudaSceneCache::pose_mesh(const PosedMesh& pose,
                                                                      const MeshPointers& mesh) {
-    const auto copy = std::make_shared<PosedCopy>();
+    auto copy = std::make_shared<PosedCopy>();
     Posing work = posing_of(pose.mesh(), pose.keys());
     work.mesh = mesh.rig;
     work.nodes = mesh.entry.nodes;
