@@ -20,7 +20,7 @@ struct HitAdjoint {
 // Two points on either side of a hit, with its interpolated normal. Textures are differentiated
 // between them, over a quarter of a pixel. Unlike the slope at a point, that is right for nearest
 // texels too, and has little noise where texels are tiny. They stay within the triangle, beyond
-// which its texture may go on to anything.
+// which its texture may go on to anything, and short of its sides, since a GPU rounds coordinates.
 class TextureProbe {
   public:
     RM_FUNCTION TextureProbe(const Geometry& geometry, const Camera& camera,
@@ -32,7 +32,7 @@ class TextureProbe {
             (camera.projection == Projection::orthographic ? 1 : hit.t) / (8 * camera.fx);
         const auto reach = [&](Vec3 falls) {
             const Vec3 room = quotient(surface.point.weights, maximum(falls, splat(1e-3f / step)));
-            return clamp(0.99f * smallest(room), 1e-4f * step, step);
+            return clamp(0.75f * smallest(room), 1e-4f * step, step);
         };
         ahead_ = reach(-rates_);
         behind_ = reach(rates_);
