@@ -194,7 +194,7 @@ def test_a_normal_map_on_a_curved_mesh(device, light, normal):
     scene, _ = shape_scene(light)
     scene["objects"] = {"ball": {"shape": "sphere", "material": "m"}}
     values = {"materials.m.normal": normal, "objects.ball.position": [0, 0, 0.5]}
-    renderer = open_shapes(scene, device, spp=2048)
+    renderer = open_shapes(scene, device, spp=8192 if light == "sky" else 1024)
     check(renderer, values, "objects.ball.position", [0.03, -0.02, 0.015], channels=slice(3))
 
 

@@ -123,4 +123,4 @@ def test_an_animation_that_is_not_played_gets_a_warning(tmp_path):
         document["animations"] = [{"samplers": [{"input": 3, "output": 4}], "channels": [channel]}]
 
     card = edited_gltf(GLOSSY, tmp_path / "card.gltf", animate)
-    assert "has 1 animation, which raymill does not play" in view_of(card, tmp_path).warnings
+    assert "has 1 animation, but is shown in its rest pose" in view_of(card, tmp_path).warnings
